@@ -1,0 +1,76 @@
+# `make` builds build/weft. V=1 shows the commands.
+
+BUILD ?= build
+CLANG ?= clang
+BPFTOOL ?= $(or $(shell command -v bpftool),$(wildcard /usr/sbin/bpftool),bpftool)
+PROTOC_C ?= protoc-c
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+Q := $(if $(V),,@)
+say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
+
+VERSION := 0.1.0
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
+PACKAGES := libbpf libprotobuf-c libzstd zlib
+
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)
+INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/gen $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -pthread
+# libbpf's BPF_PROG macro declares a context that most programs never name.
+BPF_FLAGS := -target bpf -mcpu=v2 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -Ibpf \
+	-Wall -Wextra -Werror -Wno-unused-parameter
+
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+USER_SOURCES := $(wildcard user/*/*.c)
+PROTO := $(BUILD)/gen/perfetto.pb-c
+SKELETON := $(BUILD)/gen/weft.skel.h
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o) $(PROTO).o
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+
+all: $(BUILD)/weft
+
+$(BUILD)/weft: $(USER_OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+
+$(BUILD)/user/%.o: user/%.c | $(PROTO).h $(SKELETON)
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(PROTO).o: $(PROTO).c
+	$(call say,CC,$<)
+	$(Q)$(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
+
+$(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: proto/%.proto
+	$(call say,PROTO,$<)
+	@mkdir -p $(@D)
+	$(Q)$(PROTOC_C) --proto_path=proto --c_out=$(@D) $<
+
+$(BUILD)/bpf/%.o: bpf/%.c
+	$(call say,BPF,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/weft.bpf.o: $(BPF_OBJECTS)
+	$(call say,LINK,$@)
+	$(Q)$(BPFTOOL) gen object $@ $^
+
+$(SKELETON): $(BUILD)/weft.bpf.o
+	$(call say,SKEL,$@)
+	@mkdir -p $(@D)
+	$(Q)$(BPFTOOL) gen skeleton $< name weft_bpf >$@
+
+clean:
+	rm -rf $(BUILD)
+
+include tests/tests.mk
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

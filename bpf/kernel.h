@@ -1,0 +1,206 @@
+/* Every difference between kernels and architectures, behind accessors. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+#include "records.h"
+
+#define PF_EXITING 0x00000004
+#define PF_IO_WORKER 0x00000010
+#define PF_KTHREAD 0x00200000
+#define TASK_DEAD 0x80
+#define CLONE_THREAD 0x00010000
+#define KERNEL_STACK_SIZE 16384
+#define MAX_PID_LEVELS 32
+
+/* The preempt count's hardirq bits moved up in Linux 7; this covers both places. */
+#define IN_HARDIRQ_MASK 0x7fff0000
+#define IN_SOFTIRQ_MASK 0x00000100
+
+/* A plain load needs a typed pointer, which 5.11 added (3ca1032ab7ab). Otherwise ask a helper. */
+#define CURRENT_FIELD(field)                                                          \
+	(bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf) \
+		 ? bpf_get_current_task_btf()->field                                  \
+		 : BPF_CORE_READ(current_task(), field))
+
+static __always_inline struct task_struct *current_task(void)
+{
+	return (struct task_struct *)bpf_get_current_task();
+}
+
+/* The verifier lets only plain numbers into a global function. */
+static __always_inline __u64 address_of(const void *pointer)
+{
+	__u64 address;
+
+	bpf_probe_read_kernel(&address, sizeof(address), &pointer);
+	return address;
+}
+
+static __always_inline __u32 task_state(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->__state))
+		return BPF_CORE_READ(task, __state);
+	return BPF_CORE_READ((struct task_struct___old *)task, state);
+}
+
+/* From here on, `task` must be a pointer whose type the verifier knows. */
+
+static __always_inline __u32 task_cpu(struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->thread_info.cpu))
+		return task->thread_info.cpu;
+	return ((struct task_struct___old *)task)->cpu;
+}
+
+/* on_cpu is an int in some kernels and a byte in others. */
+static __always_inline bool task_is_on_cpu(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+static __always_inline bool task_waits_for_io(struct task_struct *task)
+{
+	return BPF_CORE_READ_BITFIELD(task, in_iowait);
+}
+
+/* The helper came in 5.15 (dd6e10fbd9fb). Before it, they top a stack of fixed size. */
+static __always_inline struct pt_regs *task_user_regs(struct task_struct *task)
+{
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+		return (struct pt_regs *)bpf_task_pt_regs(task);
+	return (struct pt_regs *)((__u64)BPF_CORE_READ(task, stack) + KERNEL_STACK_SIZE -
+				  bpf_core_type_size(struct pt_regs));
+}
+
+/* `typed` is a constant that says whether `regs` can be read with plain loads. */
+#define REGISTER(from, typed, name) ((typed) ? (from)->name : BPF_CORE_READ(from, name))
+#define USER_REGS_ARE_TYPED bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)
+
+/* Keeps the compiler from folding several relocated loads into one at a computed offset. */
+#define RETURN_REGISTER(name)                              \
+	do {                                               \
+		__u64 value = REGISTER(regs, typed, name); \
+		asm volatile("" : "+r"(value));            \
+		return value;                              \
+	} while (0)
+
+#if defined(__TARGET_ARCH_x86)
+
+#define COMPAT_FIELD thread_info.status
+#define COMPAT_BIT 0x0002 /* TS_COMPAT is per call, so `int 0x80` from 64-bit code counts */
+#define SYSCALL_NR_REGISTER orig_ax
+
+static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 position)
+{
+	switch (position) {
+	case 1:
+		RETURN_REGISTER(di);
+	case 2:
+		RETURN_REGISTER(si);
+	case 3:
+		RETURN_REGISTER(dx);
+	case 4:
+		RETURN_REGISTER(r10);
+	default:
+		RETURN_REGISTER(r8);
+	}
+}
+
+static __always_inline __u64 compat_arg(struct pt_regs *regs, bool typed, __u32 position)
+{
+	switch (position) {
+	case 1:
+		RETURN_REGISTER(bx);
+	case 2:
+		RETURN_REGISTER(cx);
+	case 3:
+		RETURN_REGISTER(dx);
+	case 4:
+		RETURN_REGISTER(si);
+	default:
+		RETURN_REGISTER(di);
+	}
+}
+
+/*
+ * The count is a per-CPU variable, which BPF can name only if the kernel keeps data symbols.
+ * This CPU's run queue is another, at a distance that BTF gives, and the current task leads to it.
+ */
+static __always_inline __u32 preempt_count(struct cpu_state *cpu, __s64 distance_from_rq)
+{
+	__u32 count = 0;
+
+	if (!distance_from_rq)
+		return 0;
+	if (!cpu->preempt_count_address) {
+		struct task_struct *task = current_task();
+
+		if (!bpf_core_field_exists(task->se.cfs_rq))
+			return 0;
+		cpu->preempt_count_address =
+			(__u64)BPF_CORE_READ(task, se.cfs_rq, rq) + distance_from_rq;
+	}
+	bpf_probe_read_kernel(&count, sizeof(count), (void *)cpu->preempt_count_address);
+	return count;
+}
+
+#elif defined(__TARGET_ARCH_arm64)
+
+#define COMPAT_FIELD thread_info.flags
+#define COMPAT_BIT (1 << 22) /* TIF_32BIT */
+#define SYSCALL_NR_REGISTER syscallno
+
+static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 position)
+{
+	switch (position) {
+	case 1:
+		RETURN_REGISTER(orig_x0);
+	case 2:
+		RETURN_REGISTER(regs[1]);
+	case 3:
+		RETURN_REGISTER(regs[2]);
+	case 4:
+		RETURN_REGISTER(regs[3]);
+	default:
+		RETURN_REGISTER(regs[4]);
+	}
+}
+
+#define compat_arg native_arg
+
+static __always_inline __u32 preempt_count(struct cpu_state *cpu, __s64 distance_from_rq)
+{
+	(void)cpu;
+	(void)distance_from_rq;
+	return CURRENT_FIELD(thread_info.preempt_count);
+}
+
+#endif
+
+static __always_inline bool current_call_is_compat(void)
+{
+	return CURRENT_FIELD(COMPAT_FIELD) & COMPAT_BIT;
+}
+
+static __always_inline bool task_call_is_compat(struct task_struct *task)
+{
+	return task->COMPAT_FIELD & COMPAT_BIT;
+}
+
+/* NO_SYSCALL if a fault or an interrupt brought the task into the kernel. */
+static __always_inline __s32 syscall_nr(struct pt_regs *regs, bool typed)
+{
+	return REGISTER(regs, typed, SYSCALL_NR_REGISTER);
+}
+
+static __always_inline __u64 syscall_arg(struct pt_regs *regs, bool typed, bool compat,
+					 __u32 position)
+{
+	if (compat)
+		return (__u32)compat_arg(regs, typed, position);
+	return native_arg(regs, typed, position);
+}

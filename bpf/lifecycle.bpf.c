@@ -1,0 +1,142 @@
+/* Birth, exec, rename, moves between cgroups, and exit. */
+#include "identity.h"
+
+#include <bpf/bpf_tracing.h>
+
+#define MAX_MOVED_THREADS 256
+
+static __always_inline __u32 newborn_marks(__u64 child, __u32 creator_marks, __u64 clone_flags)
+{
+	bool is_thread = clone_flags & CLONE_THREAD;
+
+	if (settings.target == TARGET_NODE)
+		return classify_task(child);
+	if (!is_thread && !settings.inherit)
+		return MARK_CLASSIFIED;
+	if (settings.target == TARGET_CGROUP && !is_thread)
+		return classify_task(child);
+	return MARK_CLASSIFIED | (creator_marks & (MARK_TRACED | (is_thread ? MARK_OWN : 0)));
+}
+
+/* Every new task gets fresh marks, so a reused tid inherits nothing. */
+SEC("tp_btf/task_newtask")
+int BPF_PROG(on_new_task, struct task_struct *task, __u64 clone_flags)
+{
+	__u32 creator_tid = bpf_get_current_pid_tgid();
+	__u64 address = address_of(task);
+	__u32 marks;
+
+	if (!recording)
+		return 0;
+	marks = newborn_marks(address, track_current(creator_tid), clone_flags);
+	change_marks(task->pid, ~0U, marks);
+	if (marks & MARK_TRACED)
+		describe_task(address, TASK_BORN, creator_tid);
+	return 0;
+}
+
+/* Returns the size of the text. Exec has just written the arguments, so they are in memory. */
+static __always_inline __u32 read_exec_text(struct record_exec *record, struct task_struct *task,
+					    const char *filename)
+{
+	long exe_size = bpf_probe_read_kernel_str(record->text, RECORD_EXE_MAX, filename);
+	__u64 start = task->mm->arg_start;
+	__u64 args_size = task->mm->arg_end - start;
+
+	if (exe_size <= 0 || exe_size > RECORD_EXE_MAX)
+		return 0;
+	record->head.small = exe_size;
+	if (args_size > RECORD_ARGS_MAX)
+		args_size = RECORD_ARGS_MAX;
+	if (bpf_probe_read_user(record->text + exe_size, args_size, (void *)start))
+		return exe_size;
+	return exe_size + args_size;
+}
+
+SEC("tp_btf/sched_process_exec")
+int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm *binary)
+{
+	struct record_exec *record = scratch_space(SCRATCH_EXEC);
+	__u32 marks = track(task);
+	__u32 text_size = 0;
+
+	if (marks & MARK_ARMED)
+		marks = start_armed_task(task->pid);
+	if (!(marks & MARK_TRACED) || !record)
+		return 0;
+	record->head = (struct record){ .type = RECORD_EXEC, .tid = task->pid };
+	record->uid = task->real_cred->uid.val;
+	if (settings.record_text)
+		text_size = read_exec_text(record, task, binary->filename);
+	record->head.ts = bpf_ktime_get_boot_ns();
+	send_for_task(&record->head, sizeof(*record) + text_size, RECORD_LOSS_TASKS);
+	return 0;
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
+{
+	struct record_rename record = { .head = { .type = RECORD_RENAME, .tid = task->pid } };
+
+	if (!(track(task) & (MARK_TRACED | MARK_DESCRIBED)))
+		return 0;
+	bpf_probe_read_kernel_str(record.comm, sizeof(record.comm), comm);
+	record.head.ts = bpf_ktime_get_boot_ns();
+	send_for_task(&record.head, sizeof(record), RECORD_LOSS_TASKS);
+	return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int BPF_PROG(on_exit, struct task_struct *task)
+{
+	struct record_exit record = { .head = { .type = RECORD_EXIT, .tid = task->pid } };
+	__u64 address = bpf_get_current_task();
+	__u32 marks = track(task);
+
+	if (!marks)
+		return 0;
+	change_marks(task->pid, 0, MARK_EXITED);
+	if (settings.min_duration_ns)
+		bpf_map_delete_elem(&held_calls, &address);
+	if (!(marks & (MARK_TRACED | MARK_DESCRIBED)))
+		return 0;
+	record.uid = task->real_cred->uid.val;
+	record.head.ts = bpf_ktime_get_boot_ns();
+	send_for_task(&record.head, sizeof(record), RECORD_LOSS_TASKS);
+	return 0;
+}
+
+__noinline int recheck_cgroup(__u64 address)
+{
+	__u32 tid = BPF_CORE_READ((struct task_struct *)address, pid);
+	__u32 was_traced = settle_task(address) & MARK_TRACED;
+	__u32 is_traced = classify_task(address) & MARK_TRACED;
+
+	if (was_traced == is_traced)
+		return 0;
+	change_marks(tid, MARK_TRACED | MARK_DESCRIBED, is_traced);
+	describe_task(address, TASK_FOUND, 0);
+	return 0;
+}
+
+/* A move makes the collector take a census, which finds the threads beyond the limit here. */
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_cgroup_move, struct cgroup *group, const char *path, struct task_struct *task,
+	     bool whole_process)
+{
+	struct task_struct *first = (struct task_struct *)address_of(task);
+	void *head = (void *)BPF_CORE_READ(first, signal) +
+		     bpf_core_field_offset(struct signal_struct, thread_head);
+	struct list_head *node = head;
+
+	if (!recording)
+		return 0;
+	recheck_cgroup((__u64)first);
+	for (int i = 0; whole_process && i < MAX_MOVED_THREADS; i++) {
+		node = BPF_CORE_READ(node, next);
+		if (node == head)
+			break;
+		recheck_cgroup((__u64)node - bpf_core_field_offset(first->thread_node));
+	}
+	return 0;
+}

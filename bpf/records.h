@@ -1,0 +1,266 @@
+/*
+ * What the BPF programs and user space share: settings going in, records coming out.
+ * Records name a task by its kernel tid, the one in the first PID namespace.
+ */
+#pragma once
+
+#ifndef __bpf__
+#include <linux/types.h>
+#endif
+
+#define COMM_SIZE 16
+#define IRQ_NAME_SIZE 32
+#define RECORD_PATH_MAX 4096
+#define RECORD_EXE_MAX 1024
+#define RECORD_ARGS_MAX 4096
+#define MAX_TARGET_PIDS 64
+#define MAX_NESTED_IDS 4
+#define SYSCALL_NR_LIMIT 512
+#define NO_SYSCALL (-1)
+
+enum target_kind {
+	TARGET_COMMAND,
+	TARGET_PIDS,
+	TARGET_CGROUP,
+	TARGET_NODE,
+};
+
+enum syscall_abi {
+	ABI_NATIVE,
+	ABI_COMPAT,
+	ABI_COUNT,
+};
+
+/* Argument positions count from 1; 0 means that the call has no such argument. */
+struct syscall_rule {
+	__u8 flags;
+	__u8 fd_arg;
+	__u8 size_arg;
+	__u8 path_arg;
+};
+
+#define RULE_RECORD 0x01
+#define RULE_EXEC 0x02
+#define RULE_POLLS 0x04 /* size_arg counts descriptors, and with none the call is a sleep */
+
+struct settings {
+	__u64 min_duration_ns;
+	__u64 cgroup_id;
+	__s64 preempt_count_from_rq; /* x86: distance between two per-CPU variables, or 0 */
+	__u32 target;
+	__u32 target_pids[MAX_TARGET_PIDS]; /* as weft's PID namespace numbers them */
+	__u32 target_pid_count;
+	__u32 own_pid;
+	__u32 pid_namespace;
+	__u32 wakeup_bytes;
+	__u8 inherit;
+	__u8 record_text;
+	__u8 switch_has_state;
+	__u8 record_unknown_syscalls;
+	struct syscall_rule rules[ABI_COUNT][SYSCALL_NR_LIMIT];
+};
+
+enum record_loss {
+	RECORD_LOSS_SCHED,
+	RECORD_LOSS_SYSCALLS,
+	RECORD_LOSS_PROBES,
+	RECORD_LOSS_SAMPLES,
+	RECORD_LOSS_TASKS,
+	RECORD_LOSS_IRQS,
+	RECORD_LOSS_RETURNS, /* the call's entry is what counts it as recorded or lost */
+	RECORD_LOSS_KINDS,
+};
+
+/* Two cache lines each, so that neighbouring CPUs never share one. */
+struct cpu_state {
+	__u64 gap_start; /* when the ring first refused a record; 0 once that is reported */
+	__u64 unsignalled_bytes;
+	__u64 preempt_count_address;
+	__u64 lost[RECORD_LOSS_KINDS];
+	__u64 padding[13 - RECORD_LOSS_KINDS];
+};
+
+enum record_type {
+	RECORD_SWITCH,
+	RECORD_WAKING,
+	RECORD_ENTER,
+	RECORD_RETURN,
+	RECORD_CALL,
+	RECORD_TASK,
+	RECORD_EXEC,
+	RECORD_RENAME,
+	RECORD_EXIT,
+	RECORD_IRQ_BEGIN,
+	RECORD_IRQ_END,
+	RECORD_CPU_FREQUENCY,
+	RECORD_GAP_BEGIN,
+	RECORD_GAP_END,
+	/* The collector makes the rest itself. */
+	RECORD_OPEN_CALL,
+	RECORD_OPEN_CALLS_END, /* every call that has been open too long is now reported */
+	RECORD_CENSUS_BEGIN,
+	RECORD_CENSUS_END,
+	RECORD_CLOCKS,
+};
+
+struct record {
+	__u8 type;
+	__u8 flags;
+	__u16 small; /* a value that each type names below */
+	__u32 tid;
+	__u64 ts;
+};
+
+/* Flags of every record that describes a syscall or a blocked task. */
+#define CALL_COMPAT 0x01
+#define CALL_POLLS_NOTHING 0x02
+#define CALL_IO_WAIT 0x04
+
+#define SWITCH_PREEMPTED 0x08
+#define SWITCH_TO_IDLE 0x10
+#define SWITCH_FROM_OWN 0x20 /* a thread of weft, whose syscalls are not recorded */
+
+/* tid is the outgoing task and small its raw state. A task that is not traced has tid 0. */
+struct record_switch {
+	struct record head;
+	__u32 next_tid;
+	__s16 syscall_nr;
+	__u8 prev_prio; /* plus one, since deadline tasks have -1 */
+	__u8 next_prio;
+};
+
+#define WAKING_HARDIRQ 0x01
+#define WAKING_SOFTIRQ 0x02
+
+/* tid is the waker and small the CPU where the woken task last ran. */
+struct record_waking {
+	struct record head;
+	__u32 woken_tid;
+	__s32 prio;
+};
+
+struct call_args {
+	__s32 nr;
+	__s32 fd;
+	__u64 size;
+};
+
+/* A call with no arguments of interest is the head alone, with its number in small. */
+struct record_enter {
+	struct record head;
+	struct call_args args;
+	char path[];
+};
+
+/* The path is here when it was not yet in memory at the entry. */
+struct record_return {
+	struct record head;
+	__s64 result;
+	char path[];
+};
+
+/* With a minimum duration: a whole call, or as RECORD_OPEN_CALL one that is still going. */
+struct record_call {
+	struct record head;
+	struct call_args args;
+	__u64 start_ts;
+	__s64 result;
+	char path[];
+};
+
+/* A task's entry in the map of calls that wait to be measured. */
+struct held_call {
+	__u64 start_ts; /* 0 between calls */
+	struct call_args args;
+	__u64 path_address;
+	__u32 tid;
+	__u32 visible_tid;
+	__u32 flags;
+	__u32 padding;
+};
+
+enum task_origin {
+	TASK_FOUND,  /* by another event, when it was new to us or had changed */
+	TASK_LISTED, /* by a census */
+	TASK_RELISTED, /* by a census, having been described before */
+	TASK_BORN,
+};
+
+#define TASK_IS_TRACED 0x08
+#define TASK_IS_EXITING 0x10
+#define TASK_IS_KERNEL 0x20
+#define TASK_IS_ON_CPU 0x40
+#define TASK_MISSED_RECORDS 0x80
+
+/* small is the origin. In a census, the collector appends a path and the command line. */
+struct record_task {
+	struct record head;
+	__u64 start_ts;
+	__u64 process_start_ts;
+	__u32 visible_tid; /* the visible ids are those of weft's PID namespace */
+	__u32 visible_pid;
+	__u32 visible_ppid;
+	__u32 kernel_pid;
+	__u32 creator_tid;
+	__u32 uid;
+	__u32 nested_tids[MAX_NESTED_IDS]; /* in the namespaces below weft's, ending at 0 */
+	__u32 nested_pids[MAX_NESTED_IDS];
+	char comm[COMM_SIZE];
+	char process_comm[COMM_SIZE];
+	__u32 state; /* from here on, only in a census */
+	__u32 cpu;
+	__s32 prio;
+	__u32 path_size;
+	struct call_args call; /* what a blocked task is in */
+	__u64 path_address;
+	char text[];
+};
+
+/* small is the size of the executable's path, which the arguments follow. */
+struct record_exec {
+	struct record head;
+	__u32 uid;
+	__u32 padding;
+	char text[];
+};
+
+struct record_rename {
+	struct record head;
+	char comm[COMM_SIZE];
+};
+
+struct record_exit {
+	struct record head;
+	__u32 uid;
+	__u32 padding;
+};
+
+#define IRQ_SOFT 0x01
+#define IRQ_HANDLED 0x02
+
+/* tid is the interrupt's number or vector. All but a hard interrupt's begin stop at the head. */
+struct record_irq {
+	struct record head;
+	char name[IRQ_NAME_SIZE];
+};
+
+/* RECORD_CPU_FREQUENCY is a head with the CPU in small and kHz in tid. */
+
+struct record_gap_end {
+	struct record head;
+	__u64 lost[RECORD_LOSS_KINDS]; /* on this CPU since recording began */
+};
+
+struct record_clocks {
+	struct record head;
+	__u64 monotonic_ns;
+	__u64 realtime_ns;
+};
+
+_Static_assert(sizeof(struct cpu_state) == 128, "cpu_state must fill two cache lines");
+_Static_assert(sizeof(struct record) == 16, "the head is part of every record");
+_Static_assert(sizeof(struct record_switch) == 24, "a hot record grew");
+_Static_assert(sizeof(struct record_waking) == 24, "a hot record grew");
+_Static_assert(sizeof(struct record_enter) == 32, "a hot record grew");
+_Static_assert(sizeof(struct record_return) == 24, "a hot record grew");
+_Static_assert(sizeof(struct record_task) == 160, "record_task must have no hidden padding");

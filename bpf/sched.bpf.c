@@ -1,0 +1,100 @@
+/* Switches, wake-ups and CPU frequency. */
+#include "calls.h"
+#include "tracking.h"
+
+#include <bpf/bpf_tracing.h>
+
+#define STATE_BITS 0xffff
+
+SEC("tp_btf/sched_switch")
+int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
+{
+	struct record_switch record = { .head.type = RECORD_SWITCH, .syscall_nr = NO_SYSCALL };
+	__u32 prev_marks = track(prev);
+	__u32 next_marks = track(next);
+	/* The collector forgets a task, even one that it knows only as a waker, at its last switch. */
+	bool prev_matters = (prev_marks & MARK_TRACED) ||
+			    ((prev_marks & MARK_DESCRIBED) && prev->exit_state);
+	__u32 state;
+
+	/* A dead task may have lost its marks along with its tid, and still has to leave the CPU. */
+	if (!prev_matters && !(next_marks & MARK_TRACED) && !(prev->exit_state && !prev_marks) &&
+	    !(settings.target == TARGET_NODE && recording))
+		return 0;
+	/* The argument came in 5.18 (9c2136be0878). A waker can change the field under us. */
+	state = settings.switch_has_state ? (__u32)ctx[3] : task_state(prev);
+	if (preempted)
+		record.head.flags |= SWITCH_PREEMPTED;
+	else if (state && (prev_marks & MARK_TRACED))
+		record.syscall_nr = read_blocked_call(prev, &record.head.flags);
+	if (prev_marks & MARK_OWN)
+		record.head.flags |= SWITCH_FROM_OWN;
+	if (!next->pid)
+		record.head.flags |= SWITCH_TO_IDLE;
+	record.head.small = (state | prev->exit_state) & STATE_BITS;
+	record.head.tid = prev_matters ? prev->pid : 0;
+	record.next_tid = next_marks & MARK_TRACED ? next->pid : 0;
+	record.prev_prio = prev->prio + 1;
+	record.next_prio = next->prio + 1;
+	record.head.ts = bpf_ktime_get_boot_ns();
+	if (!ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
+		note_missed(record.head.tid);
+		note_missed(record.next_tid);
+	}
+	return 0;
+}
+
+static __always_inline __u8 interrupt_flags(void)
+{
+	struct cpu_state *state = this_cpu_state();
+	__u32 count = state ? preempt_count(state, settings.preempt_count_from_rq) : 0;
+
+	if (count & IN_HARDIRQ_MASK)
+		return WAKING_HARDIRQ;
+	return count & IN_SOFTIRQ_MASK ? WAKING_SOFTIRQ : 0;
+}
+
+/* An untraced waker is named, unless it is only the task that an interrupt fell on. */
+static __always_inline __u32 waker_tid(bool in_interrupt)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 marks = tid ? track_current(tid) : 0;
+
+	if (marks & MARK_TRACED)
+		return tid;
+	if (!marks || in_interrupt)
+		return 0;
+	if (!(marks & MARK_DESCRIBED))
+		describe_task(bpf_get_current_task(), TASK_FOUND, 0);
+	return tid;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, struct task_struct *task)
+{
+	struct record_waking record = { .head.type = RECORD_WAKING };
+
+	if (!(track(task) & MARK_TRACED))
+		return 0;
+	record.head.flags = interrupt_flags();
+	record.head.tid = waker_tid(record.head.flags);
+	record.head.small = task_cpu(task);
+	record.woken_tid = task->pid;
+	record.prio = task->prio;
+	record.head.ts = bpf_ktime_get_boot_ns();
+	if (!ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
+		note_missed(record.woken_tid);
+	return 0;
+}
+
+SEC("tp_btf/cpu_frequency")
+int BPF_PROG(on_cpu_frequency, unsigned int khz, unsigned int cpu)
+{
+	struct record record = { .type = RECORD_CPU_FREQUENCY, .small = cpu, .tid = khz };
+
+	if (!recording)
+		return 0;
+	record.ts = bpf_ktime_get_boot_ns();
+	ring_send(&record, sizeof(record), RECORD_LOSS_SCHED);
+	return 0;
+}

@@ -1,0 +1,172 @@
+/* Syscalls: a record at each end, or with a minimum duration one record for a slow call. */
+#include "calls.h"
+#include "identity.h"
+
+#include <bpf/bpf_tracing.h>
+
+/* Returns the size with its NUL, or 0 if the page is not in memory. */
+static __always_inline __u32 read_path(char *path, __u64 address)
+{
+	long size = bpf_probe_read_user_str(path, RECORD_PATH_MAX, (void *)address);
+
+	return size > 0 && size <= RECORD_PATH_MAX ? size : 0;
+}
+
+static __always_inline void send_entry_with_path(const struct record_enter *entry, __u64 address)
+{
+	struct record_enter *record = scratch_space(SCRATCH_ENTER);
+	__u32 path_size;
+
+	if (!record)
+		return;
+	*record = *entry;
+	path_size = read_path(record->path, address);
+	if (!path_size)
+		change_marks(entry->head.tid, 0, MARK_PATH_UNREAD);
+	send_for_task(&record->head, sizeof(*record) + path_size, RECORD_LOSS_SYSCALLS);
+}
+
+static __always_inline void hold_call(const struct record_enter *entry, __u64 path_address)
+{
+	__u64 task = bpf_get_current_task();
+	struct held_call *held = bpf_map_lookup_elem(&held_calls, &task);
+	struct held_call call = {
+		.start_ts = entry->head.ts,
+		.args = entry->args,
+		.path_address = path_address,
+		.tid = entry->head.tid,
+		.flags = entry->head.flags,
+	};
+	struct cpu_state *state;
+
+	if (path_address)
+		call.visible_tid = visible_tid(task);
+	if (held) {
+		*held = call;
+	} else if (bpf_map_update_elem(&held_calls, &task, &call, BPF_ANY)) {
+		state = this_cpu_state();
+		if (state)
+			count_loss(state, RECORD_LOSS_SYSCALLS, call.start_ts);
+	}
+}
+
+SEC("tp_btf/sys_enter")
+int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 marks = track_current(tid);
+	struct record_enter record;
+	struct syscall_rule rule;
+	__u64 path_address;
+	bool compat;
+
+	if (!(marks & (MARK_TRACED | MARK_ARMED)) || (marks & MARK_OWN))
+		return 0;
+	compat = current_call_is_compat();
+	rule = rule_for(compat, id);
+	if (marks & MARK_ARMED) {
+		if (!(rule.flags & RULE_EXEC))
+			return 0;
+		start_armed_task(tid);
+	}
+	if (!(rule.flags & RULE_RECORD))
+		return 0;
+	record.head = (struct record){
+		.type = RECORD_ENTER,
+		.flags = compat ? CALL_COMPAT : 0,
+		.small = id,
+		.tid = tid,
+	};
+	record.args.nr = id;
+	path_address = read_call_args(regs, true, compat, rule, &record.args);
+	record.head.ts = bpf_ktime_get_boot_ns();
+	if (settings.min_duration_ns)
+		hold_call(&record, path_address);
+	else if (path_address)
+		send_entry_with_path(&record, path_address);
+	else if (rule.fd_arg || rule.size_arg || (__u32)id >= SYSCALL_NR_LIMIT)
+		send_for_task(&record.head, sizeof(record), RECORD_LOSS_SYSCALLS);
+	else
+		send_for_task(&record.head, sizeof(record.head), RECORD_LOSS_SYSCALLS);
+	return 0;
+}
+
+/* By now the call itself has brought the path into memory. */
+static __always_inline void send_return_with_path(const struct record_return *plain, __u64 address)
+{
+	struct record_return *record = scratch_space(SCRATCH_RETURN);
+
+	if (!record)
+		return;
+	*record = *plain;
+	send_for_task(&record->head, sizeof(*record) + read_path(record->path, address),
+		      RECORD_LOSS_RETURNS);
+}
+
+static __always_inline void send_if_slow(const struct record_return *end, struct held_call *held,
+					 bool path_is_gone)
+{
+	__u64 start_ts = held->start_ts;
+	struct record_call *record;
+	__u32 path_size = 0;
+
+	held->start_ts = 0;
+	if (!start_ts || end->head.ts - start_ts < settings.min_duration_ns)
+		return;
+	record = scratch_space(SCRATCH_RETURN);
+	if (!record)
+		return;
+	record->head = end->head;
+	record->head.type = RECORD_CALL;
+	record->head.flags = held->flags;
+	record->args = held->args;
+	record->start_ts = start_ts;
+	record->result = end->result;
+	if (held->path_address && !path_is_gone)
+		path_size = read_path(record->path, held->path_address);
+	send_for_task(&record->head, sizeof(*record) + path_size, RECORD_LOSS_SYSCALLS);
+}
+
+SEC("tp_btf/sys_exit")
+int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
+{
+	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 marks = track_current(tid);
+	struct record_return record;
+	struct syscall_rule rule;
+	bool compat, path_is_gone;
+	__s32 nr;
+
+	if ((marks & (MARK_TRACED | MARK_OWN)) != MARK_TRACED)
+		return 0;
+	compat = current_call_is_compat();
+	nr = syscall_nr(regs, true);
+	rule = rule_for(compat, nr);
+	/* sigreturn wipes its own number. */
+	if (!(rule.flags & RULE_RECORD) && nr != NO_SYSCALL)
+		return 0;
+	record.head = (struct record){ .type = RECORD_RETURN, .tid = tid };
+	record.head.ts = bpf_ktime_get_boot_ns();
+	record.result = compat && (__u32)result > -4096U ? (__s32)result : result;
+	path_is_gone = (rule.flags & RULE_EXEC) && !result;
+	if (settings.min_duration_ns) {
+		__u64 task = bpf_get_current_task();
+		struct held_call *held = bpf_map_lookup_elem(&held_calls, &task);
+
+		/* Without one, the call began before recording, and a census may have reported it. */
+		if (held) {
+			send_if_slow(&record, held, path_is_gone);
+			return 0;
+		}
+	}
+	if (marks & MARK_PATH_UNREAD) {
+		change_marks(tid, MARK_PATH_UNREAD, 0);
+		if (rule.path_arg && !path_is_gone) {
+			send_return_with_path(&record,
+					      syscall_arg(regs, true, compat, rule.path_arg));
+			return 0;
+		}
+	}
+	send_for_task(&record.head, sizeof(record), RECORD_LOSS_RETURNS);
+	return 0;
+}

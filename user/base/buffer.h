@@ -1,0 +1,37 @@
+/* Growable bytes, which also serve as an array of any type. A zeroed struct is empty. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct buffer {
+	uint8_t *data;
+	size_t size;
+	size_t capacity;
+};
+
+#define BUFFER_ITEMS(buffer, type) ((type *)(buffer)->data)
+#define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
+
+int buffer__grow(struct buffer *buffer, size_t extra);
+
+/* Room for `extra` bytes past the end, which is not moved. NULL if out of memory. */
+static inline void *buffer__reserve(struct buffer *buffer, size_t extra)
+{
+	if (buffer->capacity - buffer->size <= extra && buffer__grow(buffer, extra))
+		return NULL;
+	return buffer->data + buffer->size;
+}
+
+/* As buffer__reserve, but the new bytes count as content. */
+static inline void *buffer__extend(struct buffer *buffer, size_t extra)
+{
+	void *space = buffer__reserve(buffer, extra);
+
+	if (space)
+		buffer->size += extra;
+	return space;
+}
+
+int buffer__append(struct buffer *buffer, const void *data, size_t size);
+void buffer__free(struct buffer *buffer);

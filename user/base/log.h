@@ -1,0 +1,23 @@
+/* Messages for the user, on standard error. Any thread may call these. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+void log__set_verbose(bool verbose);
+bool log__is_verbose(void);
+
+PRINTF_LIKE(1) void log__print(const char *format, ...);
+PRINTF_LIKE(1) void log__warn(const char *format, ...);
+PRINTF_LIKE(1) void log__debug(const char *format, ...);
+
+/* These print and give -error, so that a failure is reported and returned in one line. */
+#define log__fail(error, ...) (log__print(__VA_ARGS__), -(error))
+#define log__out_of_memory() log__fail(ENOMEM, "out of memory")
+
+/* Appends errno's description, and returns -errno. */
+PRINTF_LIKE(1) int log__errno(const char *format, ...);
+
+/* A line that stays at the bottom of the terminal until it is replaced. NULL removes it. */
+void log__status(const char *line);

@@ -1,0 +1,37 @@
+/* Small macros and scope-bound cleanup. */
+#pragma once
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+
+#define KIB 1024ULL
+#define MIB (1024 * KIB)
+#define GIB (1024 * MIB)
+
+#define CLEANUP(function) __attribute__((cleanup(function)))
+#define AUTO_FREE CLEANUP(free_at_exit)
+#define AUTO_CLOSE CLEANUP(close_fd)
+#define AUTO_FCLOSE CLEANUP(fclose_at_exit)
+
+static inline void free_at_exit(void *pointer)
+{
+	free(*(void **)pointer);
+}
+
+static inline void close_fd(int *fd)
+{
+	if (*fd >= 0)
+		close(*fd);
+	*fd = -1;
+}
+
+static inline void fclose_at_exit(FILE **file)
+{
+	if (*file)
+		fclose(*file);
+}

@@ -1,0 +1,24 @@
+/* The thread that merges the rings' records with its own surveys and feeds the stitcher. */
+#pragma once
+
+#include "capture/programs.h"
+#include "capture/rings.h"
+
+struct collector_config {
+	const struct capture_config *capture;
+	struct programs *programs;
+	struct ring *rings;
+	uint32_t cpu_count;
+	struct names *names;
+	uint64_t start_ns;
+	struct sink sink;
+	int failure_fd; /* an eventfd to signal */
+};
+
+struct collector;
+
+/* Switches recording on, and returns once the existing tasks are listed. */
+int collector__start(const struct collector_config *config, struct collector **collector);
+int collector__stop(struct collector *collector);
+struct stitcher_totals collector__totals(struct collector *collector);
+void collector__destroy(struct collector *collector);

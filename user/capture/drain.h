@@ -1,0 +1,23 @@
+/* The threads that move records from the rings to the merger, and do nothing else. */
+#pragma once
+
+#include "capture/rings.h"
+#include "stitch/merger.h"
+
+struct drain_config {
+	struct ring *rings;
+	const volatile struct cpu_state *cpu_states;
+	uint32_t cpu_count;
+	int64_t clock_offset_ns;
+	struct merger *merger; /* whose streams are numbered as the CPUs are */
+};
+
+struct drain;
+
+int drain__start(const struct drain_config *config, struct drain **drain);
+
+/* From now on the threads keep up with the clock, so that the recording can end at once. */
+void drain__hurry(struct drain *drain);
+
+int drain__error(const struct drain *drain);
+void drain__destroy(struct drain *drain);

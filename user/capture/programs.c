@@ -1,0 +1,239 @@
+#include "capture/programs.h"
+
+#include <bpf/bpf.h>
+#include <bpf/libbpf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "capture/support.h"
+#include "weft.skel.h"
+
+#define MAX_HELD_CALLS 65536
+#define MAX_WAKEUP_BYTES (256 * KIB)
+#define FIRST_PID_NAMESPACE 0xeffffffcU
+
+struct programs {
+	struct weft_bpf *bpf;
+	struct cpu_state *cpu_states;
+	size_t cpu_states_size;
+};
+
+static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
+{
+	return log__is_verbose() && level != LIBBPF_DEBUG ? vfprintf(stderr, format, args) : 0;
+}
+
+static int check_support(const struct capture_config *config, struct kernel_support *support)
+{
+	int error;
+
+	if (!support__has_privilege())
+		return log__fail(EPERM, "recording needs privileges: %s", support__privilege_advice);
+	error = support__probe(support);
+	if (error)
+		return log__fail(-error, "cannot read the kernel's BTF at %s (%s); %s",
+				 KERNEL_BTF_PATH, strerror(-error), support__btf_advice);
+	if (!support->ring_buffers || !support->task_iterator)
+		return log__fail(ENOTSUP, "this kernel lacks BPF ring buffers or iterators; %s",
+				 support__kernel_advice);
+	if (!support->sched_tracepoints)
+		return log__fail(ENOTSUP, "this kernel has no tracepoints for BPF; it needs "
+					  "CONFIG_BPF_EVENTS=y");
+	if (config->syscalls.any && !support->syscall_tracepoints)
+		return log__fail(ENOTSUP, "this kernel has no syscall tracepoints; pass "
+					  "--syscalls none");
+	return 0;
+}
+
+static void write_settings(const struct capture_config *config,
+			   const struct kernel_support *support, uint64_t ring_bytes,
+			   struct settings *settings)
+{
+	struct stat space;
+
+	*settings = (struct settings){
+		.min_duration_ns = config->min_duration_ns,
+		.cgroup_id = config->cgroup_id,
+		.preempt_count_from_rq = support->preempt_count_from_rq,
+		.target = config->target,
+		.target_pid_count = config->pid_count,
+		.own_pid = (uint32_t)getpid(),
+		.pid_namespace =
+			stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE : (uint32_t)space.st_ino,
+		.wakeup_bytes = (uint32_t)MIN(ring_bytes / 8, MAX_WAKEUP_BYTES),
+		.inherit = config->inherit,
+		.record_text = config->record_text,
+		.switch_has_state = support->switch_has_state,
+	};
+	memcpy(settings->target_pids, config->pids, sizeof(config->pids));
+	syscall_selection__write_rules(&config->syscalls, config->record_text, settings);
+}
+
+/* A program that is not loaded costs nothing. Syscall hooks slow every task on the machine. */
+static void choose_programs(struct weft_bpf *bpf, const struct capture_config *config,
+			    const struct kernel_support *support)
+{
+	const struct {
+		struct bpf_program *program;
+		bool wanted;
+	} choices[] = {
+		{ bpf->progs.on_switch, config->sched },
+		{ bpf->progs.on_waking, config->sched },
+		{ bpf->progs.on_cpu_frequency,
+		  config->sched && config->target == TARGET_NODE && support->cpu_frequency },
+		{ bpf->progs.on_syscall_entry, config->syscalls.any },
+		{ bpf->progs.on_syscall_exit, config->syscalls.any },
+		{ bpf->progs.on_cgroup_move, config->target == TARGET_CGROUP },
+		{ bpf->progs.on_irq_entry, config->irqs },
+		{ bpf->progs.on_irq_exit, config->irqs },
+		{ bpf->progs.on_softirq_entry, config->irqs },
+		{ bpf->progs.on_softirq_exit, config->irqs },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
+		bpf_program__set_autoload(choices[i].program, choices[i].wanted);
+}
+
+static int report_refusal(const char *action, int error)
+{
+	if (error == -EPERM)
+		return log__fail(EPERM,
+				 "the kernel does not permit weft to %s its BPF programs; a container, a "
+				 "user namespace or kernel lockdown can cause that",
+				 action);
+	return log__fail(-error, "cannot %s the BPF programs (%s); -v shows the kernel's log, and "
+				 "`weft doctor` what is supported",
+			 action, strerror(-error));
+}
+
+static int load(struct programs *programs, const struct capture_config *config, uint32_t cpu_count,
+		uint64_t ring_bytes)
+{
+	struct kernel_support support;
+	struct weft_bpf *bpf;
+	int error = check_support(config, &support);
+	void *mapped;
+
+	if (error)
+		return error;
+	bpf = programs->bpf = weft_bpf__open();
+	if (!bpf)
+		return report_refusal("open", -errno);
+	write_settings(config, &support, ring_bytes, &bpf->rodata->settings);
+	choose_programs(bpf, config, &support);
+	bpf_map__set_max_entries(bpf->maps.rings, cpu_count);
+	bpf_map__set_max_entries(bpf->maps.cpu_states, cpu_count);
+	if (config->min_duration_ns)
+		bpf_map__set_max_entries(bpf->maps.held_calls, MAX_HELD_CALLS);
+	error = weft_bpf__load(bpf);
+	if (error)
+		return report_refusal("load", error);
+	programs->cpu_states_size = cpu_count * sizeof(struct cpu_state);
+	mapped = mmap(NULL, programs->cpu_states_size, PROT_READ, MAP_SHARED,
+		      bpf_map__fd(bpf->maps.cpu_states), 0);
+	if (mapped == MAP_FAILED)
+		return log__errno("cannot map the CPUs' counters");
+	programs->cpu_states = mapped;
+	return 0;
+}
+
+int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
+		   struct programs **loaded)
+{
+	struct programs *programs = calloc(1, sizeof(*programs));
+	int error;
+
+	if (!programs)
+		return log__out_of_memory();
+	libbpf_set_print(print_libbpf);
+	error = load(programs, config, cpu_count, ring_bytes);
+	if (error) {
+		programs__destroy(programs);
+		return error;
+	}
+	*loaded = programs;
+	return 0;
+}
+
+int programs__attach(struct programs *programs)
+{
+	int error = weft_bpf__attach(programs->bpf);
+
+	return error ? report_refusal("attach", error) : 0;
+}
+
+void programs__destroy(struct programs *programs)
+{
+	if (!programs)
+		return;
+	if (programs->cpu_states)
+		munmap(programs->cpu_states, programs->cpu_states_size);
+	weft_bpf__destroy(programs->bpf);
+	free(programs);
+}
+
+void programs__set_recording(struct programs *programs, bool recording)
+{
+	__atomic_store_n(&programs->bpf->bss->recording, recording, __ATOMIC_SEQ_CST);
+}
+
+int programs__rings_fd(const struct programs *programs)
+{
+	return bpf_map__fd(programs->bpf->maps.rings);
+}
+
+int programs__held_calls_fd(const struct programs *programs)
+{
+	return bpf_map__fd(programs->bpf->maps.held_calls);
+}
+
+const volatile struct cpu_state *programs__cpu_states(const struct programs *programs)
+{
+	return programs->cpu_states;
+}
+
+int programs__open_task_list(struct programs *programs)
+{
+	int fd = bpf_iter_create(bpf_link__fd(programs->bpf->links.list_tasks));
+
+	return fd < 0 ? log__errno("cannot list the tasks") : fd;
+}
+
+int64_t programs__clock_offset(const struct programs *programs)
+{
+	return programs->bpf->bss->boot_clock_offset_ns;
+}
+
+void programs__count_skips(const struct programs *programs, uint64_t skips[LOSS_KINDS])
+{
+	const struct weft_bpf *bpf = programs->bpf;
+	const struct {
+		struct bpf_program *program;
+		enum loss_kind kind;
+	} kinds[] = {
+		{ bpf->progs.on_switch, LOSS_SCHED },
+		{ bpf->progs.on_waking, LOSS_SCHED },
+		{ bpf->progs.on_syscall_entry, LOSS_SYSCALLS },
+		{ bpf->progs.on_syscall_exit, LOSS_RETURNS },
+		{ bpf->progs.on_new_task, LOSS_TASKS },
+		{ bpf->progs.on_exec, LOSS_TASKS },
+		{ bpf->progs.on_rename, LOSS_TASKS },
+		{ bpf->progs.on_exit, LOSS_TASKS },
+		{ bpf->progs.on_irq_entry, LOSS_IRQS },
+		{ bpf->progs.on_softirq_entry, LOSS_IRQS },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		struct bpf_prog_info info;
+		uint32_t size = sizeof(info);
+		int fd = bpf_program__fd(kinds[i].program);
+
+		memset(&info, 0, sizeof(info));
+		if (fd >= 0 && bpf_obj_get_info_by_fd(fd, &info, &size) == 0)
+			skips[kinds[i].kind] += info.recursion_misses;
+	}
+}

@@ -1,0 +1,26 @@
+/* The BPF programs: which to load, with what settings, and the ways in to their state. */
+#pragma once
+
+#include "capture/capture.h"
+
+struct programs;
+
+int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
+		   struct programs **programs);
+int programs__attach(struct programs *programs);
+void programs__destroy(struct programs *programs);
+
+void programs__set_recording(struct programs *programs, bool recording);
+
+int programs__rings_fd(const struct programs *programs);
+int programs__held_calls_fd(const struct programs *programs);
+const volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
+
+/* A descriptor to read record_task structs from, for the caller to close. */
+int programs__open_task_list(struct programs *programs);
+
+/* What weft's boot clock is ahead of the kernel's. Known once a task list has been read. */
+int64_t programs__clock_offset(const struct programs *programs);
+
+/* Adds the times that the kernel skipped a program because it was already running on that CPU. */
+void programs__count_skips(const struct programs *programs, uint64_t skips[LOSS_KINDS]);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "cli/options.h"
+
+extern const struct cli_command record_command;
+extern const struct cli_command doctor_command;

@@ -1,0 +1,28 @@
+/* The trace file. It is written under a temporary name until nothing can stop the recording. */
+#pragma once
+
+#include <limits.h>
+
+#include "launch/account.h"
+
+struct output {
+	const struct account *owner;
+	int fd;
+	char path[PATH_MAX];
+	char temporary[PATH_MAX + 16]; /* empty once committed, and for a pipe or device */
+	bool is_file;
+};
+
+#define NO_OUTPUT ((struct output){ .fd = -1 })
+
+/* Replaces %h, %p, %r, %t and %%. */
+int output__expand(const char *pattern, char path[PATH_MAX]);
+
+/* `-` is standard output. Nothing that exists is touched yet. */
+int output__open(struct output *output, const char *path, const struct account *owner);
+
+/* Moves the file into place, and an earlier one to PATH.old. */
+int output__commit(struct output *output);
+
+/* Removes a file that was never committed. Reports what a network file system tells only now. */
+int output__close(struct output *output);

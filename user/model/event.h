@@ -1,0 +1,224 @@
+/*
+ * The one event type between sources (capture, the reader) and sinks (the writer, analysis).
+ *
+ * Time is CLOCK_BOOTTIME and ids are those of the PID namespace, both as the recorder saw them.
+ * A tid names one thread from its EVENT_FORK or EVENT_THREAD to its EVENT_THREAD_END; tid 0 is
+ * no traced thread. Text is valid UTF-8. Pointers last for the sink's call only, except names.
+ *
+ * Events come in time order, with one exception: capture delivers the begin of a slice late when
+ * it had to wait to see that the slice was long enough. A watermark promises that nothing as
+ * old as it will follow. The reader uses watermarks to deliver everything in order.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "model/names.h"
+
+#define MAX_CPUS 1024 /* Perfetto refuses a trace with more */
+#define MAX_TID ((1U << 22) - 1)
+#define MAX_ARGS 16
+#define THREAD_NAME_SIZE 64
+
+enum event_kind {
+	EVENT_SWITCH,
+	EVENT_WAKING,
+	EVENT_FORK,	    /* tid is born runnable; its EVENT_THREAD follows */
+	EVENT_THREAD_STATE, /* what a thread was doing, off the CPU, when it was found */
+	EVENT_SLICE_BEGIN,
+	EVENT_SLICE_END, /* closes the thread's innermost slice */
+	EVENT_PROCESS,	 /* new or changed, with its pid in tid; precedes its threads */
+	EVENT_THREAD,	 /* new or changed */
+	EVENT_THREAD_END, /* a leader's comes last, and ends the process */
+	EVENT_IRQ_BEGIN,
+	EVENT_IRQ_END,
+	EVENT_CPU_FREQUENCY,
+	EVENT_GAP_BEGIN, /* records of this CPU are missing from here to EVENT_GAP_END */
+	EVENT_GAP_END,
+	EVENT_CLOCKS,
+	EVENT_WATERMARK,
+	EVENT_END, /* the recording finished in good order */
+};
+
+/* The values from here to `struct arg` are stored in traces: add to them, never renumber. */
+
+enum thread_state {
+	STATE_RUNNABLE,
+	STATE_PREEMPTED,
+	STATE_SLEEPING,
+	STATE_UNINTERRUPTIBLE,
+	STATE_STOPPED,
+	STATE_TRACED,
+	STATE_DEAD,
+	STATE_ZOMBIE,
+	STATE_PARKED,
+	STATE_IDLE,
+	STATE_UNKNOWN, /* events were lost, or the thread left the target */
+};
+
+/* Six of the eight parts of wall time. The other two are running and runnable. */
+enum wait_kind {
+	WAIT_OTHER,
+	WAIT_INPUT,
+	WAIT_OUTPUT,
+	WAIT_LOCK,
+	WAIT_CHILD,
+	WAIT_SLEEP,
+};
+
+/* What a CPU does while no traced thread is on it. */
+enum vacancy {
+	VACANT_UNTRACED,
+	VACANT_IDLE,
+	VACANT_LOST,
+};
+
+enum wake_context {
+	WAKE_BY_THREAD,
+	WAKE_BY_HARDIRQ,
+	WAKE_BY_SOFTIRQ,
+};
+
+enum slice_kind {
+	SLICE_SYSCALL,
+};
+
+enum loss_kind {
+	LOSS_SCHED,
+	LOSS_SYSCALLS,
+	LOSS_PROBES,
+	LOSS_SAMPLES,
+	LOSS_TASKS,
+	LOSS_IRQS,
+	LOSS_RETURNS, /* ends of calls, which are counted as recorded or lost by their entries */
+	LOSS_KINDS,
+};
+
+extern const char *const loss_names[LOSS_KINDS];
+
+enum arg_type {
+	ARG_INT,
+	ARG_TEXT,
+	ARG_NAME, /* text that recurs */
+};
+
+struct arg {
+	const struct name *key;
+	enum arg_type type;
+	union {
+		int64_t number;
+		const char *text;
+		const struct name *name;
+	};
+};
+
+/* Why a thread is off the CPU. */
+struct blocking {
+	uint8_t state; /* enum thread_state */
+	uint8_t wait;  /* enum wait_kind */
+	bool io_wait;
+};
+
+/* A task's ids in the PID namespaces below the recorder's, outermost first. */
+struct nested_ids {
+	uint32_t count;
+	int32_t ids[4];
+};
+
+struct process_info {
+	uint32_t ppid;
+	uint32_t uid;
+	uint64_t start_ns;
+	struct nested_ids nested;
+	bool is_kernel;
+	bool argv_is_name; /* the command line is unknown or withheld, so argv is the name alone */
+	const char *exe;   /* as given to exec, or NULL */
+	uint32_t argc;
+	const char *const *argv;
+};
+
+struct thread_info {
+	uint32_t pid;
+	uint32_t kernel_tid; /* in the first PID namespace */
+	uint64_t start_ns;
+	struct nested_ids nested;
+	bool traced; /* or else known only as a waker */
+	char name[THREAD_NAME_SIZE];
+};
+
+struct event {
+	uint64_t ts;
+	uint16_t kind; /* enum event_kind */
+	uint16_t cpu;  /* of switches, wakings, forks, interrupts, frequencies and gaps; else 0 */
+	uint32_t tid;
+	union {
+		struct { /* tid leaves the CPU */
+			uint32_t next_tid;
+			int16_t next_prio;
+			uint8_t vacancy; /* enum vacancy, if next_tid is 0 */
+			struct blocking prev;
+		} switched;
+		struct { /* tid is woken */
+			uint32_t waker_tid;
+			int16_t prio;
+			uint16_t target_cpu;
+			uint8_t context; /* enum wake_context */
+		} waking;
+		struct {
+			uint32_t creator_tid;
+			bool is_thread;
+		} fork;
+		struct blocking state;
+		struct {
+			union {
+				const struct name *name; /* of a begin */
+				uint64_t cut_ns; /* of an end: if not 0, unknown since this time */
+			};
+			const struct arg *args;
+			uint8_t arg_count;
+			uint8_t kind; /* enum slice_kind, of a begin */
+		} slice;
+		const struct process_info *process;
+		const struct thread_info *thread;
+		struct {
+			const struct name *name; /* of a hard interrupt's begin */
+			uint32_t number;
+			bool soft;
+			bool handled;
+		} irq;
+		uint32_t khz;
+		const uint64_t *lost; /* LOSS_KINDS counts */
+		struct {
+			uint64_t boot_ns;
+			uint64_t monotonic_ns;
+			uint64_t realtime_ns;
+		} clocks;
+	};
+};
+
+/* Returns 0, or a negative errno that it has reported, after which the source stops. */
+struct sink {
+	int (*consume)(void *context, const struct event *event);
+	void *context;
+};
+
+static inline int sink__put(const struct sink *sink, const struct event *event)
+{
+	return sink->consume(sink->context, event);
+}
+
+static inline struct arg arg__int(enum known_name key, int64_t number)
+{
+	return (struct arg){ .key = &known_names[key], .type = ARG_INT, .number = number };
+}
+
+static inline struct arg arg__text(enum known_name key, const char *text)
+{
+	return (struct arg){ .key = &known_names[key], .type = ARG_TEXT, .text = text };
+}
+
+static inline struct arg arg__name(enum known_name key, const struct name *name)
+{
+	return (struct arg){ .key = &known_names[key], .type = ARG_NAME, .name = name };
+}

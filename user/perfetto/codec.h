@@ -1,0 +1,36 @@
+/* Compression of one chunk at a time. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Stored in traces. */
+enum codec_kind {
+	CODEC_NONE,
+	CODEC_DEFLATE,
+	CODEC_ZSTD,
+};
+
+struct compression {
+	enum codec_kind kind;
+	int level;
+};
+
+#define DEFAULT_ZSTD_LEVEL 1
+#define DEFAULT_COMPRESSION ((struct compression){ CODEC_ZSTD, DEFAULT_ZSTD_LEVEL })
+
+/* Holds the libraries' working memory between chunks. A zeroed struct is ready. */
+struct codec {
+	struct ZSTD_CCtx_s *zstd_compressor;
+	struct ZSTD_DCtx_s *zstd_expander;
+};
+
+/* The value of --compress. Prints what is wrong with it. */
+int compression__parse(const char *text, struct compression *compression);
+
+/* Both replace the content of `out`. Expanding gives -EBADMSG for bad or oversized data. */
+int codec__compress(struct codec *codec, struct compression compression, const struct buffer *in,
+		    struct buffer *out);
+int codec__expand(struct codec *codec, enum codec_kind kind, const uint8_t *data, size_t size,
+		  struct buffer *out);
+
+void codec__free(struct codec *codec);

@@ -1,0 +1,108 @@
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "perfetto/decoding.h"
+#include "perfetto/unpack.h"
+
+const char *decoder__keep_text(struct decoder *decoder, const char *text)
+{
+	size_t size = text__clean_size(text);
+	char *copy = arena__alloc(&decoder->out->storage, size);
+
+	if (copy)
+		text__clean_into(copy, size, text);
+	return copy;
+}
+
+static int decode_clocks(struct decoder *decoder, const Pf__Packet *packet)
+{
+	struct event *event = decoder__add(decoder, EVENT_CLOCKS, packet->timestamp);
+
+	if (!event)
+		return -ENOMEM;
+	for (size_t i = 0; i < packet->clock_snapshot->n_clocks; i++) {
+		const Pf__Clock *clock = packet->clock_snapshot->clocks[i];
+
+		if (clock->id == PERFETTO_BOOTTIME)
+			event->clocks.boot_ns = clock->timestamp;
+		else if (clock->id == PERFETTO_MONOTONIC)
+			event->clocks.monotonic_ns = clock->timestamp;
+		else if (clock->id == PERFETTO_REALTIME)
+			event->clocks.realtime_ns = clock->timestamp;
+	}
+	return 0;
+}
+
+static int decode_gap(struct decoder *decoder, const Pf__Packet *packet)
+{
+	const Pf__Gap *gap = packet->gap;
+	struct event *event =
+		decoder__add(decoder, gap->n_lost ? EVENT_GAP_END : EVENT_GAP_BEGIN, packet->timestamp);
+	uint64_t lost[LOSS_KINDS] = { 0 };
+
+	if (!event)
+		return -ENOMEM;
+	if (gap->cpu >= MAX_CPUS)
+		return -EBADMSG;
+	event->cpu = (uint16_t)gap->cpu;
+	if (!gap->n_lost)
+		return 0;
+	memcpy(lost, gap->lost, MIN(gap->n_lost, LOSS_KINDS) * sizeof(lost[0]));
+	event->lost = arena__copy(&decoder->out->storage, lost, sizeof(lost));
+	return event->lost ? 0 : -ENOMEM;
+}
+
+static int decode_packet(struct decoder *decoder, const Pf__Packet *packet)
+{
+	if (packet->sequence_id == SEQUENCE_SLICES)
+		return decode_slice_packet(decoder, packet);
+	if (packet->ftrace_events)
+		return decode_bundle(decoder, packet->ftrace_events);
+	if (packet->process_tree)
+		return decode_process_tree(decoder, packet);
+	if (packet->task_state)
+		return decode_task_state(decoder, packet);
+	if (packet->clock_snapshot)
+		return decode_clocks(decoder, packet);
+	if (packet->gap)
+		return decode_gap(decoder, packet);
+	if (packet->recording_ends)
+		return decoder__add(decoder, EVENT_END, packet->timestamp) ? 0 : -ENOMEM;
+	return 0;
+}
+
+int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size,
+		    struct decoded_chunk *out)
+{
+	const uint8_t *end = packets + size;
+	int error = 0;
+
+	decoder->out = out;
+	decoder->delta_clock = 0;
+	idmap__clear(&decoder->interned, NULL);
+	while (packets < end && !error) {
+		uint64_t body_size;
+		const uint8_t *body = unpack__body(packets, end, &body_size);
+		const Pf__Packet *packet;
+
+		if (!body || body_size > (size_t)(end - body))
+			return -EBADMSG;
+		packet = unpack__packet(&decoder->packet_arena, body, body_size);
+		error = packet ? decode_packet(decoder, packet) : -EBADMSG;
+		packets = body + body_size;
+	}
+	return error == -ENOMEM ? log__out_of_memory() : error;
+}
+
+void decoder__free(struct decoder *decoder)
+{
+	arena__free(&decoder->packet_arena);
+	idmap__clear(&decoder->interned, NULL);
+}
+
+void decoded_chunk__free(struct decoded_chunk *chunk)
+{
+	buffer__free(&chunk->events);
+	arena__free(&chunk->storage);
+}

@@ -1,0 +1,235 @@
+#include "perfetto/file_reader.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "perfetto/chunk.h"
+#include "perfetto/header_packets.h"
+#include "perfetto/unpack.h"
+
+/* A chunk with its own header and the next one's, wherever the window starts. */
+#define WINDOW_BYTES (MAX_CHUNK_BYTES + 64 * KIB)
+#define MAX_LOOSE_PACKET (32 * KIB)
+/* A chunk's header packet has its tag, its length, and the marker's tag and length before it. */
+#define MARKER_OFFSET 5
+#define MAX_HEADER_PACKETS 8
+
+struct file_reader {
+	int fd;
+	const char *name;
+	struct buffer input;
+	size_t position;
+	uint64_t input_offset;
+	bool input_ended;
+	struct buffer expanded;
+	struct codec codec;
+	struct arena arena;
+	struct file_damage damage;
+};
+
+static size_t available(const struct file_reader *reader)
+{
+	return reader->input.size - reader->position;
+}
+
+static int fill_window(struct file_reader *reader)
+{
+	size_t kept = available(reader), wanted = 4 * WINDOW_BYTES - kept;
+	ssize_t got;
+
+	if (kept >= WINDOW_BYTES || reader->input_ended)
+		return 0;
+	if (kept)
+		memmove(reader->input.data, reader->input.data + reader->position, kept);
+	reader->input_offset += reader->position;
+	reader->input.size = kept;
+	reader->position = 0;
+	if (!buffer__reserve(&reader->input, wanted))
+		return log__out_of_memory();
+	got = io__read_all(reader->fd, reader->input.data + kept, wanted);
+	if (got < 0) {
+		errno = (int)-got;
+		return log__errno("cannot read %s", reader->name);
+	}
+	reader->input.size += (size_t)got;
+	reader->input_ended = (size_t)got < wanted;
+	return 0;
+}
+
+/* Takes a packet that lies outside any chunk. Gives -ENODATA if the file stops inside it. */
+static int take_packet(struct file_reader *reader, Pf__Packet **packet)
+{
+	const uint8_t *at = reader->input.data + reader->position, *end = at + available(reader);
+	uint64_t size;
+	const uint8_t *body = unpack__body(at, end, &size);
+
+	if (!body)
+		return at < end && *at == PACKET_TAG && end - at < 4 ? -ENODATA : -EBADMSG;
+	if (size > MAX_LOOSE_PACKET)
+		return -EBADMSG;
+	if (size > (size_t)(end - body))
+		return -ENODATA;
+	*packet = unpack__packet(&reader->arena, body, size);
+	reader->position += (size_t)(body - at) + size;
+	return *packet ? 0 : -EBADMSG;
+}
+
+static int read_header(struct file_reader *reader, struct trace_header *header)
+{
+	int error = fill_window(reader);
+	Pf__Packet *packet;
+
+	if (error)
+		return error;
+	if (!available(reader))
+		return log__fail(EINVAL, "%s is empty", reader->name);
+	memset(header, 0, sizeof(*header));
+	for (int i = 0; i < MAX_HEADER_PACKETS && !header->format_version; i++) {
+		if (take_packet(reader, &packet))
+			break;
+		header_packets__decode(packet, header);
+	}
+	if (!header->format_version)
+		return log__fail(EINVAL, "%s does not start with the header of a weft trace",
+				 reader->name);
+	if (header->format_version > TRACE_FORMAT_VERSION)
+		return log__fail(EINVAL,
+				 "%s has format %" PRIu64 ", from weft %s; this weft reads up to %d",
+				 reader->name, header->format_version, header->weft_version,
+				 TRACE_FORMAT_VERSION);
+	return 0;
+}
+
+int file_reader__open(int fd, const char *name, struct trace_header *header,
+		      struct file_reader **opened)
+{
+	struct file_reader *reader = calloc(1, sizeof(*reader));
+	int error;
+
+	if (!reader)
+		return log__out_of_memory();
+	reader->fd = fd;
+	reader->name = name;
+	error = read_header(reader, header);
+	if (error) {
+		file_reader__close(reader);
+		return error;
+	}
+	*opened = reader;
+	return 0;
+}
+
+void file_reader__close(struct file_reader *reader)
+{
+	if (!reader)
+		return;
+	buffer__free(&reader->input);
+	buffer__free(&reader->expanded);
+	codec__free(&reader->codec);
+	arena__free(&reader->arena);
+	free(reader);
+}
+
+static int expand(struct file_reader *reader, enum codec_kind codec, struct chunk *chunk)
+{
+	const uint8_t *end = chunk->packets + chunk->size;
+	uint64_t size;
+	const uint8_t *body = unpack__body(chunk->packets, end, &size);
+	const ProtobufCBinaryData *bytes;
+	Pf__Packet *packet;
+	int error;
+
+	if (!body || size != (size_t)(end - body))
+		return -EBADMSG;
+	packet = unpack__packet(&reader->arena, body, size);
+	if (!packet)
+		return -EBADMSG;
+	bytes = codec == CODEC_ZSTD ? &packet->zstd_packets : &packet->deflate_packets;
+	error = codec__expand(&reader->codec, codec, bytes->data, bytes->len, &reader->expanded);
+	chunk->packets = reader->expanded.data;
+	chunk->size = reader->expanded.size;
+	return error;
+}
+
+static int take_body(struct file_reader *reader, Pf__ChunkHeader header, struct chunk *chunk)
+{
+	if (header.size > MAX_CHUNK_BYTES || header.codec > CODEC_ZSTD)
+		return -EBADMSG;
+	if (header.size > available(reader))
+		return -ENODATA;
+	chunk->packets = reader->input.data + reader->position;
+	chunk->size = header.size;
+	chunk->watermark = header.watermark_ns;
+	if (chunk__checksum(chunk->packets, chunk->size, chunk->watermark) != header.crc32)
+		return -EBADMSG;
+	reader->position += header.size;
+	return header.codec == CODEC_NONE ? 0 : expand(reader, header.codec, chunk);
+}
+
+/* Moves to the first chunk that starts after the position, or to the end. Returns 1 or 0. */
+static int skip_to_marker(struct file_reader *reader)
+{
+	for (;;) {
+		size_t skip = MARKER_OFFSET + 1, overlap = skip + sizeof(sync_marker);
+		int error = fill_window(reader);
+		const uint8_t *at = reader->input.data + reader->position, *marker = NULL;
+
+		if (error)
+			return error;
+		if (available(reader) > skip)
+			marker = memmem(at + skip, available(reader) - skip, sync_marker,
+					sizeof(sync_marker));
+		if (marker) {
+			reader->position += (size_t)(marker - at) - MARKER_OFFSET;
+			return 1;
+		}
+		reader->position = reader->input.size - (reader->input_ended ? 0 : overlap);
+		if (reader->input_ended)
+			return 0;
+	}
+}
+
+void file_reader__reject(struct file_reader *reader, uint64_t offset)
+{
+	reader->damage.bad_chunks++;
+	log__warn("%s is damaged at byte %" PRIu64 "; the chunk there is left out", reader->name,
+		  offset);
+}
+
+int file_reader__next(struct file_reader *reader, struct chunk *chunk)
+{
+	for (;;) {
+		Pf__Packet *packet = NULL;
+		int error = fill_window(reader), found;
+		size_t start = reader->position;
+
+		if (error || !available(reader))
+			return error;
+		chunk->offset = reader->input_offset + start;
+		error = take_packet(reader, &packet);
+		if (!error && packet->chunk)
+			error = take_body(reader, *packet->chunk, chunk);
+		else if (!error && packet->sequence_id == SEQUENCE_BANNER)
+			continue;
+		else if (!error)
+			error = -EBADMSG;
+		if (error != -EBADMSG && error != -ENODATA)
+			return error ? error : 1;
+		reader->position = start;
+		found = skip_to_marker(reader);
+		if (found < 0)
+			return found;
+		if (!found && error == -ENODATA)
+			reader->damage.torn = true;
+		else
+			file_reader__reject(reader, chunk->offset);
+	}
+}
+
+struct file_damage file_reader__damage(const struct file_reader *reader)
+{
+	return reader->damage;
+}

@@ -1,0 +1,34 @@
+/* Reads a trace's header, then its chunks one by one, checked and expanded. It never seeks. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+#include "model/header.h"
+
+struct file_reader;
+
+struct chunk {
+	const uint8_t *packets; /* valid until the next chunk is read */
+	size_t size;
+	uint64_t watermark;
+	uint64_t offset; /* in the file */
+};
+
+struct file_damage {
+	bool torn; /* the file stops inside a chunk */
+	uint64_t bad_chunks;
+};
+
+/* `name` is for messages. The caller keeps `fd`. */
+int file_reader__open(int fd, const char *name, struct trace_header *header,
+		      struct file_reader **reader);
+void file_reader__close(struct file_reader *reader);
+
+/* Returns 1 with a chunk and 0 at the end. A damaged chunk is passed over with a warning. */
+int file_reader__next(struct file_reader *reader, struct chunk *chunk);
+
+/* For a chunk that passed its checksum and still made no sense. */
+void file_reader__reject(struct file_reader *reader, uint64_t offset);
+
+struct file_damage file_reader__damage(const struct file_reader *reader);

@@ -1,0 +1,174 @@
+#include "perfetto/reader.h"
+
+#include <errno.h>
+
+#include "base/heap.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "perfetto/decoder.h"
+
+/* Past this many waiting events, order is given up before memory is. */
+#define MAX_WAITING_EVENTS (4 * 1024 * 1024)
+
+struct held_chunk {
+	struct decoded_chunk decoded;
+	size_t waiting;
+	struct buffer runs;
+};
+
+/* Neighbouring events of a chunk that are in time order: its slices, or one CPU's switches. */
+struct run {
+	const struct event *next, *end;
+	struct held_chunk *chunk;
+};
+
+struct trace_reader {
+	struct trace_header header;
+	struct file_reader *file;
+	struct decoder decoder;
+	struct heap runs; /* by their next event's time */
+	struct held_chunk *spent;
+	size_t waiting;
+	uint64_t watermark;
+	bool file_ended;
+};
+
+static void free_chunk(struct held_chunk *chunk)
+{
+	if (!chunk)
+		return;
+	decoded_chunk__free(&chunk->decoded);
+	buffer__free(&chunk->runs);
+	free(chunk);
+}
+
+int trace_reader__open(int fd, const char *name, struct names *names, struct trace_reader **opened)
+{
+	struct trace_reader *reader = calloc(1, sizeof(*reader));
+	int error;
+
+	if (!reader)
+		return log__out_of_memory();
+	reader->decoder.names = names;
+	error = file_reader__open(fd, name, &reader->header, &reader->file);
+	if (error) {
+		free(reader);
+		return error;
+	}
+	*opened = reader;
+	return 0;
+}
+
+void trace_reader__close(struct trace_reader *reader)
+{
+	if (!reader)
+		return;
+	while (reader->runs.count) {
+		struct run *run = heap__top(&reader->runs)->item;
+
+		heap__pop(&reader->runs);
+		run->chunk->waiting -= (size_t)(run->end - run->next);
+		if (!run->chunk->waiting)
+			free_chunk(run->chunk);
+	}
+	free_chunk(reader->spent);
+	heap__free(&reader->runs);
+	decoder__free(&reader->decoder);
+	file_reader__close(reader->file);
+	free(reader);
+}
+
+const struct trace_header *trace_reader__header(const struct trace_reader *reader)
+{
+	return &reader->header;
+}
+
+struct file_damage trace_reader__damage(const struct trace_reader *reader)
+{
+	return file_reader__damage(reader->file);
+}
+
+static int find_runs(struct held_chunk *chunk)
+{
+	const struct event *events = BUFFER_ITEMS(&chunk->decoded.events, struct event);
+	size_t count = BUFFER_COUNT(&chunk->decoded.events, struct event), start = 0;
+
+	for (size_t i = 1; i <= count; i++) {
+		struct run run = { events + start, events + i, chunk };
+
+		if (i < count && events[i].ts >= events[i - 1].ts)
+			continue;
+		if (buffer__append(&chunk->runs, &run, sizeof(run)))
+			return log__out_of_memory();
+		start = i;
+	}
+	chunk->waiting = count;
+	return 0;
+}
+
+static int read_chunk(struct trace_reader *reader)
+{
+	struct held_chunk *held;
+	struct chunk chunk;
+	int error = file_reader__next(reader->file, &chunk);
+
+	if (error <= 0) {
+		reader->file_ended = true;
+		return error;
+	}
+	held = calloc(1, sizeof(*held));
+	if (!held)
+		return log__out_of_memory();
+	error = decoder__decode(&reader->decoder, chunk.packets, chunk.size, &held->decoded);
+	if (!error)
+		error = find_runs(held);
+	if (!error && heap__reserve(&reader->runs, BUFFER_COUNT(&held->runs, struct run)))
+		error = log__out_of_memory();
+	if (error || !held->waiting) {
+		free_chunk(held);
+		if (error == -EBADMSG)
+			file_reader__reject(reader->file, chunk.offset);
+		return error == -EBADMSG ? 0 : error;
+	}
+	for (size_t i = 0; i < BUFFER_COUNT(&held->runs, struct run); i++) {
+		struct run *run = &BUFFER_ITEMS(&held->runs, struct run)[i];
+
+		heap__push(&reader->runs, run->next->ts, run);
+	}
+	reader->waiting += held->waiting;
+	reader->watermark = chunk.watermark;
+	return 0;
+}
+
+static bool oldest_is_due(const struct trace_reader *reader)
+{
+	return reader->runs.count && (heap__top(&reader->runs)->key <= reader->watermark ||
+				      reader->file_ended || reader->waiting > MAX_WAITING_EVENTS);
+}
+
+int trace_reader__next(struct trace_reader *reader, const struct event **event)
+{
+	struct run *run;
+
+	free_chunk(reader->spent);
+	reader->spent = NULL;
+	while (!oldest_is_due(reader)) {
+		int error;
+
+		if (reader->file_ended)
+			return 0;
+		error = read_chunk(reader);
+		if (error)
+			return error;
+	}
+	run = heap__top(&reader->runs)->item;
+	*event = run->next++;
+	if (run->next == run->end)
+		heap__pop(&reader->runs);
+	else
+		heap__raise_top(&reader->runs, run->next->ts);
+	reader->waiting--;
+	if (!--run->chunk->waiting)
+		reader->spent = run->chunk;
+	return 1;
+}

@@ -1,0 +1,207 @@
+#include "perfetto/slice_encoder.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "perfetto/schema.h"
+#include "perfetto/varint.h"
+
+#define VARINT_TAG(field) ((uint64_t)(field) << 3)
+#define BYTES_TAG(field) ((uint64_t)(field) << 3 | 2)
+
+/* More than the fields around a slice's annotations can take. */
+#define PACKET_OVERHEAD 96
+
+enum intern_table {
+	EVENT_NAMES = 1,
+	ANNOTATION_NAMES = 2,
+	ANNOTATION_TEXTS = 4,
+};
+
+static uint64_t iid_of(const struct name *name)
+{
+	return name->id + 1ULL;
+}
+
+static int start_chunk(struct slice_encoder *encoder, struct buffer *out)
+{
+	Pf__Clock boot = PF__CLOCK__INIT, delta = PF__CLOCK__INIT, *clocks[] = { &boot, &delta };
+	Pf__ClockSnapshot snapshot = PF__CLOCK_SNAPSHOT__INIT;
+	Pf__PacketDefaults defaults = PF__PACKET_DEFAULTS__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	PB_SET(boot, id, PERFETTO_BOOTTIME);
+	PB_SET(boot, timestamp, encoder->last_ts);
+	PB_SET(delta, id, PERFETTO_DELTA_CLOCK);
+	PB_SET(delta, timestamp, encoder->last_ts);
+	PB_SET(delta, is_incremental, true);
+	snapshot.n_clocks = ARRAY_SIZE(clocks);
+	snapshot.clocks = clocks;
+	PB_SET(defaults, timestamp_clock_id, PERFETTO_DELTA_CLOCK);
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	PB_SET(packet, sequence_flags, SEQUENCE_STATE_CLEARED);
+	packet.clock_snapshot = &snapshot;
+	packet.defaults = &defaults;
+	encoder->chunk_started = true;
+	return schema__append_packet(out, &packet);
+}
+
+static int define_name(struct slice_encoder *encoder, enum intern_table table,
+		       const struct name *name, struct buffer *out)
+{
+	Pf__InternedString entry = PF__INTERNED_STRING__INIT, *entries = &entry;
+	Pf__InternedData data = PF__INTERNED_DATA__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	if (name->id >= encoder->interned.size) {
+		size_t missing = name->id + 1 - encoder->interned.size;
+		void *added = buffer__extend(&encoder->interned, missing);
+
+		if (!added)
+			return log__out_of_memory();
+		memset(added, 0, missing);
+	}
+	encoder->interned.data[name->id] |= table;
+	PB_SET(entry, iid, iid_of(name));
+	entry.text = (char *)name->text;
+	data.event_names = data.annotation_names = data.annotation_texts = &entries;
+	data.n_event_names = table == EVENT_NAMES;
+	data.n_annotation_names = table == ANNOTATION_NAMES;
+	data.n_annotation_texts = table == ANNOTATION_TEXTS;
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	packet.interned_data = &data;
+	return schema__append_packet(out, &packet);
+}
+
+static inline int intern(struct slice_encoder *encoder, enum intern_table table,
+			 const struct name *name, struct buffer *out)
+{
+	if (name->id < encoder->interned.size && (encoder->interned.data[name->id] & table))
+		return 0;
+	return define_name(encoder, table, name, out);
+}
+
+static inline int intern_all(struct slice_encoder *encoder, const struct event *event,
+			     struct buffer *out)
+{
+	int error = 0;
+
+	if (event->kind == EVENT_SLICE_BEGIN)
+		error = intern(encoder, EVENT_NAMES, event->slice.name, out);
+	for (uint8_t i = 0; i < event->slice.arg_count && !error; i++) {
+		const struct arg *arg = &event->slice.args[i];
+
+		error = intern(encoder, ANNOTATION_NAMES, arg->key, out);
+		if (!error && arg->type == ARG_NAME)
+			error = intern(encoder, ANNOTATION_TEXTS, arg->name, out);
+	}
+	return error;
+}
+
+static inline size_t field_size(uint64_t tag, uint64_t value)
+{
+	return varint__size(tag) + varint__size(value);
+}
+
+static inline uint8_t *put_field(uint8_t *out, uint64_t tag, uint64_t value)
+{
+	return varint__put(varint__put(out, tag), value);
+}
+
+/* An annotation's value as one tag and one integer, which for text is its length. */
+struct annotation {
+	uint64_t tag, value;
+	size_t size;
+};
+
+static inline struct annotation measure(const struct arg *arg)
+{
+	struct annotation annotation = { VARINT_TAG(4), (uint64_t)arg->number, 0 };
+
+	if (arg->type == ARG_TEXT) {
+		size_t length = strlen(arg->text);
+
+		annotation = (struct annotation){ BYTES_TAG(6), length, length };
+	} else if (arg->type == ARG_NAME) {
+		annotation = (struct annotation){ VARINT_TAG(17), iid_of(arg->name), 0 };
+	}
+	annotation.size += field_size(VARINT_TAG(1), iid_of(arg->key)) +
+			   field_size(annotation.tag, annotation.value);
+	return annotation;
+}
+
+static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg,
+				      const struct annotation *annotation)
+{
+	out = put_field(out, BYTES_TAG(4), annotation->size);
+	out = put_field(out, VARINT_TAG(1), iid_of(arg->key));
+	out = put_field(out, annotation->tag, annotation->value);
+	return arg->type == ARG_TEXT ? mempcpy(out, arg->text, annotation->value) : out;
+}
+
+static inline int put_packet(struct slice_encoder *encoder, const struct event *event,
+			     uint64_t track, struct buffer *out)
+{
+	bool begins = event->kind == EVENT_SLICE_BEGIN, is_cut = !begins && event->slice.cut_ns;
+	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts;
+	/* The delta clock cannot go back, so a late event names the boot clock. */
+	bool is_late = ts < encoder->last_ts;
+	uint64_t stamp = is_late ? ts : ts - encoder->last_ts;
+	size_t event_size = 2 + field_size(VARINT_TAG(11), track), packet_size;
+	struct annotation annotations[MAX_ARGS];
+	uint8_t count = event->slice.arg_count, *next;
+
+	for (uint8_t i = 0; i < count; i++) {
+		annotations[i] = measure(&event->slice.args[i]);
+		event_size += field_size(BYTES_TAG(4), annotations[i].size) + annotations[i].size;
+	}
+	if (begins)
+		event_size += field_size(VARINT_TAG(10), iid_of(event->slice.name));
+	packet_size = field_size(VARINT_TAG(8), stamp) + 2 + field_size(BYTES_TAG(11), event_size) +
+		      event_size + (is_late ? field_size(VARINT_TAG(58), PERFETTO_BOOTTIME) : 0) +
+		      (is_cut ? field_size(VARINT_TAG(2002), event->ts) : 0);
+	next = buffer__reserve(out, event_size + PACKET_OVERHEAD);
+	if (!next)
+		return log__out_of_memory();
+
+	next = put_field(next, PACKET_TAG, packet_size);
+	next = put_field(next, VARINT_TAG(8), stamp);
+	next = put_field(next, VARINT_TAG(10), SEQUENCE_SLICES);
+	next = put_field(next, BYTES_TAG(11), event_size);
+	for (uint8_t i = 0; i < count; i++)
+		next = put_annotation(next, &event->slice.args[i], &annotations[i]);
+	next = put_field(next, VARINT_TAG(9), begins ? TRACK_SLICE_BEGIN : TRACK_SLICE_END);
+	if (begins)
+		next = put_field(next, VARINT_TAG(10), iid_of(event->slice.name));
+	next = put_field(next, VARINT_TAG(11), track);
+	if (is_late)
+		next = put_field(next, VARINT_TAG(58), PERFETTO_BOOTTIME);
+	else
+		encoder->last_ts = ts;
+	if (is_cut)
+		next = put_field(next, VARINT_TAG(2002), event->ts);
+	out->size = (size_t)(next - out->data);
+	return 0;
+}
+
+int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
+		       struct buffer *out)
+{
+	int error = encoder->chunk_started ? 0 : start_chunk(encoder, out);
+
+	if (!error)
+		error = intern_all(encoder, event, out);
+	return error ? error : put_packet(encoder, event, track, out);
+}
+
+void slice_encoder__restart(struct slice_encoder *encoder)
+{
+	encoder->chunk_started = false;
+	encoder->interned.size = 0;
+}
+
+void slice_encoder__free(struct slice_encoder *encoder)
+{
+	buffer__free(&encoder->interned);
+}

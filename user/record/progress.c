@@ -1,0 +1,100 @@
+#include "record/progress.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "base/util.h"
+
+/* The viewer holds the expanded file and about this much for each event, in a 4 GiB space. */
+#define VIEWER_BYTES_PER_EVENT 100
+#define VIEWER_COMFORT_BYTES (2 * GIB)
+
+static uint64_t total_lost(const struct stitcher_totals *totals)
+{
+	uint64_t lost = 0;
+
+	for (int kind = 0; kind < LOSS_KINDS; kind++)
+		lost += totals->lost[kind];
+	return lost;
+}
+
+static void warn_of_size(struct progress *progress, const struct progress_figures *figures)
+{
+	if (progress->warned_of_size ||
+	    figures->plain_bytes + figures->totals.events * VIEWER_BYTES_PER_EVENT < VIEWER_COMFORT_BYTES)
+		return;
+	progress->warned_of_size = true;
+	log__warn("at %s events (%s uncompressed) the trace is too big for the Perfetto viewer in a "
+		  "browser. Record less with -d, --syscalls or --min-duration, or open it with "
+		  "`trace_processor --httpd`",
+		  units__count(figures->totals.events).text, units__size(figures->plain_bytes).text);
+}
+
+/* In the background, the terminal's last line is the shell's. */
+static bool owns_terminal(void)
+{
+	const char *term = getenv("TERM");
+
+	return isatty(STDERR_FILENO) && tcgetpgrp(STDERR_FILENO) == getpgrp() &&
+	       !(term && strcmp(term, "dumb") == 0);
+}
+
+void progress__update(struct progress *progress, const struct progress_figures *figures)
+{
+	struct winsize window = { 0 };
+	char line[160];
+
+	warn_of_size(progress, figures);
+	if (!owns_terminal())
+		return;
+	snprintf(line, sizeof(line), "weft: recording  %.1f s  %s events  %s  %s lost",
+		 (double)figures->elapsed_ns / NS_PER_S, units__count(figures->totals.events).text,
+		 units__size(figures->file_bytes).text,
+		 units__count(total_lost(&figures->totals)).text);
+	/* A line that wrapped could not be erased. */
+	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col &&
+	    window.ws_col < sizeof(line))
+		line[window.ws_col - 1] = '\0';
+	log__status(line);
+}
+
+static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_bytes)
+{
+	char kinds[LOSS_KINDS * 48] = "";
+	size_t length = 0;
+
+	for (int kind = 0; kind < LOSS_KINDS; kind++)
+		if (totals->lost[kind])
+			length += (size_t)snprintf(kinds + length, sizeof(kinds) - length, "%s%s %s",
+						   length ? ", " : "",
+						   units__count(totals->lost[kind]).text, loss_names[kind]);
+	log__warn("lost %s events (%s); the \"Lost events\" tracks show where. Raise --buffer-size "
+		  "from %s, or record less with --syscalls or --min-duration",
+		  units__count(total_lost(totals)).text, kinds, units__size(ring_bytes).text);
+}
+
+static const char *plural(uint64_t count, const char *ending)
+{
+	return count == 1 ? "" : ending;
+}
+
+void progress__summarise(struct progress *progress, const struct progress_figures *figures,
+			 const struct output *output, uint64_t ring_bytes)
+{
+	const struct stitcher_totals *totals = &figures->totals;
+
+	warn_of_size(progress, figures);
+	log__print("recorded %s: %s process%s, %s thread%s, %s switch%s, %s syscall%s, %s lost",
+		   units__time(figures->elapsed_ns).text, units__count(totals->processes).text,
+		   plural(totals->processes, "es"), units__count(totals->threads).text,
+		   plural(totals->threads, "s"), units__count(totals->switches).text,
+		   plural(totals->switches, "es"), units__count(totals->syscalls).text,
+		   plural(totals->syscalls, "s"), units__count(total_lost(totals)).text);
+	if (total_lost(totals))
+		warn_of_loss(totals, ring_bytes);
+	log__print("wrote %s (%s). Open it at https://ui.perfetto.dev", output->path,
+		   units__size(figures->file_bytes).text);
+}

@@ -1,0 +1,22 @@
+/* What the user is told during and after a recording. */
+#pragma once
+
+#include "launch/output.h"
+#include "stitch/stitcher.h"
+
+struct progress_figures {
+	uint64_t elapsed_ns;
+	struct stitcher_totals totals;
+	uint64_t file_bytes, plain_bytes;
+};
+
+/* A zeroed struct is ready. */
+struct progress {
+	bool warned_of_size;
+};
+
+/* Refreshes the status line on a terminal, and gives any warning that has become due. */
+void progress__update(struct progress *progress, const struct progress_figures *figures);
+
+void progress__summarise(struct progress *progress, const struct progress_figures *figures,
+			 const struct output *output, uint64_t ring_bytes);

@@ -1,0 +1,253 @@
+#include "record/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/resource.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "launch/detach.h"
+#include "launch/pid_file.h"
+#include "launch/targets.h"
+#include "perfetto/writer.h"
+#include "record/describe.h"
+#include "record/progress.h"
+#include "record/signals.h"
+
+#define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
+/* Time for a command that got the same signal to die inside the trace. */
+#define SIGNAL_GRACE_NS (100 * NS_PER_MS)
+/* A task tells its parent of its exit a moment before it last leaves the CPU. */
+#define LAST_SWITCH_NS NS_PER_MS
+/* On a busy machine the collector needs more than a fair share, or events are lost. */
+#define COLLECTOR_NICE (-15)
+
+struct session {
+	struct record_options *options;
+	struct account caller, user;
+	struct targets *targets;
+	struct command command;
+	bool command_failed;
+	int signal_fd, detach_channel;
+	struct names *names;
+	struct capture *capture;
+	struct output output;
+	struct pid_file pid_file;
+	struct trace_writer *writer;
+	struct progress progress;
+	uint64_t start_ns;
+};
+
+static int prepare_command(struct session *session)
+{
+	struct record_options *options = session->options;
+	int error = options->user ? account__of_user(options->user, &session->user) : 0;
+
+	if (error)
+		return error;
+	error = command__prepare(&session->command, options->command,
+				 options->user ? &session->user : &session->caller,
+				 options->output[0] == '-' && !options->output[1]);
+	session->command_failed = error;
+	if (options->capture.target == TARGET_COMMAND)
+		options->capture.pids[options->capture.pid_count++] = (uint32_t)session->command.pid;
+	return error;
+}
+
+static int find_targets(struct session *session)
+{
+	struct capture_config *capture = &session->options->capture;
+
+	if (capture->target == TARGET_PIDS)
+		return targets__watch_pids(capture->pids, capture->pid_count, &session->targets);
+	if (capture->target == TARGET_CGROUP)
+		return targets__watch_cgroup(session->options->cgroup, &capture->cgroup_id,
+					     &session->targets);
+	return 0;
+}
+
+/* After COMMAND's process is made, since it should inherit neither. Both are only wishes. */
+static void claim_resources(void)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files) == 0) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	setpriority(PRIO_PROCESS, 0, COLLECTOR_NICE);
+}
+
+/* Whatever can be refused is refused here, before anything is run or replaced. */
+static int prepare(struct session *session)
+{
+	struct record_options *options = session->options;
+	char path[PATH_MAX];
+	int error = output__expand(options->output, path);
+
+	if (!error)
+		error = account__of_caller(&session->caller);
+	if (!error)
+		error = find_targets(session);
+	if (!error && options->command)
+		error = prepare_command(session);
+	if (error)
+		return error;
+	claim_resources();
+	session->names = names__create();
+	error = session->names ? capture__create(&options->capture, session->names, &session->capture)
+			       : log__out_of_memory();
+	if (!error)
+		error = output__open(&session->output, path, &session->caller);
+	if (error)
+		return error;
+	session->signal_fd = signals__open();
+	if (session->signal_fd < 0)
+		return session->signal_fd;
+	return options->pid_file ? pid_file__claim(&session->pid_file, options->pid_file, &session->caller)
+				 : 0;
+}
+
+static int begin(struct session *session)
+{
+	struct record_options *options = session->options;
+	struct trace_header header = { 0 };
+	int error;
+
+	trace_header__describe_host(&header);
+	describe_options(options, capture__ring_bytes(session->capture), header.options,
+			 sizeof(header.options));
+	header.start_ns = session->start_ns = clock__now(CLOCK_BOOTTIME);
+	error = trace_writer__create(session->output.fd, session->output.path, &header,
+				     options->compression, &session->writer);
+	if (!error)
+		error = capture__start(session->capture, session->start_ns,
+				       trace_writer__sink(session->writer));
+	if (!error)
+		error = pid_file__publish(&session->pid_file);
+	if (!error && options->command) {
+		error = command__release(&session->command);
+		session->command_failed = error;
+	}
+	return error;
+}
+
+static struct progress_figures read_figures(struct session *session)
+{
+	return (struct progress_figures){
+		.elapsed_ns = clock__now(CLOCK_BOOTTIME) - session->start_ns,
+		.totals = capture__totals(session->capture),
+		.file_bytes = trace_writer__size(session->writer),
+		.plain_bytes = trace_writer__plain_size(session->writer),
+	};
+}
+
+static void wait_for_end(struct session *session)
+{
+	uint64_t now = clock__now(CLOCK_BOOTTIME), duration_ns = session->options->duration_ns;
+	uint64_t deadline = duration_ns ? now + duration_ns : UINT64_MAX;
+	struct pollfd fds[] = {
+		{ .fd = capture__failure_fd(session->capture), .events = POLLIN },
+		{ .fd = session->signal_fd, .events = POLLIN },
+		{ .fd = session->targets ? targets__fd(session->targets) : -1, .events = POLLIN },
+	};
+
+	while (now < deadline && !fds[0].revents) {
+		struct timespec timeout = clock__timespec(MIN(deadline - now, PROGRESS_PERIOD_NS));
+		struct progress_figures figures;
+
+		ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
+		now = clock__now(CLOCK_BOOTTIME);
+		if (signals__handle(session->signal_fd, &session->command))
+			deadline = MIN(deadline, now + (session->command.pid ? SIGNAL_GRACE_NS : 0));
+		if ((session->options->command && command__poll(&session->command)) ||
+		    (session->targets && targets__have_exited(session->targets))) {
+			clock__sleep(LAST_SWITCH_NS);
+			break;
+		}
+		figures = read_figures(session);
+		progress__update(&session->progress, &figures);
+	}
+	log__status(NULL);
+}
+
+static int finish(struct session *session)
+{
+	int error = capture__stop(session->capture);
+	struct progress_figures figures = read_figures(session);
+
+	trace_writer__destroy(session->writer);
+	session->writer = NULL;
+	if (!error)
+		error = output__close(&session->output);
+	if (!error)
+		progress__summarise(&session->progress, &figures, &session->output,
+				    capture__ring_bytes(session->capture));
+	else if (session->output.is_file)
+		log__print("recording stopped early; %s holds what came before", session->output.path);
+	return error;
+}
+
+static int record(struct session *session)
+{
+	int error = prepare(session), commit_error;
+
+	if (!error)
+		error = begin(session);
+	if (error)
+		return error;
+	commit_error = output__commit(&session->output);
+	if (!session->options->command && !session->options->duration_ns)
+		log__print("recording to %s; stop with %s", session->output.path,
+			   session->options->detach ? "SIGINT or SIGTERM" : "Ctrl-C");
+	if (session->detach_channel >= 0)
+		detach__complete(session->detach_channel);
+	wait_for_end(session);
+	error = finish(session);
+	return error ? error : commit_error;
+}
+
+static void wait_for_command(struct session *session)
+{
+	struct pollfd signals = { .fd = session->signal_fd, .events = POLLIN };
+
+	command__abandon(&session->command);
+	if (!command__poll(&session->command))
+		log__print("waiting for %s (pid %d) to end", session->options->command[0],
+			   session->command.pid);
+	while (!command__poll(&session->command)) {
+		poll(&signals, 1, -1);
+		signals__handle(session->signal_fd, &session->command);
+	}
+}
+
+int session__run(struct record_options *options)
+{
+	struct session session = {
+		.options = options,
+		.command = NO_COMMAND,
+		.signal_fd = -1,
+		.detach_channel = -1,
+		.output = NO_OUTPUT,
+		.pid_file = NO_PID_FILE,
+	};
+	int status = EXIT_OWN_FAILURE, error;
+
+	if (options->detach && detach__begin(&session.detach_channel, &status))
+		return status;
+	error = record(&session);
+	if (!error)
+		pid_file__remove(&session.pid_file);
+	capture__destroy(session.capture);
+	trace_writer__destroy(session.writer);
+	output__close(&session.output);
+	pid_file__remove(&session.pid_file);
+	wait_for_command(&session);
+	names__destroy(session.names);
+	targets__destroy(session.targets);
+	account__free(&session.caller);
+	account__free(&session.user);
+	close_fd(&session.signal_fd);
+	return error && !session.command_failed ? EXIT_OWN_FAILURE : session.command.exit_status;
+}

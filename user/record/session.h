@@ -1,0 +1,21 @@
+/* One run of `weft record`: wires capture to the writer, and sees COMMAND through. */
+#pragma once
+
+#include "capture/capture.h"
+#include "perfetto/codec.h"
+
+struct record_options {
+	struct capture_config capture;
+	char *const *command; /* or NULL */
+	const char *cgroup;
+	const char *output;
+	const char *pid_file;
+	const char *user;
+	char syscalls[1024]; /* as given */
+	uint64_t duration_ns;
+	bool detach;
+	struct compression compression;
+};
+
+/* Returns the exit status. */
+int session__run(struct record_options *options);

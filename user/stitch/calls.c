@@ -1,0 +1,231 @@
+/* Syscalls as slices. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/util.h"
+#include "stitch/state.h"
+#include "syscalls/table.h"
+
+#define CLEAN_PATH_SIZE CLEAN_SIZE(RECORD_PATH_MAX)
+
+/* The beginning of a call, from whichever record tells of it. */
+struct call {
+	bool compat;
+	bool began_earlier;
+	int32_t nr;
+	const struct call_args *args; /* or NULL */
+	const char *path;
+	size_t path_size;
+	uint64_t late_ts; /* or 0 for now */
+};
+
+static const struct name *name_of_call(struct stitcher *stitcher, const struct call *call,
+				       const struct syscall_info *info)
+{
+	const struct name *uncached = NULL;
+	const struct name **name = info ? &stitcher->call_names[call->compat][call->nr] : &uncached;
+	char text[64];
+
+	if (*name)
+		return *name;
+	if (info)
+		snprintf(text, sizeof(text), "sys_%s", info->name);
+	else
+		snprintf(text, sizeof(text), "sys_%d", call->nr);
+	*name = names__intern(stitcher->config.names, text);
+	return *name;
+}
+
+static bool is_exec(const struct syscall_info *info)
+{
+	return info && info->path_arg && (info->classes & CLASS_PROCESS);
+}
+
+static uint8_t describe_args(const struct call *call, const struct syscall_info *info,
+			     struct arg *args, char *path)
+{
+	uint8_t count = 0;
+
+	if (info && call->args) {
+		/* Beside a path, AT_FDCWD says nothing. */
+		if (info->fd_arg && !(info->path_arg && call->args->fd == AT_FDCWD))
+			args[count++] = arg__int(NAME_FD, call->args->fd);
+		if (info->size_arg && !info->polls)
+			args[count++] = arg__int(NAME_SIZE, (int64_t)call->args->size);
+	}
+	if (call->path_size && text__clean(path, call->path, MIN(call->path_size, RECORD_PATH_MAX)))
+		args[count++] = arg__text(NAME_PATH, path);
+	if (call->compat)
+		args[count++] = arg__text(NAME_ABI, syscalls__compat_abi);
+	if (call->began_earlier)
+		args[count++] = arg__text(NAME_BEGAN, "before tracing");
+	return count;
+}
+
+static void begin_call(struct stitcher *stitcher, struct thread *thread, const struct call *call)
+{
+	const struct syscall_info *info = syscalls__by_number(call->compat, call->nr);
+	char path[CLEAN_PATH_SIZE];
+	struct arg args[5];
+	struct event event = {
+		.kind = EVENT_SLICE_BEGIN,
+		.tid = thread->tid,
+		.slice = { .name = name_of_call(stitcher, call, info), .args = args },
+	};
+
+	calls__abandon(stitcher, thread, UNFINISHED_LOST);
+	event.slice.arg_count = describe_args(call, info, args, path);
+	event.ts = MAX(call->late_ts, MAX(thread->slice_floor, stitcher->watermark) + 1);
+	if (call->late_ts && event.ts < stitcher->record_ts) {
+		stitcher->now = MAX(stitcher->now, event.ts);
+		emit_as_stamped(stitcher, &event);
+	} else {
+		emit(stitcher, &event);
+	}
+	thread->slice_floor = event.ts;
+	thread->in_call = true;
+	thread->call_may_be_unseen = false;
+	thread->call_lacks_exe = !call->path_size && is_exec(info);
+	stitcher->totals.syscalls++;
+}
+
+static const struct name *name_of_errno(struct stitcher *stitcher, int64_t result)
+{
+	const char *text;
+
+	if (result >= 0 || result <= -CACHED_ERRNOS)
+		return NULL;
+	if (!stitcher->errno_names[-result] && (text = syscalls__errno_name(result)))
+		stitcher->errno_names[-result] = names__intern(stitcher->config.names, text);
+	return stitcher->errno_names[-result];
+}
+
+static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t result,
+		     const char *late_path, size_t path_size)
+{
+	const struct name *error = name_of_errno(stitcher, result);
+	const struct command_line *command;
+	char path[CLEAN_PATH_SIZE];
+	struct arg args[3];
+	struct event event = { .kind = EVENT_SLICE_END, .tid = thread->tid, .slice.args = args };
+	uint8_t count = 0;
+
+	args[count++] = arg__int(NAME_RET, result);
+	if (error)
+		args[count++] = arg__name(NAME_ERRNO, error);
+	if (path_size && text__clean(path, late_path, MIN(path_size, RECORD_PATH_MAX)))
+		args[count++] = arg__text(NAME_PATH, path);
+	else if (thread->call_lacks_exe && !result && (command = thread->process->command) &&
+		 command->exe)
+		args[count++] = arg__text(NAME_PATH, command->exe);
+	event.slice.arg_count = count;
+	emit(stitcher, &event);
+	thread->slice_floor = event.ts;
+	thread->in_call = false;
+}
+
+void calls__abandon(struct stitcher *stitcher, struct thread *thread, enum unfinished why)
+{
+	static const char *const reasons[] = {
+		[UNFINISHED_LOST] = "events lost",
+		[UNFINISHED_EXIT] = "thread exited",
+		[UNFINISHED_EXEC] = "continued as the main thread",
+		[UNFINISHED_LEFT] = "left the target",
+	};
+	struct arg reason;
+	struct event event;
+
+	if (!thread->in_call)
+		return;
+	reason = arg__text(NAME_UNFINISHED, reasons[why]);
+	event = (struct event){
+		.kind = EVENT_SLICE_END,
+		.tid = thread->tid,
+		.slice = { .args = &reason, .arg_count = 1 },
+	};
+	if (why == UNFINISHED_LOST)
+		event.slice.cut_ns = MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor + 1);
+	if (event.slice.cut_ns >= stitcher->record_ts)
+		event.slice.cut_ns = 0;
+	emit(stitcher, &event);
+	thread->slice_floor = event.ts;
+	thread->in_call = false;
+}
+
+/* The thread that made a record about a call's beginning, which is lost if it has none. */
+static struct thread *caller(struct stitcher *stitcher, uint32_t cpu, uint32_t kernel_tid)
+{
+	struct thread *thread = traced_thread(stitcher, kernel_tid);
+
+	if (thread)
+		cpus__see_running(stitcher, cpu, thread);
+	else if (cpu != NO_CPU && !idmap__get(&stitcher->threads, kernel_tid))
+		stitcher->unplaced_loss[LOSS_SYSCALLS]++;
+	return thread;
+}
+
+void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record *record, size_t size)
+{
+	const struct record_enter *full = (const void *)record;
+	struct thread *thread = caller(stitcher, cpu, record->tid);
+	struct call call = { .compat = record->flags & CALL_COMPAT, .nr = record->small };
+
+	if (!thread)
+		return;
+	if (size >= sizeof(*full)) {
+		call.nr = full->args.nr;
+		call.args = &full->args;
+		call.path = full->path;
+		call.path_size = size - sizeof(*full);
+	}
+	begin_call(stitcher, thread, &call);
+}
+
+void calls__return(struct stitcher *stitcher, uint32_t cpu, const struct record_return *record,
+		   size_t size)
+{
+	struct thread *thread = traced_thread(stitcher, record->head.tid);
+
+	if (!thread)
+		return;
+	cpus__see_running(stitcher, cpu, thread);
+	thread->call_may_be_unseen = false;
+	/* A new task returns from a fork that it never entered. */
+	if (thread->in_call)
+		end_call(stitcher, thread, record->result, record->path, size - sizeof(*record));
+}
+
+void calls__held(struct stitcher *stitcher, uint32_t cpu, const struct record_call *record,
+		 size_t size)
+{
+	struct thread *thread = caller(stitcher, cpu, record->head.tid);
+	bool has_returned = record->head.type == RECORD_CALL, already_seen;
+	struct call call = {
+		.compat = record->head.flags & CALL_COMPAT,
+		.nr = record->args.nr,
+		.args = &record->args,
+		.path = record->path,
+		.path_size = size - sizeof(*record),
+		.late_ts = trace_time(stitcher, record->start_ts),
+	};
+
+	if (!thread)
+		return;
+	already_seen = call.late_ts <= thread->held_call_ts;
+	thread->held_call_ts = MAX(thread->held_call_ts, call.late_ts);
+	if (!already_seen && !thread->exiting)
+		begin_call(stitcher, thread, &call);
+	if (has_returned && thread->in_call)
+		end_call(stitcher, thread, record->result, NULL, 0);
+}
+
+void calls__discover(struct stitcher *stitcher, struct thread *thread, uint8_t flags, int32_t nr,
+		     const struct call_args *args, const char *path, size_t path_size)
+{
+	struct call call = { flags & CALL_COMPAT, true, nr, args, path, path_size, 0 };
+
+	if (thread->call_may_be_unseen && nr != NO_SYSCALL &&
+	    syscall_selection__has(stitcher->config.syscalls, call.compat, nr))
+		begin_call(stitcher, thread, &call);
+}

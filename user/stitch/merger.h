@@ -1,0 +1,48 @@
+/*
+ * Merges streams of records into time order. Any threads deliver, and one thread merges.
+ * A segment holds records as a BPF ring does: an 8-byte header that starts with the size, then
+ * the record, padded to 8 bytes.
+ */
+#pragma once
+
+#include <stdalign.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/buffer.h"
+#include "records.h"
+
+#define FRAME_HEADER_SIZE 8
+#define FRAME_SIZE(record_size) (FRAME_HEADER_SIZE + (((size_t)(record_size) + 7) & ~(size_t)7))
+
+struct merger;
+
+typedef int merger_consumer(void *context, uint32_t stream, const struct record *record,
+			    size_t size);
+
+struct merger *merger__create(uint32_t stream_count, size_t budget_bytes);
+void merger__destroy(struct merger *merger);
+
+/* Adds a record with its header to bytes that will be delivered. */
+int merger__frame(struct buffer *frames, const void *record, size_t size);
+
+/* A stream with nothing waiting always has room, since the others may be waiting for it. */
+bool merger__has_room(struct merger *merger, uint32_t stream);
+
+/* Copies the frames, if any, and promises that none older than `watermark` will follow. */
+int merger__deliver(struct merger *merger, uint32_t stream, const void *frames, size_t size,
+		    uint64_t watermark);
+
+/* Ends the merging thread's wait. */
+void merger__wake(struct merger *merger);
+
+/* Waits to be woken, and returns the time up to which every stream is complete. */
+uint64_t merger__wait(struct merger *merger);
+
+/*
+ * Hands over records up to `*until`, at most `limit` of them. Returns 1 if that left some, with
+ * `*until` lowered to the time reached; 0 if not; or the consumer's error.
+ */
+int merger__run(struct merger *merger, uint64_t *until, size_t limit, merger_consumer *consume,
+		void *context);

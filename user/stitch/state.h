@@ -1,0 +1,176 @@
+/* The stitcher's state, shared by the files of this folder only. */
+#pragma once
+
+#include "base/idmap.h"
+#include "stitch/command_line.h"
+#include "stitch/stitcher.h"
+
+#define REMEMBERED_GAPS 64
+#define CACHED_ERRNOS 600
+#define DEFAULT_PRIO 120
+
+struct process {
+	uint32_t pid;
+	struct process_info info;
+	struct command_line *command; /* NULL while unknown */
+	bool command_is_stale;
+	bool traced;
+	char name[THREAD_NAME_SIZE];
+	struct thread *threads;
+	struct thread *leader;
+};
+
+struct thread {
+	uint32_t tid;
+	uint32_t cpu; /* NO_CPU while off every CPU */
+	int16_t prio;
+	bool state_known;
+	bool in_call;
+	bool call_may_be_unseen; /* it was found, and has made no syscall since */
+	bool call_lacks_exe;
+	bool exiting;
+	bool dead; /* a leader stays in the table, dead, until its last thread ends */
+	bool listed_dead;
+	uint32_t census;
+	uint64_t last_seen;
+	uint64_t slice_floor; /* when it last began or ended a slice */
+	uint64_t held_call_ts; /* the start of the last held call, which may be reported twice */
+	struct process *process;
+	struct thread *next, *previous;
+	struct thread_info info;
+};
+
+struct cpu {
+	struct thread *current;
+	bool current_known;
+	bool in_gap;
+	bool in_hardirq;
+	bool in_softirq;
+	uint32_t hardirq, softirq;
+	uint64_t gap_start;
+	uint64_t lost[LOSS_KINDS];
+};
+
+struct gap {
+	uint64_t start, end;
+};
+
+struct stitcher {
+	struct stitcher_config config;
+	struct stitcher_totals totals;
+	int error;
+	uint64_t record_ts; /* of the record in hand, on the trace's clock */
+	uint64_t now;	    /* of the last event */
+	uint64_t watermark;
+	uint64_t open_calls_checked;
+	uint32_t census;
+	uint64_t census_ts;
+	bool wants_census;
+	uint64_t unplaced_loss[LOSS_KINDS];
+	struct idmap threads;	/* by kernel tid */
+	struct idmap processes; /* by visible pid */
+	struct cpu *cpus;
+	struct gap gaps[REMEMBERED_GAPS];
+	uint64_t gap_count;
+	const struct name *call_names[ABI_COUNT][SYSCALL_NR_LIMIT];
+	const struct name *errno_names[CACHED_ERRNOS];
+};
+
+static inline uint64_t trace_time(const struct stitcher *stitcher, uint64_t kernel_ts)
+{
+	int64_t ts = (int64_t)kernel_ts + stitcher->config.clock_offset_ns;
+
+	return ts > 0 ? (uint64_t)ts : 0;
+}
+
+static inline void emit_as_stamped(struct stitcher *stitcher, const struct event *event)
+{
+	stitcher->totals.events += event->kind != EVENT_WATERMARK;
+	if (!stitcher->error)
+		stitcher->error = sink__put(&stitcher->config.sink, event);
+}
+
+/* Perfetto keeps the order of events only by their times, so no two may share one. */
+static inline void emit(struct stitcher *stitcher, struct event *event)
+{
+	stitcher->now = stitcher->record_ts > stitcher->now ? stitcher->record_ts : stitcher->now + 1;
+	event->ts = stitcher->now;
+	emit_as_stamped(stitcher, event);
+}
+
+static inline struct thread *live_thread(struct stitcher *stitcher, uint32_t kernel_tid)
+{
+	struct thread *thread = idmap__get(&stitcher->threads, kernel_tid);
+
+	if (!thread || thread->dead)
+		return NULL;
+	thread->last_seen = stitcher->record_ts;
+	return thread;
+}
+
+static inline struct thread *traced_thread(struct stitcher *stitcher, uint32_t kernel_tid)
+{
+	struct thread *thread = live_thread(stitcher, kernel_tid);
+
+	return thread && thread->info.traced ? thread : NULL;
+}
+
+/* tasks.c */
+void tasks__describe(struct stitcher *stitcher, uint32_t cpu, const struct record_task *record,
+		     size_t size);
+void tasks__exec(struct stitcher *stitcher, uint32_t cpu, const struct record_exec *record,
+		 size_t size);
+void tasks__rename(struct stitcher *stitcher, const struct record_rename *record);
+void tasks__exit(struct stitcher *stitcher, uint32_t cpu, const struct record_exit *record);
+void tasks__end_census(struct stitcher *stitcher);
+
+/* table.c */
+struct thread *table__add_thread(struct stitcher *stitcher, const struct record_task *record);
+void table__announce_process(struct stitcher *stitcher, struct process *process);
+void table__announce_thread(struct stitcher *stitcher, struct thread *thread);
+void table__end_thread(struct stitcher *stitcher, struct thread *thread);
+void table__end_process(struct stitcher *stitcher, struct process *process);
+void table__clear(struct stitcher *stitcher);
+
+/* cpus.c */
+void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_switch *record);
+void cpus__waking(struct stitcher *stitcher, uint32_t cpu, const struct record_waking *record);
+void cpus__irq(struct stitcher *stitcher, uint32_t cpu, const struct record *record);
+void cpus__listed(struct stitcher *stitcher, struct thread *thread,
+		  const struct record_task *record);
+void cpus__place(struct stitcher *stitcher, uint32_t cpu, struct thread *thread);
+void cpus__evict(struct stitcher *stitcher, struct thread *thread, enum thread_state state);
+void cpus__lose_track(struct stitcher *stitcher, uint32_t cpu);
+
+/* A record that a thread made proves where it runs. */
+static inline void cpus__see_running(struct stitcher *stitcher, uint32_t cpu, struct thread *thread)
+{
+	if (thread->cpu != cpu && stitcher->config.sched && cpu != NO_CPU)
+		cpus__place(stitcher, cpu, thread);
+}
+
+/* calls.c */
+enum unfinished {
+	UNFINISHED_LOST,
+	UNFINISHED_EXIT,
+	UNFINISHED_EXEC,
+	UNFINISHED_LEFT,
+};
+
+void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
+		  size_t size);
+void calls__return(struct stitcher *stitcher, uint32_t cpu, const struct record_return *record,
+		   size_t size);
+void calls__held(struct stitcher *stitcher, uint32_t cpu, const struct record_call *record,
+		 size_t size);
+/* Opens the call that a found thread turns out to be in. `args` may be NULL. */
+void calls__discover(struct stitcher *stitcher, struct thread *thread, uint8_t flags, int32_t nr,
+		     const struct call_args *args, const char *path, size_t path_size);
+void calls__abandon(struct stitcher *stitcher, struct thread *thread, enum unfinished why);
+
+/* gaps.c */
+void gaps__begin(struct stitcher *stitcher, uint32_t cpu);
+void gaps__end(struct stitcher *stitcher, uint32_t cpu, const struct record_gap_end *record);
+void gaps__report_unplaced(struct stitcher *stitcher);
+/* The last moment at which what is known of the thread can be trusted. */
+uint64_t gaps__trusted_until(const struct stitcher *stitcher, const struct thread *thread);

@@ -1,0 +1,163 @@
+#include "base/util.h"
+#include "stitch/state.h"
+
+struct stitcher *stitcher__create(const struct stitcher_config *config)
+{
+	struct stitcher *stitcher = calloc(1, sizeof(*stitcher));
+
+	if (!stitcher)
+		return NULL;
+	stitcher->config = *config;
+	stitcher->now = trace_time(stitcher, config->start_ts);
+	stitcher->watermark = stitcher->now;
+	stitcher->cpus = calloc(config->cpu_count, sizeof(*stitcher->cpus));
+	if (!stitcher->cpus) {
+		free(stitcher);
+		return NULL;
+	}
+	return stitcher;
+}
+
+void stitcher__destroy(struct stitcher *stitcher)
+{
+	if (!stitcher)
+		return;
+	table__clear(stitcher);
+	free(stitcher->cpus);
+	free(stitcher);
+}
+
+static void on_clocks(struct stitcher *stitcher, const struct record_clocks *record)
+{
+	struct event event = {
+		.kind = EVENT_CLOCKS,
+		.clocks = { stitcher->record_ts, record->monotonic_ns, record->realtime_ns },
+	};
+
+	emit(stitcher, &event);
+}
+
+static void on_frequency(struct stitcher *stitcher, const struct record *record)
+{
+	struct event event = { .kind = EVENT_CPU_FREQUENCY, .cpu = record->small, .khz = record->tid };
+
+	if (event.cpu < stitcher->config.cpu_count)
+		emit(stitcher, &event);
+}
+
+int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
+		     size_t size)
+{
+	const void *body = record;
+
+	stitcher->record_ts = trace_time(stitcher, record->ts);
+	switch ((enum record_type)record->type) {
+	case RECORD_SWITCH:
+		cpus__switch(stitcher, cpu, body);
+		break;
+	case RECORD_WAKING:
+		cpus__waking(stitcher, cpu, body);
+		break;
+	case RECORD_ENTER:
+		calls__enter(stitcher, cpu, record, size);
+		break;
+	case RECORD_RETURN:
+		calls__return(stitcher, cpu, body, size);
+		break;
+	case RECORD_CALL:
+	case RECORD_OPEN_CALL:
+		calls__held(stitcher, cpu, body, size);
+		break;
+	case RECORD_OPEN_CALLS_END:
+		stitcher->open_calls_checked = stitcher->record_ts;
+		break;
+	case RECORD_TASK:
+		tasks__describe(stitcher, cpu, body, size);
+		break;
+	case RECORD_EXEC:
+		tasks__exec(stitcher, cpu, body, size);
+		break;
+	case RECORD_RENAME:
+		tasks__rename(stitcher, body);
+		break;
+	case RECORD_EXIT:
+		tasks__exit(stitcher, cpu, body);
+		break;
+	case RECORD_CENSUS_BEGIN:
+		stitcher->census++;
+		stitcher->census_ts = stitcher->record_ts;
+		break;
+	case RECORD_CENSUS_END:
+		tasks__end_census(stitcher);
+		break;
+	case RECORD_IRQ_BEGIN:
+	case RECORD_IRQ_END:
+		cpus__irq(stitcher, cpu, record);
+		break;
+	case RECORD_CPU_FREQUENCY:
+		on_frequency(stitcher, record);
+		break;
+	case RECORD_GAP_BEGIN:
+		gaps__begin(stitcher, cpu);
+		break;
+	case RECORD_GAP_END:
+		gaps__end(stitcher, cpu, body);
+		break;
+	case RECORD_CLOCKS:
+		on_clocks(stitcher, body);
+		break;
+	}
+	return stitcher->error;
+}
+
+int stitcher__advance(struct stitcher *stitcher, uint64_t ts)
+{
+	struct event event = { .kind = EVENT_WATERMARK };
+	uint64_t held_for = stitcher->config.open_call_ns;
+
+	stitcher->now = MAX(stitcher->now, trace_time(stitcher, ts));
+	event.ts = stitcher->now;
+	/* A call that the kernel still holds may begin this far back. */
+	if (held_for)
+		event.ts = MAX(stitcher->open_calls_checked, held_for) - held_for;
+	if (event.ts > stitcher->watermark) {
+		stitcher->watermark = event.ts;
+		emit_as_stamped(stitcher, &event);
+	}
+	return stitcher->error;
+}
+
+int stitcher__add_loss(struct stitcher *stitcher, enum loss_kind kind, uint64_t count)
+{
+	stitcher->unplaced_loss[kind] += count;
+	gaps__report_unplaced(stitcher);
+	return stitcher->error;
+}
+
+int stitcher__finish(struct stitcher *stitcher, uint64_t ts)
+{
+	struct event event = { .kind = EVENT_END };
+
+	stitcher->record_ts = trace_time(stitcher, ts);
+	gaps__report_unplaced(stitcher);
+	emit(stitcher, &event);
+	return stitcher->error;
+}
+
+bool stitcher__take_census_wish(struct stitcher *stitcher)
+{
+	bool wanted = stitcher->wants_census;
+
+	stitcher->wants_census = false;
+	return wanted;
+}
+
+const struct stitcher_totals *stitcher__totals(const struct stitcher *stitcher)
+{
+	return &stitcher->totals;
+}
+
+size_t stitcher__live_threads(const struct stitcher *stitcher)
+{
+	return stitcher->threads.count;
+}

@@ -1,0 +1,28 @@
+/* Which syscalls to record: the value of --syscalls. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "records.h"
+
+/* A zeroed struct selects none. */
+struct syscall_selection {
+	bool any;
+	bool beyond_table;
+	bool chosen[ABI_COUNT][SYSCALL_NR_LIMIT];
+};
+
+/* Adds `all`, `none`, or a list of names, numbers and %classes. Prints what is wrong with it. */
+int syscall_selection__parse(struct syscall_selection *selection, const char *list);
+
+static inline bool syscall_selection__has(const struct syscall_selection *selection, bool compat,
+					  int32_t nr)
+{
+	return nr >= 0 && nr < SYSCALL_NR_LIMIT ? selection->chosen[compat][nr]
+						: selection->beyond_table;
+}
+
+/* Tells the BPF programs what to record and where each call has its arguments. */
+void syscall_selection__write_rules(const struct syscall_selection *selection, bool with_paths,
+				    struct settings *settings);
