@@ -2,7 +2,7 @@
 
 BUILD ?= build
 CLANG ?= clang
-BPFTOOL ?= $(or $(shell command -v bpftool),$(wildcard /usr/sbin/bpftool),bpftool)
+BPFTOOL ?= $(or $(shell tools/find-bpftool),bpftool)
 PROTOC_C ?= protoc-c
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
@@ -15,7 +15,7 @@ MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
 PACKAGES := libbpf libprotobuf-c libzstd zlib
 
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-psabi
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)
 INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/gen $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
 LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -pthread
@@ -40,7 +40,11 @@ $(BUILD)/weft: $(USER_OBJECTS)
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
 
-$(BUILD)/user/%.o: user/%.c | $(PROTO).h $(SKELETON)
+$(BUILD)/demo-workload: $(BUILD)/tools/demo-workload.o
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
+
+$(BUILD)/%.o: %.c | $(PROTO).h $(SKELETON)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<

@@ -23,7 +23,7 @@ static __always_inline struct syscall_rule rule_for(bool compat, __s32 nr)
 static __always_inline __u64 read_call_args(struct pt_regs *regs, bool typed, bool compat,
 					    struct syscall_rule rule, struct call_args *args)
 {
-	args->fd = rule.fd_arg ? syscall_arg(regs, typed, compat, rule.fd_arg) : 0;
+	args->fd = rule.fd_arg ? (__s32)syscall_arg(regs, typed, compat, rule.fd_arg) : 0;
 	args->size = rule.size_arg ? syscall_arg(regs, typed, compat, rule.size_arg) : 0;
 	return rule.path_arg ? syscall_arg(regs, typed, compat, rule.path_arg) : 0;
 }

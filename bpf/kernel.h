@@ -21,10 +21,20 @@
 #define IN_SOFTIRQ_MASK 0x00000100
 
 /* A plain load needs a typed pointer, which 5.11 added (3ca1032ab7ab). Otherwise ask a helper. */
-#define CURRENT_FIELD(field)                                                          \
+#define CURRENT_FIELD(field)                                                         \
 	(bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf) \
-		 ? bpf_get_current_task_btf()->field                                  \
+		 ? bpf_get_current_task_btf()->field                                 \
 		 : BPF_CORE_READ(current_task(), field))
+
+/* 0 unless the size is within the limit, in a form that every verifier can follow. */
+static __always_inline __u64 bounded(__u64 size, __u64 limit)
+{
+	asm volatile("" : "+r"(size));
+	if (size > limit)
+		size = 0;
+	asm volatile("" : "+r"(size));
+	return size;
+}
 
 static __always_inline struct task_struct *current_task(void)
 {
@@ -64,6 +74,7 @@ static __always_inline bool task_is_on_cpu(struct task_struct *task)
 
 static __always_inline bool task_waits_for_io(struct task_struct *task)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf covers every size */
 	return BPF_CORE_READ_BITFIELD(task, in_iowait);
 }
 

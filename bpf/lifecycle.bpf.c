@@ -36,18 +36,17 @@ int BPF_PROG(on_new_task, struct task_struct *task, __u64 clone_flags)
 }
 
 /* Returns the size of the text. Exec has just written the arguments, so they are in memory. */
-static __always_inline __u32 read_exec_text(struct record_exec *record, struct task_struct *task,
+static __always_inline __u64 read_exec_text(struct record_exec *record, struct task_struct *task,
 					    const char *filename)
 {
-	long exe_size = bpf_probe_read_kernel_str(record->text, RECORD_EXE_MAX, filename);
+	__u64 exe_size = bounded(bpf_probe_read_kernel_str(record->text, RECORD_EXE_MAX, filename),
+				 RECORD_EXE_MAX);
 	__u64 start = task->mm->arg_start;
 	__u64 args_size = task->mm->arg_end - start;
 
-	if (exe_size <= 0 || exe_size > RECORD_EXE_MAX)
-		return 0;
 	record->head.small = exe_size;
-	if (args_size > RECORD_ARGS_MAX)
-		args_size = RECORD_ARGS_MAX;
+	args_size =
+		bounded(args_size < RECORD_ARGS_MAX ? args_size : RECORD_ARGS_MAX, RECORD_ARGS_MAX);
 	if (bpf_probe_read_user(record->text + exe_size, args_size, (void *)start))
 		return exe_size;
 	return exe_size + args_size;
@@ -58,7 +57,7 @@ int BPF_PROG(on_exec, struct task_struct *task, int old_tid, struct linux_binprm
 {
 	struct record_exec *record = scratch_space(SCRATCH_EXEC);
 	__u32 marks = track(task);
-	__u32 text_size = 0;
+	__u64 text_size = 0;
 
 	if (marks & MARK_ARMED)
 		marks = start_armed_task(task->pid);

@@ -180,8 +180,8 @@ struct held_call {
 };
 
 enum task_origin {
-	TASK_FOUND,  /* by another event, when it was new to us or had changed */
-	TASK_LISTED, /* by a census */
+	TASK_FOUND,    /* by another event, when it was new to us or had changed */
+	TASK_LISTED,   /* by a census */
 	TASK_RELISTED, /* by a census, having been described before */
 	TASK_BORN,
 };

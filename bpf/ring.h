@@ -18,23 +18,11 @@ static __always_inline void count_loss(struct cpu_state *state, enum record_loss
 		state->gap_start = ts;
 }
 
-static __always_inline bool report_gap(struct cpu_state *state, void *ring, __u64 now)
-{
-	struct record_gap_end gap = { .head = { .type = RECORD_GAP_BEGIN, .ts = state->gap_start } };
-
-	if (bpf_ringbuf_output(ring, &gap.head, sizeof(gap.head), BPF_RB_NO_WAKEUP))
-		return false;
-	/* Cleared before the counts are read, so that a loss in an interrupt opens a new gap. */
-	state->gap_start = 0;
-	asm volatile("" ::: "memory");
-	__builtin_memcpy(gap.lost, state->lost, sizeof(gap.lost));
-	gap.head.type = RECORD_GAP_END;
-	gap.head.ts = now;
-	return !bpf_ringbuf_output(ring, &gap, sizeof(gap), BPF_RB_FORCE_WAKEUP);
-}
+/* Sends the begin and end of this CPU's gap. Returns whether they fitted. */
+int report_gap(__u64 now);
 
 /* The collector is woken by the amount written, never by each record. */
-static __always_inline bool ring_send(struct record *record, __u32 size, enum record_loss kind)
+static __always_inline bool ring_send(struct record *record, __u64 size, enum record_loss kind)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
 	struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
@@ -43,7 +31,7 @@ static __always_inline bool ring_send(struct record *record, __u32 size, enum re
 
 	if (!state || !ring)
 		return false;
-	if (__builtin_expect(state->gap_start != 0, 0) && !report_gap(state, ring, record->ts))
+	if (__builtin_expect(state->gap_start != 0, 0) && !report_gap(record->ts))
 		goto lost;
 	state->unsignalled_bytes += size;
 	if (state->unsignalled_bytes >= settings.wakeup_bytes) {

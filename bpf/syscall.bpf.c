@@ -5,17 +5,16 @@
 #include <bpf/bpf_tracing.h>
 
 /* Returns the size with its NUL, or 0 if the page is not in memory. */
-static __always_inline __u32 read_path(char *path, __u64 address)
+static __always_inline __u64 read_path(char *path, __u64 address)
 {
-	long size = bpf_probe_read_user_str(path, RECORD_PATH_MAX, (void *)address);
-
-	return size > 0 && size <= RECORD_PATH_MAX ? size : 0;
+	return bounded(bpf_probe_read_user_str(path, RECORD_PATH_MAX, (void *)address),
+		       RECORD_PATH_MAX);
 }
 
 static __always_inline void send_entry_with_path(const struct record_enter *entry, __u64 address)
 {
 	struct record_enter *record = scratch_space(SCRATCH_ENTER);
-	__u32 path_size;
+	__u64 path_size;
 
 	if (!record)
 		return;
@@ -63,7 +62,7 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 	if (!(marks & (MARK_TRACED | MARK_ARMED)) || (marks & MARK_OWN))
 		return 0;
 	compat = current_call_is_compat();
-	rule = rule_for(compat, id);
+	rule = rule_for(compat, (__s32)id);
 	if (marks & MARK_ARMED) {
 		if (!(rule.flags & RULE_EXEC))
 			return 0;
@@ -77,7 +76,7 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 		.small = id,
 		.tid = tid,
 	};
-	record.args.nr = id;
+	record.args.nr = (__s32)id;
 	path_address = read_call_args(regs, true, compat, rule, &record.args);
 	record.head.ts = bpf_ktime_get_boot_ns();
 	if (settings.min_duration_ns)
@@ -108,7 +107,7 @@ static __always_inline void send_if_slow(const struct record_return *end, struct
 {
 	__u64 start_ts = held->start_ts;
 	struct record_call *record;
-	__u32 path_size = 0;
+	__u64 path_size = 0;
 
 	held->start_ts = 0;
 	if (!start_ts || end->head.ts - start_ts < settings.min_duration_ns)
@@ -153,7 +152,8 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 		__u64 task = bpf_get_current_task();
 		struct held_call *held = bpf_map_lookup_elem(&held_calls, &task);
 
-		/* Without one, the call began before recording, and a census may have reported it. */
+		/* Without one, the call began before recording, and a census may have reported it.
+		 */
 		if (held) {
 			send_if_slow(&record, held, path_is_gone);
 			return 0;

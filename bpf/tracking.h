@@ -7,7 +7,7 @@
 #define MARK_TRACED 0x02
 #define MARK_DESCRIBED 0x04
 #define MARK_EXITED 0x08
-#define MARK_ARMED 0x10  /* COMMAND before its exec */
+#define MARK_ARMED 0x10	 /* COMMAND before its exec */
 #define MARK_MISSED 0x20 /* one of its records was lost */
 #define MARK_PATH_UNREAD 0x40
 #define MARK_OWN 0x80 /* weft's syscalls are left out, or writing the trace would feed it */
@@ -71,7 +71,7 @@ static __always_inline void note_missed(__u32 tid)
 		change_marks(tid, MARK_DESCRIBED, MARK_MISSED);
 }
 
-static __always_inline void send_for_task(struct record *record, __u32 size, enum record_loss kind)
+static __always_inline void send_for_task(struct record *record, __u64 size, enum record_loss kind)
 {
 	if (!ring_send(record, size, kind))
 		note_missed(record->tid);

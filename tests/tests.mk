@@ -1,0 +1,35 @@
+# The test programs and clang-tidy, included by the Makefile.
+
+SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c)
+
+.PHONY: test-programs sanitized-programs tidy
+
+test-programs: all $(WORKLOADS) $(BUILD)/demo-workload
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
+
+sanitized-programs: all $(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace
+
+$(BUILD)/tests/%.o: INCLUDES += -Itests/support
+
+$(BUILD)/libtest.a: $(SUPPORT_OBJECTS) $(filter-out %/main.o,$(USER_OBJECTS))
+	$(Q)rm -f $@ && $(AR) rcs $@ $^
+
+$(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace: %: %.o $(BUILD)/libtest.a
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
+
+$(WORKLOADS): %: %.o
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
+
+tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%)
+
+tidy-user/%: $(PROTO).h $(SKELETON)
+	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) -Itests/support -fno-caret-diagnostics
+
+tidy-bpf/%:
+	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics

@@ -42,6 +42,6 @@ void *idmap__remove(struct idmap *map, uint64_t key);
 void idmap__clear(struct idmap *map, void (*release)(void *value));
 
 /* The table must not change during the loop. */
-#define idmap__for_each(map, item)                                   \
+#define idmap__for_each(map, item)                                           \
 	for (size_t item##_at = 0; item##_at < (map)->capacity; item##_at++) \
 		if (((item) = (map)->slots[item##_at].value))

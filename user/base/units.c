@@ -18,13 +18,15 @@ struct unit {
 };
 
 static const struct unit time_units[] = {
-	{ "", NS_PER_S },      { "ns", 1 },	{ "us", NS_PER_US },	  { "\u00b5s", NS_PER_US },
-	{ "ms", NS_PER_MS },   { "s", NS_PER_S }, { "m", 60 * NS_PER_S }, { "min", 60 * NS_PER_S },
+	{ "", NS_PER_S },	  { "ns", 1 },
+	{ "us", NS_PER_US },	  { "\u00b5s", NS_PER_US },
+	{ "ms", NS_PER_MS },	  { "s", NS_PER_S },
+	{ "m", 60 * NS_PER_S },	  { "min", 60 * NS_PER_S },
 	{ "h", 3600 * NS_PER_S }, { NULL, 0 },
 };
 
 static const struct unit size_units[] = {
-	{ "", 1 },   { "B", 1 },    { "K", KIB },   { "KB", KIB }, { "KiB", KIB }, { "M", MIB },
+	{ "", 1 },     { "B", 1 },     { "K", KIB }, { "KB", KIB }, { "KiB", KIB }, { "M", MIB },
 	{ "MB", MIB }, { "MiB", MIB }, { "G", GIB }, { "GB", GIB }, { "GiB", GIB }, { NULL, 0 },
 };
 
@@ -93,7 +95,10 @@ static struct units_text format_scaled(uint64_t value, const struct unit *units)
 struct units_text units__time(uint64_t ns)
 {
 	static const struct unit units[] = {
-		{ "s", NS_PER_S }, { "ms", NS_PER_MS }, { "us", NS_PER_US }, { "ns", 1 },
+		{ "s", NS_PER_S },
+		{ "ms", NS_PER_MS },
+		{ "us", NS_PER_US },
+		{ "ns", 1 },
 	};
 
 	return format_scaled(ns, units);
@@ -102,7 +107,10 @@ struct units_text units__time(uint64_t ns)
 struct units_text units__size(uint64_t bytes)
 {
 	static const struct unit units[] = {
-		{ "GiB", GIB }, { "MiB", MIB }, { "KiB", KIB }, { "B", 1 },
+		{ "GiB", GIB },
+		{ "MiB", MIB },
+		{ "KiB", KIB },
+		{ "B", 1 },
 	};
 
 	return format_scaled(bytes, units);

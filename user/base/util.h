@@ -30,6 +30,15 @@ static inline void close_fd(int *fd)
 	*fd = -1;
 }
 
+/* Hands a descriptor on, so that AUTO_CLOSE leaves it open. */
+static inline int take_fd(int *fd)
+{
+	int taken = *fd;
+
+	*fd = -1;
+	return taken;
+}
+
 static inline void fclose_at_exit(FILE **file)
 {
 	if (*file)

@@ -46,7 +46,8 @@ int capture__create(const struct capture_config *config, struct names *names,
 
 	if (!capture)
 		return log__out_of_memory();
-	capture->parts = (struct collector_config){ .capture = config, .names = names, .failure_fd = -1 };
+	capture->parts =
+		(struct collector_config){ .capture = config, .names = names, .failure_fd = -1 };
 	error = prepare(capture);
 	if (error) {
 		capture__destroy(capture);

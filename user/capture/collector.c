@@ -59,8 +59,8 @@ static int deliver_surveys(struct collector *collector)
 static int take_census(struct collector *collector)
 {
 	uint64_t start = now_of(collector), end;
-	int error = survey__census(collector->config.programs, collector->config.capture->record_text,
-				   &collector->surveyed);
+	int error = survey__census(collector->config.programs,
+				   collector->config.capture->record_text, &collector->surveyed);
 
 	end = now_of(collector);
 	collector->census_allowed_at =
@@ -130,7 +130,8 @@ static int run_last_surveys(struct collector *collector, uint64_t *end_ts)
 	uint64_t min_duration_ns = collector->config.capture->min_duration_ns;
 	int error = 0;
 
-	if (read_final_losses(collector) || stitcher__take_census_wish(collector->stitcher))
+	/* The stitcher may not yet have come to the loss or the arrival that would ask for it. */
+	if (read_final_losses(collector) || collector->config.capture->target == TARGET_CGROUP)
 		error = take_census(collector);
 	if (!error && min_duration_ns)
 		error = survey__open_calls(collector->config.programs, min_duration_ns,
@@ -148,7 +149,8 @@ static int stitch_record(void *context, uint32_t stream, const struct record *re
 	struct collector *collector = context;
 
 	return stitcher__record(collector->stitcher,
-				stream < collector->config.cpu_count ? stream : NO_CPU, record, size);
+				stream < collector->config.cpu_count ? stream : NO_CPU, record,
+				size);
 }
 
 static void publish_totals(struct collector *collector)
@@ -166,8 +168,8 @@ static int stitch_until(struct collector *collector, uint64_t until)
 		uint64_t reached = until;
 		int error;
 
-		more = merger__run(collector->merger, &reached, RECORDS_PER_WATERMARK, stitch_record,
-				   collector);
+		more = merger__run(collector->merger, &reached, RECORDS_PER_WATERMARK,
+				   stitch_record, collector);
 		error = more < 0 ? more : stitcher__advance(collector->stitcher, reached);
 		publish_totals(collector);
 		if (error)
@@ -236,7 +238,8 @@ static int create_stages(struct collector *collector)
 	collector->final_losses = calloc(config->cpu_count, sizeof(*collector->final_losses));
 	if (!collector->stitcher || !collector->merger || !collector->final_losses)
 		return log__out_of_memory();
-	return drain__start(&(struct drain_config){ config->rings, programs__cpu_states(config->programs),
+	return drain__start(&(struct drain_config){ config->rings,
+						    programs__cpu_states(config->programs),
 						    config->cpu_count, collector->clock_offset_ns,
 						    collector->merger },
 			    &collector->drain);

@@ -157,7 +157,8 @@ int drain__start(const struct drain_config *config, struct drain **started)
 	for (uint32_t i = 0; i < drain->thread_count && !error; i++)
 		error = prepare_thread(drain, i);
 	for (uint32_t i = 0; i < drain->thread_count && !error; i++) {
-		error = thread__start("weft-drain", run, &drain->threads[i], &drain->threads[i].thread);
+		error = thread__start("weft-drain", run, &drain->threads[i],
+				      &drain->threads[i].thread);
 		drain->threads[i].running = !error;
 	}
 	if (error) {

@@ -32,7 +32,8 @@ static int check_support(const struct capture_config *config, struct kernel_supp
 	int error;
 
 	if (!support__has_privilege())
-		return log__fail(EPERM, "recording needs privileges: %s", support__privilege_advice);
+		return log__fail(EPERM, "recording needs privileges: %s",
+				 support__privilege_advice);
 	error = support__probe(support);
 	if (error)
 		return log__fail(-error, "cannot read the kernel's BTF at %s (%s); %s",
@@ -62,8 +63,8 @@ static void write_settings(const struct capture_config *config,
 		.target = config->target,
 		.target_pid_count = config->pid_count,
 		.own_pid = (uint32_t)getpid(),
-		.pid_namespace =
-			stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE : (uint32_t)space.st_ino,
+		.pid_namespace = stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE
+								   : (uint32_t)space.st_ino,
 		.wakeup_bytes = (uint32_t)MIN(ring_bytes / 8, MAX_WAKEUP_BYTES),
 		.inherit = config->inherit,
 		.record_text = config->record_text,
@@ -101,12 +102,14 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 static int report_refusal(const char *action, int error)
 {
 	if (error == -EPERM)
-		return log__fail(EPERM,
-				 "the kernel does not permit weft to %s its BPF programs; a container, a "
-				 "user namespace or kernel lockdown can cause that",
-				 action);
-	return log__fail(-error, "cannot %s the BPF programs (%s); -v shows the kernel's log, and "
-				 "`weft doctor` what is supported",
+		return log__fail(
+			EPERM,
+			"the kernel does not permit weft to %s its BPF programs; a container, a "
+			"user namespace or kernel lockdown can cause that",
+			action);
+	return log__fail(-error,
+			 "cannot %s the BPF programs (%s); -v shows the kernel's log, and "
+			 "`weft doctor` what is supported",
 			 action, strerror(-error));
 }
 

@@ -35,7 +35,8 @@ uint64_t rings__choose_size(uint64_t bytes, uint32_t cpu_count)
 
 	while (size < bytes)
 		size *= 2;
-	while (!bytes && size * cpu_count > DEFAULT_TOTAL_BYTES && size > SMALLEST_DEFAULT_RING_BYTES)
+	while (!bytes && size * cpu_count > DEFAULT_TOTAL_BYTES &&
+	       size > SMALLEST_DEFAULT_RING_BYTES)
 		size /= 2;
 	return size;
 }
@@ -45,7 +46,8 @@ static int set_up_ring(struct ring *ring, int map_fd, uint32_t cpu)
 	size_t page = page_size();
 	void *mapped;
 
-	ring->fd = bpf_map_create(BPF_MAP_TYPE_RINGBUF, "weft_ring", 0, 0, (uint32_t)ring->size, NULL);
+	ring->fd =
+		bpf_map_create(BPF_MAP_TYPE_RINGBUF, "weft_ring", 0, 0, (uint32_t)ring->size, NULL);
 	if (ring->fd < 0)
 		return -errno;
 	mapped = mmap(NULL, page, PROT_READ | PROT_WRITE, MAP_SHARED, ring->fd, 0);
@@ -77,10 +79,13 @@ static int set_up_all(struct ring *rings, int map_fd, uint32_t count)
 	int error = 0, job_error = 0;
 
 	while (started < job_count && !error) {
-		jobs[started] = (struct setup_job){
-			.rings = rings, .map_fd = map_fd, .first = started, .step = job_count, .count = count
-		};
-		error = thread__start("weft-rings", run_setup, &jobs[started], &jobs[started].thread);
+		jobs[started] = (struct setup_job){ .rings = rings,
+						    .map_fd = map_fd,
+						    .first = started,
+						    .step = job_count,
+						    .count = count };
+		error = thread__start("weft-rings", run_setup, &jobs[started],
+				      &jobs[started].thread);
 		started += !error;
 	}
 	for (uint32_t i = 0; i < started; i++) {
@@ -88,9 +93,10 @@ static int set_up_all(struct ring *rings, int map_fd, uint32_t count)
 		job_error = job_error ? job_error : jobs[i].error;
 	}
 	if (!error && job_error)
-		return log__fail(-job_error,
-				 "cannot make %u ring buffers of %s (%s); try a smaller --buffer-size",
-				 count, units__size(rings->size).text, strerror(-job_error));
+		return log__fail(
+			-job_error,
+			"cannot make %u ring buffers of %s (%s); try a smaller --buffer-size",
+			count, units__size(rings->size).text, strerror(-job_error));
 	return error;
 }
 

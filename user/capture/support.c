@@ -46,7 +46,8 @@ static bool switch_has_state(const struct btf *btf)
 /* The offset of a named member, looking inside unnamed ones too, or -1. */
 static int64_t member_offset(const struct btf *btf, uint32_t type_id, const char *name)
 {
-	const struct btf_type *type = btf__type_by_id(btf, (uint32_t)btf__resolve_type(btf, type_id));
+	const struct btf_type *type =
+		btf__type_by_id(btf, (uint32_t)btf__resolve_type(btf, type_id));
 
 	for (uint32_t i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
 		const struct btf_member *member = &btf_members(type)[i];

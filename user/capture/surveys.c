@@ -23,7 +23,8 @@ static int frame_head(struct buffer *frames, enum record_type type, int64_t cloc
 	return merger__frame(frames, &record, sizeof(record));
 }
 
-/* Returns the size with its NUL, or 0. It is read in two parts, since the next page may be absent. */
+/* Returns the size with its NUL, or 0. It is read in two parts, since the next page may be absent.
+ */
 static size_t read_path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
 {
 	size_t first = SMALLEST_PAGE - address % SMALLEST_PAGE;
@@ -41,7 +42,8 @@ static bool proc_numbers_as_we_do(void)
 {
 	char link[16] = "";
 
-	return readlink("/proc/self", link, sizeof(link) - 1) > 0 && strtol(link, NULL, 10) == getpid();
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 &&
+	       strtol(link, NULL, 10) == getpid();
 }
 
 static size_t read_command_line(uint32_t pid, char args[RECORD_ARGS_MAX + 1])
@@ -96,7 +98,8 @@ int survey__census(struct programs *programs, bool with_text, struct buffer *fra
 		error = list_tasks(programs, &tasks);
 	for (size_t i = 0; i < BUFFER_COUNT(&tasks, struct record_task) && !error; i++)
 		error = frame_task(frames, &BUFFER_ITEMS(&tasks, struct record_task)[i], with_args);
-	return error ? error : frame_head(frames, RECORD_CENSUS_END, programs__clock_offset(programs));
+	return error ? error
+		     : frame_head(frames, RECORD_CENSUS_END, programs__clock_offset(programs));
 }
 
 static int frame_open_call(struct buffer *frames, const struct held_call *held, uint64_t now)
@@ -110,7 +113,8 @@ static int frame_open_call(struct buffer *frames, const struct held_call *held, 
 		.start_ts = held->start_ts,
 	};
 	return merger__frame(frames, call,
-			     sizeof(*call) + read_path(held->visible_tid, held->path_address, call->path));
+			     sizeof(*call) +
+				     read_path(held->visible_tid, held->path_address, call->path));
 }
 
 int survey__open_calls(struct programs *programs, uint64_t age_ns, struct buffer *frames)
@@ -124,8 +128,8 @@ int survey__open_calls(struct programs *programs, uint64_t age_ns, struct buffer
 	for (; !result && !error; resume = &cursor) {
 		uint32_t count = CALLS_PER_BATCH;
 
-		result = bpf_map_lookup_batch(programs__held_calls_fd(programs), resume, &cursor, keys,
-					      calls, &count, NULL);
+		result = bpf_map_lookup_batch(programs__held_calls_fd(programs), resume, &cursor,
+					      keys, calls, &count, NULL);
 		if (result && result != -ENOENT)
 			return log__errno("cannot read the open calls");
 		for (uint32_t i = 0; i < count && !error; i++)
@@ -160,8 +164,8 @@ int survey__cpu_frequencies(uint32_t cpu_count, int64_t clock_offset_ns, struct 
 		struct record record = { .type = RECORD_CPU_FREQUENCY, .small = (uint16_t)cpu };
 		char path[80], text[32];
 
-		snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq",
-			 cpu);
+		snprintf(path, sizeof(path),
+			 "/sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq", cpu);
 		record.ts = kernel_clock__now(clock_offset_ns);
 		if (io__read_file(path, text, sizeof(text)) > 0)
 			record.tid = (uint32_t)strtoul(text, NULL, 10);

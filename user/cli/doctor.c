@@ -40,7 +40,8 @@ static bool report_kernel(const struct kernel_support *support, bool is_x86)
 	       "variables fixes that");
 	report(OPTIONAL,
 	       support->cpu_frequency && access("/sys/devices/system/cpu/cpu0/cpufreq", F_OK) == 0,
-	       "CPU frequency, for -a", "there is no cpufreq driver, as is usual in a virtual machine");
+	       "CPU frequency, for -a",
+	       "there is no cpufreq driver, as is usual in a virtual machine");
 	return usable;
 }
 
@@ -84,9 +85,11 @@ static int run(int argc, char **argv)
 		 report_kernel(&support, strcmp(host.machine, "x86_64") == 0);
 	report(OPTIONAL, cgroup_root, "cgroup v2, for --cgroup",
 	       "mount it: mount -t cgroup2 none FOLDER");
-	usable &= report(REQUIRED, support__has_privilege(), "privileges", support__privilege_advice);
+	usable &=
+		report(REQUIRED, support__has_privilege(), "privileges", support__privilege_advice);
 	usable = usable && report_trial(&support);
-	printf("\n%s\n", usable ? "weft can record here." : "weft cannot record until that is fixed.");
+	printf("\n%s\n",
+	       usable ? "weft can record here." : "weft cannot record until that is fixed.");
 	return usable ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

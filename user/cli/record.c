@@ -98,8 +98,8 @@ static int set_syscalls(void *settings, const char *value)
 	struct record_options *options = settings;
 	size_t used = strlen(options->syscalls);
 
-	snprintf(options->syscalls + used, sizeof(options->syscalls) - used, "%s%s", used ? "," : "",
-		 value);
+	snprintf(options->syscalls + used, sizeof(options->syscalls) - used, "%s%s",
+		 used ? "," : "", value);
 	return syscall_selection__parse(&options->capture.syscalls, value);
 }
 
@@ -144,11 +144,13 @@ static int complete(struct record_options *options)
 	bool whole_node = options->capture.target == TARGET_NODE;
 
 	if (options->capture.target == TARGET_COMMAND && !options->command)
-		return log__fail(EINVAL, "nothing to record: give -- COMMAND, -p PID, --cgroup PATH or -a");
+		return log__fail(EINVAL,
+				 "nothing to record: give -- COMMAND, -p PID, --cgroup PATH or -a");
 	if (options->user && !options->command)
 		return log__fail(EINVAL, "--user needs a COMMAND to run");
 	if (whole_node && !options->capture.inherit)
-		return log__fail(EINVAL, "--no-inherit cannot narrow -a, which traces every process");
+		return log__fail(EINVAL,
+				 "--no-inherit cannot narrow -a, which traces every process");
 	return options->syscalls[0] ? 0 : set_syscalls(options, whole_node ? "none" : "all");
 }
 

@@ -89,8 +89,9 @@ int account__become(const struct account *account)
 	    setresgid(account->gid, account->gid, account->gid) ||
 	    setresuid(account->uid, account->uid, account->uid))
 		return log__errno("cannot become user %u", account->uid);
-	if (account->name && (setenv("HOME", account->home, 1) || setenv("USER", account->name, 1) ||
-			      setenv("LOGNAME", account->name, 1)))
+	if (account->name &&
+	    (setenv("HOME", account->home, 1) || setenv("USER", account->name, 1) ||
+	     setenv("LOGNAME", account->name, 1)))
 		return log__out_of_memory();
 	return 0;
 }

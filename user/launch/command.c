@@ -35,7 +35,7 @@ static int find_program(const char *name, char path[PATH_MAX])
 
 	if (strchr(name, '/'))
 		return snprintf(path, PATH_MAX, "%s", name) < PATH_MAX ? check_program(path)
-									: ENAMETOOLONG;
+								       : ENAMETOOLONG;
 	for (const char *end = next; *name && end; next = end + 1) {
 		int length;
 
@@ -72,7 +72,8 @@ static int run_child(int channel, char *const argv[], const struct account *acco
 	char path[PATH_MAX], byte = 0;
 	int error;
 
-	if (account__become(account) || (stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
+	if (account__become(account) ||
+	    (stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
 		return EXIT_OWN_FAILURE;
 	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
 	error = find_program(argv[0], path);

@@ -41,8 +41,9 @@ static int expand_letter(char letter, char *text, size_t size)
 	} else if (letter == 'r' && find_rank()) {
 		snprintf(text, size, "%s", find_rank());
 	} else if (letter == 'r') {
-		return log__fail(EINVAL, "-o: %%r needs an MPI or Slurm rank, and the environment has "
-					 "none; under sudo, pass -E to keep it");
+		return log__fail(EINVAL,
+				 "-o: %%r needs an MPI or Slurm rank, and the environment has "
+				 "none; under sudo, pass -E to keep it");
 	} else {
 		return log__fail(EINVAL, "-o: a %% must be followed by h, p, r, t or %%");
 	}
@@ -71,8 +72,8 @@ int output__expand(const char *pattern, char path[PATH_MAX])
 static int cannot_write(const struct output *output, const char *suffix)
 {
 	if (output->owner->is_other && (errno == EACCES || errno == EPERM))
-		return log__errno("cannot write %s%s with the rights of sudo's caller", output->path,
-				  suffix);
+		return log__errno("cannot write %s%s with the rights of sudo's caller",
+				  output->path, suffix);
 	return log__errno("cannot write %s%s", output->path, suffix);
 }
 
@@ -127,7 +128,8 @@ int output__open(struct output *output, const char *path, const struct account *
 		return account__act(owner, open_as_owner, output);
 	}
 	if (isatty(STDOUT_FILENO))
-		return log__fail(EINVAL, "-o -: standard output is a terminal; pipe or redirect it");
+		return log__fail(EINVAL,
+				 "-o -: standard output is a terminal; pipe or redirect it");
 	snprintf(output->path, sizeof(output->path), "standard output");
 	output->fd = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 	/* With the only copy here, a reader sees the end as soon as the trace is complete. */
@@ -143,7 +145,8 @@ static int commit_as_owner(void *context)
 	int error = 0;
 
 	snprintf(old, sizeof(old), "%s" OLD_SUFFIX, output->path);
-	if ((rename(output->path, old) && errno != ENOENT) || rename(output->temporary, output->path))
+	if ((rename(output->path, old) && errno != ENOENT) ||
+	    rename(output->temporary, output->path))
 		error = log__errno("the trace stays at %s, since it cannot take the place of %s",
 				   output->temporary, output->path);
 	output->temporary[0] = '\0';

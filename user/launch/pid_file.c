@@ -11,7 +11,8 @@
 static int claim_as_owner(void *context)
 {
 	struct pid_file *file = context;
-	AUTO_CLOSE int fd = open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644);
+	AUTO_CLOSE int fd =
+		open(file->path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0644);
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status))
@@ -23,8 +24,7 @@ static int claim_as_owner(void *context)
 				 file->path);
 	if (ftruncate(fd, 0))
 		return log__errno("cannot write the pid file %s", file->path);
-	file->fd = fd;
-	fd = -1;
+	file->fd = take_fd(&fd);
 	return 0;
 }
 

@@ -27,7 +27,8 @@ static struct targets *create(void)
 	struct targets *targets = calloc(1, sizeof(*targets));
 
 	if (targets)
-		*targets = (struct targets){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC), .cgroup_events = -1 };
+		*targets = (struct targets){ .epoll_fd = epoll_create1(EPOLL_CLOEXEC),
+					     .cgroup_events = -1 };
 	return targets;
 }
 
@@ -106,8 +107,8 @@ static int open_cgroup(const char *path)
 	if (!root)
 		return log__fail(ENOENT, "--cgroup: the cgroup v2 file system is not mounted");
 	if (file_system_of(path) == CGROUP_SUPER_MAGIC)
-		return log__fail(EINVAL, "--cgroup: %s is a version 1 cgroup; give one under %s", path,
-				 root);
+		return log__fail(EINVAL, "--cgroup: %s is a version 1 cgroup; give one under %s",
+				 path, root);
 	if (asprintf(&below_root, "%s/%s", root, path) < 0) {
 		below_root = NULL;
 		return log__out_of_memory();
@@ -117,7 +118,8 @@ static int open_cgroup(const char *path)
 	if (fd < 0 || (file_system_of(path) != CGROUP2_SUPER_MAGIC &&
 		       file_system_of(below_root) != CGROUP2_SUPER_MAGIC)) {
 		close_fd(&fd);
-		return log__fail(ENOENT, "--cgroup: no such cgroup: %s (cgroup v2 is at %s)", path, root);
+		return log__fail(ENOENT, "--cgroup: no such cgroup: %s (cgroup v2 is at %s)", path,
+				 root);
 	}
 	return fd;
 }

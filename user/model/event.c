@@ -5,3 +5,8 @@ const char *const loss_names[LOSS_KINDS] = {
 	[LOSS_SAMPLES] = "samples", [LOSS_TASKS] = "tasks",	  [LOSS_IRQS] = "irqs",
 	[LOSS_RETURNS] = "returns",
 };
+
+const char *const wait_names[WAIT_KINDS] = {
+	[WAIT_OTHER] = "other", [WAIT_INPUT] = "input", [WAIT_OUTPUT] = "output",
+	[WAIT_LOCK] = "lock",	[WAIT_CHILD] = "child", [WAIT_SLEEP] = "sleep",
+};

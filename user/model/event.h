@@ -27,9 +27,9 @@ enum event_kind {
 	EVENT_FORK,	    /* tid is born runnable; its EVENT_THREAD follows */
 	EVENT_THREAD_STATE, /* what a thread was doing, off the CPU, when it was found */
 	EVENT_SLICE_BEGIN,
-	EVENT_SLICE_END, /* closes the thread's innermost slice */
-	EVENT_PROCESS,	 /* new or changed, with its pid in tid; precedes its threads */
-	EVENT_THREAD,	 /* new or changed */
+	EVENT_SLICE_END,  /* closes the thread's innermost slice */
+	EVENT_PROCESS,	  /* new or changed, with its pid in tid; precedes its threads */
+	EVENT_THREAD,	  /* new or changed */
 	EVENT_THREAD_END, /* a leader's comes last, and ends the process */
 	EVENT_IRQ_BEGIN,
 	EVENT_IRQ_END,
@@ -65,7 +65,10 @@ enum wait_kind {
 	WAIT_LOCK,
 	WAIT_CHILD,
 	WAIT_SLEEP,
+	WAIT_KINDS,
 };
+
+extern const char *const wait_names[WAIT_KINDS];
 
 /* What a CPU does while no traced thread is on it. */
 enum vacancy {

@@ -98,8 +98,8 @@ static size_t size_bound(const struct entry *entry, struct cpu_events *cpu)
 	return size + (kernel_events__has_blocked_reason(event) ? FULL_EVENT_BYTES : 0);
 }
 
-int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event,
-			const char *name, struct name_memo *memo)
+int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
+			struct name_memo *memo)
 {
 	struct cpu_events *cpu = &encoder->cpus[event->cpu];
 	uint32_t index = (uint32_t)BUFFER_COUNT(&encoder->entries, struct entry);
@@ -175,8 +175,9 @@ static uint32_t index_in_bundle(struct chunk_name *name, uint32_t cpu, Pf__Compa
 static void add_compact(Pf__CompactSched *sched, const struct event *event, uint32_t name,
 			uint64_t *last_ts)
 {
-	static const uint32_t flags[] = { [WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG,
-					  [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG };
+	static const uint32_t flags[] = {
+		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
+	};
 	uint64_t delta = event->ts - *last_ts;
 
 	*last_ts = event->ts;
@@ -184,7 +185,8 @@ static void add_compact(Pf__CompactSched *sched, const struct event *event, uint
 		sched->switch_timestamp[sched->n_switch_timestamp++] = delta;
 		sched->switch_prev_state[sched->n_switch_prev_state++] =
 			schema__kernel_state(event->switched.prev.state);
-		sched->switch_next_tid[sched->n_switch_next_tid++] = (int32_t)event->switched.next_tid;
+		sched->switch_next_tid[sched->n_switch_next_tid++] =
+			(int32_t)event->switched.next_tid;
 		sched->switch_next_prio[sched->n_switch_next_prio++] = event->switched.next_prio;
 		sched->switch_next_name[sched->n_switch_next_name++] = name;
 		sched->switch_detail[sched->n_switch_detail++] =
@@ -251,7 +253,7 @@ static int append_bundle(struct bundle_encoder *encoder, uint16_t index, struct 
 	error = fill_bundle(encoder, cpu, &bundle);
 	if (!sched.n_names)
 		bundle.compact_sched = NULL;
-	PB_SET(packet, sequence_id, SEQUENCE_PLAIN);
+	PB_SET(packet, sequence_id, SEQUENCE_BUNDLES);
 	packet.ftrace_events = &bundle;
 	if (!error)
 		error = schema__append_packet(out, &packet);
@@ -262,7 +264,7 @@ static int append_bundle(struct bundle_encoder *encoder, uint16_t index, struct 
 
 int bundle_encoder__flush(struct bundle_encoder *encoder, struct buffer *out)
 {
-	int error = 0;
+	int error = encoder->used_cpus.size ? kernel_events__append_reasons(out) : 0;
 
 	for (size_t i = 0; i < BUFFER_COUNT(&encoder->used_cpus, uint16_t) && !error; i++)
 		error = append_bundle(encoder, BUFFER_ITEMS(&encoder->used_cpus, uint16_t)[i], out);

@@ -15,8 +15,8 @@ struct bundle_encoder *bundle_encoder__create(void);
 void bundle_encoder__destroy(struct bundle_encoder *encoder);
 
 /* `name` is that of the thread that the event brings in: switched to, woken, born or ended. */
-int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event,
-			const char *name, struct name_memo *memo);
+int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
+			struct name_memo *memo);
 
 /* No less than the bytes that bundle_encoder__flush would append. */
 size_t bundle_encoder__size(const struct bundle_encoder *encoder);

@@ -17,7 +17,8 @@ uint32_t chunk__checksum(const uint8_t *body, size_t size, uint64_t watermark)
 static int compress_body(struct chunk_framer *framer, const struct buffer *packets)
 {
 	Pf__Packet packet = PF__PACKET__INIT;
-	int error = codec__compress(&framer->codec, framer->compression, packets, &framer->compressed);
+	int error =
+		codec__compress(&framer->codec, framer->compression, packets, &framer->compressed);
 	ProtobufCBinaryData bytes = { framer->compressed.size, framer->compressed.data };
 
 	if (error)

@@ -26,9 +26,10 @@ int compression__parse(const char *text, struct compression *compression)
 		 level >= 1 && level <= MAX_ZSTD_LEVEL)
 		*compression = (struct compression){ CODEC_ZSTD, (int)level };
 	else
-		return log__fail(EINVAL,
-				 "--compress: '%s' is not zstd, zstd:LEVEL (1 to %d), deflate or none",
-				 text, MAX_ZSTD_LEVEL);
+		return log__fail(
+			EINVAL,
+			"--compress: '%s' is not zstd, zstd:LEVEL (1 to %d), deflate or none", text,
+			MAX_ZSTD_LEVEL);
 	return 0;
 }
 
@@ -41,7 +42,8 @@ static int compress_zstd(struct codec *codec, int level, const struct buffer *in
 		codec->zstd_compressor = ZSTD_createCCtx();
 	if (!codec->zstd_compressor || !buffer__reserve(out, size))
 		return log__out_of_memory();
-	size = ZSTD_compressCCtx(codec->zstd_compressor, out->data, size, in->data, in->size, level);
+	size = ZSTD_compressCCtx(codec->zstd_compressor, out->data, size, in->data, in->size,
+				 level);
 	if (ZSTD_isError(size))
 		return log__fail(EIO, "cannot compress: %s", ZSTD_getErrorName(size));
 	out->size = size;
@@ -76,7 +78,8 @@ int codec__expand(struct codec *codec, enum codec_kind kind, const uint8_t *data
 			codec->zstd_expander = ZSTD_createDCtx();
 		if (!codec->zstd_expander)
 			return log__out_of_memory();
-		expanded = ZSTD_decompressDCtx(codec->zstd_expander, out->data, expanded, data, size);
+		expanded =
+			ZSTD_decompressDCtx(codec->zstd_expander, out->data, expanded, data, size);
 		if (ZSTD_isError(expanded))
 			return -EBADMSG;
 	} else if (uncompress(out->data, &expanded, data, size) != Z_OK) {

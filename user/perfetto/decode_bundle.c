@@ -20,7 +20,8 @@ static void fill_switch(struct event *event, const Pf__CompactSched *sched, size
 	event->switched.next_tid = *running_tid = (uint32_t)sched->switch_next_tid[i];
 	event->switched.next_prio = (int16_t)sched->switch_next_prio[i];
 	event->switched.vacancy = schema__vacancy(sched->switch_detail[i]);
-	event->switched.prev = schema__blocking(sched->switch_prev_state[i], sched->switch_detail[i]);
+	event->switched.prev =
+		schema__blocking(sched->switch_prev_state[i], sched->switch_detail[i]);
 }
 
 static void fill_waking(struct event *event, const Pf__CompactSched *sched, size_t i,
@@ -51,7 +52,8 @@ static int decode_compact(struct decoder *decoder, const Pf__Bundle *bundle)
 				 (switches < sched->n_switch_timestamp &&
 				  switch_ts + sched->switch_timestamp[switches] <=
 					  waking_ts + sched->waking_timestamp[wakings]);
-		struct event *event = decoder__add(decoder, is_switch ? EVENT_SWITCH : EVENT_WAKING, 0);
+		struct event *event =
+			decoder__add(decoder, is_switch ? EVENT_SWITCH : EVENT_WAKING, 0);
 
 		if (!event)
 			return -ENOMEM;

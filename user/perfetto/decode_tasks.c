@@ -84,6 +84,7 @@ int decode_task_state(struct decoder *decoder, const Pf__Packet *packet)
 	if (!event)
 		return -ENOMEM;
 	event->tid = (uint32_t)packet->task_state->tid;
-	event->state = schema__blocking(packet->task_state->exact_state, packet->task_state->detail);
+	event->state =
+		schema__blocking(packet->task_state->exact_state, packet->task_state->detail);
 	return 0;
 }

@@ -37,8 +37,8 @@ static int decode_clocks(struct decoder *decoder, const Pf__Packet *packet)
 static int decode_gap(struct decoder *decoder, const Pf__Packet *packet)
 {
 	const Pf__Gap *gap = packet->gap;
-	struct event *event =
-		decoder__add(decoder, gap->n_lost ? EVENT_GAP_END : EVENT_GAP_BEGIN, packet->timestamp);
+	struct event *event = decoder__add(decoder, gap->n_lost ? EVENT_GAP_END : EVENT_GAP_BEGIN,
+					   packet->timestamp);
 	uint64_t lost[LOSS_KINDS] = { 0 };
 
 	if (!event)

@@ -96,10 +96,10 @@ static int read_header(struct file_reader *reader, struct trace_header *header)
 		return log__fail(EINVAL, "%s does not start with the header of a weft trace",
 				 reader->name);
 	if (header->format_version > TRACE_FORMAT_VERSION)
-		return log__fail(EINVAL,
-				 "%s has format %" PRIu64 ", from weft %s; this weft reads up to %d",
-				 reader->name, header->format_version, header->weft_version,
-				 TRACE_FORMAT_VERSION);
+		return log__fail(
+			EINVAL, "%s has format %" PRIu64 ", from weft %s; this weft reads up to %d",
+			reader->name, header->format_version, header->weft_version,
+			TRACE_FORMAT_VERSION);
 	return 0;
 }
 

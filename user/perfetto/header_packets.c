@@ -17,9 +17,15 @@ static const char about[] =
 static const char old_viewer_hint[] =
 	"This trace needs Perfetto v58 or later. For this viewer, record with --compress deflate";
 
-#define NUMBER(key, member) { key, offsetof(struct trace_header, member), 0 }
-#define TEXT(key, member) \
-	{ key, offsetof(struct trace_header, member), sizeof(((struct trace_header *)0)->member) }
+#define NUMBER(key, member)                                   \
+	{                                                     \
+		key, offsetof(struct trace_header, member), 0 \
+	}
+#define TEXT(key, member)                                          \
+	{                                                          \
+		key, offsetof(struct trace_header, member),        \
+			sizeof(((struct trace_header *)0)->member) \
+	}
 
 static const struct field {
 	const char *key;

@@ -20,9 +20,9 @@ struct message {
 };
 
 /* Makes `member` the body of the message. */
-#define CHOOSE(message, member, CASE, TYPE)                                    \
+#define CHOOSE(message, member, CASE, TYPE)                                     \
 	((message)->member = (__typeof__((message)->member))PF__##TYPE##__INIT, \
-	 (message)->event.what_case = PF__KERNEL_EVENT__WHAT_##CASE,           \
+	 (message)->event.what_case = PF__KERNEL_EVENT__WHAT_##CASE,            \
 	 (message)->event.member = &(message)->member)
 
 static struct message *new_message(struct arena *arena, uint64_t ts)
@@ -50,6 +50,26 @@ Pf__KernelEvent *kernel_events__primer(struct arena *arena, uint64_t ts)
 	PB_SET(message->sched_switch, next_tid, 0);
 	PB_SET(message->sched_switch, next_prio, IDLE_PRIO);
 	return &message->event;
+}
+
+int kernel_events__append_reasons(struct buffer *out)
+{
+	Pf__InternedString reasons[WAIT_KINDS], *list[WAIT_KINDS];
+	Pf__InternedData data = PF__INTERNED_DATA__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	for (unsigned int wait = 0; wait < WAIT_KINDS; wait++) {
+		pf__interned_string__init(&reasons[wait]);
+		PB_SET(reasons[wait], iid, wait + 1);
+		reasons[wait].text = (char *)wait_names[wait];
+		list[wait] = &reasons[wait];
+	}
+	data.n_kernel_symbols = WAIT_KINDS;
+	data.kernel_symbols = list;
+	PB_SET(packet, sequence_id, SEQUENCE_BUNDLES);
+	PB_SET(packet, sequence_flags, SEQUENCE_STATE_CLEARED);
+	packet.interned_data = &data;
+	return schema__append_packet(out, &packet);
 }
 
 static void encode_irq(struct message *message, const struct event *event)
@@ -86,6 +106,7 @@ Pf__KernelEvent *kernel_events__encode(struct arena *arena, const struct event *
 		message->event.timestamp++;
 		CHOOSE(message, blocked_reason, BLOCKED_REASON, BLOCKED_REASON);
 		PB_SET(message->blocked_reason, tid, tid);
+		PB_SET(message->blocked_reason, caller_iid, event->switched.prev.wait + 1U);
 		PB_SET(message->blocked_reason, io_wait, event->switched.prev.io_wait);
 		break;
 	case EVENT_WAKING:

@@ -61,7 +61,7 @@ struct blocking schema__blocking(int64_t kernel_state, uint32_t detail)
 	uint32_t wait = detail & DETAIL_WAIT_MASK;
 	struct blocking blocking = {
 		.state = STATE_UNKNOWN,
-		.wait = wait <= WAIT_SLEEP ? (uint8_t)wait : WAIT_OTHER,
+		.wait = wait < WAIT_KINDS ? (uint8_t)wait : WAIT_OTHER,
 		.io_wait = detail & DETAIL_IO_WAIT,
 	};
 

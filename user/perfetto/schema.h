@@ -19,6 +19,7 @@ enum sequence {
 	SEQUENCE_SLICES = 1, /* has interning and delta times, restarted in each chunk */
 	SEQUENCE_PLAIN = 2,
 	SEQUENCE_BANNER = 3,
+	SEQUENCE_BUNDLES = 4,
 };
 
 #define SEQUENCE_STATE_CLEARED 1

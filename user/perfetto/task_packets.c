@@ -74,7 +74,8 @@ int task_packets__process(struct task_packets *tasks, const struct event *event,
 static struct written_thread *add_thread(struct task_packets *tasks, const struct event *event)
 {
 	struct written_process *process = idmap__get(&tasks->processes, event->thread->pid);
-	struct written_thread *thread = idmap__put_new(&tasks->threads, event->tid, sizeof(*thread));
+	struct written_thread *thread =
+		idmap__put_new(&tasks->threads, event->tid, sizeof(*thread));
 
 	if (!thread)
 		return NULL;
@@ -184,7 +185,8 @@ int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buf
 void task_packets__forget(struct task_packets *tasks, uint32_t tid)
 {
 	AUTO_FREE struct written_thread *thread = idmap__remove(&tasks->threads, tid);
-	struct written_process *process = thread ? idmap__get(&tasks->processes, thread->pid) : NULL;
+	struct written_process *process =
+		thread ? idmap__get(&tasks->processes, thread->pid) : NULL;
 
 	if (process && process->thread_count-- <= 1)
 		free(idmap__remove(&tasks->processes, thread->pid));

@@ -27,7 +27,8 @@ static inline struct written_thread *task_packets__find(const struct task_packet
 	return idmap__get(&tasks->threads, tid);
 }
 
-int task_packets__process(struct task_packets *tasks, const struct event *event, struct buffer *out);
+int task_packets__process(struct task_packets *tasks, const struct event *event,
+			  struct buffer *out);
 int task_packets__thread(struct task_packets *tasks, const struct event *event, struct buffer *out);
 int task_packets__state(struct task_packets *tasks, const struct event *event, struct buffer *out);
 

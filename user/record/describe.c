@@ -23,7 +23,8 @@ static void describe_events(const struct record_options *options, FILE *out)
 {
 	const struct capture_config *capture = &options->capture;
 
-	fprintf(out, "--sched %s --syscalls %s", capture->sched ? "all" : "none", options->syscalls);
+	fprintf(out, "--sched %s --syscalls %s", capture->sched ? "all" : "none",
+		options->syscalls);
 	if (capture->irqs)
 		fputs(" --irqs", out);
 	if (capture->min_duration_ns)
@@ -50,7 +51,8 @@ void describe_options(const struct record_options *options, uint64_t ring_bytes,
 		fprintf(out, "zstd:%d", options->compression.level);
 	else
 		fputs(options->compression.kind == CODEC_DEFLATE ? "deflate" : "none", out);
-	for (size_t i = 0; options->command && options->capture.record_text && options->command[i]; i++)
+	for (size_t i = 0; options->command && options->capture.record_text && options->command[i];
+	     i++)
 		fprintf(out, "%s %s", i ? "" : " --", options->command[i]);
 	if (fclose(out) == 0)
 		text__clean_into(text, size, raw);

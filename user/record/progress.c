@@ -24,13 +24,15 @@ static uint64_t total_lost(const struct stitcher_totals *totals)
 static void warn_of_size(struct progress *progress, const struct progress_figures *figures)
 {
 	if (progress->warned_of_size ||
-	    figures->plain_bytes + figures->totals.events * VIEWER_BYTES_PER_EVENT < VIEWER_COMFORT_BYTES)
+	    figures->plain_bytes + figures->totals.events * VIEWER_BYTES_PER_EVENT <
+		    VIEWER_COMFORT_BYTES)
 		return;
 	progress->warned_of_size = true;
-	log__warn("at %s events (%s uncompressed) the trace is too big for the Perfetto viewer in a "
-		  "browser. Record less with -d, --syscalls or --min-duration, or open it with "
-		  "`trace_processor --httpd`",
-		  units__count(figures->totals.events).text, units__size(figures->plain_bytes).text);
+	log__warn(
+		"at %s events (%s uncompressed) the trace is too big for the Perfetto viewer in a "
+		"browser. Record less with -d, --syscalls or --min-duration, or open it with "
+		"`trace_processor --httpd`",
+		units__count(figures->totals.events).text, units__size(figures->plain_bytes).text);
 }
 
 /* In the background, the terminal's last line is the shell's. */
@@ -68,9 +70,10 @@ static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_byt
 
 	for (int kind = 0; kind < LOSS_KINDS; kind++)
 		if (totals->lost[kind])
-			length += (size_t)snprintf(kinds + length, sizeof(kinds) - length, "%s%s %s",
-						   length ? ", " : "",
-						   units__count(totals->lost[kind]).text, loss_names[kind]);
+			length += (size_t)snprintf(kinds + length, sizeof(kinds) - length,
+						   "%s%s %s", length ? ", " : "",
+						   units__count(totals->lost[kind]).text,
+						   loss_names[kind]);
 	log__warn("lost %s events (%s); the \"Lost events\" tracks show where. Raise --buffer-size "
 		  "from %s, or record less with --syscalls or --min-duration",
 		  units__count(total_lost(totals)).text, kinds, units__size(ring_bytes).text);

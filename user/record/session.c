@@ -51,7 +51,8 @@ static int prepare_command(struct session *session)
 				 options->output[0] == '-' && !options->output[1]);
 	session->command_failed = error;
 	if (options->capture.target == TARGET_COMMAND)
-		options->capture.pids[options->capture.pid_count++] = (uint32_t)session->command.pid;
+		options->capture.pids[options->capture.pid_count++] =
+			(uint32_t)session->command.pid;
 	return error;
 }
 
@@ -96,8 +97,9 @@ static int prepare(struct session *session)
 		return error;
 	claim_resources();
 	session->names = names__create();
-	error = session->names ? capture__create(&options->capture, session->names, &session->capture)
-			       : log__out_of_memory();
+	error = session->names
+			? capture__create(&options->capture, session->names, &session->capture)
+			: log__out_of_memory();
 	if (!error)
 		error = output__open(&session->output, path, &session->caller);
 	if (error)
@@ -105,8 +107,9 @@ static int prepare(struct session *session)
 	session->signal_fd = signals__open();
 	if (session->signal_fd < 0)
 		return session->signal_fd;
-	return options->pid_file ? pid_file__claim(&session->pid_file, options->pid_file, &session->caller)
-				 : 0;
+	return options->pid_file
+		       ? pid_file__claim(&session->pid_file, options->pid_file, &session->caller)
+		       : 0;
 }
 
 static int begin(struct session *session)
@@ -160,7 +163,8 @@ static void wait_for_end(struct session *session)
 		ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
 		now = clock__now(CLOCK_BOOTTIME);
 		if (signals__handle(session->signal_fd, &session->command))
-			deadline = MIN(deadline, now + (session->command.pid ? SIGNAL_GRACE_NS : 0));
+			deadline =
+				MIN(deadline, now + (session->command.pid ? SIGNAL_GRACE_NS : 0));
 		if ((session->options->command && command__poll(&session->command)) ||
 		    (session->targets && targets__have_exited(session->targets))) {
 			clock__sleep(LAST_SWITCH_NS);
@@ -185,7 +189,8 @@ static int finish(struct session *session)
 		progress__summarise(&session->progress, &figures, &session->output,
 				    capture__ring_bytes(session->capture));
 	else if (session->output.is_file)
-		log__print("recording stopped early; %s holds what came before", session->output.path);
+		log__print("recording stopped early; %s holds what came before",
+			   session->output.path);
 	return error;
 }
 

@@ -145,7 +145,8 @@ void calls__abandon(struct stitcher *stitcher, struct thread *thread, enum unfin
 		.slice = { .args = &reason, .arg_count = 1 },
 	};
 	if (why == UNFINISHED_LOST)
-		event.slice.cut_ns = MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor + 1);
+		event.slice.cut_ns =
+			MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor + 1);
 	if (event.slice.cut_ns >= stitcher->record_ts)
 		event.slice.cut_ns = 0;
 	emit(stitcher, &event);

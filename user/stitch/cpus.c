@@ -178,7 +178,7 @@ static void end_irq(struct stitcher *stitcher, uint32_t cpu, bool soft, bool han
 		.cpu = (uint16_t)cpu,
 		.irq = { .number = soft ? state->softirq : state->hardirq,
 			 .soft = soft,
-			 .handled = handled },
+			 .handled = handled && !soft },
 	};
 
 	if (*open)

@@ -33,7 +33,7 @@ struct thread {
 	bool listed_dead;
 	uint32_t census;
 	uint64_t last_seen;
-	uint64_t slice_floor; /* when it last began or ended a slice */
+	uint64_t slice_floor;  /* when it last began or ended a slice */
 	uint64_t held_call_ts; /* the start of the last held call, which may be reported twice */
 	struct process *process;
 	struct thread *next, *previous;
@@ -93,7 +93,8 @@ static inline void emit_as_stamped(struct stitcher *stitcher, const struct event
 /* Perfetto keeps the order of events only by their times, so no two may share one. */
 static inline void emit(struct stitcher *stitcher, struct event *event)
 {
-	stitcher->now = stitcher->record_ts > stitcher->now ? stitcher->record_ts : stitcher->now + 1;
+	stitcher->now =
+		stitcher->record_ts > stitcher->now ? stitcher->record_ts : stitcher->now + 1;
 	event->ts = stitcher->now;
 	emit_as_stamped(stitcher, event);
 }

@@ -39,7 +39,9 @@ static void on_clocks(struct stitcher *stitcher, const struct record_clocks *rec
 
 static void on_frequency(struct stitcher *stitcher, const struct record *record)
 {
-	struct event event = { .kind = EVENT_CPU_FREQUENCY, .cpu = record->small, .khz = record->tid };
+	struct event event = { .kind = EVENT_CPU_FREQUENCY,
+			       .cpu = record->small,
+			       .khz = record->tid };
 
 	if (event.cpu < stitcher->config.cpu_count)
 		emit(stitcher, &event);

@@ -10,10 +10,16 @@
 
 #if defined(__x86_64__)
 const char syscalls__compat_abi[] = "i386";
-#define NUMBERS(x86_64, i386, arm64, arm) { x86_64, i386 }
+#define NUMBERS(x86_64, i386, arm64, arm) \
+	{                                 \
+		x86_64, i386              \
+	}
 #elif defined(__aarch64__)
 const char syscalls__compat_abi[] = "arm";
-#define NUMBERS(x86_64, i386, arm64, arm) { arm64, arm }
+#define NUMBERS(x86_64, i386, arm64, arm) \
+	{                                 \
+		arm64, arm                \
+	}
 #endif
 
 enum syscall_index {
@@ -97,8 +103,8 @@ const char *syscalls__errno_name(int64_t result)
 {
 	/* Programs never see these, but a tracer does when a signal interrupts a call. */
 	static const char *const restarts[] = {
-		"ERESTARTSYS", "ERESTARTNOINTR", "ERESTARTNOHAND", "ENOIOCTLCMD",
-		"ERESTART_RESTARTBLOCK",
+		"ERESTARTSYS", "ERESTARTNOINTR",	"ERESTARTNOHAND",
+		"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK",
 	};
 
 	if (result >= 0 || result < -MAX_ERRNO)

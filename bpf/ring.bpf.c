@@ -1,0 +1,22 @@
+#include "ring.h"
+
+__noinline int report_gap(__u64 now)
+{
+	struct record_gap_end gap = { .head.type = RECORD_GAP_BEGIN };
+	__u32 cpu = bpf_get_smp_processor_id();
+	struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
+	void *ring = bpf_map_lookup_elem(&rings, &cpu);
+
+	if (!state || !ring)
+		return false;
+	gap.head.ts = state->gap_start;
+	if (bpf_ringbuf_output(ring, &gap.head, sizeof(gap.head), BPF_RB_NO_WAKEUP))
+		return false;
+	/* Cleared before the counts are read, so that a loss in an interrupt opens a new gap. */
+	state->gap_start = 0;
+	asm volatile("" ::: "memory");
+	__builtin_memcpy(gap.lost, state->lost, sizeof(gap.lost));
+	gap.head.type = RECORD_GAP_END;
+	gap.head.ts = now;
+	return !bpf_ringbuf_output(ring, &gap, sizeof(gap), BPF_RB_FORCE_WAKEUP);
+}

@@ -1,0 +1,37 @@
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import judge
+import pytest
+
+pytest.register_assert_rewrite("harness")
+from harness import Lab  # noqa: E402
+
+
+@pytest.fixture
+def lab():
+    """The folder is on a real disk, and is removed with whatever was recorded into it."""
+    if os.geteuid() != 0:
+        judge.missing("root")
+    for name in [name for name in os.environ if name.startswith("SUDO_")]:
+        del os.environ[name]
+    lab = Lab(Path(tempfile.mkdtemp(prefix="weft-test-", dir="/var/tmp")))
+    yield lab
+    lab.close()
+    shutil.rmtree(lab.folder)
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None:
+        return
+    passed, failed, errors, skipped = (
+        len(reporter.stats.get(key, [])) for key in ("passed", "failed", "error", "skipped")
+    )
+    if skipped:
+        print(f"WARNING: {skipped} tests were NOT RUN, for the reasons above")
+    print(
+        f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else "")
+    )

@@ -1,0 +1,55 @@
+import signal
+from pathlib import Path
+
+import judge
+import pytest
+from harness import THREAD_SLICES, go, run, wait_until, workload
+
+COUNTS = f"""select cmdline, count(*) from {THREAD_SLICES} join process using (upid)
+    where slice.name = 'sys_getppid' group by upid order by 2"""
+
+
+@pytest.fixture
+def group(lab):
+    roots = run("findmnt", "-n", "-t", "cgroup2", "-o", "TARGET").stdout.split()
+    if not roots:
+        judge.missing("cgroup v2")
+    group = Path(roots[0]) / lab.folder.name
+    folders = [group / "target/below", group / "target", group / "outside", group]
+    for folder in folders:
+        folder.mkdir(parents=True, exist_ok=True)
+    yield group
+    lab.close()
+    wait_until(lambda: "populated 0" in (group / "cgroup.events").read_text(), "an empty cgroup")
+    for folder in folders:
+        folder.rmdir()
+
+
+def burst_in(lab, folder, count):
+    process = lab.spawn_ready(workload("burst"), "getppid", count, "wait")
+    (folder / "cgroup.procs").write_text(str(process.pid))
+    return process
+
+
+@pytest.mark.parametrize("options", [[], ["--sched", "none"]])
+def test_members_are_traced_while_they_are_members(lab, group, options):
+    member = burst_in(lab, group / "target", 10)
+    below = burst_in(lab, group / "target/below", 20)
+    joins = burst_in(lab, group / "outside", 30)
+    leaves = burst_in(lab, group / "target", 40)
+    stranger = burst_in(lab, group / "outside", 50)
+    weft = lab.start("--cgroup", group / "target", *options)
+    (group / "target/cgroup.procs").write_text(str(joins.pid))
+    (group / "outside/cgroup.procs").write_text(str(leaves.pid))
+    for process in (member, below, joins, leaves, stranger):
+        go(process)
+    rows = lab.finish(weft, signal.SIGINT).rows(COUNTS)
+    assert rows == [(f"{workload('burst')} getppid {n} wait", n) for n in (10, 20, 30)]
+
+
+def test_recording_ends_when_the_cgroup_empties(lab, group):
+    family = lab.spawn_ready(workload("family"), "wait")
+    (group / "target/cgroup.procs").write_text(str(family.pid))
+    weft = lab.start("--cgroup", f"/{group.name}/target")
+    family.communicate()
+    assert sum(count for _, count in lab.finish(weft).rows(COUNTS)) == 4900

@@ -1,0 +1,68 @@
+"""The file: its header, its hint to old viewers, and the traces of earlier releases."""
+
+import os
+import platform
+import re
+import socket
+import time
+from pathlib import Path
+
+import judge
+from harness import BUILD, Trace, workload
+
+FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def test_the_header_says_where_and_how(lab):
+    trace = lab.record("--irqs", "--compress", "deflate", "--", "true")
+    [header] = trace.events("header")
+    assert (header["format"], header["host"]) == (1, socket.gethostname())
+    assert header["boot_id"] == Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+    assert header["pid_namespace"] == os.stat("/proc/self/ns/pid").st_ino
+    assert (header["kernel"], header["cpus"]) == (platform.release(), os.cpu_count())
+    assert "--irqs" in header["options"] and header["options"].endswith("deflate -- true")
+    release, [(realtime,)] = trace.ask(
+        "select str_value from metadata where name = 'system_release'",
+        "select max(clock_value) from clock_snapshot where clock_name = 'REALTIME'",
+    )
+    assert release == [(platform.release(),)] and abs(realtime / 1e9 - time.time()) < 600
+
+
+def test_only_a_viewer_without_zstd_shows_the_hint(lab):
+    hint = "select count(*) from slice where name glob '*v58*--compress deflate*'"
+    calls = "select count(*) from slice where name = 'sys_getppid'"
+    trace = lab.record("--", workload("burst"), "getppid", 9)
+    assert trace.ask(hint, calls) == [[(0,)], [(9,)]]
+    assert judge.ask_wasm(trace.path, [hint, calls], PERFETTO_SQL_RAW="1") == [[(1,)], [(0,)]]
+    trace = lab.record("--compress", "deflate", "--", workload("burst"), "getppid", 9)
+    assert judge.ask_wasm(trace.path, [hint, calls], PERFETTO_SQL_RAW="1") == [[(0,)], [(9,)]]
+
+
+def test_the_demo_has_what_it_promises(lab):
+    names, calls = lab.record("--", BUILD / "demo-workload").ask(
+        "select name from thread where utid in (select utid from sched) and tid != 0 order by 1",
+        "select distinct name from slice",
+    )
+    assert names == [("archiver",), ("demo-workload",), ("worker-1",), ("worker-2",), ("worker-3",)]
+    assert {("sys_futex",), ("sys_fsync",), ("sys_pipe2",)} <= set(calls)
+
+
+def test_a_trace_of_format_1_still_opens_whole():
+    trace = Trace(FIXTURES / "format-1.pftrace")
+    events = trace.events()
+    names = {event.tid: event["name"] for event in events if event.kind == "thread"}
+    calls = [names[e.tid] for e in events if e.kind == "begin" and e["name"] == "sys_getppid"]
+    assert {name: calls.count(name) for name in calls} == {f"child{n}": n for n in range(1, 7)}
+    assert events[-2].kind == "recording_end" and events[-1].fields == {"torn": 0, "bad_chunks": 0}
+    [(slices,)], [(switches,)] = trace.ask(
+        "select count(*) from slice where name glob 'sys_*'",
+        "select count(*) from sched where utid != 0",
+    )
+    assert slices == sum(event.kind == "begin" for event in events)
+    assert switches == sum(event.kind == "switch" and event["next"] != 0 for event in events) > 0
+
+
+def test_the_manuals_sql_gives_rows(lab):
+    recipes = re.findall(r"```sql\n(.*?)\n```", (judge.ROOT / "docs/perfetto.md").read_text(), re.S)
+    answers = lab.record("--", BUILD / "demo-workload").ask(*recipes)
+    assert len(answers) >= 3 and all(answers)

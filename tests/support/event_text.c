@@ -1,0 +1,157 @@
+#include "event_text.h"
+
+#include <inttypes.h>
+
+static const char *const kinds[] = {
+	[EVENT_SWITCH] = "switch",
+	[EVENT_WAKING] = "waking",
+	[EVENT_FORK] = "fork",
+	[EVENT_THREAD_STATE] = "state",
+	[EVENT_SLICE_BEGIN] = "begin",
+	[EVENT_SLICE_END] = "end",
+	[EVENT_PROCESS] = "process",
+	[EVENT_THREAD] = "thread",
+	[EVENT_THREAD_END] = "thread_end",
+	[EVENT_IRQ_BEGIN] = "irq_begin",
+	[EVENT_IRQ_END] = "irq_end",
+	[EVENT_CPU_FREQUENCY] = "frequency",
+	[EVENT_GAP_BEGIN] = "gap_begin",
+	[EVENT_GAP_END] = "gap_end",
+	[EVENT_CLOCKS] = "clocks",
+	[EVENT_WATERMARK] = "watermark",
+	[EVENT_END] = "recording_end",
+};
+
+static const char *const states[] = { "R", "R+", "S", "D", "T", "t", "X", "Z", "P", "I", "?" };
+
+static void text(FILE *out, const char *key, const char *value)
+{
+	fprintf(out, "\t%s=", key);
+	for (; value && *value; value++)
+		fprintf(out, (unsigned char)*value < ' ' ? "\\x%02x" : "%c", *value);
+}
+
+static void number(FILE *out, const char *key, int64_t value)
+{
+	fprintf(out, "\t%s=%" PRId64, key, value);
+}
+
+static void print_blocking(FILE *out, struct blocking blocking)
+{
+	text(out, "state", states[blocking.state]);
+	text(out, "wait", wait_names[blocking.wait]);
+	number(out, "io_wait", blocking.io_wait);
+}
+
+static void print_nested(FILE *out, struct nested_ids nested)
+{
+	text(out, "nested", "");
+	for (uint32_t i = 0; i < nested.count; i++)
+		fprintf(out, "%s%d", i ? "," : "", nested.ids[i]);
+}
+
+static void print_slice(FILE *out, const struct event *event)
+{
+	if (event->kind == EVENT_SLICE_BEGIN) {
+		text(out, "name", event->slice.name->text);
+		number(out, "slice_kind", event->slice.kind);
+	} else if (event->slice.cut_ns) {
+		number(out, "cut", (int64_t)event->slice.cut_ns);
+	}
+	for (const struct arg *arg = event->slice.args, *end = arg + event->slice.arg_count;
+	     arg != end; arg++) {
+		if (arg->type == ARG_INT)
+			number(out, arg->key->text, arg->number);
+		else
+			text(out, arg->key->text,
+			     arg->type == ARG_TEXT ? arg->text : arg->name->text);
+	}
+}
+
+static void print_process(FILE *out, const struct process_info *info)
+{
+	number(out, "ppid", info->ppid);
+	number(out, "uid", info->uid);
+	number(out, "start", (int64_t)info->start_ns);
+	print_nested(out, info->nested);
+	number(out, "kernel", info->is_kernel);
+	number(out, "name_only", info->argv_is_name);
+	text(out, "exe", info->exe);
+	for (uint32_t i = 0; i < info->argc; i++) {
+		char key[16];
+
+		snprintf(key, sizeof(key), "arg%u", i);
+		text(out, key, info->argv[i]);
+	}
+}
+
+static void print_thread(FILE *out, const struct thread_info *info)
+{
+	number(out, "pid", info->pid);
+	number(out, "kernel_tid", info->kernel_tid);
+	number(out, "start", (int64_t)info->start_ns);
+	print_nested(out, info->nested);
+	number(out, "traced", info->traced);
+	text(out, "name", info->name);
+}
+
+void event_text__print(FILE *out, const struct event *event)
+{
+	fprintf(out, "%" PRIu64 "\t%s\t%u\tcpu=%u", event->ts, kinds[event->kind], event->tid,
+		event->cpu);
+	switch ((enum event_kind)event->kind) {
+	case EVENT_SWITCH:
+		number(out, "next", event->switched.next_tid);
+		number(out, "prio", event->switched.next_prio);
+		number(out, "vacancy", event->switched.vacancy);
+		print_blocking(out, event->switched.prev);
+		break;
+	case EVENT_WAKING:
+		number(out, "waker", event->waking.waker_tid);
+		number(out, "prio", event->waking.prio);
+		number(out, "target_cpu", event->waking.target_cpu);
+		number(out, "context", event->waking.context);
+		break;
+	case EVENT_FORK:
+		number(out, "creator", event->fork.creator_tid);
+		number(out, "is_thread", event->fork.is_thread);
+		break;
+	case EVENT_THREAD_STATE:
+		print_blocking(out, event->state);
+		break;
+	case EVENT_SLICE_BEGIN:
+	case EVENT_SLICE_END:
+		print_slice(out, event);
+		break;
+	case EVENT_PROCESS:
+		print_process(out, event->process);
+		break;
+	case EVENT_THREAD:
+		print_thread(out, event->thread);
+		break;
+	case EVENT_IRQ_BEGIN:
+	case EVENT_IRQ_END:
+		number(out, event->irq.soft ? "softirq" : "irq", event->irq.number);
+		number(out, "handled", event->irq.handled);
+		text(out, "name", event->irq.name ? event->irq.name->text : "");
+		break;
+	case EVENT_CPU_FREQUENCY:
+		number(out, "khz", event->khz);
+		break;
+	case EVENT_GAP_END:
+		for (int kind = 0; kind < LOSS_KINDS; kind++)
+			number(out, loss_names[kind], (int64_t)event->lost[kind]);
+		break;
+	case EVENT_CLOCKS:
+		number(out, "boot", (int64_t)event->clocks.boot_ns);
+		number(out, "monotonic", (int64_t)event->clocks.monotonic_ns);
+		number(out, "realtime", (int64_t)event->clocks.realtime_ns);
+		break;
+	case EVENT_THREAD_END:
+	case EVENT_GAP_BEGIN:
+	case EVENT_WATERMARK:
+	case EVENT_END:
+		break;
+	}
+	fputc('\n', out);
+}

@@ -1,0 +1,430 @@
+#include "fake_kernel.h"
+
+#include <string.h>
+
+#include "base/util.h"
+#include "syscalls/table.h"
+#include "unit.h"
+
+/* Few, so that tids are reused all the time. */
+#define FIRST_TID 2
+#define TID_COUNT 24
+#define OPEN_CALL_NS 20000
+#define RAW_SLEEPING 0x1
+#define RAW_UNINTERRUPTIBLE 0x2
+#define RAW_DEAD 0xa0
+
+struct task {
+	uint32_t tid, pid, ppid;
+	uint64_t start_ts, call_ts;
+	bool exists, blocked, dead, described, missed, call_reported;
+	int cpu, call_nr;
+	char comm[COMM_SIZE];
+};
+
+struct machine {
+	struct fake_options options;
+	struct fake_truth truth;
+	struct stitcher *stitcher;
+	uint64_t random, now;
+	struct task tasks[FIRST_TID + TID_COUNT];
+	struct task *running[FAKE_CPUS];
+	unsigned int full_for[FAKE_CPUS]; /* records that the ring will still refuse */
+	bool in_gap[FAKE_CPUS];
+	struct record_gap_end losses[FAKE_CPUS];
+};
+
+static uint32_t pick(struct machine *machine, uint32_t limit)
+{
+	return random_below(&machine->random, limit);
+}
+
+/* The clock is coarse, so that many records tie. */
+static struct record head(struct machine *machine, enum record_type type, uint32_t tid)
+{
+	machine->now += 40 * pick(machine, 8);
+	return (struct record){ .type = type, .tid = tid, .ts = machine->now };
+}
+
+static void deliver(struct machine *machine, uint32_t cpu, const void *record, size_t size)
+{
+	assert_int_equal(stitcher__record(machine->stitcher, cpu, record, size), 0);
+}
+
+static void close_gap(struct machine *machine, int cpu)
+{
+	machine->losses[cpu].head = (struct record){ .type = RECORD_GAP_END, .ts = machine->now };
+	if (machine->in_gap[cpu])
+		deliver(machine, (uint32_t)cpu, &machine->losses[cpu],
+			sizeof(machine->losses[cpu]));
+	machine->in_gap[cpu] = false;
+}
+
+static bool send(struct machine *machine, int cpu, const void *record, size_t size,
+		 enum record_loss kind)
+{
+	if (machine->options.lossy && !pick(machine, 150))
+		machine->full_for[cpu] = 1 + pick(machine, 30);
+	if (!machine->full_for[cpu]) {
+		close_gap(machine, cpu);
+		deliver(machine, (uint32_t)cpu, record, size);
+		return true;
+	}
+	if (!machine->in_gap[cpu])
+		deliver(machine, (uint32_t)cpu,
+			&(struct record){ .type = RECORD_GAP_BEGIN, .ts = machine->now },
+			sizeof(struct record));
+	machine->in_gap[cpu] = true;
+	machine->full_for[cpu]--;
+	machine->losses[cpu].lost[kind]++;
+	return false;
+}
+
+static void note_missed(struct task *task)
+{
+	if (task) {
+		task->described = false;
+		task->missed = true;
+	}
+}
+
+static struct record_task identity(struct machine *machine, struct task *task,
+				   enum task_origin origin)
+{
+	struct record_task record = {
+		.head = head(machine, RECORD_TASK, task->tid),
+		.start_ts = task->start_ts,
+		.process_start_ts = machine->tasks[task->pid].start_ts,
+		.visible_tid = task->tid,
+		.visible_pid = task->pid,
+		.visible_ppid = task->ppid,
+		.nested_tids = { task->tid + 100 },
+		.nested_pids = { task->pid + 100 },
+		.call.nr = NO_SYSCALL,
+	};
+
+	record.head.small = origin;
+	record.head.flags = TASK_IS_TRACED | (task->missed ? TASK_MISSED_RECORDS : 0) |
+			    (task->dead ? TASK_IS_EXITING : 0);
+	memcpy(record.comm, task->comm, COMM_SIZE);
+	memcpy(record.process_comm, machine->tasks[task->pid].comm, COMM_SIZE);
+	return record;
+}
+
+static void describe(struct machine *machine, int cpu, struct task *task, struct task *creator)
+{
+	struct record_task record;
+
+	if (!task || task->described)
+		return;
+	record = identity(machine, task, creator ? TASK_BORN : TASK_FOUND);
+	record.creator_tid = creator ? creator->tid : 0;
+	task->described = send(machine, cpu, &record, sizeof(record), RECORD_LOSS_TASKS);
+	task->missed &= !task->described;
+}
+
+/* Describes the task first if that is due. A record is refused whenever that was. */
+static void send_for(struct machine *machine, int cpu, struct task *task, struct record *record,
+		     size_t size, enum record_loss kind)
+{
+	describe(machine, cpu, task, NULL);
+	machine->full_for[cpu] += !task->described;
+	record->ts = machine->now;
+	if (!send(machine, cpu, record, size, kind))
+		note_missed(task);
+}
+
+static void switch_to(struct machine *machine, int cpu, struct task *next, uint16_t state)
+{
+	struct task *prev = machine->running[cpu];
+	struct record_switch record = { .syscall_nr = NO_SYSCALL, .prev_prio = 121 };
+
+	describe(machine, cpu, prev, NULL);
+	describe(machine, cpu, next, NULL);
+	machine->full_for[cpu] += (prev && !prev->described) || (next && !next->described);
+	record.head = head(machine, RECORD_SWITCH, prev ? prev->tid : 0);
+	record.head.small = state;
+	record.head.flags =
+		(state ? 0 : SWITCH_PREEMPTED) | (state == RAW_UNINTERRUPTIBLE ? CALL_IO_WAIT : 0);
+	record.next_tid = next ? next->tid : 0;
+	record.next_prio = (uint8_t)pick(machine, 141);
+	if (prev) {
+		prev->cpu = -1;
+		prev->blocked = state;
+		record.syscall_nr = (int16_t)(prev->call_ts ? prev->call_nr : NO_SYSCALL);
+	}
+	if (next)
+		next->cpu = cpu;
+	machine->running[cpu] = next;
+	if (!send(machine, cpu, &record, sizeof(record), RECORD_LOSS_SCHED)) {
+		note_missed(prev);
+		note_missed(next);
+	}
+}
+
+static void random_text(struct machine *machine, char *text, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		text[i] = (char)(pick(machine, 3) ? 'a' + pick(machine, 26) : pick(machine, 256));
+}
+
+static void count_call(struct machine *machine, struct task *task)
+{
+	machine->truth.syscalls += !task->call_reported;
+	machine->truth.call_digest +=
+		task->call_reported ? 0 : fake_call_digest(task->tid, task->start_ts);
+	task->call_reported = true;
+}
+
+static struct record_call held_call(struct machine *machine, struct task *task,
+				    enum record_type type)
+{
+	count_call(machine, task);
+	return (struct record_call){ .head = head(machine, type, task->tid),
+				     .args.nr = task->call_nr,
+				     .start_ts = task->call_ts };
+}
+
+static void enter_call(struct machine *machine, int cpu, struct task *task)
+{
+	_Alignas(8) char space[sizeof(struct record_enter) + 64];
+	struct record_enter *record = (void *)space;
+	size_t path_size = pick(machine, 4) ? 0 : pick(machine, 64);
+
+	machine->now++;
+	*record = (struct record_enter){
+		.head = head(machine, RECORD_ENTER, task->tid),
+		.args = { (int32_t)pick(machine, 600), (int32_t)pick(machine, 9) - 1,
+			  random_bits(&machine->random) >> pick(machine, 64) },
+	};
+	record->head.flags = pick(machine, 8) ? 0 : CALL_COMPAT;
+	random_text(machine, record->path, path_size);
+	task->call_ts = machine->now;
+	task->call_nr = record->args.nr;
+	task->call_reported = false;
+	if (machine->options.min_duration_ns)
+		return;
+	count_call(machine, task);
+	send_for(machine, cpu, task, &record->head, sizeof(*record) + path_size,
+		 RECORD_LOSS_SYSCALLS);
+}
+
+static void leave_call(struct machine *machine, int cpu, struct task *task)
+{
+	struct record_return record = { head(machine, RECORD_RETURN, task->tid),
+					150 - (int64_t)pick(machine, 300) };
+
+	if (!machine->options.min_duration_ns) {
+		send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_RETURNS);
+	} else if (machine->now - task->call_ts >= machine->options.min_duration_ns) {
+		struct record_call call = held_call(machine, task, RECORD_CALL);
+
+		send_for(machine, cpu, task, &call.head, sizeof(call), RECORD_LOSS_SYSCALLS);
+	}
+	task->call_ts = 0;
+}
+
+static void spawn(struct machine *machine, int cpu, struct task *creator, bool is_thread)
+{
+	uint32_t tid = FIRST_TID + pick(machine, TID_COUNT);
+	struct task *task = &machine->tasks[tid];
+
+	if (task->exists)
+		return;
+	*task = (struct task){ .tid = tid,
+			       .pid = tid,
+			       .ppid = 1,
+			       .start_ts = ++machine->now,
+			       .exists = true,
+			       .cpu = -1 };
+	machine->truth.threads++;
+	if (creator) {
+		task->pid = is_thread ? creator->pid : tid;
+		task->ppid = is_thread ? creator->ppid : creator->pid;
+		memcpy(task->comm, creator->comm, COMM_SIZE);
+		describe(machine, cpu, creator, NULL);
+	}
+	describe(machine, cpu, task, creator);
+}
+
+static unsigned int live_threads(struct machine *machine, uint32_t pid)
+{
+	unsigned int count = 0;
+
+	for (struct task *task = machine->tasks; task < machine->tasks + ARRAY_SIZE(machine->tasks);
+	     task++)
+		count += task->exists && !task->dead && task->pid == pid;
+	return count;
+}
+
+static void exit_task(struct machine *machine, int cpu, struct task *task)
+{
+	struct record_exit record = { .head = head(machine, RECORD_EXIT, task->tid) };
+
+	send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_TASKS);
+	task->dead = true;
+	task->call_ts = 0;
+	switch_to(machine, cpu, NULL, RAW_DEAD);
+	task->exists = task->tid == task->pid;
+	machine->tasks[task->pid].exists = live_threads(machine, task->pid) > 0;
+}
+
+static void exec_task(struct machine *machine, int cpu, struct task *task)
+{
+	_Alignas(8) char space[sizeof(struct record_exec) + 80];
+	struct record_exec *record = (void *)space;
+	struct task *leader = &machine->tasks[task->pid];
+
+	if (live_threads(machine, task->pid) > 1 || task->call_ts)
+		return;
+	if (task != leader) {
+		task->exists = false;
+		leader->dead = leader->blocked = leader->described = false;
+		leader->cpu = cpu;
+		machine->running[cpu] = leader;
+	}
+	*record = (struct record_exec){ .head = head(machine, RECORD_EXEC, leader->tid),
+					.uid = pick(machine, 3) };
+	record->head.small = 16;
+	random_text(machine, record->text, 80);
+	send_for(machine, cpu, leader, &record->head, sizeof(space), RECORD_LOSS_TASKS);
+}
+
+static void rename_task(struct machine *machine, int cpu, struct task *task)
+{
+	struct record_rename record = { .head = head(machine, RECORD_RENAME, task->tid) };
+
+	random_text(machine, record.comm, COMM_SIZE - 1);
+	send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_TASKS);
+	memcpy(task->comm, record.comm, COMM_SIZE);
+}
+
+static void wake(struct machine *machine, int cpu, struct task *task)
+{
+	struct task *waker = machine->running[cpu];
+	struct record_waking record = { head(machine, RECORD_WAKING, waker ? waker->tid : 0),
+					task->tid, 120 };
+
+	record.head.flags = (uint8_t)pick(machine, 3);
+	record.head.small = (uint16_t)pick(machine, FAKE_CPUS);
+	describe(machine, cpu, waker, NULL);
+	send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_SCHED);
+	task->blocked = false;
+}
+
+static void interrupt(struct machine *machine, int cpu)
+{
+	struct record_irq record = {
+		head(machine, RECORD_IRQ_BEGIN + pick(machine, 2), pick(machine, 10)), "disk"
+	};
+
+	record.head.flags = (uint8_t)pick(machine, 4);
+	if (!pick(machine, 4))
+		record.head = (struct record){ RECORD_CPU_FREQUENCY, 0, (uint16_t)cpu, 2400000,
+					       machine->now };
+	send(machine, cpu, &record, sizeof(record), RECORD_LOSS_IRQS);
+}
+
+static void survey(struct machine *machine)
+{
+	struct record mark = head(machine, RECORD_CENSUS_BEGIN, 0);
+
+	mark.ts = ++machine->now;
+	deliver(machine, NO_CPU, &mark, sizeof(mark));
+	for (struct task *task = machine->tasks; task < machine->tasks + ARRAY_SIZE(machine->tasks);
+	     task++) {
+		struct record_task record;
+
+		if (!task->exists)
+			continue;
+		record = identity(machine, task, task->described ? TASK_RELISTED : TASK_LISTED);
+		record.head.flags |= task->cpu >= 0 ? TASK_IS_ON_CPU : 0;
+		record.cpu = (uint32_t)task->cpu;
+		record.state = task->dead ? RAW_DEAD : task->blocked;
+		task->described = true;
+		task->missed = false;
+		deliver(machine, NO_CPU, &record, sizeof(record));
+		if (machine->options.min_duration_ns && task->call_ts &&
+		    task->call_ts + OPEN_CALL_NS <= mark.ts) {
+			struct record_call call = held_call(machine, task, RECORD_OPEN_CALL);
+
+			deliver(machine, NO_CPU, &call, sizeof(call));
+		}
+	}
+	mark.type = RECORD_OPEN_CALLS_END;
+	deliver(machine, NO_CPU, &mark, sizeof(mark));
+	mark = head(machine, RECORD_CENSUS_END, 0);
+	deliver(machine, NO_CPU, &mark, sizeof(mark));
+}
+
+static void step(struct machine *machine, bool winding_down)
+{
+	int cpu = (int)pick(machine, FAKE_CPUS);
+	struct task *task = machine->running[cpu];
+	struct task *other = &machine->tasks[FIRST_TID + pick(machine, TID_COUNT)];
+	uint32_t choice = pick(machine, 100);
+	bool other_lives = other->exists && !other->dead;
+
+	if (task && (winding_down || choice < 4))
+		exit_task(machine, cpu, task);
+	else if (other_lives && other->blocked && choice < 60)
+		wake(machine, cpu, other);
+	else if (other_lives && !other->blocked && other->cpu < 0 && (!task || choice < 30))
+		switch_to(machine, cpu, other, task ? (uint16_t)pick(machine, 3) : 0);
+	else if (!winding_down && choice >= 88)
+		spawn(machine, cpu, task, pick(machine, 2));
+	else if (!task || choice >= 85)
+		interrupt(machine, cpu);
+	else if (choice >= 82)
+		rename_task(machine, cpu, task);
+	else if (choice >= 76)
+		exec_task(machine, cpu, task);
+	else if (task->call_ts)
+		leave_call(machine, cpu, task);
+	else
+		enter_call(machine, cpu, task);
+}
+
+static bool any_task_exists(const struct machine *machine)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(machine->tasks); i++)
+		if (machine->tasks[i].exists)
+			return true;
+	return false;
+}
+
+struct fake_truth fake_kernel__run(const struct fake_options *options, struct names *names,
+				   struct sink sink)
+{
+	struct machine machine = { .options = *options,
+				   .random = options->seed,
+				   .now = FAKE_START_TS };
+	struct syscall_selection syscalls = { 0 };
+	struct stitcher_config config = {
+		.cpu_count = FAKE_CPUS,
+		.sched = true,
+		.syscalls = &syscalls,
+		.open_call_ns = options->min_duration_ns ? OPEN_CALL_NS : 0,
+		.start_ts = FAKE_START_TS,
+		.names = names,
+		.sink = sink,
+	};
+
+	syscall_selection__parse(&syscalls, "all");
+	machine.stitcher = stitcher__create(&config);
+	for (unsigned int i = 0; i < options->steps || any_task_exists(&machine); i++) {
+		step(&machine, i >= options->steps);
+		if (!pick(&machine, 200))
+			survey(&machine);
+		if (!pick(&machine, 50))
+			assert_int_equal(stitcher__advance(machine.stitcher, machine.now), 0);
+	}
+	for (int cpu = 0; cpu < FAKE_CPUS; cpu++)
+		close_gap(&machine, cpu);
+	survey(&machine);
+	assert_int_equal(stitcher__finish(machine.stitcher, machine.now), 0);
+	machine.truth.left_in_stitcher = stitcher__live_threads(machine.stitcher);
+	machine.truth.totals = *stitcher__totals(machine.stitcher);
+	stitcher__destroy(machine.stitcher);
+	return machine.truth;
+}

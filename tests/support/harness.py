@@ -1,0 +1,158 @@
+"""Runs weft and the workloads, and reads what weft wrote."""
+
+import contextlib
+import os
+import re
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import judge
+
+BUILD = judge.ROOT / "build"
+WEFT = Path(os.environ.get("WEFT", BUILD / "weft"))
+TIMEOUT = 300
+
+THREAD_SLICES = """slice join thread_track on track_id = thread_track.id
+    join thread using (utid)"""
+
+
+def workload(name):
+    return BUILD / "tests/workloads" / name
+
+
+def arg(name):
+    """SQL for a slice's argument."""
+    return f"extract_arg(slice.arg_set_id, 'debug.{name}')"
+
+
+def run(*command, **options):
+    words = [word if isinstance(word, bytes) else str(word) for word in command]
+    options = {"capture_output": True, "text": True, "errors": "replace"} | options
+    return subprocess.run(words, timeout=TIMEOUT, **options)
+
+
+def wait_until(condition, what):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.01)
+
+
+@dataclass
+class Event:
+    ts: int
+    kind: str
+    tid: int
+    fields: dict
+
+    def __getitem__(self, key):
+        return self.fields[key]
+
+
+class Trace:
+    def __init__(self, path, done=None):
+        self.path = path
+        self.stdout = done.stdout if done else ""
+        self.stderr = done.stderr if done else ""
+
+    def ask(self, *queries, allow=()):
+        """One list of rows for each query. Perfetto must report no problem beyond `allow`."""
+        problems, *answers = judge.ask(self.path, [judge.PROBLEMS, *queries])
+        assert [row for row in problems if row[0] not in allow] == []
+        return answers
+
+    def rows(self, sql, **options):
+        return self.ask(sql, **options)[0]
+
+    def value(self, sql, **options):
+        [(value,)] = self.rows(sql, **options)
+        return value
+
+    def events(self, *kinds):
+        """As weft's own reader gives them, for the fields that Perfetto skips."""
+        done = run(BUILD / "sanitized/tests/e2e/dump_trace", self.path)
+        assert done.returncode == 0, done.stderr
+        events = []
+        for line in done.stdout.split("\n")[:-1]:
+            ts, kind, tid, *pairs = line.split("\t")
+            if not kinds or kind in kinds:
+                fields = (pair.split("=", 1) for pair in pairs)
+                events.append(Event(int(ts), kind, int(tid), {k: judge.cell(v) for k, v in fields}))
+        return events
+
+    def is_complete(self):
+        return len(self.events("recording_end")) == 1
+
+    def printed_loss(self, kind):
+        match = re.search(rf"lost [\d,]+ events \([^)]*?([\d,]+) {kind}\b", self.stderr)
+        return int(match[1].replace(",", "")) if match else 0
+
+    def output_rows(self):
+        return [tuple(map(judge.cell, line.split())) for line in self.stdout.splitlines()]
+
+
+class Lab:
+    """One test's folder and processes."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.path = folder / "test.pftrace"
+        self.processes = []
+
+    def record(self, *args, prefix=(), status=0, **options):
+        done = run(*prefix, WEFT, "record", "-o", self.path, *args, cwd=self.folder, **options)
+        assert done.returncode == status, done.stderr
+        return Trace(self.path, done)
+
+    def spawn(self, *command, **options):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+        options = pipes | {"text": True, "cwd": self.folder, "start_new_session": True} | options
+        self.processes.append(subprocess.Popen([str(word) for word in command], **options))
+        return self.processes[-1]
+
+    def spawn_ready(self, *command):
+        process = self.spawn(*command)
+        assert process.stdout.readline() == "ready\n"
+        return process
+
+    def start(self, *args, prefix=(), **options):
+        """Returns weft's process once it is recording into self.path."""
+        pid_file = self.folder / f"weft{len(self.processes)}.pid"
+        command = [*prefix, WEFT, "record", "-o", self.path, "--pid-file", pid_file, *args]
+        weft = self.spawn(*command, **options)
+        wait_until(
+            lambda: (
+                weft.poll() is not None
+                or (pid_file.exists() and pid_file.read_text() and self.path.exists())
+            ),
+            "recording to begin",
+        )
+        return weft
+
+    def finish(self, weft, signal=None, status=0):
+        if signal:
+            weft.send_signal(signal)
+        stdout, stderr = weft.communicate(timeout=TIMEOUT)
+        assert weft.returncode == status, stderr
+        return Trace(self.path, subprocess.CompletedProcess([], status, stdout, stderr))
+
+    def close(self):
+        """Each process leads a group of its own, which takes its descendants along."""
+        for process in self.processes:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, 9)
+            process.wait()
+
+
+def go(process):
+    """Lets a waiting workload do its work, and returns when it waits again."""
+    process.stdin.write("\n")
+    process.stdin.flush()
+    assert process.stdout.readline() == "ready\n"
+
+
+def thread_states(pid):
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    return [(task / "stat").read_text().rsplit(")", 1)[1].split()[0] for task in tasks]

@@ -1,0 +1,116 @@
+/* The hand-written encoder against protobuf-c, and the bundle encoder's promise about its size. */
+#include <string.h>
+
+#include "fake_kernel.h"
+#include "perfetto/bundle_encoder.h"
+#include "perfetto/slice_encoder.h"
+#include "perfetto/unpack.h"
+#include "unit.h"
+
+struct slice_check {
+	struct slice_encoder encoder;
+	struct buffer ours, theirs;
+	struct arena arena;
+	uint64_t random, packets;
+};
+
+static int encode_twice(void *context, const struct event *event)
+{
+	struct slice_check *check = context;
+	const uint8_t *at, *end;
+	uint64_t size;
+
+	if (event->kind != EVENT_SLICE_BEGIN && event->kind != EVENT_SLICE_END)
+		return 0;
+	if (!random_below(&check->random, 100))
+		slice_encoder__restart(&check->encoder);
+	check->ours.size = check->theirs.size = 0;
+	assert_int_equal(slice_encoder__add(&check->encoder, event,
+					    random_bits(&check->random) >> event->tid,
+					    &check->ours),
+			 0);
+	for (at = check->ours.data, end = at + check->ours.size; at < end; at += size) {
+		Pf__Packet *packet;
+
+		at = unpack__body(at, end, &size);
+		assert_non_null(at);
+		packet = unpack__packet(&check->arena, at, size);
+		assert_true(packet && !packet->base.n_unknown_fields);
+		schema__append_packet(&check->theirs, packet);
+		check->packets++;
+	}
+	assert_int_equal(check->ours.size, check->theirs.size);
+	assert_memory_equal(check->ours.data, check->theirs.data, check->ours.size);
+	return 0;
+}
+
+static void slices_match_protobuf_c_byte_for_byte(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 0; seed < 20; seed++) {
+		struct fake_options options = { seed, 5000, seed & 1, seed & 2 ? 2000 : 0 };
+		struct slice_check check = { .random = seed };
+		struct names *names = names__create();
+
+		fake_kernel__run(&options, names, (struct sink){ encode_twice, &check });
+		assert_true(check.packets > 200);
+		slice_encoder__free(&check.encoder);
+		buffer__free(&check.ours);
+		buffer__free(&check.theirs);
+		arena__free(&check.arena);
+		names__destroy(names);
+	}
+}
+
+static void a_bundle_is_never_larger_than_promised(void **state)
+{
+	struct bundle_encoder *encoder = bundle_encoder__create();
+	CLEANUP(buffer__free) struct buffer out = { 0 };
+	struct name_memo memos[8] = { 0 };
+	char name[THREAD_NAME_SIZE] = "";
+	uint64_t random = 1, ts = 1ULL << 60;
+
+	(void)state;
+	memset(name, 'n', sizeof(name) - 1);
+	for (int round = 0; round < 300; round++) {
+		size_t promised;
+
+		for (uint32_t i = random_below(&random, 400); i > 0; i--) {
+			struct event event = {
+				.ts = ts +=
+				random_bits(&random) >> (24 + random_below(&random, 40)),
+				.kind = EVENT_SWITCH,
+				.cpu = (uint16_t)random_below(&random, 1 + (uint32_t)round % 5),
+				.tid = MAX_TID,
+				.switched = { MAX_TID,
+					      -1,
+					      VACANT_LOST,
+					      { STATE_PREEMPTED, WAIT_SLEEP, round % 3 == 0 } },
+			};
+
+			if (round % 2 && i % 2) {
+				event.kind = EVENT_WAKING;
+				event.waking.waker_tid = MAX_TID - i % 3;
+				event.waking.prio = -1;
+				event.waking.target_cpu = MAX_CPUS - 1;
+				event.waking.context = WAKE_BY_SOFTIRQ;
+			}
+			bundle_encoder__add(encoder, &event, name, &memos[i % 8]);
+		}
+		promised = bundle_encoder__size(encoder);
+		out.size = 0;
+		assert_int_equal(bundle_encoder__flush(encoder, &out), 0);
+		assert_in_range(out.size, 0, promised);
+	}
+	bundle_encoder__destroy(encoder);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(slices_match_protobuf_c_byte_for_byte),
+		cmocka_unit_test(a_bundle_is_never_larger_than_promised),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,223 @@
+/* Reading gives back the events that were written, also from a torn or damaged file. */
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/buffer.h"
+#include "base/util.h"
+#include "event_text.h"
+#include "fake_kernel.h"
+#include "perfetto/reader.h"
+#include "perfetto/writer.h"
+#include "unit.h"
+
+#define LONG_RUN 120000
+
+struct lines {
+	FILE *stream;
+	char *text;
+	size_t size;
+	struct buffer sorted; /* of char * */
+};
+
+struct recording {
+	int fd;
+	struct sink writer;
+	struct lines written;
+};
+
+static void open_lines(struct lines *lines)
+{
+	*lines = (struct lines){ 0 };
+	lines->stream = open_memstream(&lines->text, &lines->size);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+static size_t count_lines(const struct lines *lines)
+{
+	return BUFFER_COUNT(&lines->sorted, char *);
+}
+
+/* Late begins are written out of order and may tie, so the two sides are compared sorted. */
+static void close_lines(struct lines *lines)
+{
+	fclose(lines->stream);
+	for (char *line = lines->text, *end; line < lines->text + lines->size; line = end + 1) {
+		end = memchr(line, '\n', (size_t)(lines->text + lines->size - line));
+		*end = '\0';
+		buffer__append(&lines->sorted, &line, sizeof(line));
+	}
+	if (lines->sorted.size)
+		qsort(lines->sorted.data, count_lines(lines), sizeof(char *), compare_lines);
+}
+
+static void free_lines(struct lines *lines)
+{
+	free(lines->text);
+	buffer__free(&lines->sorted);
+}
+
+static int write_and_remember(void *context, const struct event *event)
+{
+	struct recording *recording = context;
+
+	if (event->kind != EVENT_WATERMARK)
+		event_text__print(recording->written.stream, event);
+	return sink__put(&recording->writer, event);
+}
+
+static void record(struct recording *recording, struct fake_options options, enum codec_kind codec)
+{
+	struct trace_header header = { .start_ns = FAKE_START_TS };
+	struct names *names = names__create();
+	struct trace_writer *writer;
+
+	trace_header__describe_host(&header);
+	recording->fd = memfd_create("trace", 0);
+	open_lines(&recording->written);
+	assert_int_equal(trace_writer__create(recording->fd, "trace", &header,
+					      (struct compression){ codec, 1 }, &writer),
+			 0);
+	recording->writer = trace_writer__sink(writer);
+	fake_kernel__run(&options, names, (struct sink){ write_and_remember, recording });
+	trace_writer__destroy(writer);
+	names__destroy(names);
+	close_lines(&recording->written);
+}
+
+static void discard(struct recording *recording)
+{
+	free_lines(&recording->written);
+	close(recording->fd);
+}
+
+/* Checks the order, and that nothing is read that was not written. Returns how much was read. */
+static size_t read_back(const struct recording *recording, struct file_damage *damage)
+{
+	struct names *names = names__create();
+	struct trace_reader *reader;
+	const struct event *event;
+	struct lines read;
+	uint64_t last_ts = 0;
+	size_t count, at = 0;
+	int result;
+
+	lseek(recording->fd, 0, SEEK_SET);
+	open_lines(&read);
+	assert_int_equal(trace_reader__open(recording->fd, "trace", names, &reader), 0);
+	while ((result = trace_reader__next(reader, &event)) > 0) {
+		assert_true(event->ts >= last_ts);
+		last_ts = event->ts;
+		event_text__print(read.stream, event);
+	}
+	assert_int_equal(result, 0);
+	*damage = trace_reader__damage(reader);
+	trace_reader__close(reader);
+	names__destroy(names);
+	close_lines(&read);
+	count = count_lines(&read);
+	for (size_t i = 0; i < count; i++, at++) {
+		char **written = BUFFER_ITEMS(&recording->written.sorted, char *);
+		const char *line = BUFFER_ITEMS(&read.sorted, char *)[i];
+
+		while (at + 1 < count_lines(&recording->written) && strcmp(written[at], line) < 0)
+			at++;
+		assert_true(at < count_lines(&recording->written));
+		assert_string_equal(written[at], line);
+	}
+	free_lines(&read);
+	return count;
+}
+
+static void every_event_comes_back(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 0; seed < 48; seed++) {
+		struct fake_options options = { seed, seed < 12 ? LONG_RUN : 3000, seed & 1,
+						seed & 2 ? 2000 : 0 };
+		struct recording recording;
+		struct file_damage damage;
+
+		record(&recording, options, seed % 3);
+		assert_int_equal(read_back(&recording, &damage), count_lines(&recording.written));
+		assert_true(!damage.torn && !damage.bad_chunks);
+		discard(&recording);
+	}
+}
+
+static void a_torn_file_gives_its_whole_chunks(void **state)
+{
+	(void)state;
+	for (enum codec_kind codec = CODEC_NONE; codec <= CODEC_ZSTD; codec++) {
+		struct recording recording;
+		struct file_damage damage;
+		size_t before;
+
+		record(&recording, (struct fake_options){ codec, LONG_RUN, false, 0 }, codec);
+		before = count_lines(&recording.written);
+		for (off_t size = lseek(recording.fd, 0, SEEK_END) - 1, cuts = 0; cuts < 3;
+		     size = size * 2 / 3, cuts++) {
+			size_t count;
+
+			assert_int_equal(ftruncate(recording.fd, size), 0);
+			count = read_back(&recording, &damage);
+			assert_true(count > 0 && count < before);
+			assert_true(damage.torn && !damage.bad_chunks);
+			before = count;
+		}
+		discard(&recording);
+	}
+}
+
+static void a_damaged_chunk_costs_only_itself(void **state)
+{
+	(void)state;
+	for (enum codec_kind codec = CODEC_NONE; codec <= CODEC_ZSTD; codec++) {
+		struct recording recording;
+		struct file_damage damage;
+		size_t count, all;
+
+		record(&recording, (struct fake_options){ codec, LONG_RUN, false, 0 }, codec);
+		all = count_lines(&recording.written);
+		assert_int_equal(
+			pwrite(recording.fd, "damage", 6, lseek(recording.fd, 0, SEEK_END) / 3), 6);
+		count = read_back(&recording, &damage);
+		assert_true(count < all && count > all * 3 / 4);
+		assert_true(damage.bad_chunks == 1 && !damage.torn);
+		discard(&recording);
+	}
+}
+
+static void other_files_and_later_formats_are_refused(void **state)
+{
+	struct trace_header header = { .format_version = TRACE_FORMAT_VERSION + 1 };
+	AUTO_CLOSE int fd = memfd_create("trace", 0);
+	struct trace_writer *writer;
+	struct trace_reader *reader;
+
+	(void)state;
+	assert_true(trace_reader__open(fd, "empty", NULL, &reader) < 0);
+	assert_int_equal(trace_writer__create(fd, "trace", &header, DEFAULT_COMPRESSION, &writer),
+			 0);
+	trace_writer__destroy(writer);
+	lseek(fd, 0, SEEK_SET);
+	assert_true(trace_reader__open(fd, "later", NULL, &reader) < 0);
+	assert_int_equal(pwrite(fd, "{\"traceEvents\":[]}", 18, 0), 18);
+	lseek(fd, 0, SEEK_SET);
+	assert_true(trace_reader__open(fd, "json", NULL, &reader) < 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_event_comes_back),
+		cmocka_unit_test(a_torn_file_gives_its_whole_chunks),
+		cmocka_unit_test(a_damaged_chunk_costs_only_itself),
+		cmocka_unit_test(other_files_and_later_formats_are_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
