@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import tempfile
 from pathlib import Path
 
@@ -21,6 +22,12 @@ def lab():
     yield lab
     lab.close()
     shutil.rmtree(lab.folder)
+
+
+def pytest_configure():
+    """weft keeps ignoring a signal that it inherits ignored, as from `&` or nohup."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 def pytest_unconfigure(config):
