@@ -13,12 +13,13 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 VERSION := 0.1.0
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
-PACKAGES := libbpf libprotobuf-c libzstd zlib
+PACKAGES := libbpf libprotobuf-c libzstd zlib libdw capstone
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-psabi
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)
-INCLUDES := -Iuser -Ibpf -isystem $(BUILD)/gen $(shell $(PKG_CONFIG) --cflags $(PACKAGES))
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -pthread
+INCLUDES := -Iuser -Ibpf -Iinclude -isystem $(BUILD)/gen \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -pthread
 # libbpf's BPF_PROG macro declares a context that most programs never name.
 BPF_FLAGS := -target bpf -mcpu=v2 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -Ibpf \
 	-Wall -Wextra -Werror -Wno-unused-parameter

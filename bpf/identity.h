@@ -15,6 +15,8 @@ __s32 visible_level(__u64 pid);
 /* The task's tid as weft sees it, or 0. */
 __u32 visible_tid(__u64 task);
 
+#define MAX_ANCESTORS 128
+
 static __always_inline __u32 visible_pid(struct task_struct *task)
 {
 	return visible_tid((__u64)BPF_CORE_READ(task, group_leader));

@@ -87,6 +87,13 @@ static __always_inline struct pt_regs *task_user_regs(struct task_struct *task)
 				  bpf_core_type_size(struct pt_regs));
 }
 
+static __always_inline struct pt_regs *current_user_regs(void)
+{
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))
+		return task_user_regs(bpf_get_current_task_btf());
+	return task_user_regs(current_task());
+}
+
 /* `typed` is a constant that says whether `regs` can be read with plain loads. */
 #define REGISTER(from, typed, name) ((typed) ? (from)->name : BPF_CORE_READ(from, name))
 #define USER_REGS_ARE_TYPED bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs)
@@ -104,6 +111,21 @@ static __always_inline struct pt_regs *task_user_regs(struct task_struct *task)
 #define COMPAT_FIELD thread_info.status
 #define COMPAT_BIT 0x0002 /* TS_COMPAT is per call, so `int 0x80` from 64-bit code counts */
 #define SYSCALL_NR_REGISTER orig_ax
+#define PC_REGISTER ip
+#define FRAME_REGISTER bp
+#define EXTRA_REGISTER bx
+#define RESULT_REGISTER ax
+#define GOROUTINE_REGISTER r14
+#define RETURN_POPS 8
+
+/* At a function's first or last instruction. */
+static __always_inline __u64 return_address(struct pt_regs *regs)
+{
+	__u64 address = 0;
+
+	bpf_probe_read_user(&address, sizeof(address), (void *)BPF_CORE_READ(regs, sp));
+	return address;
+}
 
 static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 position)
 {
@@ -164,6 +186,18 @@ static __always_inline __u32 preempt_count(struct cpu_state *cpu, __s64 distance
 #define COMPAT_FIELD thread_info.flags
 #define COMPAT_BIT (1 << 22) /* TIF_32BIT */
 #define SYSCALL_NR_REGISTER syscallno
+#define PC_REGISTER pc
+#define FRAME_REGISTER regs[29]
+#define EXTRA_REGISTER regs[30]
+#define RESULT_REGISTER regs[0]
+#define GOROUTINE_REGISTER regs[28]
+#define RETURN_POPS 0
+
+/* Without the pointer signature that it may have gained since the entry. */
+static __always_inline __u64 return_address(struct pt_regs *saved)
+{
+	return BPF_CORE_READ(saved, regs[30]) & ((1ULL << 48) - 1);
+}
 
 static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 position)
 {

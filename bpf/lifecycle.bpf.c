@@ -1,5 +1,6 @@
 /* Birth, exec, rename, moves between cgroups, and exit. */
 #include "identity.h"
+#include "stacks.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -97,6 +98,8 @@ int BPF_PROG(on_exit, struct task_struct *task)
 	change_marks(task->pid, 0, MARK_EXITED);
 	if (settings.min_duration_ns)
 		bpf_map_delete_elem(&held_calls, &address);
+	if (settings.long_block_ns)
+		bpf_map_delete_elem(&blocked_stacks, &address);
 	if (!(marks & (MARK_TRACED | MARK_DESCRIBED)))
 		return 0;
 	record.uid = task->real_cred->uid.val;

@@ -46,6 +46,7 @@ struct syscall_rule {
 struct settings {
 	__u64 min_duration_ns;
 	__u64 cgroup_id;
+	__u64 long_block_ns;	     /* a block this long gets its stack; 0 for none */
 	__s64 preempt_count_from_rq; /* x86: distance between two per-CPU variables, or 0 */
 	__u32 target;
 	__u32 target_pids[MAX_TARGET_PIDS]; /* as weft's PID namespace numbers them */
@@ -53,10 +54,15 @@ struct settings {
 	__u32 own_pid;
 	__u32 pid_namespace;
 	__u32 wakeup_bytes;
+	__u32 caller_uid;
+	__u32 prctl_nr[ABI_COUNT];
 	__u8 inherit;
 	__u8 record_text;
 	__u8 switch_has_state;
 	__u8 record_unknown_syscalls;
+	__u8 probes_have_cookies;
+	__u8 probes_may_sleep;
+	__u8 copy_user_stacks; /* for unwinding in user space, or else walk frame pointers */
 	struct syscall_rule rules[ABI_COUNT][SYSCALL_NR_LIMIT];
 };
 
@@ -95,12 +101,18 @@ enum record_type {
 	RECORD_CPU_FREQUENCY,
 	RECORD_GAP_BEGIN,
 	RECORD_GAP_END,
+	RECORD_PROBE,
+	RECORD_SPAN,
+	RECORD_MARK,
+	RECORD_STACK,
 	/* The collector makes the rest itself. */
 	RECORD_OPEN_CALL,
+	RECORD_OPEN_SPAN,
 	RECORD_OPEN_CALLS_END, /* every call that has been open too long is now reported */
 	RECORD_CENSUS_BEGIN,
 	RECORD_CENSUS_END,
 	RECORD_CLOCKS,
+	RECORD_MAPPING,
 };
 
 struct record {
@@ -255,6 +267,120 @@ struct record_clocks {
 	struct record head;
 	__u64 monotonic_ns;
 	__u64 realtime_ns;
+};
+
+#define MAX_PROBE_ARGS 6
+#define MAX_PROBE_TEXTS 2
+#define PROBE_TEXT_SIZE 112
+
+enum probe_arg_source {
+	FROM_REGISTER,
+	FROM_MEMORY, /* at register + index * scale + constant */
+	FROM_CONSTANT,
+};
+
+/* Registers are named by their offsets in the kernel's saved set. */
+struct probe_arg {
+	__s64 constant;
+	__u16 base_register;
+	__u16 index_register;
+	__u8 scale;
+	__u8 source;
+	__u8 size;
+	__u8 is_signed;
+};
+
+/* What a probed instruction is. One can be both a function's entry and its exit. */
+#define SITE_ENTRY 0x01
+#define SITE_EXIT 0x02
+#define SITE_EXIT_BY_JUMP 0x04	/* a tail call to where no probe can follow */
+#define SITE_EXIT_RETURNED 0x08 /* a kernel return probe, which fires after the return */
+#define SITE_INSTANT 0x10
+#define SITE_USDT_BEGIN 0x20
+#define SITE_USDT_END 0x40
+#define SITE_GO 0x80
+
+struct probe_site {
+	__u16 probe;
+	__u8 roles;
+	__u8 arg_count;
+	__u8 text_args[MAX_PROBE_TEXTS]; /* which arguments point to text, from 1; or 0 */
+	__u8 reenters;			 /* the function jumps to its own first instruction */
+	__u8 uses_return_probe;
+	struct probe_arg args[MAX_PROBE_ARGS];
+};
+
+/* How a site is found on kernels without BPF cookies. */
+struct site_key {
+	__u64 inode;
+	__u64 offset; /* with SITE_KEY_RETURN for a return probe */
+};
+
+#define SITE_KEY_RETURN (1ULL << 63)
+
+/*
+ * flags are the site's roles and small its probe. A frame is its stack pointer and return address
+ * at entry. The record stops after the arguments that the site has. With a minimum duration,
+ * RECORD_SPAN is a whole slow call, and RECORD_OPEN_SPAN one that is still going.
+ */
+struct record_probe {
+	struct record head;
+	__u64 goroutine;
+	__u64 stack_pointer;
+	__u64 return_address;
+	__s64 result;
+	__u64 start_ts;
+	__s64 values[MAX_PROBE_ARGS];
+	char texts[MAX_PROBE_TEXTS][PROBE_TEXT_SIZE];
+};
+
+/* Tail calls put several probed functions in one frame. */
+#define MAX_FRAME_SHARERS 3
+
+struct held_span_key {
+	__u64 owner; /* a tid or a goroutine */
+	__u64 stack_pointer;
+	__u32 sharer;
+	__u32 pid;
+};
+
+/* From version on, this is struct weft_mark of include/weft.h. */
+struct record_mark {
+	struct record head;
+	__u32 version;
+	__u32 kind;
+	__u64 id;
+	__u64 value_bits;
+	char name[128];
+};
+
+#define MARK_MAGIC 0x77656674
+#define MARK_VERSION 1
+
+#define MAX_KERNEL_FRAMES 64
+#define MAX_USER_FRAMES 127
+#define STACK_PAGE 4096
+#define STACK_COPY_PAGES 5
+
+#define STACK_OF_BLOCK 0x01
+#define STACK_IS_COPY 0x02 /* user holds the stack's bytes from sp up, not return addresses */
+
+/* small counts the kernel's frames, innermost first. The record stops with the user part. */
+struct record_stack {
+	struct record head;
+	__u64 pc, sp, frame_pointer;
+	__u64 extra; /* rbx, on which some frames are based, or arm64's link register */
+	__u32 user_size;
+	__u32 visible_tid;
+	__u64 kernel[MAX_KERNEL_FRAMES];
+	__u8 user[STACK_COPY_PAGES * STACK_PAGE];
+};
+
+/* Code was mapped. tid is the visible pid. */
+struct record_mapping {
+	struct record head;
+	__u64 start, size, file_offset, inode;
+	char path[];
 };
 
 _Static_assert(sizeof(struct cpu_state) == 128, "cpu_state must fill two cache lines");

@@ -22,7 +22,8 @@ static __always_inline void count_loss(struct cpu_state *state, enum record_loss
 int report_gap(__u64 now);
 
 /* The collector is woken by the amount written, never by each record. */
-static __always_inline bool ring_send(struct record *record, __u64 size, enum record_loss kind)
+static __always_inline bool ring_write(struct record *record, __u64 size, enum record_loss kind,
+				       bool may_end_gap)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
 	struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
@@ -31,7 +32,7 @@ static __always_inline bool ring_send(struct record *record, __u64 size, enum re
 
 	if (!state || !ring)
 		return false;
-	if (__builtin_expect(state->gap_start != 0, 0) && !report_gap(record->ts))
+	if (__builtin_expect(state->gap_start != 0, 0) && !(may_end_gap && report_gap(record->ts)))
 		goto lost;
 	state->unsignalled_bytes += size;
 	if (state->unsignalled_bytes >= settings.wakeup_bytes) {
@@ -43,4 +44,9 @@ static __always_inline bool ring_send(struct record *record, __u64 size, enum re
 lost:
 	count_loss(state, kind, record->ts);
 	return false;
+}
+
+static __always_inline bool ring_send(struct record *record, __u64 size, enum record_loss kind)
+{
+	return ring_write(record, size, kind, true);
 }

@@ -1,6 +1,6 @@
 /* Switches, wake-ups and CPU frequency. */
 #include "calls.h"
-#include "tracking.h"
+#include "stacks.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -38,6 +38,13 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	record.next_tid = next_marks & MARK_TRACED ? next->pid : 0;
 	record.prev_prio = prev->prio + 1;
 	record.next_prio = next->prio + 1;
+	if (settings.long_block_ns) {
+		if (record.next_tid)
+			send_stack_of_long_block(next);
+		if (!preempted && state &&
+		    (prev_marks & (MARK_TRACED | MARK_EXITED)) == MARK_TRACED)
+			keep_stack_of_block(ctx, prev);
+	}
 	record.head.ts = bpf_ktime_get_boot_ns();
 	if (!ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
 		note_missed(record.head.tid);
@@ -66,8 +73,7 @@ static __always_inline __u32 waker_tid(bool in_interrupt)
 		return tid;
 	if (!marks || in_interrupt)
 		return 0;
-	if (!(marks & MARK_DESCRIBED))
-		describe_task(bpf_get_current_task(), TASK_FOUND, 0);
+	introduce_current(marks);
 	return tid;
 }
 

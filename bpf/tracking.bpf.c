@@ -1,7 +1,6 @@
 /* The slow paths of tracking.h: global functions, which the verifier checks once per program. */
 #include "identity.h"
 
-#define MAX_ANCESTORS 128
 #define MAX_CGROUP_DEPTH 64
 
 __noinline __s32 visible_level(__u64 address)

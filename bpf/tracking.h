@@ -77,6 +77,13 @@ static __always_inline void send_for_task(struct record *record, __u64 size, enu
 		note_missed(record->tid);
 }
 
+/* Makes sure that the collector can name the current task, traced or not. */
+static __always_inline void introduce_current(__u32 marks)
+{
+	if (!(marks & (MARK_TRACED | MARK_DESCRIBED)))
+		describe_task(bpf_get_current_task(), TASK_FOUND, 0);
+}
+
 static __always_inline __u32 start_armed_task(__u32 tid)
 {
 	change_marks(tid, MARK_ARMED | MARK_DESCRIBED, MARK_TRACED);

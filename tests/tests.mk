@@ -29,7 +29,7 @@ $(WORKLOADS): %: %.o
 tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%)
 
 tidy-user/%: $(PROTO).h $(SKELETON)
-	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) -Itests/support -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) -Wno-missing-prototypes -Itests/support -fno-caret-diagnostics
 
 tidy-bpf/%:
 	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics

@@ -90,6 +90,23 @@ struct signal_struct {
 	struct list_head thread_head;
 };
 
+struct inode {
+	unsigned long i_ino;
+};
+
+struct trace_uprobe {
+	struct inode *inode;
+	unsigned long offset;
+};
+
+struct uprobe_dispatch_data {
+	struct trace_uprobe *tu;
+};
+
+struct uprobe_task {
+	unsigned long vaddr;
+};
+
 struct rq;
 
 struct cfs_rq {
@@ -123,6 +140,7 @@ struct task_struct {
 	char comm[16];
 	struct nsproxy *nsproxy;
 	struct css_set *cgroups;
+	struct uprobe_task *utask;
 };
 
 /* Before 5.14 ("sched: Change task_struct::state") and 5.16 (cpu moved to thread_info). */

@@ -9,6 +9,9 @@ static const char *const kinds[] = {
 	[EVENT_THREAD_STATE] = "state",
 	[EVENT_SLICE_BEGIN] = "begin",
 	[EVENT_SLICE_END] = "end",
+	[EVENT_INSTANT] = "instant",
+	[EVENT_COUNTER] = "counter",
+	[EVENT_SAMPLE] = "sample",
 	[EVENT_PROCESS] = "process",
 	[EVENT_THREAD] = "thread",
 	[EVENT_THREAD_END] = "thread_end",
@@ -52,9 +55,11 @@ static void print_nested(FILE *out, struct nested_ids nested)
 
 static void print_slice(FILE *out, const struct event *event)
 {
-	if (event->kind == EVENT_SLICE_BEGIN) {
+	text(out, "category", slice_kind_names[event->slice.kind]);
+	number(out, "lane", event->slice.lane);
+	number(out, "flow", event->slice.flow);
+	if (event->kind != EVENT_SLICE_END) {
 		text(out, "name", event->slice.name->text);
-		number(out, "slice_kind", event->slice.kind);
 	} else if (event->slice.cut_ns) {
 		number(out, "cut", (int64_t)event->slice.cut_ns);
 	}
@@ -66,6 +71,21 @@ static void print_slice(FILE *out, const struct event *event)
 			text(out, arg->key->text,
 			     arg->type == ARG_TEXT ? arg->text : arg->name->text);
 	}
+}
+
+static void print_sample(FILE *out, const struct sample *sample)
+{
+	number(out, "pid", sample->pid);
+	number(out, "blocked", sample->blocked);
+	number(out, "at", (int64_t)sample->at_ns);
+	number(out, "weight", (int64_t)sample->weight_ns);
+	text(out, "stack", "");
+	for (uint32_t i = 0; i < sample->depth; i++)
+		fprintf(out, "%s;", sample->frames[i].function->text);
+	text(out, "modules", "");
+	for (uint32_t i = 0; i < sample->depth; i++)
+		fprintf(out, "%s@%s;", sample->frames[i].module->text,
+			sample->frames[i].build_id->text);
 }
 
 static void print_process(FILE *out, const struct process_info *info)
@@ -121,7 +141,15 @@ void event_text__print(FILE *out, const struct event *event)
 		break;
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:
+	case EVENT_INSTANT:
 		print_slice(out, event);
+		break;
+	case EVENT_COUNTER:
+		text(out, "name", event->counter.name->text);
+		fprintf(out, "\tvalue=%.17g", event->counter.value);
+		break;
+	case EVENT_SAMPLE:
+		print_sample(out, event->sample);
 		break;
 	case EVENT_PROCESS:
 		print_process(out, event->process);

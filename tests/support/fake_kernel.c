@@ -9,6 +9,7 @@
 /* Few, so that tids are reused all the time. */
 #define FIRST_TID 2
 #define TID_COUNT 24
+#define FAKE_PROBES 2
 #define OPEN_CALL_NS 20000
 #define RAW_SLEEPING 0x1
 #define RAW_UNINTERRUPTIBLE 0x2
@@ -325,6 +326,43 @@ static void interrupt(struct machine *machine, int cpu)
 	send(machine, cpu, &record, sizeof(record), RECORD_LOSS_IRQS);
 }
 
+/* Frames come and go at random, as if the program threw and switched fibers all the time. */
+static void hit_probe(struct machine *machine, int cpu, struct task *task)
+{
+	static const uint8_t roles[] = { SITE_ENTRY,
+					 SITE_ENTRY,
+					 SITE_EXIT,
+					 SITE_EXIT | SITE_EXIT_BY_JUMP,
+					 SITE_ENTRY | SITE_EXIT,
+					 SITE_INSTANT,
+					 SITE_USDT_BEGIN,
+					 SITE_USDT_END };
+	struct record_probe record = { .head = head(machine, RECORD_PROBE, task->tid),
+				       .stack_pointer = 16 * pick(machine, 4),
+				       .result = -3,
+				       .values = { 7, -8 } };
+
+	record.head.flags = roles[pick(machine, ARRAY_SIZE(roles))];
+	record.head.small = (uint16_t)pick(machine, FAKE_PROBES);
+	if (record.head.flags & (SITE_ENTRY | SITE_EXIT))
+		record.goroutine = pick(machine, 3);
+	random_text(machine, record.texts[0], PROBE_TEXT_SIZE);
+	if (!task->call_ts && !machine->options.min_duration_ns)
+		send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_PROBES);
+}
+
+static void make_mark(struct machine *machine, int cpu, struct task *task)
+{
+	struct record_mark record = { head(machine, RECORD_MARK, task->tid),
+				      MARK_VERSION,
+				      pick(machine, 11),
+				      pick(machine, 2),
+				      random_bits(&machine->random),
+				      { (char)('a' + pick(machine, 2)) } };
+
+	send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_PROBES);
+}
+
 static void survey(struct machine *machine)
 {
 	struct record mark = head(machine, RECORD_CENSUS_BEGIN, 0);
@@ -379,6 +417,10 @@ static void step(struct machine *machine, bool winding_down)
 		rename_task(machine, cpu, task);
 	else if (choice >= 76)
 		exec_task(machine, cpu, task);
+	else if (choice >= 70)
+		make_mark(machine, cpu, task);
+	else if (choice >= 58)
+		hit_probe(machine, cpu, task);
 	else if (task->call_ts)
 		leave_call(machine, cpu, task);
 	else
@@ -400,7 +442,17 @@ struct fake_truth fake_kernel__run(const struct fake_options *options, struct na
 				   .random = options->seed,
 				   .now = FAKE_START_TS };
 	struct syscall_selection syscalls = { 0 };
+	struct probe_info probes[FAKE_PROBES] = {
+		{ .name = names__intern(names, "plain") },
+		{ .name = names__intern(names, "with arguments"),
+		  .wants_result = true,
+		  .arg_count = 2,
+		  .arg_names = { names__intern(names, "label"), names__intern(names, "n") },
+		  .text_slots = { 1 } },
+	};
 	struct stitcher_config config = {
+		.probes = probes,
+		.probe_count = FAKE_PROBES,
 		.cpu_count = FAKE_CPUS,
 		.sched = true,
 		.syscalls = &syscalls,

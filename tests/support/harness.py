@@ -106,6 +106,20 @@ class Lab:
         assert done.returncode == status, done.stderr
         return Trace(self.path, done)
 
+    def build(self, source, *flags, name=None):
+        """Compiles a program into the folder, where no other process can be trapped by its probes."""
+        source = judge.ROOT / "tests/probed" / source
+        program = self.folder / (name or source.stem)
+        compiler = {
+            ".c": ["gcc", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"],
+            ".cc": ["g++", "-O2", "-Wall", "-Wextra", "-Werror"],
+            ".go": ["go", "build"],
+            ".rs": ["rustc", "-O"],
+        }[source.suffix]
+        done = run(*compiler, *flags, "-o", program, source)
+        assert done.returncode == 0, done.stderr
+        return program
+
     def spawn(self, *command, **options):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
         options = pipes | {"text": True, "cwd": self.folder, "start_new_session": True} | options

@@ -20,7 +20,8 @@ static int encode_twice(void *context, const struct event *event)
 	const uint8_t *at, *end;
 	uint64_t size;
 
-	if (event->kind != EVENT_SLICE_BEGIN && event->kind != EVENT_SLICE_END)
+	if (event->kind != EVENT_SLICE_BEGIN && event->kind != EVENT_SLICE_END &&
+	    event->kind != EVENT_INSTANT)
 		return 0;
 	if (!random_below(&check->random, 100))
 		slice_encoder__restart(&check->encoder);

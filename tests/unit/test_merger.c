@@ -27,6 +27,7 @@ static void merge_what_is_complete(struct merger *merger, struct seen *seen)
 
 	merger__wake(merger);
 	complete = merger__wait(merger);
+	merger__take_deliveries(merger);
 	do
 		until = complete;
 	while (merger__run(merger, &until, 5, check_order, seen) == 1);

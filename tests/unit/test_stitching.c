@@ -8,8 +8,8 @@
 #define TID_LIMIT 64
 
 struct checked_thread {
-	bool forked, alive, in_call;
-	uint32_t pid;
+	bool alive, in_call;
+	uint32_t pid, open_spans;
 	uint64_t start_ns, slice_ts;
 };
 
@@ -19,6 +19,7 @@ struct checker {
 	bool processes[TID_LIMIT], in_gap[FAKE_CPUS];
 	struct checked_thread by_tid[TID_LIMIT];
 	uint32_t running[FAKE_CPUS];
+	int open_on_lanes[SLICE_KINDS];
 };
 
 static bool is_running(const struct checker *checker, uint32_t tid)
@@ -61,12 +62,19 @@ static void check_slice(struct checker *checker, const struct event *event)
 	bool begins = event->kind == EVENT_SLICE_BEGIN;
 	uint64_t ts = !begins && event->slice.cut_ns ? event->slice.cut_ns : event->ts;
 
+	if (event->slice.lane) {
+		checker->open_on_lanes[slice_kind__lanes(event->slice.kind)] += begins ? 1 : -1;
+		assert_true(checker->open_on_lanes[slice_kind__lanes(event->slice.kind)] >= 0);
+		return;
+	}
 	assert_true(thread->alive);
-	assert_true(thread->in_call != begins);
+	assert_true(begins ? !thread->in_call : thread->in_call || thread->open_spans);
 	assert_true(ts > thread->slice_ts && ts <= event->ts);
 	thread->slice_ts = ts;
-	thread->in_call = begins;
-	if (begins) {
+	if (begins ? event->slice.kind != SLICE_SYSCALL : !thread->in_call)
+		thread->open_spans += begins ? 1 : -1;
+	thread->in_call = begins && event->slice.kind == SLICE_SYSCALL;
+	if (thread->in_call) {
 		checker->calls++;
 		checker->call_digest += fake_call_digest(event->tid, thread->start_ns);
 	}
@@ -81,9 +89,10 @@ static void check_thread(struct checker *checker, const struct event *event)
 		assert_int_equal(thread->start_ns, event->thread->start_ns);
 		return;
 	}
-	*thread = (struct checked_thread){
-		false, true, false, event->thread->pid, event->thread->start_ns, event->ts
-	};
+	*thread = (struct checked_thread){ .alive = true,
+					   .pid = event->thread->pid,
+					   .start_ns = event->thread->start_ns,
+					   .slice_ts = event->ts };
 	checker->threads++;
 }
 
@@ -92,7 +101,8 @@ static void check_thread_end(struct checker *checker, uint32_t tid)
 	struct checked_thread *thread = &checker->by_tid[tid];
 	bool process_lives = false;
 
-	assert_true(thread->alive && !thread->in_call && !is_running(checker, tid));
+	assert_true(thread->alive && !thread->in_call && !thread->open_spans &&
+		    !is_running(checker, tid));
 	thread->alive = false;
 	for (int other = 0; other < TID_LIMIT; other++)
 		process_lives |=
@@ -155,6 +165,7 @@ static struct fake_truth run(struct fake_options options, struct checker *checke
 	truth = fake_kernel__run(&options, names, (struct sink){ check, checker });
 	names__destroy(names);
 	assert_int_equal(truth.left_in_stitcher, 0);
+	assert_int_equal(checker->open_on_lanes[SLICE_FUNCTION], 0);
 	assert_int_equal(truth.totals.syscalls, checker->calls);
 	return truth;
 }

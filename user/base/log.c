@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define ERASE_LINE "\r\033[K"
 
 static bool verbose_enabled;
@@ -23,9 +25,14 @@ bool log__is_verbose(void)
 /* One write a message, so that it never interleaves with the traced command's output. */
 static void print_line(const char *label, const char *cause, const char *format, va_list args)
 {
-	char message[8192];
+	char raw[4096], message[4 * sizeof(raw)] = "";
+	FILE *safe = fmemopen(message, sizeof(message) - 1, "w");
 
-	vsnprintf(message, sizeof(message), format, args);
+	/* A message may quote a name that a traced program chose. */
+	vsnprintf(raw, sizeof(raw), format, args);
+	text__print(safe, raw, 0);
+	if (safe)
+		fclose(safe);
 	flockfile(stderr);
 	fprintf(stderr, "%sweft: %s%s%s%s\n", status_shown ? ERASE_LINE : "", label, message,
 		cause ? ": " : "", cause ? cause : "");

@@ -1,5 +1,6 @@
 #include "base/text.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -67,4 +68,40 @@ size_t text__clean_size(const char *text)
 		at += length ? length : 1;
 	}
 	return needed;
+}
+
+static size_t print_up_to(FILE *out, const uint8_t *at, size_t max_width)
+{
+	size_t size = strlen((const char *)at), width = 0;
+
+	while (size) {
+		size_t length = character_length(at, size);
+		/* C0 and C1 controls, and delete. */
+		bool is_plain =
+			length && at[0] >= ' ' && at[0] != 0x7f && !(at[0] == 0xc2 && at[1] < 0xa0);
+
+		if (width + (is_plain ? 1 : ESCAPE_LENGTH) > max_width)
+			break;
+		width += is_plain ? 1 : ESCAPE_LENGTH;
+		length = is_plain ? length : 1;
+		if (out && is_plain)
+			fwrite(at, 1, length, out);
+		else if (out)
+			fprintf(out, "\\x%02x", at[0]);
+		at += length;
+		size -= length;
+	}
+	return width;
+}
+
+size_t text__print(FILE *out, const char *text, size_t max_width)
+{
+	size_t width;
+
+	if (!max_width || print_up_to(NULL, (const uint8_t *)text, SIZE_MAX) <= max_width)
+		return print_up_to(out, (const uint8_t *)text, SIZE_MAX);
+	width = print_up_to(out, (const uint8_t *)text, max_width - 1);
+	if (out)
+		fputs("\u2026", out);
+	return width + 1;
 }

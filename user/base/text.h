@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdio.h>
 
 /* The space that text__clean needs for `size` bytes of input. */
 #define CLEAN_SIZE(size) (4 * (size) + 1)
@@ -16,3 +17,9 @@ size_t text__clean_into(char *out, size_t capacity, const char *text);
 
 /* The exact capacity that holds all of the cleaned string. */
 size_t text__clean_size(const char *text);
+
+/*
+ * Prints any bytes so that a terminal takes none for a command. If `max_width` is not 0, longer
+ * text is cut with an ellipsis. Returns the width in characters. With no `out` it only measures.
+ */
+size_t text__print(FILE *out, const char *text, size_t max_width);

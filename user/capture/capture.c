@@ -1,5 +1,6 @@
 #include "capture/capture.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <sys/eventfd.h>
@@ -7,12 +8,31 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "capture/collector.h"
+#include "capture/uprobes.h"
 
 struct capture {
 	struct collector_config parts;
 	uint64_t ring_bytes;
+	struct buffer probe_fds;
 	struct collector *collector;
 };
+
+/* A probe that is set for one process misses its children, so that is only for --no-inherit. */
+static int attach(struct capture *capture)
+{
+	struct collector_config *parts = &capture->parts;
+	const struct capture_config *config = parts->capture;
+	int error = programs__attach(parts->programs);
+
+	if (!error)
+		error = uprobes__attach(&config->probes, parts->programs, config->pids,
+					config->inherit ? 0 : config->pid_count,
+					&capture->probe_fds);
+	if (!error && config->stacks)
+		error = sampling__start(programs__sampler_fd(parts->programs), parts->cpu_count,
+					config->sample_period_ns, &parts->sampling);
+	return error;
+}
 
 static int prepare(struct capture *capture)
 {
@@ -35,7 +55,7 @@ static int prepare(struct capture *capture)
 	if (!error)
 		error = rings__create(programs__rings_fd(parts->programs), parts->cpu_count,
 				      capture->ring_bytes, &parts->rings);
-	return error ? error : programs__attach(parts->programs);
+	return error ? error : attach(capture);
 }
 
 int capture__create(const struct capture_config *config, struct names *names,
@@ -79,6 +99,18 @@ struct stitcher_totals capture__totals(struct capture *capture)
 	return collector__totals(capture->collector);
 }
 
+void capture__count_probe_hits(struct capture *capture, uint64_t hits[MAX_PROBES])
+{
+	uint64_t by_cpu[MAX_CPUS];
+
+	for (uint32_t probe = 0; probe < probe_plan__count(&capture->parts.capture->probes);
+	     probe++)
+		if (bpf_map_lookup_elem(programs__probes(capture->parts.programs).hits_fd, &probe,
+					by_cpu) == 0)
+			for (uint32_t cpu = 0; cpu < capture->parts.cpu_count; cpu++)
+				hits[probe] += by_cpu[cpu];
+}
+
 uint64_t capture__ring_bytes(const struct capture *capture)
 {
 	return capture->ring_bytes;
@@ -89,6 +121,8 @@ void capture__destroy(struct capture *capture)
 	if (!capture)
 		return;
 	collector__destroy(capture->collector);
+	sampling__destroy(capture->parts.sampling);
+	uprobes__detach(&capture->probe_fds);
 	programs__destroy(capture->parts.programs);
 	rings__destroy(capture->parts.rings, capture->parts.cpu_count);
 	close_fd(&capture->parts.failure_fd);

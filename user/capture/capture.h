@@ -2,9 +2,16 @@
 #pragma once
 
 #include "model/event.h"
+#include "probes/plan.h"
 #include "records.h"
 #include "stitch/stitcher.h"
 #include "syscalls/selection.h"
+
+enum stack_mode {
+	STACKS_NONE,
+	STACKS_DWARF,
+	STACKS_FRAME_POINTERS,
+};
 
 struct capture_config {
 	enum target_kind target;
@@ -17,6 +24,10 @@ struct capture_config {
 	bool record_text; /* command lines and paths */
 	struct syscall_selection syscalls;
 	uint64_t min_duration_ns;
+	struct probe_plan probes;
+	enum stack_mode stacks;
+	uint64_t sample_period_ns, long_block_ns;
+	uint32_t caller_uid; /* whose marks are taken, whatever the target */
 	uint64_t ring_bytes; /* 0 chooses by the number of CPUs */
 };
 
@@ -36,6 +47,7 @@ int capture__failure_fd(const struct capture *capture);
 int capture__stop(struct capture *capture);
 
 struct stitcher_totals capture__totals(struct capture *capture);
+void capture__count_probe_hits(struct capture *capture, uint64_t hits[MAX_PROBES]);
 uint64_t capture__ring_bytes(const struct capture *capture);
 
 /* Detaches. */

@@ -28,6 +28,8 @@ struct collector {
 	struct merger *merger;
 	struct stitcher *stitcher;
 	struct drain *drain;
+	struct resolver *resolver;
+	uint64_t spans_reported_until;
 	struct buffer surveyed;
 	uint64_t census_allowed_at, open_calls_due, clocks_due, skips_due;
 	uint64_t skips[LOSS_KINDS];
@@ -54,6 +56,31 @@ static int deliver_surveys(struct collector *collector)
 
 	buffer__free(&collector->surveyed);
 	return error;
+}
+
+/*
+ * Mappings have a stream of their own, after the surveys'. Every one up to the rings' watermark is
+ * in perf's rings by now, so they are fetched between learning that time and merging up to it.
+ */
+static int fetch_mappings(struct collector *collector)
+{
+	CLEANUP(buffer__free) struct buffer frames = { 0 };
+	int error = collector->config.sampling
+			    ? sampling__read_mappings(collector->config.sampling, &frames)
+			    : 0;
+
+	return error ? error
+		     : merger__deliver(collector->merger, collector->config.cpu_count + 1,
+				       frames.data, frames.size, UINT64_MAX);
+}
+
+static int take_blocked_stacks(struct collector *collector)
+{
+	const struct capture_config *capture = collector->config.capture;
+
+	return capture->stacks && capture->sched
+		       ? survey__blocked_stacks(collector->config.programs, &collector->surveyed)
+		       : 0;
 }
 
 static int take_census(struct collector *collector)
@@ -104,7 +131,7 @@ static int run_due_surveys(struct collector *collector)
 	if (!error && collector->open_call_ns &&
 	    is_due(&collector->open_calls_due, now, OPEN_CALLS_PERIOD_NS))
 		error = survey__open_calls(collector->config.programs, collector->open_call_ns,
-					   &collector->surveyed);
+					   &collector->spans_reported_until, &collector->surveyed);
 	if (!error && is_due(&collector->skips_due, now, SKIPS_PERIOD_NS))
 		error = report_skips(collector);
 	return error ? error : deliver_surveys(collector);
@@ -133,9 +160,11 @@ static int run_last_surveys(struct collector *collector, uint64_t *end_ts)
 	/* The stitcher may not yet have come to the loss or the arrival that would ask for it. */
 	if (read_final_losses(collector) || collector->config.capture->target == TARGET_CGROUP)
 		error = take_census(collector);
+	if (!error)
+		error = take_blocked_stacks(collector);
 	if (!error && min_duration_ns)
 		error = survey__open_calls(collector->config.programs, min_duration_ns,
-					   &collector->surveyed);
+					   &collector->spans_reported_until, &collector->surveyed);
 	if (!error)
 		error = survey__clocks(collector->clock_offset_ns, &collector->surveyed);
 	*end_ts = now_of(collector);
@@ -164,6 +193,7 @@ static int stitch_until(struct collector *collector, uint64_t until)
 {
 	int more;
 
+	merger__take_deliveries(collector->merger);
 	do {
 		uint64_t reached = until;
 		int error;
@@ -205,7 +235,9 @@ static void *run(void *argument)
 
 	while (!error && complete < end_ts) {
 		complete = merger__wait(collector->merger);
-		error = stitch_until(collector, MIN(complete, end_ts));
+		error = fetch_mappings(collector);
+		if (!error)
+			error = stitch_until(collector, MIN(complete, end_ts));
 		if (!error && end_ts == UINT64_MAX)
 			error = collector->stopping ? run_last_surveys(collector, &end_ts)
 						    : run_due_surveys(collector);
@@ -229,12 +261,17 @@ static int create_stages(struct collector *collector)
 		.open_call_ns = collector->open_call_ns,
 		.clock_offset_ns = collector->clock_offset_ns,
 		.start_ts = config->start_ns - (uint64_t)collector->clock_offset_ns,
+		.probes = BUFFER_ITEMS(&capture->probes.probes, struct probe_info),
+		.probe_count = (uint32_t)probe_plan__count(&capture->probes),
+		.resolver = collector->resolver,
+		.sample_period_ns = capture->sample_period_ns,
+		.long_block_ns = capture->stacks ? capture->long_block_ns : 0,
 		.names = config->names,
 		.sink = config->sink,
 	};
 
 	collector->stitcher = stitcher__create(&stitching);
-	collector->merger = merger__create(config->cpu_count + 1, BACKLOG_BYTES);
+	collector->merger = merger__create(config->cpu_count + 2, BACKLOG_BYTES);
 	collector->final_losses = calloc(config->cpu_count, sizeof(*collector->final_losses));
 	if (!collector->stitcher || !collector->merger || !collector->final_losses)
 		return log__out_of_memory();
@@ -255,14 +292,21 @@ static int begin(struct collector *collector)
 	collector->clock_offset_ns = programs__clock_offset(config->programs);
 	if (config->capture->min_duration_ns)
 		collector->open_call_ns = MAX(config->capture->min_duration_ns, OPEN_CALL_NS);
+	if (!error && config->capture->stacks)
+		error = resolver__create(config->capture->stacks == STACKS_DWARF,
+					 !config->capture->record_text, &collector->resolver);
 	if (!error)
 		error = create_stages(collector);
+	if (!error)
+		error = fetch_mappings(collector);
 	if (!error)
 		error = run_due_surveys(collector);
 	if (error)
 		return error;
 	programs__set_recording(config->programs, true);
 	error = take_census(collector);
+	if (!error)
+		error = take_blocked_stacks(collector);
 	if (!error && config->capture->sched && config->capture->target == TARGET_NODE)
 		error = survey__cpu_frequencies(config->cpu_count, collector->clock_offset_ns,
 						&collector->surveyed);
@@ -321,6 +365,7 @@ void collector__destroy(struct collector *collector)
 	collector__stop(collector);
 	merger__destroy(collector->merger);
 	stitcher__destroy(collector->stitcher);
+	resolver__destroy(collector->resolver);
 	buffer__free(&collector->surveyed);
 	free(collector->final_losses);
 	free(collector);

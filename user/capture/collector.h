@@ -3,11 +3,13 @@
 
 #include "capture/programs.h"
 #include "capture/rings.h"
+#include "capture/sampling.h"
 
 struct collector_config {
 	const struct capture_config *capture;
 	struct programs *programs;
 	struct ring *rings;
+	struct sampling *sampling; /* or NULL */
 	uint32_t cpu_count;
 	struct names *names;
 	uint64_t start_ns;

@@ -10,9 +10,12 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "capture/support.h"
+#include "syscalls/table.h"
 #include "weft.skel.h"
 
 #define MAX_HELD_CALLS 65536
+#define MAX_HELD_SPANS 16384
+#define MAX_BLOCKED_STACKS 2048
 #define MAX_WAKEUP_BYTES (256 * KIB)
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
@@ -47,6 +50,11 @@ static int check_support(const struct capture_config *config, struct kernel_supp
 	if (config->syscalls.any && !support->syscall_tracepoints)
 		return log__fail(ENOTSUP, "this kernel has no syscall tracepoints; pass "
 					  "--syscalls none");
+	if (config->probes.sites.size && !support->uprobes)
+		return log__fail(ENOTSUP,
+				 "-f and --usdt need a kernel built with CONFIG_UPROBE_EVENTS=y");
+	/* Until 6.10 (46ba0e49b642) a link's pid filter passed only a process's first thread. */
+	support->uprobe_multi_links &= config->inherit;
 	return 0;
 }
 
@@ -54,6 +62,7 @@ static void write_settings(const struct capture_config *config,
 			   const struct kernel_support *support, uint64_t ring_bytes,
 			   struct settings *settings)
 {
+	const struct syscall_info *prctl = syscalls__by_name("prctl");
 	struct stat space;
 
 	*settings = (struct settings){
@@ -66,6 +75,13 @@ static void write_settings(const struct capture_config *config,
 		.pid_namespace = stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE
 								   : (uint32_t)space.st_ino,
 		.wakeup_bytes = (uint32_t)MIN(ring_bytes / 8, MAX_WAKEUP_BYTES),
+		.long_block_ns = config->stacks && config->sched ? config->long_block_ns : 0,
+		.copy_user_stacks = config->stacks == STACKS_DWARF,
+		.probes_have_cookies = support->cookies,
+		.probes_may_sleep = support->sleepable_uprobes && config->probes.reads_text,
+		.caller_uid = config->caller_uid,
+		.prctl_nr = { (uint32_t)prctl->numbers[ABI_NATIVE],
+			      (uint32_t)prctl->numbers[ABI_COMPAT] },
 		.inherit = config->inherit,
 		.record_text = config->record_text,
 		.switch_has_state = support->switch_has_state,
@@ -89,6 +105,10 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		{ bpf->progs.on_syscall_entry, config->syscalls.any },
 		{ bpf->progs.on_syscall_exit, config->syscalls.any },
 		{ bpf->progs.on_cgroup_move, config->target == TARGET_CGROUP },
+		{ bpf->progs.on_probe, config->probes.sites.size },
+		{ bpf->progs.on_return_probe, config->probes.sites.size },
+		{ bpf->progs.on_sample, config->stacks },
+		{ bpf->progs.list_blocked, config->stacks && config->sched },
 		{ bpf->progs.on_irq_entry, config->irqs },
 		{ bpf->progs.on_irq_exit, config->irqs },
 		{ bpf->progs.on_softirq_entry, config->irqs },
@@ -97,6 +117,38 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
 		bpf_program__set_autoload(choices[i].program, choices[i].wanted);
+	if (bpf->rodata->settings.probes_may_sleep) {
+		bpf_program__set_flags(bpf->progs.on_probe, BPF_F_SLEEPABLE);
+		bpf_program__set_flags(bpf->progs.on_return_probe, BPF_F_SLEEPABLE);
+	}
+	if (support->uprobe_multi_links) {
+		bpf_program__set_expected_attach_type(bpf->progs.on_probe, ATTACH_UPROBE_MULTI);
+		bpf_program__set_expected_attach_type(bpf->progs.on_return_probe,
+						      ATTACH_UPROBE_MULTI);
+	}
+}
+
+/* A map that is not needed keeps its single entry. */
+static void size_maps(struct weft_bpf *bpf, const struct capture_config *config, uint32_t cpu_count)
+{
+	size_t sites = BUFFER_COUNT(&config->probes.sites, struct planned_site);
+	const struct {
+		struct bpf_map *map;
+		size_t entries;
+	} sizes[] = {
+		{ bpf->maps.rings, cpu_count },
+		{ bpf->maps.cpu_states, cpu_count },
+		{ bpf->maps.held_calls, config->min_duration_ns ? MAX_HELD_CALLS : 0 },
+		{ bpf->maps.held_spans, config->min_duration_ns && sites ? MAX_HELD_SPANS : 0 },
+		{ bpf->maps.probe_sites, sites },
+		{ bpf->maps.site_indexes, sites },
+		{ bpf->maps.probe_hits, probe_plan__count(&config->probes) },
+		{ bpf->maps.blocked_stacks,
+		  config->stacks && config->sched ? MAX_BLOCKED_STACKS : 0 },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
+		bpf_map__set_max_entries(sizes[i].map, (uint32_t)MAX(sizes[i].entries, 1));
 }
 
 static int report_refusal(const char *action, int error)
@@ -128,10 +180,7 @@ static int load(struct programs *programs, const struct capture_config *config, 
 		return report_refusal("open", -errno);
 	write_settings(config, &support, ring_bytes, &bpf->rodata->settings);
 	choose_programs(bpf, config, &support);
-	bpf_map__set_max_entries(bpf->maps.rings, cpu_count);
-	bpf_map__set_max_entries(bpf->maps.cpu_states, cpu_count);
-	if (config->min_duration_ns)
-		bpf_map__set_max_entries(bpf->maps.held_calls, MAX_HELD_CALLS);
+	size_maps(bpf, config, cpu_count);
 	error = weft_bpf__load(bpf);
 	if (error)
 		return report_refusal("load", error);
@@ -199,9 +248,33 @@ const volatile struct cpu_state *programs__cpu_states(const struct programs *pro
 	return programs->cpu_states;
 }
 
-int programs__open_task_list(struct programs *programs)
+struct probe_programs programs__probes(const struct programs *programs)
 {
-	int fd = bpf_iter_create(bpf_link__fd(programs->bpf->links.list_tasks));
+	const struct weft_bpf *bpf = programs->bpf;
+
+	return (struct probe_programs){
+		.entry_fd = bpf_program__fd(bpf->progs.on_probe),
+		.return_fd = bpf_program__fd(bpf->progs.on_return_probe),
+		.sites_fd = bpf_map__fd(bpf->maps.probe_sites),
+		.site_indexes_fd = bpf_map__fd(bpf->maps.site_indexes),
+		.hits_fd = bpf_map__fd(bpf->maps.probe_hits),
+		.held_spans_fd = bpf_map__fd(bpf->maps.held_spans),
+		.has_cookies = bpf->rodata->settings.probes_have_cookies,
+		.has_multi_links = (int)bpf_program__expected_attach_type(bpf->progs.on_probe) ==
+				   ATTACH_UPROBE_MULTI,
+	};
+}
+
+int programs__sampler_fd(const struct programs *programs)
+{
+	return bpf_program__fd(programs->bpf->progs.on_sample);
+}
+
+int programs__open_task_list(struct programs *programs, enum task_list list)
+{
+	const struct weft_bpf *bpf = programs->bpf;
+	int fd = bpf_iter_create(
+		bpf_link__fd(list == LIST_TASKS ? bpf->links.list_tasks : bpf->links.list_blocked));
 
 	return fd < 0 ? log__errno("cannot list the tasks") : fd;
 }
@@ -226,6 +299,7 @@ void programs__count_skips(const struct programs *programs, uint64_t skips[LOSS_
 		{ bpf->progs.on_exec, LOSS_TASKS },
 		{ bpf->progs.on_rename, LOSS_TASKS },
 		{ bpf->progs.on_exit, LOSS_TASKS },
+		{ bpf->progs.on_mark, LOSS_PROBES },
 		{ bpf->progs.on_irq_entry, LOSS_IRQS },
 		{ bpf->progs.on_softirq_entry, LOSS_IRQS },
 	};

@@ -3,7 +3,20 @@
 
 #include "capture/capture.h"
 
+#define ATTACH_UPROBE_MULTI 48
+
 struct programs;
+
+struct probe_programs {
+	int entry_fd, return_fd;
+	int sites_fd, site_indexes_fd, hits_fd, held_spans_fd;
+	bool has_cookies, has_multi_links;
+};
+
+enum task_list {
+	LIST_TASKS,   /* gives record_task structs */
+	LIST_BLOCKED, /* gives record_stack structs, without their user part */
+};
 
 int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
 		   struct programs **programs);
@@ -16,8 +29,11 @@ int programs__rings_fd(const struct programs *programs);
 int programs__held_calls_fd(const struct programs *programs);
 const volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
 
-/* A descriptor to read record_task structs from, for the caller to close. */
-int programs__open_task_list(struct programs *programs);
+struct probe_programs programs__probes(const struct programs *programs);
+int programs__sampler_fd(const struct programs *programs);
+
+/* A descriptor to read from, for the caller to close. */
+int programs__open_task_list(struct programs *programs, enum task_list list);
 
 /* What weft's boot clock is ahead of the kernel's. Known once a task list has been read. */
 int64_t programs__clock_offset(const struct programs *programs);

@@ -96,6 +96,11 @@ int support__probe(struct kernel_support *support)
 		.sched_tracepoints = find_type(btf, "btf_trace_sched_waking", BTF_KIND_TYPEDEF),
 		.syscall_tracepoints = find_type(btf, "btf_trace_sys_enter", BTF_KIND_TYPEDEF),
 		.cpu_frequency = find_type(btf, "btf_trace_cpu_frequency", BTF_KIND_TYPEDEF),
+		.uprobes = access(UPROBE_PMU_PATH, F_OK) == 0,
+		.cookies = find_type(btf, "bpf_perf_link", BTF_KIND_STRUCT),
+		.uprobe_multi_links = find_type(btf, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),
+		/* They came in 6.0 (8c7dcb84e3b7) with no mark in BTF. This type is from 6.1. */
+		.sleepable_uprobes = find_type(btf, "bpf_mem_alloc", BTF_KIND_STRUCT),
 		.switch_has_state = switch_has_state(btf),
 		.preempt_count_from_rq = preempt_count_from_rq(btf),
 	};

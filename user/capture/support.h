@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
+#define UPROBE_PMU_PATH "/sys/bus/event_source/devices/uprobe/type"
 
 struct kernel_support {
 	bool ring_buffers;
@@ -13,6 +14,10 @@ struct kernel_support {
 	bool syscall_tracepoints;
 	bool cpu_frequency;
 	bool switch_has_state;
+	bool uprobes;
+	bool cookies;
+	bool uprobe_multi_links;
+	bool sleepable_uprobes;
 	int64_t preempt_count_from_rq;
 };
 

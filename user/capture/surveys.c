@@ -69,9 +69,9 @@ static int frame_task(struct buffer *frames, const struct record_task *listed, b
 	return merger__frame(frames, task, sizeof(*task) + task->path_size + args_size);
 }
 
-static int list_tasks(struct programs *programs, struct buffer *tasks)
+static int list_tasks(struct programs *programs, enum task_list list, struct buffer *tasks)
 {
-	AUTO_CLOSE int fd = programs__open_task_list(programs);
+	AUTO_CLOSE int fd = programs__open_task_list(programs, list);
 	size_t wanted = TASKS_PER_READ * sizeof(struct record_task);
 
 	while (fd >= 0) {
@@ -95,7 +95,7 @@ int survey__census(struct programs *programs, bool with_text, struct buffer *fra
 	int error = frame_head(frames, RECORD_CENSUS_BEGIN, programs__clock_offset(programs));
 
 	if (!error)
-		error = list_tasks(programs, &tasks);
+		error = list_tasks(programs, LIST_TASKS, &tasks);
 	for (size_t i = 0; i < BUFFER_COUNT(&tasks, struct record_task) && !error; i++)
 		error = frame_task(frames, &BUFFER_ITEMS(&tasks, struct record_task)[i], with_args);
 	return error ? error
@@ -117,26 +117,105 @@ static int frame_open_call(struct buffer *frames, const struct held_call *held, 
 				     read_path(held->visible_tid, held->path_address, call->path));
 }
 
-int survey__open_calls(struct programs *programs, uint64_t age_ns, struct buffer *frames)
+/* Both maps of held things have keys of this size or less. */
+static int read_values(int map_fd, size_t value_size, struct buffer *values)
 {
-	struct record end = { .type = RECORD_OPEN_CALLS_END,
-			      .ts = kernel_clock__now(programs__clock_offset(programs)) };
-	struct held_call calls[CALLS_PER_BATCH];
-	uint64_t keys[CALLS_PER_BATCH], cursor, *resume = NULL;
-	int error = 0, result = 0;
+	struct held_span_key keys[CALLS_PER_BATCH];
+	uint64_t cursor, *resume = NULL;
 
-	for (; !result && !error; resume = &cursor) {
+	for (int result = 0; !result; resume = &cursor) {
+		void *space = buffer__reserve(values, CALLS_PER_BATCH * value_size);
 		uint32_t count = CALLS_PER_BATCH;
 
-		result = bpf_map_lookup_batch(programs__held_calls_fd(programs), resume, &cursor,
-					      keys, calls, &count, NULL);
+		if (!space)
+			return log__out_of_memory();
+		result = bpf_map_lookup_batch(map_fd, resume, &cursor, keys, space, &count, NULL);
 		if (result && result != -ENOENT)
 			return log__errno("cannot read the open calls");
-		for (uint32_t i = 0; i < count && !error; i++)
-			if (calls[i].start_ts && calls[i].start_ts + age_ns <= end.ts)
-				error = frame_open_call(frames, &calls[i], end.ts);
+		values->size += count * value_size;
+	}
+	return 0;
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	uint64_t a = ((const struct record_probe *)left)->start_ts,
+		 b = ((const struct record_probe *)right)->start_ts;
+
+	return (a > b) - (a < b);
+}
+
+/* Oldest first, so that they nest. */
+static int frame_open_spans(struct programs *programs, uint64_t after, uint64_t until, uint64_t now,
+			    struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer held = { 0 };
+	int error = read_values(programs__probes(programs).held_spans_fd,
+				sizeof(struct record_probe), &held);
+	struct record_probe *spans = BUFFER_ITEMS(&held, struct record_probe);
+
+	if (!error)
+		qsort(spans, BUFFER_COUNT(&held, struct record_probe), sizeof(*spans),
+		      compare_starts);
+	for (size_t i = 0; i < BUFFER_COUNT(&held, struct record_probe) && !error; i++) {
+		spans[i].head.type = RECORD_OPEN_SPAN;
+		spans[i].head.ts = now;
+		if (spans[i].start_ts > after && spans[i].start_ts <= until)
+			error = merger__frame(frames, &spans[i], sizeof(spans[i]));
+	}
+	return error;
+}
+
+int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
+		       struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer held = { 0 };
+	struct record end = { .type = RECORD_OPEN_CALLS_END,
+			      .ts = kernel_clock__now(programs__clock_offset(programs)) };
+	uint64_t until = end.ts - MIN(age_ns, end.ts);
+	int error = frame_open_spans(programs, *reported_until, until, end.ts, frames);
+
+	*reported_until = until;
+	if (!error)
+		error = read_values(programs__held_calls_fd(programs), sizeof(struct held_call),
+				    &held);
+	for (size_t i = 0; i < BUFFER_COUNT(&held, struct held_call) && !error; i++) {
+		const struct held_call *call = &BUFFER_ITEMS(&held, struct held_call)[i];
+
+		if (call->start_ts && call->start_ts <= until)
+			error = frame_open_call(frames, call, end.ts);
 	}
 	return error ? error : merger__frame(frames, &end, sizeof(end));
+}
+
+/* A page at a time, since the stack may end anywhere. */
+static uint32_t read_user_stack(struct record_stack *stack)
+{
+	struct iovec local = { stack->user, sizeof(stack->user) }, remote[STACK_COPY_PAGES];
+	uint64_t at = stack->sp;
+	ssize_t got;
+
+	for (size_t i = 0; i < ARRAY_SIZE(remote); at += remote[i++].iov_len)
+		remote[i] = (struct iovec){ (void *)at, STACK_PAGE - at % STACK_PAGE };
+	got = stack->pc ? process_vm_readv((pid_t)stack->visible_tid, &local, 1, remote,
+					   ARRAY_SIZE(remote), 0)
+			: 0;
+	return got > 0 ? (uint32_t)got : 0;
+}
+
+int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer heads = { 0 };
+	size_t head_size = offsetof(struct record_stack, user);
+	int error = list_tasks(programs, LIST_BLOCKED, &heads);
+	struct record_stack stack;
+
+	for (size_t at = 0; at + head_size <= heads.size && !error; at += head_size) {
+		memcpy(&stack, heads.data + at, head_size);
+		stack.user_size = read_user_stack(&stack);
+		error = merger__frame(frames, &stack, head_size + stack.user_size);
+	}
+	return error;
 }
 
 /* The boot clock is read on both sides of the others, again if something came between. */

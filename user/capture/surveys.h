@@ -7,8 +7,15 @@
 /* Every traced task with its state, its call and, if `with_text`, its command line and path. */
 int survey__census(struct programs *programs, bool with_text, struct buffer *frames);
 
-/* The calls that the kernel has held for longer than `age_ns`. */
-int survey__open_calls(struct programs *programs, uint64_t age_ns, struct buffer *frames);
+/* The stacks of the traced tasks that are blocked. */
+int survey__blocked_stacks(struct programs *programs, struct buffer *frames);
+
+/*
+ * The functions and syscalls that the kernel has held for longer than `age_ns`. A function that
+ * began by `*reported_until` is left out, and that time is moved on.
+ */
+int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
+		       struct buffer *frames);
 
 int survey__clocks(int64_t clock_offset_ns, struct buffer *frames);
 

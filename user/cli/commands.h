@@ -3,4 +3,6 @@
 #include "cli/options.h"
 
 extern const struct cli_command record_command;
+extern const struct cli_command mark_command;
+extern const struct cli_command probes_command;
 extern const struct cli_command doctor_command;

@@ -34,6 +34,11 @@ static bool report_kernel(const struct kernel_support *support, bool is_x86)
 			 "weft needs a kernel built with CONFIG_BPF_EVENTS=y");
 	report(OPTIONAL, support->syscall_tracepoints, "syscall tracepoints",
 	       "record with --syscalls none");
+	report(OPTIONAL, support->uprobes, "uprobes, for -f and --usdt",
+	       "they need a kernel built with CONFIG_UPROBE_EVENTS=y");
+	report(OPTIONAL, support->uprobe_multi_links, "setting many uprobes at once",
+	       "hundreds of probes take seconds to remove, after the trace is complete; Linux 6.6 "
+	       "fixes that");
 	report(OPTIONAL, support->preempt_count_from_rq || !is_x86,
 	       "telling wake-ups by interrupts from those by threads",
 	       "the interrupted thread shows as the waker; a kernel whose BTF has per-CPU "

@@ -5,7 +5,8 @@
 #include "base/util.h"
 #include "cli/commands.h"
 
-static const struct cli_command *const commands[] = { &record_command, &doctor_command };
+static const struct cli_command *const commands[] = { &record_command, &mark_command,
+						      &probes_command, &doctor_command };
 
 static void print_help(FILE *out)
 {

@@ -10,7 +10,7 @@
 
 #define MAX_OPTIONS 64
 #define FIRST_LONG_CODE 256
-#define HELP_COLUMN 30
+#define HELP_COLUMN 32
 
 static int be_verbose(void *settings, const char *value)
 {
@@ -42,11 +42,17 @@ static int code_of(const struct cli_command *command, size_t i)
 					     : FIRST_LONG_CODE + (int)i;
 }
 
+static bool needs_value(const struct cli_option *option)
+{
+	return option->value && strncmp(option->value, "[=", 2) != 0;
+}
+
 static void print_option(const struct cli_option *option)
 {
 	int width = option->letter ? printf("  -%c, ", option->letter) : printf("      ");
 
-	width += printf("--%s %s", option->name, option->value ? option->value : "");
+	width += printf("--%s%s%s", option->name, needs_value(option) ? " " : "",
+			option->value ? option->value : "");
 	printf("%*s", MAX(HELP_COLUMN - width, 1), "");
 	for (const char *c = option->help; *c; c++)
 		printf("%c%*s", *c, *c == '\n' ? HELP_COLUMN : 0, "");
@@ -69,8 +75,10 @@ static void describe_for_getopt(const struct cli_command *command, struct option
 		const struct cli_option *option = option_at(command, i);
 
 		longs[i] = (struct option){ option->name,
-					    option->value ? required_argument : no_argument, NULL,
-					    code_of(command, i) };
+					    needs_value(option) ? required_argument
+					    : option->value	? optional_argument
+								: no_argument,
+					    NULL, code_of(command, i) };
 		if (option->letter)
 			*letters++ = option->letter;
 		if (option->letter && option->value)
@@ -133,4 +141,14 @@ int options__size(const char *option, const char *value, uint64_t *bytes)
 {
 	return check_value(units__parse_size(value, bytes), option, value,
 			   "a size, such as 64K or 8M");
+}
+
+int options__pid(const char *value, uint32_t *pid)
+{
+	uint64_t number;
+
+	if (units__parse_count(value, &number) || !number || number > INT32_MAX)
+		return log__fail(EINVAL, "-p: '%s' is not a process id", value);
+	*pid = (uint32_t)number;
+	return 0;
 }

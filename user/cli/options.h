@@ -9,7 +9,7 @@
 struct cli_option {
 	const char *name;
 	char letter;	   /* or 0 */
-	const char *value; /* its name in the help, or NULL for a flag */
+	const char *value; /* its name in the help, "[=X]" if it is optional, or NULL for a flag */
 	/* Returns 0, or an error that it has printed. `value` is NULL for a flag. */
 	int (*apply)(void *settings, const char *value);
 	const char *help; /* lines after the first start with \n */
@@ -36,6 +36,7 @@ int options__parse(const struct cli_command *command, int argc, char **argv, voi
 
 /* These print what is wrong with a value, under the option's name. */
 int options__time(const char *option, const char *value, uint64_t *ns);
+int options__pid(const char *value, uint32_t *pid);
 int options__size(const char *option, const char *value, uint64_t *bytes);
 
 /* Defines an `apply` function that only stores `stored`, which may be `value`. */

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
@@ -11,6 +12,10 @@
 
 #define MIN_RING_BYTES (4 * KIB)
 #define MAX_RING_BYTES GIB
+/* Odd, so that it does not fall into step with a program's own timers. */
+#define DEFAULT_SAMPLE_HZ 499
+#define MAX_SAMPLE_HZ 10000
+#define DEFAULT_LONG_BLOCK_NS NS_PER_MS
 
 static int set_target(struct record_options *options, enum target_kind target)
 {
@@ -25,20 +30,18 @@ static int add_pids(void *settings, const char *value)
 	struct capture_config *capture = &((struct record_options *)settings)->capture;
 	AUTO_FREE char *copy = strdup(value);
 	char *rest = copy;
-	uint64_t pid;
+	uint32_t pid;
 
 	if (!copy)
 		return log__out_of_memory();
 	/* Spaces and line ends too, for -p "$(pidof nginx)" and pgrep. */
 	while (rest) {
-		const char *word = strsep(&rest, ", \n");
-
-		if (units__parse_count(word, &pid) || !pid || pid > INT32_MAX)
-			return log__fail(EINVAL, "-p: '%s' is not a process id", word);
+		if (options__pid(strsep(&rest, ", \n"), &pid))
+			return -EINVAL;
 		if (capture->pid_count == MAX_TARGET_PIDS)
 			return log__fail(E2BIG, "-p takes %d processes at most; try --cgroup or -a",
 					 MAX_TARGET_PIDS);
-		capture->pids[capture->pid_count++] = (uint32_t)pid;
+		capture->pids[capture->pid_count++] = pid;
 	}
 	return set_target(settings, TARGET_PIDS);
 }
@@ -108,6 +111,55 @@ static int set_compression(void *settings, const char *value)
 	return compression__parse(value, &((struct record_options *)settings)->compression);
 }
 
+static int add_probe(struct record_options *options, struct probe_option probe)
+{
+	struct probe_spec spec;
+	int error = probe_spec__parse(probe.text, probe.is_usdt, &spec);
+
+	if (!error && buffer__append(&options->probes, &probe, sizeof(probe)))
+		return log__out_of_memory();
+	return error;
+}
+
+static int add_function(void *settings, const char *value)
+{
+	return add_probe(settings, (struct probe_option){ value, false });
+}
+
+static int add_usdt(void *settings, const char *value)
+{
+	return add_probe(settings, (struct probe_option){ value, true });
+}
+
+static int set_stacks(void *settings, const char *value)
+{
+	if (value && strcmp(value, "dwarf") != 0 && strcmp(value, "fp") != 0)
+		return log__fail(EINVAL, "--stacks: '%s' is not dwarf or fp", value);
+	((struct record_options *)settings)->capture.stacks =
+		value && strcmp(value, "fp") == 0 ? STACKS_FRAME_POINTERS : STACKS_DWARF;
+	return 0;
+}
+
+static int set_frequency(void *settings, const char *value)
+{
+	uint64_t hz;
+
+	if (units__parse_count(value, &hz) || !hz || hz > MAX_SAMPLE_HZ)
+		return log__fail(EINVAL, "--frequency: '%s' is not a number from 1 to %d", value,
+				 MAX_SAMPLE_HZ);
+	((struct record_options *)settings)->capture.sample_period_ns = NS_PER_S / hz;
+	return 0;
+}
+
+static int set_long_block(void *settings, const char *value)
+{
+	uint64_t *ns = &((struct record_options *)settings)->capture.long_block_ns;
+	int error = options__time("--long-block", value, ns);
+
+	*ns = MAX(*ns, 1);
+	return error;
+}
+
 OPTION_SETTER(set_output, struct record_options, output, value)
 OPTION_SETTER(set_pid_file, struct record_options, pid_file, value)
 OPTION_SETTER(set_user, struct record_options, user, value)
@@ -132,6 +184,15 @@ static const struct cli_option table[] = {
 	  "Default all, but none with -a. LIST has names and\n"
 	  "%file %desc %net %process %memory %signal %ipc" },
 	{ "min-duration", 0, "TIME", set_min_duration, "Drop shorter calls, in the kernel" },
+	{ "function", 'f', "[BINARY:]GLOB", add_function,
+	  "Time functions; repeatable. Add @ and a list of\n[NAME=]argN[:TYPE], ret[:TYPE], entry "
+	  "or uretprobe.\nTYPE is i32, u32, i64 or str" },
+	{ "usdt", 0, "[BINARY:]PROVIDER:NAME", add_usdt,
+	  "Record a USDT probe; NAME..END makes a span" },
+	{ "stacks", 0, "[=dwarf|fp]", set_stacks, "Sample stacks, on the CPU and at long blocks" },
+	{ "frequency", 'F', "HZ", set_frequency, "Of on-CPU samples; default 499" },
+	{ "long-block", 0, "TIME", set_long_block,
+	  "The shortest block that gets a stack; default 1ms" },
 	{ "compress", 0, "CODEC", set_compression,
 	  "zstd[:LEVEL], deflate or none. The default,\nzstd, needs Perfetto v58" },
 	{ "buffer-size", 0, "SIZE", set_buffer_size, "Of each CPU's ring, such as 64K or 8M" },
@@ -148,6 +209,13 @@ static int complete(struct record_options *options)
 				 "nothing to record: give -- COMMAND, -p PID, --cgroup PATH or -a");
 	if (options->user && !options->command)
 		return log__fail(EINVAL, "--user needs a COMMAND to run");
+	if (!options->capture.stacks &&
+	    (options->capture.sample_period_ns || options->capture.long_block_ns))
+		return log__fail(EINVAL, "--frequency and --long-block need --stacks");
+	if (!options->capture.sample_period_ns)
+		options->capture.sample_period_ns = NS_PER_S / DEFAULT_SAMPLE_HZ;
+	if (!options->capture.long_block_ns)
+		options->capture.long_block_ns = DEFAULT_LONG_BLOCK_NS;
 	if (whole_node && !options->capture.inherit)
 		return log__fail(EINVAL,
 				 "--no-inherit cannot narrow -a, which traces every process");
@@ -162,11 +230,13 @@ static int run(int argc, char **argv)
 		.compression = DEFAULT_COMPRESSION,
 	};
 	int rest, result = options__parse(&record_command, argc, argv, &options, &rest);
+	int status = result == OPTIONS_HELP_SHOWN ? 0 : EXIT_OWN_FAILURE;
 
-	if (result)
-		return result == OPTIONS_HELP_SHOWN ? 0 : EXIT_OWN_FAILURE;
-	options.command = rest < argc ? argv + rest : NULL;
-	return complete(&options) ? EXIT_OWN_FAILURE : session__run(&options);
+	options.command = !result && rest < argc ? argv + rest : NULL;
+	if (!result && !complete(&options))
+		status = session__run(&options);
+	buffer__free(&options.probes);
+	return status;
 }
 
 const struct cli_command record_command = {
@@ -176,9 +246,11 @@ const struct cli_command record_command = {
 		 "  weft record [OPTION...] -p PID | --cgroup PATH | -a [-- COMMAND]\n\n"
 		 "With -p, --cgroup or -a, recording lasts until Ctrl-C, -d, the targets' exit\n"
 		 "or COMMAND's. weft exits with COMMAND's status, or 125 for its own failure.\n",
-	.examples = "  sudo weft record -- make -j2\n"
-		    "  sudo weft record -p 1234 -d 10s --min-duration 1ms\n"
-		    "  sudo weft record -a -o bench.%h.pftrace -- ./benchmark\n",
+	.examples =
+		"  sudo weft record -- make -j2\n"
+		"  sudo weft record -p 1234 -d 10s --min-duration 1ms\n"
+		"  sudo weft record -f 'parse_*' -f libc:fopen@path=arg1:str --stacks -- ./app\n"
+		"  sudo weft record -a -o bench.%h.pftrace -- ./benchmark\n",
 	.options = table,
 	.option_count = ARRAY_SIZE(table),
 	.run = run,

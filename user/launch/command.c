@@ -65,11 +65,11 @@ static int report_missing(const char *name, int error)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* The child sends a byte when it is ready, and another only if its exec fails. */
+/* The child sends its program's path when it is ready, and a byte more only if its exec fails. */
 static int run_child(int channel, char *const argv[], const struct account *account,
 		     bool stdout_to_stderr)
 {
-	char path[PATH_MAX], byte = 0;
+	char path[PATH_MAX] = "", byte = 0;
 	int error;
 
 	if (account__become(account) ||
@@ -79,7 +79,7 @@ static int run_child(int channel, char *const argv[], const struct account *acco
 	error = find_program(argv[0], path);
 	if (error)
 		return report_missing(argv[0], error);
-	if (io__write_all(channel, &byte, 1) || io__read_all(channel, &byte, 1) != 1)
+	if (io__write_all(channel, path, sizeof(path)) || io__read_all(channel, &byte, 1) != 1)
 		return EXIT_OWN_FAILURE;
 	/* With a path, execvp adds only the shell's way with a script that has no #! line. */
 	execvp(path, argv);
@@ -110,7 +110,6 @@ int command__prepare(struct command *command, char *const argv[], const struct a
 	/* If weft inherited SIGCHLD ignored, the kernel would throw COMMAND's status away. */
 	sighandler_t inherited = signal(SIGCHLD, SIG_DFL);
 	int ends[2];
-	char byte;
 
 	*command = NO_COMMAND;
 	command->exit_status = EXIT_OWN_FAILURE;
@@ -128,7 +127,7 @@ int command__prepare(struct command *command, char *const argv[], const struct a
 		command->pid = 0;
 		return log__errno("cannot start a process");
 	}
-	if (io__read_all(command->channel, &byte, 1) == 1)
+	if (io__read_all(command->channel, command->path, PATH_MAX) == PATH_MAX)
 		return 0;
 	reap(command, 0);
 	return -ECHILD;

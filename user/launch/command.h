@@ -1,6 +1,7 @@
 /* COMMAND's process: made early, held just before its exec, and let go once recording has begun. */
 #pragma once
 
+#include <limits.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -13,7 +14,8 @@
 struct command {
 	pid_t pid; /* 0 if there is none, or it has been waited for */
 	int channel;
-	int exit_status; /* as a shell would give it */
+	char path[PATH_MAX]; /* of the program that it will exec */
+	int exit_status;     /* as a shell would give it */
 };
 
 #define NO_COMMAND ((struct command){ .channel = -1 })

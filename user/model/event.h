@@ -27,7 +27,10 @@ enum event_kind {
 	EVENT_FORK,	    /* tid is born runnable; its EVENT_THREAD follows */
 	EVENT_THREAD_STATE, /* what a thread was doing, off the CPU, when it was found */
 	EVENT_SLICE_BEGIN,
-	EVENT_SLICE_END,  /* closes the thread's innermost slice */
+	EVENT_SLICE_END, /* closes the innermost slice of its thread or lane */
+	EVENT_INSTANT,
+	EVENT_COUNTER,
+	EVENT_SAMPLE,	  /* comes a little after its moment, and maybe after its thread's end */
 	EVENT_PROCESS,	  /* new or changed, with its pid in tid; precedes its threads */
 	EVENT_THREAD,	  /* new or changed */
 	EVENT_THREAD_END, /* a leader's comes last, and ends the process */
@@ -85,7 +88,18 @@ enum wake_context {
 
 enum slice_kind {
 	SLICE_SYSCALL,
+	SLICE_FUNCTION,
+	SLICE_USDT,
+	SLICE_MARK,
+	SLICE_PHASE,
+	SLICE_OPERATION,
+	SLICE_OPERATION_INPUT,
+	SLICE_OPERATION_OUTPUT,
+	SLICE_KINDS,
 };
+
+/* Their categories in the trace. A syscall has none. */
+extern const char *const slice_kind_names[SLICE_KINDS];
 
 enum loss_kind {
 	LOSS_SCHED,
@@ -150,6 +164,23 @@ struct thread_info {
 	char name[THREAD_NAME_SIZE];
 };
 
+struct stack_frame {
+	const struct name *function, *module;
+	const struct name *build_id; /* in hex, or empty */
+};
+
+#define MAX_STACK_DEPTH 256
+#define KERNEL_MODULE "[kernel]"
+
+struct sample {
+	uint32_t pid;
+	bool blocked;
+	uint64_t at_ns;	    /* when it was taken, or when the block began */
+	uint64_t weight_ns; /* the sampling period, or the block's length */
+	uint32_t depth;
+	const struct stack_frame *frames; /* outermost first */
+};
+
 struct event {
 	uint64_t ts;
 	uint16_t kind; /* enum event_kind */
@@ -179,9 +210,21 @@ struct event {
 				uint64_t cut_ns; /* of an end: if not 0, unknown since this time */
 			};
 			const struct arg *args;
+			uint32_t flow; /* if not 0, links it to the last slice that had this number
+					*/
+			/*
+			 * If not 0, it is on this lane of its kind, not on its thread: a phase, an
+			 * operation, a mark, or a function on a goroutine of tid's process.
+			 */
+			uint16_t lane;
 			uint8_t arg_count;
-			uint8_t kind; /* enum slice_kind, of a begin */
-		} slice;
+			uint8_t kind; /* enum slice_kind; an end has its lane's, or else 0 */
+		} slice;	      /* also of an instant */
+		struct {
+			const struct name *name;
+			double value;
+		} counter;
+		const struct sample *sample;
 		const struct process_info *process;
 		const struct thread_info *thread;
 		struct {
@@ -209,6 +252,12 @@ struct sink {
 static inline int sink__put(const struct sink *sink, const struct event *event)
 {
 	return sink->consume(sink->context, event);
+}
+
+/* The kind that owns the lanes on which a kind of slice is put. */
+static inline enum slice_kind slice_kind__lanes(enum slice_kind kind)
+{
+	return kind > SLICE_OPERATION ? SLICE_OPERATION : kind;
 }
 
 static inline struct arg arg__int(enum known_name key, int64_t number)

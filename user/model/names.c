@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/hash.h"
 #include "base/idmap.h"
+#include "base/text.h"
 #include "base/util.h"
 
 struct names {
@@ -21,16 +23,11 @@ const struct name known_names[KNOWN_NAME_COUNT] = {
 	{ NAME_ABI, "abi" },
 	{ NAME_BEGAN, "began" },
 	{ NAME_UNFINISHED, "unfinished" },
+	{ NAME_ID, "id" },
+	{ NAME_TID, "tid" },
+	{ NAME_WAITING_FOR_INPUT, "waiting for input" },
+	{ NAME_PRODUCING_OUTPUT, "producing output" },
 };
-
-static uint64_t hash_text(const char *text, size_t length)
-{
-	uint64_t hash = 0xcbf29ce484222325ULL;
-
-	for (size_t i = 0; i < length; i++)
-		hash = (hash ^ (uint8_t)text[i]) * 0x100000001b3ULL;
-	return hash;
-}
 
 struct names *names__create(void)
 {
@@ -39,7 +36,7 @@ struct names *names__create(void)
 	for (size_t i = 0; names && i < KNOWN_NAME_COUNT; i++) {
 		const char *text = known_names[i].text;
 
-		if (idmap__put(&names->by_hash, hash_text(text, strlen(text)),
+		if (idmap__put(&names->by_hash, hash__bytes(text, strlen(text)),
 			       (void *)&known_names[i])) {
 			names__destroy(names);
 			return NULL;
@@ -57,19 +54,48 @@ void names__destroy(struct names *names)
 	free(names);
 }
 
-const struct name *names__intern(struct names *names, const char *text)
+uint32_t names__count(const struct names *names)
+{
+	return (uint32_t)names->by_hash.count;
+}
+
+static size_t kept_length(const char *text)
 {
 	size_t length = strnlen(text, MAX_NAME_LENGTH);
-	struct name *name;
-	uint64_t key;
-	char *copy;
 
 	while (length && (text[length] & 0xc0) == 0x80)
 		length--;
-	/* Two texts with one hash take neighbouring keys. */
-	for (key = hash_text(text, length); (name = idmap__get(&names->by_hash, key)); key++)
+	return length;
+}
+
+/* Two texts with one hash take neighbouring keys. `key` is left at the first free one. */
+static struct name *look_up(const struct names *names, const char *text, size_t length,
+			    uint64_t *key)
+{
+	struct name *name;
+
+	for (*key = hash__bytes(text, length); (name = idmap__get(&names->by_hash, *key)); ++*key)
 		if (strncmp(name->text, text, length) == 0 && !name->text[length])
-			return name;
+			break;
+	return name;
+}
+
+const struct name *names__find(const struct names *names, const char *text)
+{
+	uint64_t key;
+
+	return look_up(names, text, kept_length(text), &key);
+}
+
+const struct name *names__intern(struct names *names, const char *text)
+{
+	size_t length = kept_length(text);
+	uint64_t key;
+	struct name *name = look_up(names, text, length, &key);
+	char *copy;
+
+	if (name)
+		return name;
 	if (names->by_hash.count == MAX_NAMES)
 		return &known_names[NAME_OVERFLOW];
 	name = arena__alloc(&names->storage, sizeof(*name));
@@ -79,4 +105,12 @@ const struct name *names__intern(struct names *names, const char *text)
 	copy[length] = '\0';
 	*name = (struct name){ (uint32_t)names->by_hash.count, copy };
 	return idmap__put(&names->by_hash, key, name) ? &known_names[NAME_OVERFLOW] : name;
+}
+
+const struct name *names__intern_bytes(struct names *names, const char *bytes)
+{
+	char text[MAX_NAME_LENGTH + 1];
+
+	text__clean_into(text, sizeof(text), bytes ? bytes : "");
+	return names__intern(names, text);
 }

@@ -25,6 +25,10 @@ enum known_name {
 	NAME_ABI,
 	NAME_BEGAN,
 	NAME_UNFINISHED,
+	NAME_ID,
+	NAME_TID,
+	NAME_WAITING_FOR_INPUT,
+	NAME_PRODUCING_OUTPUT,
 	KNOWN_NAME_COUNT,
 };
 
@@ -35,3 +39,12 @@ void names__destroy(struct names *names);
 
 /* Never fails. `text` must be valid UTF-8; too long a name is cut. */
 const struct name *names__intern(struct names *names, const char *text);
+
+/* The same for any bytes, or NULL. */
+const struct name *names__intern_bytes(struct names *names, const char *bytes);
+
+/* One more than the highest id. */
+uint32_t names__count(const struct names *names);
+
+/* NULL if the table does not have it. */
+const struct name *names__find(const struct names *names, const char *text);

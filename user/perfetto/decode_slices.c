@@ -1,50 +1,25 @@
 #include <errno.h>
 
-#include "base/text.h"
 #include "perfetto/decoding.h"
-
-enum intern_table {
-	EVENT_NAMES,
-	ANNOTATION_NAMES,
-	ANNOTATION_TEXTS,
-	INTERN_TABLES,
-};
-
-static const struct name *look_up(struct decoder *decoder, enum intern_table table, uint64_t iid)
-{
-	return idmap__get(&decoder->interned, iid * INTERN_TABLES + table);
-}
-
-static int learn(struct decoder *decoder, enum intern_table table, Pf__InternedString **entries,
-		 size_t count)
-{
-	char text[MAX_NAME_LENGTH + 1];
-
-	for (size_t i = 0; i < count; i++) {
-		text__clean_into(text, sizeof(text), entries[i]->text ? entries[i]->text : "");
-		if (idmap__put(&decoder->interned, entries[i]->iid * INTERN_TABLES + table,
-			       (void *)names__intern(decoder->names, text)))
-			return -ENOMEM;
-	}
-	return 0;
-}
 
 static int learn_all(struct decoder *decoder, const Pf__InternedData *data)
 {
-	int error = learn(decoder, EVENT_NAMES, data->event_names, data->n_event_names);
+	int error =
+		decoder__learn_names(decoder, EVENT_NAMES, data->event_names, data->n_event_names);
 
 	if (!error)
-		error = learn(decoder, ANNOTATION_NAMES, data->annotation_names,
-			      data->n_annotation_names);
+		error = decoder__learn_names(decoder, ANNOTATION_NAMES, data->annotation_names,
+					     data->n_annotation_names);
 	if (!error)
-		error = learn(decoder, ANNOTATION_TEXTS, data->annotation_texts,
-			      data->n_annotation_texts);
+		error = decoder__learn_names(decoder, ANNOTATION_TEXTS, data->annotation_texts,
+					     data->n_annotation_texts);
 	return error;
 }
 
 static int decode_arg(struct decoder *decoder, const Pf__Annotation *annotation, struct arg *arg)
 {
-	*arg = (struct arg){ .key = look_up(decoder, ANNOTATION_NAMES, annotation->name_iid),
+	*arg = (struct arg){ .key = decoder__look_up(decoder, ANNOTATION_NAMES,
+						     annotation->name_iid),
 			     .number = annotation->number };
 	if (!arg->key)
 		return -EBADMSG;
@@ -55,7 +30,7 @@ static int decode_arg(struct decoder *decoder, const Pf__Annotation *annotation,
 	}
 	if (annotation->has_text_iid) {
 		arg->type = ARG_NAME;
-		arg->name = look_up(decoder, ANNOTATION_TEXTS, annotation->text_iid);
+		arg->name = decoder__look_up(decoder, ANNOTATION_TEXTS, annotation->text_iid);
 		return arg->name ? 0 : -EBADMSG;
 	}
 	return 0;
@@ -81,18 +56,32 @@ static int decode_args(struct decoder *decoder, const Pf__TrackEvent *slice, str
 static int decode_slice(struct decoder *decoder, const Pf__Packet *packet)
 {
 	const Pf__TrackEvent *slice = packet->track_event;
-	bool begins = slice->type == TRACK_SLICE_BEGIN;
+	bool begins = slice->type != TRACK_SLICE_END;
 	uint64_t ts = packet->timestamp;
 	struct event *event;
 
 	if (!packet->has_timestamp_clock_id)
 		ts = decoder->delta_clock += ts;
-	event = decoder__add(decoder, begins ? EVENT_SLICE_BEGIN : EVENT_SLICE_END, ts);
+	event = decoder__add(decoder,
+			     slice->type == TRACK_INSTANT ? EVENT_INSTANT
+			     : begins			  ? EVENT_SLICE_BEGIN
+							  : EVENT_SLICE_END,
+			     ts);
 	if (!event)
 		return -ENOMEM;
 	event->tid = slice->track & MAX_TID;
+	if (slice->track & TRACK_IS_LANE) {
+		event->tid = packet->marked_by;
+		event->slice.lane = (uint16_t)slice->track;
+		event->slice.kind = TRACK_LANE_KIND(slice->track);
+	}
+	if (slice->n_category_iids)
+		event->slice.kind = (uint8_t)slice->category_iids[0];
+	if (event->slice.kind >= SLICE_KINDS)
+		return -EBADMSG;
+	event->slice.flow = slice->n_flows ? (uint32_t)slice->flows[0] : 0;
 	if (begins) {
-		event->slice.name = look_up(decoder, EVENT_NAMES, slice->name_iid);
+		event->slice.name = decoder__look_up(decoder, EVENT_NAMES, slice->name_iid);
 		if (!event->slice.name)
 			return -EBADMSG;
 	} else if (packet->has_noticed_ns) {

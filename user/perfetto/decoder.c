@@ -15,6 +15,36 @@ const char *decoder__keep_text(struct decoder *decoder, const char *text)
 	return copy;
 }
 
+int decoder__remember(struct decoder *decoder, enum intern_table table, uint64_t iid,
+		      const void *value)
+{
+	return value ? idmap__put(&decoder->interned, iid * INTERN_TABLES + table, (void *)value)
+		     : -ENOMEM;
+}
+
+int decoder__learn_names(struct decoder *decoder, enum intern_table table,
+			 Pf__InternedString **entries, size_t count)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < count && !error; i++)
+		error = decoder__remember(decoder, table, entries[i]->iid,
+					  names__intern_bytes(decoder->names, entries[i]->text));
+	return error;
+}
+
+static int decode_counter(struct decoder *decoder, const Pf__Packet *packet)
+{
+	struct event *event = decoder__add(decoder, EVENT_COUNTER, packet->timestamp);
+
+	if (!event)
+		return -ENOMEM;
+	event->tid = packet->marked_by;
+	event->counter.name = names__intern_bytes(decoder->names, packet->counter_name);
+	event->counter.value = packet->track_event->counter_value;
+	return 0;
+}
+
 static int decode_clocks(struct decoder *decoder, const Pf__Packet *packet)
 {
 	struct event *event = decoder__add(decoder, EVENT_CLOCKS, packet->timestamp);
@@ -57,6 +87,10 @@ static int decode_packet(struct decoder *decoder, const Pf__Packet *packet)
 {
 	if (packet->sequence_id == SEQUENCE_SLICES)
 		return decode_slice_packet(decoder, packet);
+	if (packet->sequence_id == SEQUENCE_RUNNING || packet->sequence_id == SEQUENCE_BLOCKED)
+		return decode_sample_packet(decoder, packet);
+	if (packet->counter_name && packet->track_event)
+		return decode_counter(decoder, packet);
 	if (packet->ftrace_events)
 		return decode_bundle(decoder, packet->ftrace_events);
 	if (packet->process_tree)

@@ -1,7 +1,5 @@
 #include "perfetto/kernel_events.h"
 
-#include "base/text.h"
-
 #define IDLE_PRIO 120
 
 struct message {
@@ -143,8 +141,6 @@ Pf__KernelEvent *kernel_events__encode(struct arena *arena, const struct event *
 
 static bool decode_irq(const Pf__KernelEvent *message, struct names *names, struct event *event)
 {
-	char name[MAX_NAME_LENGTH];
-
 	switch (message->what_case) {
 	case PF__KERNEL_EVENT__WHAT_SOFTIRQ_ENTRY:
 	case PF__KERNEL_EVENT__WHAT_SOFTIRQ_EXIT:
@@ -157,9 +153,7 @@ static bool decode_irq(const Pf__KernelEvent *message, struct names *names, stru
 	case PF__KERNEL_EVENT__WHAT_IRQ_ENTRY:
 		event->kind = EVENT_IRQ_BEGIN;
 		event->irq.number = (uint32_t)message->irq_entry->irq;
-		text__clean_into(name, sizeof(name),
-				 message->irq_entry->name ? message->irq_entry->name : "");
-		event->irq.name = names__intern(names, name);
+		event->irq.name = names__intern_bytes(names, message->irq_entry->name);
 		return true;
 	case PF__KERNEL_EVENT__WHAT_IRQ_EXIT:
 		event->kind = EVENT_IRQ_END;

@@ -11,8 +11,8 @@
 
 #define PACKET_TAG 0x0a
 
-/* Perfetto asks for chunks under 512 KiB, which this leaves even if nothing compresses. */
-#define CHUNK_TARGET_BYTES (440 * KIB)
+/* Perfetto asks for chunks under 512 KiB. This leaves room for the largest event, a new stack. */
+#define CHUNK_TARGET_BYTES (360 * KIB)
 #define MAX_CHUNK_BYTES (512 * KIB)
 
 enum sequence {
@@ -20,6 +20,8 @@ enum sequence {
 	SEQUENCE_PLAIN = 2,
 	SEQUENCE_BANNER = 3,
 	SEQUENCE_BUNDLES = 4,
+	SEQUENCE_RUNNING = 5,
+	SEQUENCE_BLOCKED = 6,
 };
 
 #define SEQUENCE_STATE_CLEARED 1
@@ -34,6 +36,8 @@ enum perfetto_clock {
 enum track_event_type {
 	TRACK_SLICE_BEGIN = 1,
 	TRACK_SLICE_END = 2,
+	TRACK_INSTANT = 3,
+	TRACK_COUNTER_VALUE = 4,
 };
 
 /* A thread's track is its tid, under a count that rises whenever a tid is used again. */
@@ -42,6 +46,14 @@ enum track_event_type {
 #define TRACK_RECORDING (TRACK_FIXED + 1)
 #define TRACK_OLD_VIEWER (TRACK_FIXED + 2)
 #define TRACK_LOSS(cpu) (TRACK_FIXED + MAX_CPUS + (cpu))
+#define TRACK_COUNTER(name_id) (TRACK_FIXED + (1ULL << 32) + (name_id))
+#define TRACK_PROCESS(serial) (TRACK_FIXED + (2ULL << 32) + (serial))
+
+/* A lane's track holds its kind, its process's serial number if it has one, and the lane. */
+#define TRACK_IS_LANE (1ULL << 61)
+#define TRACK_LANE(kind, serial, lane) \
+	(TRACK_IS_LANE | (uint64_t)(kind) << 48 | (uint64_t)(serial) << 16 | (lane))
+#define TRACK_LANE_KIND(track) ((uint8_t)((track) >> 48))
 
 #define PERFETTO_CLONE_THREAD 0x10000
 #define PERFETTO_HARDIRQ_FLAG 0x08

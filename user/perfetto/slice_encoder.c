@@ -1,5 +1,6 @@
 #include "perfetto/slice_encoder.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <string.h>
 
@@ -8,6 +9,7 @@
 #include "perfetto/varint.h"
 
 #define VARINT_TAG(field) ((uint64_t)(field) << 3)
+#define FIXED64_TAG(field) ((uint64_t)(field) << 3 | 1)
 #define BYTES_TAG(field) ((uint64_t)(field) << 3 | 2)
 
 /* More than the fields around a slice's annotations can take. */
@@ -74,6 +76,26 @@ static int define_name(struct slice_encoder *encoder, enum intern_table table,
 	return schema__append_packet(out, &packet);
 }
 
+/* A kind is its own iid. */
+static int define_categories(struct slice_encoder *encoder, struct buffer *out)
+{
+	Pf__InternedString entries[SLICE_KINDS], *list[SLICE_KINDS];
+	Pf__InternedData data = PF__INTERNED_DATA__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	for (unsigned int kind = SLICE_FUNCTION; kind < SLICE_KINDS; kind++) {
+		pf__interned_string__init(&entries[kind]);
+		PB_SET(entries[kind], iid, kind);
+		entries[kind].text = (char *)slice_kind_names[kind];
+		list[data.n_categories++] = &entries[kind];
+	}
+	data.categories = list;
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	packet.interned_data = &data;
+	encoder->has_categories = true;
+	return schema__append_packet(out, &packet);
+}
+
 static inline int intern(struct slice_encoder *encoder, enum intern_table table,
 			 const struct name *name, struct buffer *out)
 {
@@ -87,7 +109,9 @@ static inline int intern_all(struct slice_encoder *encoder, const struct event *
 {
 	int error = 0;
 
-	if (event->kind == EVENT_SLICE_BEGIN)
+	if (event->slice.kind && !encoder->has_categories)
+		error = define_categories(encoder, out);
+	if (event->kind != EVENT_SLICE_END && !error)
 		error = intern(encoder, EVENT_NAMES, event->slice.name, out);
 	for (uint8_t i = 0; i < event->slice.arg_count && !error; i++) {
 		const struct arg *arg = &event->slice.args[i];
@@ -143,12 +167,13 @@ static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg,
 static inline int put_packet(struct slice_encoder *encoder, const struct event *event,
 			     uint64_t track, struct buffer *out)
 {
-	bool begins = event->kind == EVENT_SLICE_BEGIN, is_cut = !begins && event->slice.cut_ns;
+	bool begins = event->kind != EVENT_SLICE_END, is_cut = !begins && event->slice.cut_ns;
 	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts;
 	/* The delta clock cannot go back, so a late event names the boot clock. */
 	bool is_late = ts < encoder->last_ts;
 	uint64_t stamp = is_late ? ts : ts - encoder->last_ts;
 	size_t event_size = 2 + field_size(VARINT_TAG(11), track), packet_size;
+	uint64_t flow = htole64(event->slice.flow);
 	struct annotation annotations[MAX_ARGS];
 	uint8_t count = event->slice.arg_count, *next;
 
@@ -157,10 +182,14 @@ static inline int put_packet(struct slice_encoder *encoder, const struct event *
 		event_size += field_size(BYTES_TAG(4), annotations[i].size) + annotations[i].size;
 	}
 	if (begins)
-		event_size += field_size(VARINT_TAG(10), iid_of(event->slice.name));
+		event_size += field_size(VARINT_TAG(10), iid_of(event->slice.name)) +
+			      (event->slice.kind ? 2 : 0);
+	if (flow)
+		event_size += varint__size(FIXED64_TAG(47)) + sizeof(flow);
 	packet_size = field_size(VARINT_TAG(8), stamp) + 2 + field_size(BYTES_TAG(11), event_size) +
 		      event_size + (is_late ? field_size(VARINT_TAG(58), PERFETTO_BOOTTIME) : 0) +
-		      (is_cut ? field_size(VARINT_TAG(2002), event->ts) : 0);
+		      (is_cut ? field_size(VARINT_TAG(2002), event->ts) : 0) +
+		      (event->slice.lane ? field_size(VARINT_TAG(2006), event->tid) : 0);
 	next = buffer__reserve(out, event_size + PACKET_OVERHEAD);
 	if (!next)
 		return log__out_of_memory();
@@ -169,18 +198,27 @@ static inline int put_packet(struct slice_encoder *encoder, const struct event *
 	next = put_field(next, VARINT_TAG(8), stamp);
 	next = put_field(next, VARINT_TAG(10), SEQUENCE_SLICES);
 	next = put_field(next, BYTES_TAG(11), event_size);
+	if (begins && event->slice.kind)
+		next = put_field(next, VARINT_TAG(3), event->slice.kind);
 	for (uint8_t i = 0; i < count; i++)
 		next = put_annotation(next, &event->slice.args[i], &annotations[i]);
-	next = put_field(next, VARINT_TAG(9), begins ? TRACK_SLICE_BEGIN : TRACK_SLICE_END);
+	next = put_field(next, VARINT_TAG(9),
+			 event->kind == EVENT_INSTANT ? TRACK_INSTANT
+			 : begins		      ? TRACK_SLICE_BEGIN
+						      : TRACK_SLICE_END);
 	if (begins)
 		next = put_field(next, VARINT_TAG(10), iid_of(event->slice.name));
 	next = put_field(next, VARINT_TAG(11), track);
+	if (flow)
+		next = mempcpy(varint__put(next, FIXED64_TAG(47)), &flow, sizeof(flow));
 	if (is_late)
 		next = put_field(next, VARINT_TAG(58), PERFETTO_BOOTTIME);
 	else
 		encoder->last_ts = ts;
 	if (is_cut)
 		next = put_field(next, VARINT_TAG(2002), event->ts);
+	if (event->slice.lane)
+		next = put_field(next, VARINT_TAG(2006), event->tid);
 	out->size = (size_t)(next - out->data);
 	return 0;
 }
@@ -197,7 +235,7 @@ int slice_encoder__add(struct slice_encoder *encoder, const struct event *event,
 
 void slice_encoder__restart(struct slice_encoder *encoder)
 {
-	encoder->chunk_started = false;
+	encoder->chunk_started = encoder->has_categories = false;
 	encoder->interned.size = 0;
 }
 

@@ -8,7 +8,7 @@
 #include "model/event.h"
 
 struct slice_encoder {
-	bool chunk_started;
+	bool chunk_started, has_categories;
 	uint64_t last_ts;
 	struct buffer interned; /* by name id: the tables of this chunk that hold the name */
 };

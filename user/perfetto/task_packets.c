@@ -17,7 +17,7 @@ enum perfetto_task_state {
 };
 
 struct written_process {
-	uint64_t first_ts;
+	uint64_t first_ts, track;
 	uint32_t thread_count;
 };
 
@@ -178,6 +178,26 @@ int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buf
 	PB_SET(thread, tid, (int32_t)tid);
 	PB_SET(descriptor, uuid, written->track);
 	descriptor.thread = &thread;
+	packet.track_descriptor = &descriptor;
+	return schema__append_packet(out, &packet);
+}
+
+int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
+				struct buffer *out)
+{
+	struct written_process *written = idmap__get(&tasks->processes, pid);
+	Pf__ProcessDescriptor process = PF__PROCESS_DESCRIPTOR__INIT;
+	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
+	Pf__Packet packet;
+
+	*track = written ? written->track : 0;
+	if (!written || *track)
+		return 0;
+	*track = written->track = TRACK_PROCESS(++tasks->process_tracks);
+	PB_SET(process, pid, (int32_t)pid);
+	PB_SET(descriptor, uuid, *track);
+	descriptor.process = &process;
+	packet = schema__plain_packet(written->first_ts);
 	packet.track_descriptor = &descriptor;
 	return schema__append_packet(out, &packet);
 }

@@ -17,6 +17,7 @@ struct written_thread {
 struct task_packets {
 	struct idmap threads;
 	struct idmap processes;
+	uint32_t process_tracks;
 	uint64_t tid_round;
 	uint8_t *tids_of_round; /* a bit for each tid that has a track in this round */
 };
@@ -34,6 +35,10 @@ int task_packets__state(struct task_packets *tasks, const struct event *event, s
 
 /* Gives the thread the track for its slices. */
 int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buffer *out);
+
+/* The track to put a process's own tracks under, or 0 if the process is unknown. */
+int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
+				struct buffer *out);
 
 void task_packets__forget(struct task_packets *tasks, uint32_t tid);
 void task_packets__free(struct task_packets *tasks);

@@ -6,6 +6,8 @@
 #include "base/log.h"
 #include "perfetto/file_writer.h"
 #include "perfetto/header_packets.h"
+#include "perfetto/lane_tracks.h"
+#include "perfetto/sample_encoder.h"
 #include "perfetto/slice_encoder.h"
 #include "perfetto/status_packets.h"
 #include "perfetto/task_packets.h"
@@ -18,6 +20,8 @@ struct trace_writer {
 	struct buffer packets;
 	struct slice_encoder slices;
 	struct bundle_encoder *bundles;
+	struct sample_encoder running_samples, blocked_samples;
+	struct idmap described_tracks;
 	struct task_packets tasks;
 	struct written_thread nobody;
 	size_t bundle_size;
@@ -57,6 +61,9 @@ void trace_writer__destroy(struct trace_writer *writer)
 	buffer__free(&writer->packets);
 	slice_encoder__free(&writer->slices);
 	bundle_encoder__destroy(writer->bundles);
+	sample_encoder__restart(&writer->running_samples);
+	sample_encoder__restart(&writer->blocked_samples);
+	idmap__clear(&writer->described_tracks, NULL);
 	task_packets__free(&writer->tasks);
 	free(writer);
 }
@@ -69,6 +76,8 @@ static int send_chunk(struct trace_writer *writer)
 	if (error || !writer->packets.size)
 		return error ? error : file_writer__error(writer->file);
 	slice_encoder__restart(&writer->slices);
+	sample_encoder__restart(&writer->running_samples);
+	sample_encoder__restart(&writer->blocked_samples);
 	writer->last_sent_at = clock__now(CLOCK_MONOTONIC);
 	return file_writer__submit(writer->file, &writer->packets, writer->watermark);
 }
@@ -105,6 +114,19 @@ static int add_slice(struct trace_writer *writer, const struct event *event)
 		     : slice_encoder__add(&writer->slices, event, thread->track, &writer->packets);
 }
 
+static int add_off_thread(struct trace_writer *writer, const struct event *event)
+{
+	uint64_t track;
+	int error = lane_tracks__track(&writer->described_tracks, &writer->tasks, event, &track,
+				       &writer->packets);
+
+	if (error)
+		return error;
+	return event->kind == EVENT_COUNTER
+		       ? lane_tracks__counter(event, track, &writer->packets)
+		       : slice_encoder__add(&writer->slices, event, track, &writer->packets);
+}
+
 static int add_event(struct trace_writer *writer, const struct event *event)
 {
 	struct buffer *out = &writer->packets;
@@ -113,7 +135,14 @@ static int add_event(struct trace_writer *writer, const struct event *event)
 	switch ((enum event_kind)event->kind) {
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:
-		return add_slice(writer, event);
+	case EVENT_INSTANT:
+		return event->slice.lane ? add_off_thread(writer, event) : add_slice(writer, event);
+	case EVENT_COUNTER:
+		return add_off_thread(writer, event);
+	case EVENT_SAMPLE:
+		return sample_encoder__add(event->sample->blocked ? &writer->blocked_samples
+								  : &writer->running_samples,
+					   event, out);
 	case EVENT_SWITCH:
 		return add_to_bundle(writer, event, event->switched.next_tid);
 	case EVENT_WAKING:

@@ -1,7 +1,9 @@
 #include "record/describe.h"
 
 #include <inttypes.h>
+#include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -25,6 +27,17 @@ static void describe_events(const struct record_options *options, FILE *out)
 
 	fprintf(out, "--sched %s --syscalls %s", capture->sched ? "all" : "none",
 		options->syscalls);
+	for (size_t i = 0; i < BUFFER_COUNT(&options->probes, struct probe_option); i++) {
+		const struct probe_option *probe =
+			&BUFFER_ITEMS(&options->probes, struct probe_option)[i];
+
+		fprintf(out, " %s %s", probe->is_usdt ? "--usdt" : "-f",
+			capture->record_text ? probe->text : basename(probe->text));
+	}
+	if (capture->stacks)
+		fprintf(out, " --stacks=%s --frequency %llu --long-block %" PRIu64 "ns",
+			capture->stacks == STACKS_DWARF ? "dwarf" : "fp",
+			NS_PER_S / capture->sample_period_ns, capture->long_block_ns);
 	if (capture->irqs)
 		fputs(" --irqs", out);
 	if (capture->min_duration_ns)

@@ -79,23 +79,41 @@ static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_byt
 		  units__count(total_lost(totals)).text, kinds, units__size(ring_bytes).text);
 }
 
-static const char *plural(uint64_t count, const char *ending)
+static void list_counts(const struct stitcher_totals *totals, char *text, size_t size)
 {
-	return count == 1 ? "" : ending;
+	const struct {
+		uint64_t count;
+		const char *one, *many;
+		bool always;
+	} counts[] = {
+		{ totals->processes, "process", "processes", true },
+		{ totals->threads, "thread", "threads", true },
+		{ totals->switches, "switch", "switches", true },
+		{ totals->syscalls, "syscall", "syscalls", true },
+		{ totals->spans, "span", "spans", false },
+		{ totals->marks, "mark", "marks", false },
+		{ totals->samples, "stack", "stacks", false },
+		{ total_lost(totals), "lost", "lost", true },
+	};
+	size_t length = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++)
+		if (counts[i].count || counts[i].always)
+			length += (size_t)snprintf(
+				text + length, size - length, "%s%s %s", length ? ", " : "",
+				units__count(counts[i].count).text,
+				counts[i].count == 1 ? counts[i].one : counts[i].many);
 }
 
 void progress__summarise(struct progress *progress, const struct progress_figures *figures,
 			 const struct output *output, uint64_t ring_bytes)
 {
 	const struct stitcher_totals *totals = &figures->totals;
+	char counts[512];
 
 	warn_of_size(progress, figures);
-	log__print("recorded %s: %s process%s, %s thread%s, %s switch%s, %s syscall%s, %s lost",
-		   units__time(figures->elapsed_ns).text, units__count(totals->processes).text,
-		   plural(totals->processes, "es"), units__count(totals->threads).text,
-		   plural(totals->threads, "s"), units__count(totals->switches).text,
-		   plural(totals->switches, "es"), units__count(totals->syscalls).text,
-		   plural(totals->syscalls, "s"), units__count(total_lost(totals)).text);
+	list_counts(totals, counts, sizeof(counts));
+	log__print("recorded %s: %s", units__time(figures->elapsed_ns).text, counts);
 	if (total_lost(totals))
 		warn_of_loss(totals, ring_bytes);
 	log__print("wrote %s (%s). Open it at https://ui.perfetto.dev", output->path,

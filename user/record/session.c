@@ -12,6 +12,7 @@
 #include "launch/targets.h"
 #include "perfetto/writer.h"
 #include "record/describe.h"
+#include "record/probe_summary.h"
 #include "record/progress.h"
 #include "record/signals.h"
 
@@ -68,6 +69,34 @@ static int find_targets(struct session *session)
 	return 0;
 }
 
+static int plan_probes(struct session *session)
+{
+	const struct record_options *options = session->options;
+	struct capture_config *capture = &session->options->capture;
+	struct probe_targets targets = {
+		.pids = capture->pids,
+		.pid_count = capture->target == TARGET_PIDS ? capture->pid_count : 0,
+		.command_path = options->command && capture->target != TARGET_PIDS
+					? session->command.path
+					: NULL,
+	};
+	int error = 0;
+
+	capture->probes.names = session->names;
+	for (size_t i = 0; i < BUFFER_COUNT(&options->probes, struct probe_option) && !error; i++) {
+		const struct probe_option *option =
+			&BUFFER_ITEMS(&options->probes, struct probe_option)[i];
+		struct probe_spec spec;
+
+		error = probe_spec__parse(option->text, option->is_usdt, &spec);
+		if (!error)
+			error = probe_plan__add(&capture->probes, &spec, &targets);
+	}
+	if (!error && capture->inherit && capture->target != TARGET_NODE)
+		probe_plan__warn_of_bystanders(&capture->probes, &targets);
+	return error;
+}
+
 /* After COMMAND's process is made, since it should inherit neither. Both are only wishes. */
 static void claim_resources(void)
 {
@@ -97,9 +126,10 @@ static int prepare(struct session *session)
 		return error;
 	claim_resources();
 	session->names = names__create();
-	error = session->names
-			? capture__create(&options->capture, session->names, &session->capture)
-			: log__out_of_memory();
+	options->capture.caller_uid = session->caller.is_other ? session->caller.uid : getuid();
+	error = session->names ? plan_probes(session) : log__out_of_memory();
+	if (!error)
+		error = capture__create(&options->capture, session->names, &session->capture);
 	if (!error)
 		error = output__open(&session->output, path, &session->caller);
 	if (error)
@@ -178,13 +208,17 @@ static void wait_for_end(struct session *session)
 
 static int finish(struct session *session)
 {
+	uint64_t elapsed_ns = clock__now(CLOCK_BOOTTIME) - session->start_ns;
 	int error = capture__stop(session->capture);
 	struct progress_figures figures = read_figures(session);
 
+	figures.elapsed_ns = elapsed_ns;
 	trace_writer__destroy(session->writer);
 	session->writer = NULL;
 	if (!error)
 		error = output__close(&session->output);
+	probe_summary__print(&session->options->capture.probes, session->capture,
+			     figures.elapsed_ns);
 	if (!error)
 		progress__summarise(&session->progress, &figures, &session->output,
 				    capture__ring_bytes(session->capture));
@@ -249,6 +283,7 @@ int session__run(struct record_options *options)
 	output__close(&session.output);
 	pid_file__remove(&session.pid_file);
 	wait_for_command(&session);
+	probe_plan__free(&options->capture.probes);
 	names__destroy(session.names);
 	targets__destroy(session.targets);
 	account__free(&session.caller);

@@ -4,6 +4,11 @@
 #include "capture/capture.h"
 #include "perfetto/codec.h"
 
+struct probe_option {
+	const char *text;
+	bool is_usdt;
+};
+
 struct record_options {
 	struct capture_config capture;
 	char *const *command; /* or NULL */
@@ -11,7 +16,8 @@ struct record_options {
 	const char *output;
 	const char *pid_file;
 	const char *user;
-	char syscalls[1024]; /* as given */
+	char syscalls[1024];  /* as given */
+	struct buffer probes; /* of struct probe_option */
 	uint64_t duration_ns;
 	bool detach;
 	struct compression compression;

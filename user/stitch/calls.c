@@ -76,13 +76,7 @@ static void begin_call(struct stitcher *stitcher, struct thread *thread, const s
 
 	calls__abandon(stitcher, thread, UNFINISHED_LOST);
 	event.slice.arg_count = describe_args(call, info, args, path);
-	event.ts = MAX(call->late_ts, MAX(thread->slice_floor, stitcher->watermark) + 1);
-	if (call->late_ts && event.ts < stitcher->record_ts) {
-		stitcher->now = MAX(stitcher->now, event.ts);
-		emit_as_stamped(stitcher, &event);
-	} else {
-		emit(stitcher, &event);
-	}
+	slices__begin(stitcher, &event, call->late_ts, thread->slice_floor);
 	thread->slice_floor = event.ts;
 	thread->in_call = true;
 	thread->call_may_be_unseen = false;
@@ -123,34 +117,14 @@ static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t r
 	emit(stitcher, &event);
 	thread->slice_floor = event.ts;
 	thread->in_call = false;
+	if (thread->deferred_mark || thread->exec_ends_spans)
+		spans__after_call(stitcher, thread);
 }
 
 void calls__abandon(struct stitcher *stitcher, struct thread *thread, enum unfinished why)
 {
-	static const char *const reasons[] = {
-		[UNFINISHED_LOST] = "events lost",
-		[UNFINISHED_EXIT] = "thread exited",
-		[UNFINISHED_EXEC] = "continued as the main thread",
-		[UNFINISHED_LEFT] = "left the target",
-	};
-	struct arg reason;
-	struct event event;
-
-	if (!thread->in_call)
-		return;
-	reason = arg__text(NAME_UNFINISHED, reasons[why]);
-	event = (struct event){
-		.kind = EVENT_SLICE_END,
-		.tid = thread->tid,
-		.slice = { .args = &reason, .arg_count = 1 },
-	};
-	if (why == UNFINISHED_LOST)
-		event.slice.cut_ns =
-			MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor + 1);
-	if (event.slice.cut_ns >= stitcher->record_ts)
-		event.slice.cut_ns = 0;
-	emit(stitcher, &event);
-	thread->slice_floor = event.ts;
+	if (thread->in_call)
+		slices__abandon(stitcher, thread, (struct event){ .tid = thread->tid }, why);
 	thread->in_call = false;
 }
 

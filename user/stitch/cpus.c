@@ -1,5 +1,6 @@
 /* Who is on each CPU: switches, wake-ups and interrupts. */
 #include "base/text.h"
+#include "base/util.h"
 #include "stitch/state.h"
 #include "syscalls/table.h"
 
@@ -45,6 +46,18 @@ static struct blocking blocking_of(uint32_t raw_state, uint8_t flags, int32_t nr
 	return blocking;
 }
 
+/* A kernel thread that has no work is not waiting for anything. */
+static void note_block(struct stitcher *stitcher, struct thread *thread, struct blocking blocking,
+		       bool seen_to_begin)
+{
+	if (!stitcher->config.long_block_ns || blocking.state < STATE_SLEEPING ||
+	    blocking.state > STATE_TRACED)
+		return;
+	thread->blocked_since = MAX(stitcher->record_ts, stitcher->now);
+	thread->block_was_seen_to_begin = seen_to_begin && !thread->exiting;
+	thread->woken_at = 0;
+}
+
 static void emit_switch(struct stitcher *stitcher, uint32_t cpu, struct blocking prev_blocking,
 			struct thread *next, enum vacancy vacancy)
 {
@@ -66,6 +79,8 @@ static void emit_switch(struct stitcher *stitcher, uint32_t cpu, struct blocking
 		event.switched.vacancy = VACANT_UNTRACED;
 		next->cpu = cpu;
 		next->state_known = true;
+		if (next->blocked_since)
+			samples__end_block(stitcher, next);
 	}
 	stitcher->cpus[cpu].current = next;
 	emit(stitcher, &event);
@@ -101,6 +116,8 @@ void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_s
 	if (prev && prev->info.traced) {
 		prev->prio = (int16_t)(record->prev_prio - 1);
 		cpus__see_running(stitcher, cpu, prev);
+		if (!(flags & SWITCH_FROM_OWN))
+			note_block(stitcher, prev, blocking, true);
 		if (!(flags & SWITCH_FROM_OWN) && !stitcher->config.open_call_ns)
 			calls__discover(stitcher, prev, flags, record->syscall_nr, NULL, NULL, 0);
 	} else if (!dies) {
@@ -140,6 +157,7 @@ void cpus__waking(struct stitcher *stitcher, uint32_t cpu, const struct record_w
 		waker = state->current;
 	}
 	woken->state_known = true;
+	woken->woken_at = stitcher->record_ts;
 	event.tid = woken->tid;
 	event.waking.waker_tid = waker ? waker->tid : 0;
 	emit(stitcher, &event);
@@ -161,6 +179,7 @@ void cpus__listed(struct stitcher *stitcher, struct thread *thread,
 	if (!(record->head.flags & TASK_IS_ON_CPU)) {
 		thread->state_known = true;
 		emit(stitcher, &event);
+		note_block(stitcher, thread, event.state, false);
 	} else if (record->cpu < stitcher->config.cpu_count) {
 		const struct cpu *state = &stitcher->cpus[record->cpu];
 
@@ -219,7 +238,7 @@ void cpus__lose_track(struct stitcher *stitcher, uint32_t cpu)
 	end_irq(stitcher, cpu, false, false);
 	end_irq(stitcher, cpu, true, false);
 	if (state->current)
-		calls__abandon(stitcher, state->current, UNFINISHED_LOST);
+		spans__abandon(stitcher, state->current, UNFINISHED_LOST);
 	if (stitcher->config.sched)
 		emit_switch(stitcher, cpu, (struct blocking){ .state = STATE_UNKNOWN }, NULL,
 			    VACANT_LOST);

@@ -150,6 +150,15 @@ uint64_t merger__wait(struct merger *merger)
 	while (!merger->is_woken)
 		pthread_cond_wait(&merger->woken, &merger->lock);
 	merger->is_woken = false;
+	for (uint32_t i = 0; i < merger->stream_count; i++)
+		complete = MIN(complete, merger->streams[i].watermark);
+	pthread_mutex_unlock(&merger->lock);
+	return complete;
+}
+
+void merger__take_deliveries(struct merger *merger)
+{
+	pthread_mutex_lock(&merger->lock);
 	for (uint32_t i = 0; i < merger->stream_count; i++) {
 		struct stream *stream = &merger->streams[i];
 		bool joins_heap = !stream->taken.first && stream->delivered.first;
@@ -157,10 +166,8 @@ uint64_t merger__wait(struct merger *merger)
 		move_segments(&stream->delivered, &stream->taken);
 		if (joins_heap)
 			heap__push(&merger->heap, first_record(stream)->ts, stream);
-		complete = MIN(complete, stream->watermark);
 	}
 	pthread_mutex_unlock(&merger->lock);
-	return complete;
 }
 
 int merger__run(struct merger *merger, uint64_t *until, size_t limit, merger_consumer *consume,

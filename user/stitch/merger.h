@@ -40,6 +40,9 @@ void merger__wake(struct merger *merger);
 /* Waits to be woken, and returns the time up to which every stream is complete. */
 uint64_t merger__wait(struct merger *merger);
 
+/* Makes what has been delivered so far part of the next run. */
+void merger__take_deliveries(struct merger *merger);
+
 /*
  * Hands over records up to `*until`, at most `limit` of them. Returns 1 if that left some, with
  * `*until` lowered to the time reached; 0 if not; or the consumer's error.

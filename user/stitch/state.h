@@ -1,6 +1,7 @@
 /* The stitcher's state, shared by the files of this folder only. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/idmap.h"
 #include "stitch/command_line.h"
 #include "stitch/stitcher.h"
@@ -8,6 +9,12 @@
 #define REMEMBERED_GAPS 64
 #define CACHED_ERRNOS 600
 #define DEFAULT_PRIO 120
+
+/* The open spans of a thread or a goroutine. */
+struct span_stack {
+	struct buffer frames;
+	uint16_t lane;
+};
 
 struct process {
 	uint32_t pid;
@@ -18,6 +25,8 @@ struct process {
 	char name[THREAD_NAME_SIZE];
 	struct thread *threads;
 	struct thread *leader;
+	struct idmap goroutines; /* of struct span_stack, while not empty */
+	struct buffer goroutine_lanes;
 };
 
 struct thread {
@@ -32,9 +41,18 @@ struct thread {
 	bool dead; /* a leader stays in the table, dead, until its last thread ends */
 	bool listed_dead;
 	uint32_t census;
-	uint64_t last_seen;
+	uint64_t announced_ts, last_seen;
 	uint64_t slice_floor;  /* when it last began or ended a slice */
 	uint64_t held_call_ts; /* the start of the last held call, which may be reported twice */
+	uint64_t span_floor;   /* no span began before this: its birth, or its exec */
+	uint64_t returned_span_ts; /* the start of the last held span that returned */
+	struct span_stack spans;
+	bool exec_ends_spans;
+	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
+	const struct name *deferred_name;
+	uint64_t blocked_since, woken_at;
+	bool block_was_seen_to_begin;
+	struct buffer blocked_stack;
 	struct process *process;
 	struct thread *next, *previous;
 	struct thread_info info;
@@ -69,6 +87,9 @@ struct stitcher {
 	uint64_t unplaced_loss[LOSS_KINDS];
 	struct idmap threads;	/* by kernel tid */
 	struct idmap processes; /* by visible pid */
+	struct idmap open_marks;
+	struct buffer phase_lanes, operation_lanes;
+	uint32_t open_mark_count, mark_names, last_flow;
 	struct cpu *cpus;
 	struct gap gaps[REMEMBERED_GAPS];
 	uint64_t gap_count;
@@ -150,13 +171,53 @@ static inline void cpus__see_running(struct stitcher *stitcher, uint32_t cpu, st
 		cpus__place(stitcher, cpu, thread);
 }
 
-/* calls.c */
 enum unfinished {
 	UNFINISHED_LOST,
 	UNFINISHED_EXIT,
 	UNFINISHED_EXEC,
 	UNFINISHED_LEFT,
+	UNFINISHED_REPLACED,
+	UNFINISHED_UNWOUND,
+	UNFINISHED_TAIL_CALL,
 };
+
+/* slices.c */
+/* Emits a begin at `late_ts` if that is not 0, but after `floor` and the watermark. */
+void slices__begin(struct stitcher *stitcher, struct event *event, uint64_t late_ts,
+		   uint64_t floor);
+/* Emits an end that says why it has no result. `event` gives the thread and the lane. */
+void slices__abandon(struct stitcher *stitcher, struct thread *thread, struct event event,
+		     enum unfinished why);
+/* A lane that has been free since before `ts`, or 0. */
+uint16_t slices__take_lane(struct buffer *lanes, uint64_t ts);
+void slices__free_lane(struct buffer *lanes, uint16_t lane, uint64_t ts);
+
+/* spans.c */
+void spans__probe(struct stitcher *stitcher, uint32_t cpu, const struct record_probe *record);
+void spans__held(struct stitcher *stitcher, uint32_t cpu, const struct record_probe *record);
+void spans__mark(struct stitcher *stitcher, struct thread *thread, bool begins,
+		 const struct name *name);
+/* Does what had to wait for the end of the thread's syscall. */
+void spans__after_call(struct stitcher *stitcher, struct thread *thread);
+/* Ends the thread's call and all its spans. */
+void spans__abandon(struct stitcher *stitcher, struct thread *thread, enum unfinished why);
+void spans__abandon_goroutines(struct stitcher *stitcher, struct thread *thread,
+			       enum unfinished why);
+void spans__free_goroutine(void *stack);
+
+/* marks.c */
+void marks__record(struct stitcher *stitcher, uint32_t cpu, const struct record_mark *record);
+void marks__clear(struct stitcher *stitcher);
+
+/* samples.c */
+void samples__record(struct stitcher *stitcher, uint32_t cpu, const struct record_stack *record,
+		     size_t size);
+void samples__mapping(struct stitcher *stitcher, const struct record_mapping *record);
+void samples__end_block(struct stitcher *stitcher, struct thread *thread);
+/* Emits those that are resolved, or with `finish` all, including blocks that go on. */
+void samples__emit(struct stitcher *stitcher, bool finish);
+
+/* calls.c */
 
 void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
 		  size_t size);

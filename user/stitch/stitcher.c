@@ -23,6 +23,7 @@ void stitcher__destroy(struct stitcher *stitcher)
 	if (!stitcher)
 		return;
 	table__clear(stitcher);
+	marks__clear(stitcher);
 	free(stitcher->cpus);
 	free(stitcher);
 }
@@ -69,6 +70,22 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	case RECORD_CALL:
 	case RECORD_OPEN_CALL:
 		calls__held(stitcher, cpu, body, size);
+		break;
+	case RECORD_PROBE:
+		spans__probe(stitcher, cpu, body);
+		break;
+	case RECORD_SPAN:
+	case RECORD_OPEN_SPAN:
+		spans__held(stitcher, cpu, body);
+		break;
+	case RECORD_MARK:
+		marks__record(stitcher, cpu, body);
+		break;
+	case RECORD_STACK:
+		samples__record(stitcher, cpu, body, size);
+		break;
+	case RECORD_MAPPING:
+		samples__mapping(stitcher, body);
 		break;
 	case RECORD_OPEN_CALLS_END:
 		stitcher->open_calls_checked = stitcher->record_ts;
@@ -118,6 +135,7 @@ int stitcher__advance(struct stitcher *stitcher, uint64_t ts)
 	uint64_t held_for = stitcher->config.open_call_ns;
 
 	stitcher->now = MAX(stitcher->now, trace_time(stitcher, ts));
+	samples__emit(stitcher, false);
 	event.ts = stitcher->now;
 	/* A call that the kernel still holds may begin this far back. */
 	if (held_for)
@@ -141,6 +159,7 @@ int stitcher__finish(struct stitcher *stitcher, uint64_t ts)
 	struct event event = { .kind = EVENT_END };
 
 	stitcher->record_ts = trace_time(stitcher, ts);
+	samples__emit(stitcher, true);
 	gaps__report_unplaced(stitcher);
 	emit(stitcher, &event);
 	return stitcher->error;

@@ -8,8 +8,13 @@
 #include <stddef.h>
 
 #include "model/event.h"
+#include "model/probe.h"
 #include "records.h"
+#include "stacks/resolver.h"
 #include "syscalls/selection.h"
+
+/* Older viewers cannot nest much deeper. */
+#define MAX_SHOWN_DEPTH 250
 
 /* For records that the collector makes itself. */
 #define NO_CPU UINT32_MAX
@@ -23,6 +28,10 @@ struct stitcher_config {
 	uint64_t open_call_ns; /* with a minimum duration, when a call is reported as open; or 0 */
 	int64_t clock_offset_ns;
 	uint64_t start_ts; /* on the kernel's clock, like every time passed in here */
+	const struct probe_info *probes;
+	uint32_t probe_count;
+	struct resolver *resolver; /* or NULL, without stacks */
+	uint64_t sample_period_ns, long_block_ns;
 	struct names *names;
 	struct sink sink;
 };
@@ -31,6 +40,8 @@ struct stitcher_totals {
 	uint64_t events;
 	uint64_t switches;
 	uint64_t syscalls;
+	uint64_t spans, marks, samples;
+	uint64_t spans_too_deep, marks_unmatched, marks_refused;
 	uint64_t threads;
 	uint64_t processes;
 	uint64_t lost[LOSS_KINDS];

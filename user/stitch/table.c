@@ -96,7 +96,18 @@ static void free_process(void *pointer)
 	struct process *process = pointer;
 
 	command_line__release(process->command);
+	idmap__clear(&process->goroutines, spans__free_goroutine);
+	buffer__free(&process->goroutine_lanes);
 	free(process);
+}
+
+static void free_thread(void *pointer)
+{
+	struct thread *thread = pointer;
+
+	buffer__free(&thread->spans.frames);
+	buffer__free(&thread->blocked_stack);
+	free(thread);
 }
 
 static void remove_thread(struct stitcher *stitcher, struct thread *thread)
@@ -104,6 +115,8 @@ static void remove_thread(struct stitcher *stitcher, struct thread *thread)
 	struct event event = { .kind = EVENT_THREAD_END, .tid = thread->tid };
 	struct process *process = thread->process;
 
+	if (!thread->next && !thread->previous)
+		spans__abandon_goroutines(stitcher, thread, UNFINISHED_EXIT);
 	emit(stitcher, &event);
 	if (thread->next)
 		thread->next->previous = thread->previous;
@@ -112,7 +125,7 @@ static void remove_thread(struct stitcher *stitcher, struct thread *thread)
 	else
 		process->threads = thread->next;
 	idmap__remove(&stitcher->threads, thread->info.kernel_tid);
-	free(thread);
+	free_thread(thread);
 }
 
 void table__end_thread(struct stitcher *stitcher, struct thread *thread)
@@ -120,7 +133,7 @@ void table__end_thread(struct stitcher *stitcher, struct thread *thread)
 	struct process *process = thread->process;
 	struct thread *leader = process->leader;
 
-	calls__abandon(stitcher, thread, UNFINISHED_LOST);
+	spans__abandon(stitcher, thread, UNFINISHED_LOST);
 	cpus__evict(stitcher, thread, STATE_DEAD);
 	thread->exiting = thread->dead = true;
 	if (thread != leader)
@@ -128,8 +141,11 @@ void table__end_thread(struct stitcher *stitcher, struct thread *thread)
 	/* Perfetto ends a process with its leader, so the leader goes last. */
 	if (leader && leader->dead && !leader->next && !leader->previous)
 		remove_thread(stitcher, leader);
-	if (!process->threads)
-		free_process(idmap__remove(&stitcher->processes, process->pid));
+	if (process->threads)
+		return;
+	if (stitcher->config.resolver && process->traced)
+		resolver__remove_process(stitcher->config.resolver, process->pid);
+	free_process(idmap__remove(&stitcher->processes, process->pid));
 }
 
 void table__end_process(struct stitcher *stitcher, struct process *process)
@@ -145,6 +161,6 @@ void table__end_process(struct stitcher *stitcher, struct process *process)
 
 void table__clear(struct stitcher *stitcher)
 {
-	idmap__clear(&stitcher->threads, free);
+	idmap__clear(&stitcher->threads, free_thread);
 	idmap__clear(&stitcher->processes, free_process);
 }

@@ -81,10 +81,28 @@ static void take_over(struct stitcher *stitcher, struct thread *leader)
 			continue;
 		if (!thread->exiting)
 			cpu = thread->cpu;
-		calls__abandon(stitcher, thread, UNFINISHED_EXEC);
+		spans__abandon(stitcher, thread, UNFINISHED_EXEC);
 		table__end_thread(stitcher, thread);
 	}
 	cpus__see_running(stitcher, cpu, leader);
+}
+
+static void follow_address_space(struct stitcher *stitcher, const struct process *process,
+				 const struct record_task *record)
+{
+	const struct thread *creator = idmap__get(&stitcher->threads, record->creator_tid);
+	const struct nested_ids *nested = &process->info.nested;
+
+	if (stitcher->config.resolver && !process->info.is_kernel)
+		resolver__add_process(
+			stitcher->config.resolver,
+			&(struct resolver_process){
+				.pid = process->pid,
+				.own_pid = nested->count ? (uint32_t)nested->ids[nested->count - 1]
+							 : process->pid,
+				.forked_from =
+					creator && creator->info.traced ? creator->info.pid : 0,
+			});
 }
 
 /* Returns whether the process has changed. */
@@ -98,6 +116,7 @@ static bool update_process(struct stitcher *stitcher, struct thread *thread,
 	if (thread->info.traced && !process->traced) {
 		process->traced = true;
 		stitcher->totals.processes++;
+		follow_address_space(stitcher, process, record);
 	}
 	if (thread != process->leader)
 		return false;
@@ -126,13 +145,13 @@ static bool update_thread(struct stitcher *stitcher, struct thread *thread,
 		stitcher->totals.threads++;
 		thread->call_may_be_unseen = record->head.small != TASK_BORN;
 	} else if (changed) {
-		calls__abandon(stitcher, thread, UNFINISHED_LEFT);
+		spans__abandon(stitcher, thread, UNFINISHED_LEFT);
 		cpus__evict(stitcher, thread, STATE_UNKNOWN);
 		thread->state_known = false;
 	}
 	thread->info.traced = traced;
 	if (record->head.flags & TASK_MISSED_RECORDS) {
-		calls__abandon(stitcher, thread, UNFINISHED_LOST);
+		spans__abandon(stitcher, thread, UNFINISHED_LOST);
 		/* A call whose entry is counted as lost must not also count as recorded. */
 		thread->call_may_be_unseen = false;
 		thread->process->command_is_stale = true;
@@ -191,7 +210,7 @@ void tasks__describe(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	if (is_new || thread_changed)
 		table__announce_thread(stitcher, thread);
 	if (is_new)
-		thread->slice_floor = stitcher->now;
+		thread->announced_ts = thread->slice_floor = thread->span_floor = stitcher->now;
 	if (origin == TASK_LISTED || origin == TASK_RELISTED)
 		apply_census(stitcher, thread, record);
 	else if (stitcher->config.census_on_arrival && thread_changed &&
@@ -208,6 +227,9 @@ void tasks__exec(struct stitcher *stitcher, uint32_t cpu, const struct record_ex
 	if (!thread)
 		return;
 	cpus__see_running(stitcher, cpu, thread);
+	thread->exec_ends_spans = true;
+	if (!thread->in_call)
+		spans__after_call(stitcher, thread);
 	thread->process->info.uid = record->uid;
 	set_command(thread->process,
 		    command_line__create(record->text, exe_size, record->text + exe_size,
@@ -240,7 +262,7 @@ void tasks__exit(struct stitcher *stitcher, uint32_t cpu, const struct record_ex
 		return;
 	if (thread->info.traced)
 		cpus__see_running(stitcher, cpu, thread);
-	calls__abandon(stitcher, thread, UNFINISHED_EXIT);
+	spans__abandon(stitcher, thread, UNFINISHED_EXIT);
 	thread->exiting = true;
 	thread->call_may_be_unseen = false;
 	if (thread == thread->process->leader && thread->process->info.uid != record->uid) {

@@ -98,6 +98,10 @@ void syscall_selection__write_rules(const struct syscall_selection *selection, b
 			rule->flags = selection->chosen[abi][nr] ? RULE_RECORD : 0;
 			if (!call)
 				continue;
+			/* The kernel makes these two itself, to run a probe. */
+			if (strcmp(call->name, "uprobe") == 0 ||
+			    strcmp(call->name, "uretprobe") == 0)
+				rule->flags = 0;
 			rule->flags |= call->polls ? RULE_POLLS : 0;
 			rule->flags |= strncmp(call->name, "execve", 6) == 0 ? RULE_EXEC : 0;
 			rule->fd_arg = call->fd_arg;

@@ -1,0 +1,247 @@
+/* Uprobes: the entries and exits of functions, and USDT probes. These run preemptibly. */
+#include "tracking.h"
+
+#define GO_STACK_TOP_OFFSET 8
+#define VALUES_AT __builtin_offsetof(struct record_probe, values)
+#define TEXTS_AT __builtin_offsetof(struct record_probe, texts)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, struct probe_site);
+} probe_sites SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct site_key);
+	__type(value, __u32);
+} site_indexes SEC(".maps");
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} probe_hits SEC(".maps");
+
+/* A frame that an exception unwound is never deleted, so the oldest entries give way. */
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__type(key, struct held_span_key);
+	__type(value, struct record_probe);
+} held_spans SEC(".maps");
+
+/* Cookies came in 5.15 (82e6b1eee6a8). Without them, the kernel's dispatcher says which probe. */
+static __always_inline struct probe_site *site_of(struct pt_regs *regs, __u64 key_flag)
+{
+	struct task_struct *task = current_task();
+	struct uprobe_dispatch_data *dispatch;
+	struct site_key key;
+	__u32 index, *found;
+
+	if (settings.probes_have_cookies) {
+		index = bpf_get_attach_cookie(regs);
+		return bpf_map_lookup_elem(&probe_sites, &index);
+	}
+	dispatch = (void *)BPF_CORE_READ(task, utask, vaddr);
+	key.inode = BPF_CORE_READ(dispatch, tu, inode, i_ino);
+	key.offset = BPF_CORE_READ(dispatch, tu, offset) | key_flag;
+	found = bpf_map_lookup_elem(&site_indexes, &key);
+	return found ? bpf_map_lookup_elem(&probe_sites, found) : NULL;
+}
+
+/* The stack has no room for a gap's report beside a probe's record, so on_hit makes that first. */
+static __always_inline void send_probe(struct record *record, __u64 size, enum record_loss kind)
+{
+	if (!ring_write(record, size, kind, false))
+		note_missed(record->tid);
+}
+
+static __always_inline __u64 register_at(struct pt_regs *regs, __u16 offset)
+{
+	__u64 value = 0;
+
+	bpf_probe_read_kernel(&value, sizeof(value), (void *)regs + offset);
+	return value;
+}
+
+static __always_inline __s64 read_arg(struct pt_regs *regs, const struct probe_arg *arg)
+{
+	__u32 unused_bits = (64 - arg->size * 8) & 63;
+	__u64 value = arg->constant, address;
+
+	if (arg->source == FROM_CONSTANT)
+		return (__s64)value;
+	value = register_at(regs, arg->base_register);
+	if (arg->source == FROM_MEMORY) {
+		address =
+			value + register_at(regs, arg->index_register) * arg->scale + arg->constant;
+		bpf_probe_read_user(&value, bounded(arg->size, sizeof(value)), (void *)address);
+	}
+	value <<= unused_bits;
+	return arg->is_signed ? (__s64)value >> unused_bits : (__s64)(value >> unused_bits);
+}
+
+/* A literal is often on a page that the program has not touched yet. */
+static __always_inline void read_text(char *text, __u64 address)
+{
+	if (bpf_probe_read_user_str(text, PROBE_TEXT_SIZE, (void *)address) > 0 || !address)
+		return;
+	if (settings.probes_may_sleep) {
+		bpf_copy_from_user(text, 1, (void *)address);
+		bpf_copy_from_user(text, 1, (void *)address + PROBE_TEXT_SIZE - 1);
+		if (bpf_probe_read_user_str(text, PROBE_TEXT_SIZE, (void *)address) > 0)
+			return;
+	}
+	text[0] = '?';
+	text[1] = '\0';
+}
+
+/* Returns the size of the record. */
+static __always_inline __u64 read_args(struct pt_regs *regs, const struct probe_site *site,
+				       struct record_probe *record)
+{
+#pragma unroll
+	for (int i = 0; i < MAX_PROBE_ARGS; i++) {
+		if (i == site->arg_count)
+			break;
+		record->values[i] = read_arg(regs, &site->args[i]);
+		if (site->text_args[0] == i + 1)
+			read_text(record->texts[0], record->values[i]);
+		if (site->text_args[1] == i + 1)
+			read_text(record->texts[1], record->values[i]);
+	}
+	return site->text_args[0] ? sizeof(*record) : site->arg_count ? TEXTS_AT : VALUES_AT;
+}
+
+/* Go moves stacks and goroutines, so there a frame is its distance from the stack's top. */
+static __always_inline void read_frame(struct pt_regs *saved, __u8 roles,
+				       struct record_probe *record)
+{
+	__u64 top = 0;
+
+	record->stack_pointer = BPF_CORE_READ(saved, sp);
+	record->result = (__s64)BPF_CORE_READ(saved, RESULT_REGISTER);
+	if (roles & SITE_EXIT_RETURNED)
+		record->stack_pointer -= RETURN_POPS;
+	else
+		record->return_address = return_address(saved);
+	if (!(roles & SITE_GO))
+		return;
+	record->goroutine = BPF_CORE_READ(saved, GOROUTINE_REGISTER);
+	bpf_probe_read_user(&top, sizeof(top), (void *)record->goroutine + GO_STACK_TOP_OFFSET);
+	record->stack_pointer -= top;
+}
+
+static __always_inline struct held_span_key key_of(const struct record_probe *record)
+{
+	return (struct held_span_key){
+		.owner = record->goroutine ? record->goroutine : record->head.tid,
+		.stack_pointer = record->stack_pointer,
+		.pid = bpf_get_current_pid_tgid() >> 32,
+	};
+}
+
+static __always_inline void hold_span(struct record_probe *record, const struct probe_site *site)
+{
+	struct held_span_key key = key_of(record);
+
+	record->start_ts = record->head.ts;
+	record->head.flags = site->uses_return_probe ? SITE_EXIT_RETURNED : 0;
+	for (int sharer = 0; sharer < MAX_FRAME_SHARERS; sharer++) {
+		struct record_probe *held;
+
+		key.sharer = sharer;
+		held = bpf_map_lookup_elem(&held_spans, &key);
+		if (held && held->head.small == record->head.small && site->reenters)
+			return;
+		/* Another function here that will return to the same place made a tail call. */
+		if (held && held->head.small != record->head.small &&
+		    (held->head.flags || held->return_address == record->return_address))
+			continue;
+		bpf_map_update_elem(&held_spans, &key, record, BPF_ANY);
+		return;
+	}
+}
+
+static __always_inline void release_spans(const struct record_probe *exit, __u8 roles)
+{
+	struct held_span_key key = key_of(exit);
+
+	for (int sharer = MAX_FRAME_SHARERS - 1; sharer >= 0; sharer--) {
+		struct record_probe *held;
+
+		key.sharer = sharer;
+		held = bpf_map_lookup_elem(&held_spans, &key);
+		if (!held || held->head.flags != (roles & SITE_EXIT_RETURNED))
+			continue;
+		if (exit->head.ts - held->start_ts >= settings.min_duration_ns &&
+		    (held->head.flags || held->return_address == exit->return_address)) {
+			held->head = (struct record){ RECORD_SPAN, roles, held->head.small,
+						      exit->head.tid, exit->head.ts };
+			held->result = exit->result;
+			send_probe(&held->head, sizeof(*held), RECORD_LOSS_PROBES);
+		}
+		bpf_map_delete_elem(&held_spans, &key);
+	}
+}
+
+/* Not inlined, so that the record is not on the stack while a task is described. */
+static __noinline void report(struct pt_regs *regs, const struct probe_site *site)
+{
+	struct record_probe record = { .head = { RECORD_PROBE, site->roles, site->probe,
+						 bpf_get_current_pid_tgid(), 0 } };
+	bool begins = site->roles & (SITE_ENTRY | SITE_INSTANT | SITE_USDT_BEGIN);
+	bool is_function = site->roles & (SITE_ENTRY | SITE_EXIT);
+	__u64 size = read_args(regs, site, &record);
+
+	if (is_function)
+		read_frame(regs, site->roles, &record);
+	record.head.ts = bpf_ktime_get_boot_ns();
+	if (!is_function || !settings.min_duration_ns) {
+		send_probe(&record.head, size, begins ? RECORD_LOSS_PROBES : RECORD_LOSS_RETURNS);
+		return;
+	}
+	if (site->roles & SITE_ENTRY)
+		hold_span(&record, site);
+	if (site->roles & SITE_EXIT)
+		release_spans(&record, site->roles);
+}
+
+static __always_inline int on_hit(struct pt_regs *regs, __u64 key_flag)
+{
+	struct probe_site *site;
+	struct cpu_state *state;
+	__u32 probe;
+	__u64 *hits;
+
+	if ((track_current(bpf_get_current_pid_tgid()) & (MARK_TRACED | MARK_OWN)) != MARK_TRACED)
+		return 0;
+	site = site_of(regs, key_flag);
+	if (!site)
+		return 0;
+	probe = site->probe;
+	hits = bpf_map_lookup_elem(&probe_hits, &probe);
+	if (hits && (site->roles & (SITE_ENTRY | SITE_INSTANT | SITE_USDT_BEGIN)))
+		__sync_fetch_and_add(hits, 1);
+	state = this_cpu_state();
+	if (state && state->gap_start)
+		report_gap(bpf_ktime_get_boot_ns());
+	report(regs, site);
+	return 0;
+}
+
+SEC("uprobe")
+int on_probe(struct pt_regs *regs)
+{
+	return on_hit(regs, 0);
+}
+
+SEC("uretprobe")
+int on_return_probe(struct pt_regs *regs)
+{
+	return on_hit(regs, SITE_KEY_RETURN);
+}

@@ -1,0 +1,13 @@
+/* The perf events behind --stacks: a timer on each CPU, and word of the code that gets mapped. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct sampling;
+
+int sampling__start(int program_fd, uint32_t cpu_count, uint64_t period_ns,
+		    struct sampling **sampling);
+void sampling__destroy(struct sampling *sampling);
+
+/* Appends the mappings since the last call, framed for the merger, in time order. */
+int sampling__read_mappings(struct sampling *sampling, struct buffer *frames);

@@ -1,0 +1,153 @@
+/* `weft probes`: what -f and --usdt can be given. */
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "cli/commands.h"
+#include "probes/locate.h"
+#include "probes/matching.h"
+#include "probes/registers.h"
+#include "symbols/demangle.h"
+#include "symbols/process_maps.h"
+#include "symbols/usdt_notes.h"
+
+struct listing {
+	uint32_t pid;
+	const char *pattern;
+	struct binary *binary;
+	uint64_t last_inode;
+	bool has_heading;
+	size_t rows;
+};
+
+static void print_row(struct listing *listing, const char *kind, uint64_t address, const char *name)
+{
+	if (!listing->has_heading) {
+		text__print(stdout, listing->binary->path, 0);
+		puts(":");
+	}
+	listing->has_heading = true;
+	listing->rows++;
+	printf("  %-8s  %#10" PRIx64 "  ", kind, address);
+	text__print(stdout, name, 0);
+	putchar('\n');
+}
+
+static void list_functions(struct listing *listing)
+{
+	size_t count;
+	const struct symbol *symbols = symbol_table__all(binary__symbols(listing->binary), &count);
+
+	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
+		AUTO_FREE char *plain = NULL;
+
+		if (!symbol->name || strstr(symbol->name, ".cold") ||
+		    !matching__symbol(listing->pattern, symbol->name))
+			continue;
+		plain = demangle(symbol->name, true);
+		print_row(listing, symbol->is_ifunc ? "ifunc" : "function", symbol->address,
+			  plain ? plain : symbol->name);
+	}
+}
+
+static void list_usdt(struct listing *listing)
+{
+	CLEANUP(buffer__free) struct buffer notes = { 0 };
+
+	usdt_notes__read(listing->binary, &notes);
+	for (size_t i = 0; i < BUFFER_COUNT(&notes, struct usdt_note); i++) {
+		const struct usdt_note *note = &BUFFER_ITEMS(&notes, struct usdt_note)[i];
+		unsigned int arguments = registers__count_usdt_args(note->arguments);
+		char name[256], row[300];
+
+		snprintf(name, sizeof(name), "%s:%s", note->provider, note->name);
+		snprintf(row, sizeof(row), "%s (%u argument%s)", name, arguments,
+			 arguments == 1 ? "" : "s");
+		if (fnmatch(listing->pattern, name, 0) == 0 ||
+		    fnmatch(listing->pattern, note->name, 0) == 0)
+			print_row(listing, "usdt", note->address, row);
+	}
+}
+
+static void list_binary(struct listing *listing, struct binary *binary)
+{
+	listing->binary = binary;
+	listing->has_heading = false;
+	list_functions(listing);
+	list_usdt(listing);
+}
+
+static int list_mapping(void *context, const struct code_mapping *mapping)
+{
+	struct listing *listing = context;
+	struct binary *binary;
+
+	if (mapping->inode && mapping->inode != listing->last_inode &&
+	    process_maps__open(listing->pid, mapping, &binary) == 0) {
+		list_binary(listing, binary);
+		binary__close(binary);
+	}
+	listing->last_inode = mapping->inode;
+	return 0;
+}
+
+static int list(struct listing *listing, const char *name)
+{
+	CLEANUP(locate__close_all) struct buffer binaries = { 0 };
+	int error;
+
+	if (name) {
+		error = locate__named(&(struct probe_targets){ 0 }, name, &binaries);
+		if (!error)
+			list_binary(listing, BUFFER_ITEMS(&binaries, struct binary *)[0]);
+	} else if ((error = process_maps__visit(listing->pid, list_mapping, listing))) {
+		log__print("cannot read process %u: %s", listing->pid,
+			   error == -ENOENT ? "no such process" : strerror(-error));
+	}
+	if (!error && !listing->rows)
+		return log__fail(ENOENT, "no function or USDT probe matches '%s'",
+				 listing->pattern);
+	return error;
+}
+
+static int set_pid(void *settings, const char *value)
+{
+	return options__pid(value, &((struct listing *)settings)->pid);
+}
+
+static int run(int argc, char **argv)
+{
+	struct listing listing = { .pattern = "*" };
+	int rest, result = options__parse(&probes_command, argc, argv, &listing, &rest);
+	const char *name;
+
+	if (result)
+		return result == OPTIONS_HELP_SHOWN ? 0 : EXIT_USAGE;
+	name = !listing.pid && rest < argc ? argv[rest++] : NULL;
+	if (rest < argc)
+		listing.pattern = argv[rest++];
+	if (rest < argc || (!name && !listing.pid)) {
+		log__print("usage: weft probes BINARY|-p PID [GLOB]");
+		return EXIT_USAGE;
+	}
+	return list(&listing, name) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static const struct cli_option table[] = {
+	{ "pid", 'p', "PID", set_pid, "List those of everything that the process maps" },
+};
+
+const struct cli_command probes_command = {
+	.name = "probes",
+	.summary = "List the functions and USDT probes of a binary or a process",
+	.usage = "  weft probes BINARY [GLOB]\n  weft probes -p PID [GLOB]\n",
+	.examples = "  weft probes libc '*alloc'\n  weft probes python3 'python:*'\n",
+	.options = table,
+	.option_count = ARRAY_SIZE(table),
+	.run = run,
+};

@@ -1,0 +1,110 @@
+#include "probes/instructions.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+
+#include <capstone.h>
+
+#define NOTRACK_PREFIX 0x3e
+
+/* Compilers index a table of addresses, or add an entry to a table's base just before the jump. */
+static bool jumps_through_table(const cs_insn *jump, bool follows_add)
+{
+	const cs_x86_op *operand = &jump->detail->x86.operands[0];
+
+	if (jump->bytes[0] == NOTRACK_PREFIX)
+		return true;
+	return operand->type == X86_OP_MEM ? operand->mem.index != X86_REG_INVALID : follows_add;
+}
+
+static struct instruction classify(csh handle, const cs_insn *decoded, bool follows_add)
+{
+	const cs_x86_op *operand = &decoded->detail->x86.operands[0];
+	struct instruction instruction = { .address = decoded->address };
+
+	if (decoded->id == X86_INS_RET) {
+		instruction.kind = INSTRUCTION_RETURN;
+	} else if (cs_insn_group(handle, decoded, CS_GRP_JUMP) && operand->type == X86_OP_IMM) {
+		instruction.target = (uint64_t)operand->imm;
+		instruction.kind = decoded->id == X86_INS_JMP	? INSTRUCTION_JUMP
+				   : decoded->id == X86_INS_JBE ? INSTRUCTION_STACK_CHECK_BRANCH
+								: INSTRUCTION_BRANCH;
+	} else if (decoded->id == X86_INS_JMP && !jumps_through_table(decoded, follows_add)) {
+		instruction.kind = INSTRUCTION_INDIRECT_JUMP;
+	}
+	return instruction;
+}
+
+bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
+			  struct buffer *instructions)
+{
+	bool follows_add = false, stored = true;
+	cs_insn *decoded;
+	csh handle;
+
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+		return false;
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	decoded = cs_malloc(handle);
+	while (decoded && stored && cs_disasm_iter(handle, &code, &size, &address, decoded)) {
+		struct instruction instruction = classify(handle, decoded, follows_add);
+
+		follows_add = decoded->id == X86_INS_ADD &&
+			      decoded->detail->x86.operands[1].type == X86_OP_REG;
+		stored = buffer__append(instructions, &instruction, sizeof(instruction)) == 0;
+	}
+	if (decoded)
+		cs_free(decoded, 1);
+	cs_close(&handle);
+	return stored && !size;
+}
+
+#elif defined(__aarch64__)
+
+#define CONDITION_LOWER_OR_SAME 9
+
+static uint64_t branch_target(uint64_t address, uint32_t word, int first_bit, int bits)
+{
+	return address +
+	       (uint64_t)((int64_t)((int32_t)(word << (32 - first_bit - bits)) >> (32 - bits)) * 4);
+}
+
+static struct instruction classify(uint64_t address, uint32_t word, uint32_t previous)
+{
+	bool follows_add = (previous & 0xff000000) == 0x8b000000;
+
+	if ((word & 0xfffff000) == 0xd65f0000)
+		return (struct instruction){ address, 0, INSTRUCTION_RETURN };
+	if ((word & 0xfc000000) == 0x14000000)
+		return (struct instruction){ address, branch_target(address, word, 0, 26),
+					     INSTRUCTION_JUMP };
+	if ((word & 0xff00001f) == (0x54000000 | CONDITION_LOWER_OR_SAME))
+		return (struct instruction){ address, branch_target(address, word, 5, 19),
+					     INSTRUCTION_STACK_CHECK_BRANCH };
+	if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
+		return (struct instruction){ address, branch_target(address, word, 5, 19),
+					     INSTRUCTION_BRANCH };
+	if ((word & 0xfffffc1f) == 0xd61f0000 && !follows_add)
+		return (struct instruction){ address, 0, INSTRUCTION_INDIRECT_JUMP };
+	return (struct instruction){ address, 0, INSTRUCTION_OTHER };
+}
+
+bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
+			  struct buffer *instructions)
+{
+	uint32_t word = 0, previous;
+
+	for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+		struct instruction instruction;
+
+		previous = word;
+		memcpy(&word, code + at, sizeof(word));
+		instruction = classify(address + at, word, previous);
+		if (buffer__append(instructions, &instruction, sizeof(instruction)))
+			return false;
+	}
+	return size % sizeof(word) == 0;
+}
+
+#endif

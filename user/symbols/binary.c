@@ -1,0 +1,201 @@
+#include "symbols/binary.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+#include "base/util.h"
+#include "symbols/elf_symbols.h"
+
+#if defined(__x86_64__)
+#define NATIVE_MACHINE EM_X86_64
+#elif defined(__aarch64__)
+#define NATIVE_MACHINE EM_AARCH64
+#endif
+
+static int read_headers(struct binary *binary)
+{
+	const uint8_t *id;
+	ssize_t id_size;
+	size_t count;
+
+	if (!binary->elf || !gelf_getehdr(binary->elf, &binary->header) ||
+	    elf_getphdrnum(binary->elf, &count))
+		return -ENOEXEC;
+	for (size_t i = 0; i < count; i++) {
+		GElf_Phdr segment;
+
+		if (!gelf_getphdr(binary->elf, (int)i, &segment))
+			return -ENOEXEC;
+		if (segment.p_type == PT_LOAD &&
+		    buffer__append(&binary->segments, &segment, sizeof(segment)))
+			return -ENOMEM;
+	}
+	id_size = dwelf_elf_gnu_build_id(binary->elf, (const void **)&id);
+	for (ssize_t i = 0; i < MIN(id_size, BUILD_ID_TEXT_SIZE / 2); i++)
+		snprintf(binary->build_id + 2 * i, 3, "%02x", id[i]);
+	return 0;
+}
+
+static struct binary *create(const char *path, const char *root)
+{
+	struct binary *binary = calloc(1, sizeof(*binary));
+
+	elf_version(EV_CURRENT);
+	if (binary)
+		*binary = (struct binary){ .fd = -1, .path = strdup(path), .root = strdup(root) };
+	if (binary && binary->path && binary->root)
+		return binary;
+	binary__close(binary);
+	return NULL;
+}
+
+static int finish_opening(struct binary *binary, int error, struct binary **opened)
+{
+	if (!error)
+		error = read_headers(binary);
+	if (error)
+		binary__close(binary);
+	else
+		*opened = binary;
+	return error;
+}
+
+/* It is read, never mapped, since its owner may cut it short. A device is not even opened. */
+int binary__open(const char *file, const char *path, const char *root, struct binary **opened)
+{
+	struct binary *binary = create(path, root);
+
+	if (!binary)
+		return -ENOMEM;
+	if (stat(file, &binary->status))
+		return finish_opening(binary, -errno, opened);
+	if (!S_ISREG(binary->status.st_mode))
+		return finish_opening(binary, -ENOEXEC, opened);
+	binary->fd = open(file, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (binary->fd < 0 || fstat(binary->fd, &binary->status))
+		return finish_opening(binary, -errno, opened);
+	binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL);
+	return finish_opening(binary, 0, opened);
+}
+
+int binary__open_vdso(struct binary **opened)
+{
+	Elf64_Ehdr *image = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	struct binary *binary = image ? create("[vdso]", "") : NULL;
+
+	if (!binary)
+		return -ENOENT;
+	binary->elf = elf_memory((char *)image,
+				 image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
+	return finish_opening(binary, 0, opened);
+}
+
+static void forget_tables(struct binary *binary)
+{
+	if (binary->cfi)
+		dwarf_cfi_end(binary->cfi);
+	binary->cfi = NULL;
+	symbol_table__free(&binary->symbols);
+	binary->has_cfi = binary->has_symbols = false;
+}
+
+/* libelf keeps its own copy of each table that was read. */
+size_t binary__memory(const struct binary *binary)
+{
+	return 3 * binary->symbols.bytes;
+}
+
+void binary__unload(struct binary *binary)
+{
+	forget_tables(binary);
+	if (binary->fd < 0)
+		return;
+	elf_end(binary->elf);
+	binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL);
+}
+
+void binary__close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	forget_tables(binary);
+	elf_end(binary->elf);
+	close_fd(&binary->fd);
+	buffer__free(&binary->segments);
+	free(binary->path);
+	free(binary->root);
+	free(binary);
+}
+
+const struct symbol_table *binary__symbols(struct binary *binary)
+{
+	if (!binary->has_symbols)
+		elf_symbols__load(binary);
+	binary->has_symbols = true;
+	return &binary->symbols;
+}
+
+struct binary_traits binary__traits(struct binary *binary)
+{
+	binary__symbols(binary);
+	return binary->traits;
+}
+
+Dwarf_CFI *binary__cfi(struct binary *binary)
+{
+	if (!binary->has_cfi)
+		binary->cfi = dwarf_getcfi_elf(binary->elf);
+	binary->has_cfi = true;
+	return binary->cfi;
+}
+
+static bool translate(const struct binary *binary, bool from_address, uint64_t from, uint64_t *to)
+{
+	for (size_t i = 0; i < BUFFER_COUNT(&binary->segments, GElf_Phdr); i++) {
+		const GElf_Phdr *segment = &BUFFER_ITEMS(&binary->segments, GElf_Phdr)[i];
+		uint64_t inside = from - (from_address ? segment->p_vaddr : segment->p_offset);
+
+		if (inside < segment->p_filesz) {
+			*to = inside + (from_address ? segment->p_offset : segment->p_vaddr);
+			return true;
+		}
+	}
+	return false;
+}
+
+bool binary__offset_of(const struct binary *binary, uint64_t address, uint64_t *offset)
+{
+	return translate(binary, true, address, offset);
+}
+
+bool binary__address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
+{
+	return translate(binary, false, offset, address);
+}
+
+Elf_Scn *binary__section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = NULL;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return NULL;
+	while ((section = elf_nextscn(elf, section))) {
+		const char *its = gelf_getshdr(section, header)
+					  ? elf_strptr(elf, names, header->sh_name)
+					  : NULL;
+
+		if (its && strcmp(its, name) == 0)
+			break;
+	}
+	return section;
+}
+
+bool binary__is_native(const struct binary *binary)
+{
+	return binary->header.e_machine == NATIVE_MACHINE &&
+	       binary->header.e_ident[EI_CLASS] == ELFCLASS64;
+}

@@ -1,0 +1,58 @@
+/* An ELF executable or library, held open so that it may be deleted or replaced. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <gelf.h>
+#include <sys/stat.h>
+
+#include "symbols/symbol_table.h"
+
+#define BUILD_ID_TEXT_SIZE 81
+
+/* What its imports and definitions say about how it treats the stack. */
+struct binary_traits {
+	bool is_go;
+	bool unwinds_or_switches_stacks;
+};
+
+struct binary {
+	int fd; /* -1 for one in memory */
+	struct stat status;
+	char *path; /* as its process knows it */
+	char *root; /* where that process's / is, or "" */
+	Elf *elf;
+	GElf_Ehdr header;
+	char build_id[BUILD_ID_TEXT_SIZE];
+	struct buffer segments; /* of GElf_Phdr, the loaded ones */
+	/* Read on first use. */
+	bool has_symbols, has_cfi;
+	struct symbol_table symbols;
+	struct binary_traits traits;
+	Dwarf_CFI *cfi;
+};
+
+/* Opens `file`, which holds what the process knows as `path`. Gives -ENOEXEC if it is not ELF. */
+int binary__open(const char *file, const char *path, const char *root, struct binary **binary);
+
+/* The kernel's own library, which is the same in every 64-bit process. */
+int binary__open_vdso(struct binary **binary);
+
+void binary__close(struct binary *binary);
+
+/* Functions, from .symtab, .dynsym, a separate debug file and the unwind tables. */
+const struct symbol_table *binary__symbols(struct binary *binary);
+struct binary_traits binary__traits(struct binary *binary);
+
+/* Roughly what the symbols and tables take once read, and a way to give that back. */
+size_t binary__memory(const struct binary *binary);
+void binary__unload(struct binary *binary);
+
+/* NULL if it has no unwind tables. */
+Dwarf_CFI *binary__cfi(struct binary *binary);
+
+/* Addresses are those in the file's own tables. These return whether the place is loaded. */
+bool binary__offset_of(const struct binary *binary, uint64_t address, uint64_t *offset);
+bool binary__address_of(const struct binary *binary, uint64_t offset, uint64_t *address);
+
+Elf_Scn *binary__section(Elf *elf, const char *name, GElf_Shdr *header);
+bool binary__is_native(const struct binary *binary);

@@ -1,0 +1,42 @@
+/* Named ranges of addresses. A zeroed struct is empty. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/arena.h"
+#include "base/buffer.h"
+
+struct symbol {
+	uint64_t address;
+	uint64_t size;	  /* 0 if unknown */
+	const char *name; /* NULL for a function that only the unwind tables know */
+	bool is_ifunc;
+	uint32_t order; /* of adding */
+};
+
+struct symbol_table {
+	struct buffer symbols;
+	struct arena names;
+	size_t bytes;
+};
+
+/* Copies the first `length` bytes of `name`. */
+int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t length);
+
+/*
+ * Call it before looking up. Of several names for an address, the plainest comes first, or the
+ * last added if `newest_wins`.
+ */
+void symbol_table__sort(struct symbol_table *table, bool newest_wins);
+
+/* The symbol that holds the address, or NULL. One of unknown size reaches to the next. */
+const struct symbol *symbol_table__find(const struct symbol_table *table, uint64_t address);
+
+static inline const struct symbol *symbol_table__all(const struct symbol_table *table,
+						     size_t *count)
+{
+	*count = BUFFER_COUNT(&table->symbols, struct symbol);
+	return BUFFER_ITEMS(&table->symbols, struct symbol);
+}
+
+void symbol_table__free(struct symbol_table *table);

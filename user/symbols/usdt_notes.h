@@ -1,0 +1,13 @@
+/* The USDT probes that a binary declares. */
+#pragma once
+
+#include "symbols/binary.h"
+
+struct usdt_note {
+	const char *provider, *name, *arguments; /* they last as long as the binary */
+	uint64_t address;
+	uint64_t semaphore; /* an address, or 0 */
+};
+
+/* Appends a struct usdt_note for each place that has a probe. */
+int usdt_notes__read(struct binary *binary, struct buffer *notes);
