@@ -13,7 +13,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 VERSION := 0.1.0
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
-PACKAGES := libbpf libprotobuf-c libzstd zlib libdw capstone
+PACKAGES := libbpf libprotobuf-c libzstd zlib libdw capstone yajl
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-psabi
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)
@@ -49,6 +49,8 @@ $(BUILD)/%.o: %.c | $(PROTO).h $(SKELETON)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/user/report/page.o: $(wildcard user/report/assets/*)
 
 $(PROTO).o: $(PROTO).c
 	$(call say,CC,$<)

@@ -6,6 +6,12 @@
 #define MAGIC_ARG 3
 #define ADDRESS_ARG 4
 
+/* Wakes the thread that reads metrics, without waiting for the rings to be merged. */
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 65536);
+} phase_alerts SEC(".maps");
+
 __noinline int descends_from_weft(__u64 address)
 {
 	struct task_struct *task = (struct task_struct *)address;
@@ -30,6 +36,8 @@ __noinline int send_mark(__u32 tid, __u64 address)
 				 (void *)address) &&
 	    record.version == MARK_VERSION)
 		send_for_task(&record.head, sizeof(record), RECORD_LOSS_PROBES);
+	if (record.kind == MARK_PHASE_BEGIN || record.kind == MARK_PHASE_END)
+		bpf_ringbuf_output(&phase_alerts, &record.kind, sizeof(record.kind), 0);
 	return 0;
 }
 

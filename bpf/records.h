@@ -113,6 +113,7 @@ enum record_type {
 	RECORD_CENSUS_END,
 	RECORD_CLOCKS,
 	RECORD_MAPPING,
+	RECORD_METRICS,
 };
 
 struct record {
@@ -356,6 +357,8 @@ struct record_mark {
 
 #define MARK_MAGIC 0x77656674
 #define MARK_VERSION 1
+#define MARK_PHASE_BEGIN 1
+#define MARK_PHASE_END 2
 
 #define MAX_KERNEL_FRAMES 64
 #define MAX_USER_FRAMES 127

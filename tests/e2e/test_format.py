@@ -58,6 +58,7 @@ def test_a_trace_of_format_1_still_opens_whole():
         "select count(*) from slice where name glob 'sys_*'",
         "select count(*) from sched where utid != 0",
     )
+    assert {row["name"]: row["count"] for row in trace.report()["syscalls"]}["getppid"] == 21
     assert slices == sum(event.kind == "begin" for event in events)
     assert switches == sum(event.kind == "switch" and event["next"] != 0 for event in events) > 0
 

@@ -33,6 +33,7 @@ REFUSALS = [
     (["-a", "-f", "main"], 125, "no one executable"),
     (["--stacks=lbr", "RAN"], 125, "not dwarf or fp"),
     (["-F", "99", "RAN"], 125, "need --stacks"),
+    (["--interval", "1ms", "RAN"], 125, "under 10ms"),
     (["--user", "no-such-user", "RAN"], 125, "no user 'no-such-user'"),
     (["-o", "/no/such/t", "RAN"], 125, "cannot write /no/such/t: No such file"),
     (["-o", ".", "RAN"], 125, "Is a directory"),

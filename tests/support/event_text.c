@@ -12,6 +12,7 @@ static const char *const kinds[] = {
 	[EVENT_INSTANT] = "instant",
 	[EVENT_COUNTER] = "counter",
 	[EVENT_SAMPLE] = "sample",
+	[EVENT_METRICS] = "metrics",
 	[EVENT_PROCESS] = "process",
 	[EVENT_THREAD] = "thread",
 	[EVENT_THREAD_END] = "thread_end",
@@ -147,6 +148,15 @@ void event_text__print(FILE *out, const struct event *event)
 	case EVENT_COUNTER:
 		text(out, "name", event->counter.name->text);
 		fprintf(out, "\tvalue=%.17g", event->counter.value);
+		break;
+	case EVENT_METRICS:
+		number(out, "group", event->metrics->group);
+		text(out, "device", event->metrics->device);
+		number(out, "begin", (int64_t)event->metrics->begin_ns);
+		number(out, "end", (int64_t)event->metrics->end_ns);
+		number(out, "at_boundary", event->metrics->at_boundary);
+		for (int i = 0; i < METRIC_VALUES; i++)
+			fprintf(out, "\tvalue%d=%" PRIu64, i, event->metrics->values[i]);
 		break;
 	case EVENT_SAMPLE:
 		print_sample(out, event->sample);

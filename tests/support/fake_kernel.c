@@ -27,7 +27,7 @@ struct machine {
 	struct fake_options options;
 	struct fake_truth truth;
 	struct stitcher *stitcher;
-	uint64_t random, now;
+	uint64_t random, now, last_reading;
 	struct task tasks[FIRST_TID + TID_COUNT];
 	struct task *running[FAKE_CPUS];
 	unsigned int full_for[FAKE_CPUS]; /* records that the ring will still refuse */
@@ -363,6 +363,20 @@ static void make_mark(struct machine *machine, int cpu, struct task *task)
 	send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_PROBES);
 }
 
+static void read_metrics(struct machine *machine)
+{
+	struct record_metrics record = { head(machine, RECORD_METRICS, 0),
+					 { .begin_ns = MAX(machine->last_reading, FAKE_START_TS),
+					   .group = (uint8_t)pick(machine, METRIC_GROUPS),
+					   .at_boundary = pick(machine, 2),
+					   .device = { pick(machine, 2) ? 'd' : '\0' } } };
+
+	record.metrics.end_ns = machine->last_reading = machine->now;
+	for (uint32_t i = pick(machine, METRIC_VALUES + 1); i-- > 0;)
+		record.metrics.values[i] = pick(machine, 100000);
+	deliver(machine, NO_CPU, &record, sizeof(record));
+}
+
 static void survey(struct machine *machine)
 {
 	struct record mark = head(machine, RECORD_CENSUS_BEGIN, 0);
@@ -389,6 +403,7 @@ static void survey(struct machine *machine)
 			deliver(machine, NO_CPU, &call, sizeof(call));
 		}
 	}
+	read_metrics(machine);
 	mark.type = RECORD_OPEN_CALLS_END;
 	deliver(machine, NO_CPU, &mark, sizeof(mark));
 	mark = head(machine, RECORD_CENSUS_END, 0);

@@ -1,6 +1,7 @@
 """Runs weft and the workloads, and reads what weft wrote."""
 
 import contextlib
+import json
 import os
 import re
 import subprocess
@@ -82,6 +83,24 @@ class Trace:
                 events.append(Event(int(ts), kind, int(tid), {k: judge.cell(v) for k, v in fields}))
         return events
 
+    def report(self, *options):
+        """The JSON report, whose parts must add up everywhere."""
+        done = run(BUILD / "sanitized/weft", "report", self.path, "--json", *options)
+        assert done.returncode == 0, done.stderr
+        report = json.loads(done.stdout)
+        totals = {
+            "commands": "thread_ns",
+            "processes": "thread_ns",
+            "phases": "thread_ns",
+            "threads": "wall_ns",
+            "spans": "total_ns",
+        }
+        for rows, total in totals.items():
+            assert all(sum(row["time_ns"].values()) == row[total] < 2**62 for row in report[rows])
+        for rows in ("commands", "processes", "threads"):
+            assert sum(row[totals[rows]] for row in report[rows]) == report["thread_ns"]
+        return report
+
     def is_complete(self):
         return len(self.events("recording_end")) == 1
 
@@ -158,6 +177,10 @@ class Lab:
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(process.pid, 9)
             process.wait()
+
+
+def by_name(rows):
+    return {row["name"]: row for row in rows}
 
 
 def go(process):

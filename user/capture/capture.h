@@ -24,6 +24,7 @@ struct capture_config {
 	bool record_text; /* command lines and paths */
 	struct syscall_selection syscalls;
 	uint64_t min_duration_ns;
+	uint64_t interval_ns; /* of metrics */
 	struct probe_plan probes;
 	enum stack_mode stacks;
 	uint64_t sample_period_ns, long_block_ns;

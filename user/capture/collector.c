@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "capture/drain.h"
 #include "capture/kernel_clock.h"
+#include "capture/meter.h"
 #include "capture/surveys.h"
 
 #define BACKLOG_BYTES (24 * MIB)
@@ -21,6 +22,14 @@
 #define CENSUS_REST_FACTOR 20
 #define MIN_CENSUS_REST_NS (100 * NS_PER_MS)
 
+/* The merger's streams, after those of the CPUs. */
+enum {
+	SURVEY_STREAM,
+	MAPPING_STREAM,
+	METRICS_STREAM,
+	EXTRA_STREAMS
+};
+
 struct collector {
 	struct collector_config config;
 	int64_t clock_offset_ns;
@@ -29,6 +38,8 @@ struct collector {
 	struct stitcher *stitcher;
 	struct drain *drain;
 	struct resolver *resolver;
+	struct meter *meter;
+	uint64_t watch_list_due;
 	uint64_t spans_reported_until;
 	struct buffer surveyed;
 	uint64_t census_allowed_at, open_calls_due, clocks_due, skips_due;
@@ -51,7 +62,7 @@ static uint64_t now_of(const struct collector *collector)
 /* Surveys come after every ring's watermark, so their stream never holds the merger back. */
 static int deliver_surveys(struct collector *collector)
 {
-	int error = merger__deliver(collector->merger, collector->config.cpu_count,
+	int error = merger__deliver(collector->merger, collector->config.cpu_count + SURVEY_STREAM,
 				    collector->surveyed.data, collector->surveyed.size, UINT64_MAX);
 
 	buffer__free(&collector->surveyed);
@@ -59,7 +70,7 @@ static int deliver_surveys(struct collector *collector)
 }
 
 /*
- * Mappings have a stream of their own, after the surveys'. Every one up to the rings' watermark is
+ * Every mapping up to the rings' watermark is
  * in perf's rings by now, so they are fetched between learning that time and merging up to it.
  */
 static int fetch_mappings(struct collector *collector)
@@ -70,8 +81,9 @@ static int fetch_mappings(struct collector *collector)
 			    : 0;
 
 	return error ? error
-		     : merger__deliver(collector->merger, collector->config.cpu_count + 1,
-				       frames.data, frames.size, UINT64_MAX);
+		     : merger__deliver(collector->merger,
+				       collector->config.cpu_count + MAPPING_STREAM, frames.data,
+				       frames.size, UINT64_MAX);
 }
 
 static int take_blocked_stacks(struct collector *collector)
@@ -118,11 +130,32 @@ static bool is_due(uint64_t *due, uint64_t now, uint64_t period)
 	return true;
 }
 
+/* With -a the targets are the node, whose own figures say the same. */
+static void update_watch_list(struct collector *collector, uint64_t now)
+{
+	struct buffer processes = { 0 };
+
+	if (collector->config.capture->target == TARGET_NODE || now < collector->watch_list_due ||
+	    !proc_numbers_as_we_do())
+		return;
+	stitcher__list_processes(collector->stitcher, &processes);
+	/* COMMAND is not traced until its exec, and may have done much before the next round. */
+	if (!processes.size && collector->config.capture->target == TARGET_COMMAND)
+		buffer__append(
+			&processes,
+			&(struct watched_process){ collector->config.capture->pids[0], false },
+			sizeof(struct watched_process));
+	if (processes.size)
+		collector->watch_list_due = now + collector->config.capture->interval_ns / 2;
+	meter__watch(collector->meter, &processes);
+}
+
 static int run_due_surveys(struct collector *collector)
 {
 	uint64_t now = now_of(collector);
 	int error = 0;
 
+	update_watch_list(collector, now);
 	if (is_due(&collector->clocks_due, now, CLOCKS_PERIOD_NS))
 		error = survey__clocks(collector->clock_offset_ns, &collector->surveyed);
 	if (!error && now >= collector->census_allowed_at &&
@@ -157,6 +190,8 @@ static int run_last_surveys(struct collector *collector, uint64_t *end_ts)
 	uint64_t min_duration_ns = collector->config.capture->min_duration_ns;
 	int error = 0;
 
+	meter__destroy(collector->meter);
+	collector->meter = NULL;
 	/* The stitcher may not yet have come to the loss or the arrival that would ask for it. */
 	if (read_final_losses(collector) || collector->config.capture->target == TARGET_CGROUP)
 		error = take_census(collector);
@@ -271,7 +306,7 @@ static int create_stages(struct collector *collector)
 	};
 
 	collector->stitcher = stitcher__create(&stitching);
-	collector->merger = merger__create(config->cpu_count + 2, BACKLOG_BYTES);
+	collector->merger = merger__create(config->cpu_count + EXTRA_STREAMS, BACKLOG_BYTES);
 	collector->final_losses = calloc(config->cpu_count, sizeof(*collector->final_losses));
 	if (!collector->stitcher || !collector->merger || !collector->final_losses)
 		return log__out_of_memory();
@@ -299,6 +334,13 @@ static int begin(struct collector *collector)
 		error = create_stages(collector);
 	if (!error)
 		error = fetch_mappings(collector);
+	if (!error)
+		error = meter__start(
+			&(struct meter_config){
+				config->capture->interval_ns, collector->clock_offset_ns,
+				programs__phase_alerts_fd(config->programs), collector->merger,
+				config->cpu_count + METRICS_STREAM },
+			&collector->meter);
 	if (!error)
 		error = run_due_surveys(collector);
 	if (error)
@@ -363,6 +405,7 @@ void collector__destroy(struct collector *collector)
 	if (!collector)
 		return;
 	collector__stop(collector);
+	meter__destroy(collector->meter);
 	merger__destroy(collector->merger);
 	stitcher__destroy(collector->stitcher);
 	resolver__destroy(collector->resolver);

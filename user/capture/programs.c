@@ -238,6 +238,11 @@ int programs__rings_fd(const struct programs *programs)
 	return bpf_map__fd(programs->bpf->maps.rings);
 }
 
+int programs__phase_alerts_fd(const struct programs *programs)
+{
+	return bpf_map__fd(programs->bpf->maps.phase_alerts);
+}
+
 int programs__held_calls_fd(const struct programs *programs)
 {
 	return bpf_map__fd(programs->bpf->maps.held_calls);

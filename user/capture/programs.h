@@ -26,6 +26,7 @@ void programs__destroy(struct programs *programs);
 void programs__set_recording(struct programs *programs, bool recording);
 
 int programs__rings_fd(const struct programs *programs);
+int programs__phase_alerts_fd(const struct programs *programs);
 int programs__held_calls_fd(const struct programs *programs);
 const volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
 

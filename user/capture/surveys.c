@@ -37,8 +37,7 @@ static size_t read_path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MA
 	return end ? (size_t)(end - path) + 1 : 0;
 }
 
-/* After `unshare --pid` without a new /proc, a pid there is another process's. */
-static bool proc_numbers_as_we_do(void)
+bool proc_numbers_as_we_do(void)
 {
 	char link[16] = "";
 

@@ -4,6 +4,9 @@
 #include "base/buffer.h"
 #include "capture/programs.h"
 
+/* After `unshare --pid` without a new /proc, a pid there is another process's. */
+bool proc_numbers_as_we_do(void);
+
 /* Every traced task with its state, its call and, if `with_text`, its command line and path. */
 int survey__census(struct programs *programs, bool with_text, struct buffer *frames);
 

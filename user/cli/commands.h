@@ -4,5 +4,7 @@
 
 extern const struct cli_command record_command;
 extern const struct cli_command mark_command;
+extern const struct cli_command report_command;
+extern const struct cli_command compare_command;
 extern const struct cli_command probes_command;
 extern const struct cli_command doctor_command;

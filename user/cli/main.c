@@ -6,6 +6,7 @@
 #include "cli/commands.h"
 
 static const struct cli_command *const commands[] = { &record_command, &mark_command,
+						      &report_command, &compare_command,
 						      &probes_command, &doctor_command };
 
 static void print_help(FILE *out)
@@ -28,6 +29,15 @@ static void fill_closed_streams(void)
 	close_fd(&fd);
 }
 
+/* A report that did not fit on the disk is a failure. */
+static int checked(int status)
+{
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return status;
+	log__errno("cannot write to standard output");
+	return EXIT_FAILURE;
+}
+
 int main(int argc, char **argv)
 {
 	fill_closed_streams();
@@ -45,7 +55,7 @@ int main(int argc, char **argv)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[1], commands[i]->name))
-			return commands[i]->run(argc - 1, argv + 1);
+			return checked(commands[i]->run(argc - 1, argv + 1));
 	log__print("'%s' is not a subcommand; see `weft --help`", argv[1]);
 	return EXIT_USAGE;
 }

@@ -9,6 +9,7 @@
 #include "base/util.h"
 
 #define MAX_OPTIONS 64
+#define OPERAND_CODE 1
 #define FIRST_LONG_CODE 256
 #define HELP_COLUMN 32
 
@@ -70,7 +71,7 @@ static void print_help(const struct cli_command *command)
 static void describe_for_getopt(const struct cli_command *command, struct option *longs,
 				char *letters)
 {
-	letters = stpcpy(letters, "+:");
+	letters = stpcpy(letters, command->take_operand ? "-:" : "+:");
 	for (size_t i = 0; i < count_options(command); i++) {
 		const struct cli_option *option = option_at(command, i);
 
@@ -112,6 +113,10 @@ int options__parse(const struct cli_command *command, int argc, char **argv, voi
 
 		if (code == ':' || code == '?')
 			return report_misuse(command, code, argv[optind - 1]);
+		if (code == OPERAND_CODE && command->take_operand) {
+			error = command->take_operand(settings, optarg);
+			continue;
+		}
 		while (code_of(command, i) != code)
 			i++;
 		if (!option_at(command, i)->apply) {
@@ -120,6 +125,8 @@ int options__parse(const struct cli_command *command, int argc, char **argv, voi
 		}
 		error = option_at(command, i)->apply(settings, optarg);
 	}
+	while (!error && command->take_operand && optind < argc)
+		error = command->take_operand(settings, argv[optind++]);
 	*rest = optind;
 	return error;
 }

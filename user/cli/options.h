@@ -22,6 +22,8 @@ struct cli_command {
 	const char *examples;
 	const struct cli_option *options;
 	size_t option_count;
+	/* If set, it gets each other word, and options may come after those. */
+	int (*take_operand)(void *settings, const char *value);
 	int (*run)(int argc, char **argv); /* returns the exit status */
 };
 

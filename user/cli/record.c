@@ -12,6 +12,8 @@
 
 #define MIN_RING_BYTES (4 * KIB)
 #define MAX_RING_BYTES GIB
+#define DEFAULT_INTERVAL_NS (100 * NS_PER_MS)
+#define MIN_INTERVAL_NS (10 * NS_PER_MS)
 /* Odd, so that it does not fall into step with a program's own timers. */
 #define DEFAULT_SAMPLE_HZ 499
 #define MAX_SAMPLE_HZ 10000
@@ -69,6 +71,18 @@ static int set_duration(void *settings, const char *value)
 
 	if (!error && !options->duration_ns)
 		return log__fail(EINVAL, "-d: '%s' leaves no time to record", value);
+	return error;
+}
+
+static int set_interval(void *settings, const char *value)
+{
+	uint64_t *ns = &((struct record_options *)settings)->capture.interval_ns;
+	int error = options__time("--interval", value, ns);
+
+	if (!error && *ns < MIN_INTERVAL_NS)
+		return log__fail(
+			ERANGE, "--interval: '%s' is under 10ms, the tick of the kernel's counters",
+			value);
 	return error;
 }
 
@@ -193,6 +207,7 @@ static const struct cli_option table[] = {
 	{ "frequency", 'F', "HZ", set_frequency, "Of on-CPU samples; default 499" },
 	{ "long-block", 0, "TIME", set_long_block,
 	  "The shortest block that gets a stack; default 1ms" },
+	{ "interval", 0, "TIME", set_interval, "Period of the node's metrics; default 100ms" },
 	{ "compress", 0, "CODEC", set_compression,
 	  "zstd[:LEVEL], deflate or none. The default,\nzstd, needs Perfetto v58" },
 	{ "buffer-size", 0, "SIZE", set_buffer_size, "Of each CPU's ring, such as 64K or 8M" },
@@ -225,7 +240,10 @@ static int complete(struct record_options *options)
 static int run(int argc, char **argv)
 {
 	struct record_options options = {
-		.capture = { .inherit = true, .sched = true, .record_text = true },
+		.capture = { .inherit = true,
+			     .sched = true,
+			     .record_text = true,
+			     .interval_ns = DEFAULT_INTERVAL_NS },
 		.output = "weft.pftrace",
 		.compression = DEFAULT_COMPRESSION,
 	};

@@ -14,6 +14,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/metrics.h"
 #include "model/names.h"
 
 #define MAX_CPUS 1024 /* Perfetto refuses a trace with more */
@@ -30,7 +31,8 @@ enum event_kind {
 	EVENT_SLICE_END, /* closes the innermost slice of its thread or lane */
 	EVENT_INSTANT,
 	EVENT_COUNTER,
-	EVENT_SAMPLE,	  /* comes a little after its moment, and maybe after its thread's end */
+	EVENT_SAMPLE, /* comes a little after its moment, and maybe after its thread's end */
+	EVENT_METRICS,
 	EVENT_PROCESS,	  /* new or changed, with its pid in tid; precedes its threads */
 	EVENT_THREAD,	  /* new or changed */
 	EVENT_THREAD_END, /* a leader's comes last, and ends the process */
@@ -225,6 +227,7 @@ struct event {
 			double value;
 		} counter;
 		const struct sample *sample;
+		const struct metrics *metrics;
 		const struct process_info *process;
 		const struct thread_info *thread;
 		struct {

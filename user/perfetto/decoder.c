@@ -45,6 +45,27 @@ static int decode_counter(struct decoder *decoder, const Pf__Packet *packet)
 	return 0;
 }
 
+static int decode_metrics(struct decoder *decoder, const Pf__Packet *packet)
+{
+	const Pf__Metrics *exact = packet->metrics;
+	struct metrics metrics = { .begin_ns = packet->timestamp - exact->interval_ns,
+				   .end_ns = packet->timestamp,
+				   .group = (uint8_t)exact->group,
+				   .at_boundary = exact->at_boundary };
+	struct event *event;
+
+	if (exact->group >= METRIC_GROUPS || exact->interval_ns > packet->timestamp)
+		return -EBADMSG;
+	text__clean_into(metrics.device, sizeof(metrics.device),
+			 exact->device ? exact->device : "");
+	for (size_t i = 0; i < MIN(exact->n_values, METRIC_VALUES); i++)
+		metrics.values[i] = exact->values[i];
+	event = decoder__add(decoder, EVENT_METRICS, packet->timestamp + exact->delay_ns);
+	if (event)
+		event->metrics = arena__copy(&decoder->out->storage, &metrics, sizeof(metrics));
+	return event && event->metrics ? 0 : -ENOMEM;
+}
+
 static int decode_clocks(struct decoder *decoder, const Pf__Packet *packet)
 {
 	struct event *event = decoder__add(decoder, EVENT_CLOCKS, packet->timestamp);
@@ -91,6 +112,8 @@ static int decode_packet(struct decoder *decoder, const Pf__Packet *packet)
 		return decode_sample_packet(decoder, packet);
 	if (packet->counter_name && packet->track_event)
 		return decode_counter(decoder, packet);
+	if (packet->metrics)
+		return decode_metrics(decoder, packet);
 	if (packet->ftrace_events)
 		return decode_bundle(decoder, packet->ftrace_events);
 	if (packet->process_tree)

@@ -45,6 +45,8 @@ enum track_event_type {
 #define TRACK_FIXED (1ULL << 62)
 #define TRACK_RECORDING (TRACK_FIXED + 1)
 #define TRACK_OLD_VIEWER (TRACK_FIXED + 2)
+#define TRACK_METRICS (TRACK_FIXED + 3) /* and the next */
+#define TRACK_GAUGES(hash) (1ULL << 60 | ((hash) & ((1ULL << 56) - 1)) << 4)
 #define TRACK_LOSS(cpu) (TRACK_FIXED + MAX_CPUS + (cpu))
 #define TRACK_COUNTER(name_id) (TRACK_FIXED + (1ULL << 32) + (name_id))
 #define TRACK_PROCESS(serial) (TRACK_FIXED + (2ULL << 32) + (serial))

@@ -7,6 +7,7 @@
 #include "perfetto/file_writer.h"
 #include "perfetto/header_packets.h"
 #include "perfetto/lane_tracks.h"
+#include "perfetto/metric_tracks.h"
 #include "perfetto/sample_encoder.h"
 #include "perfetto/slice_encoder.h"
 #include "perfetto/status_packets.h"
@@ -22,6 +23,7 @@ struct trace_writer {
 	struct bundle_encoder *bundles;
 	struct sample_encoder running_samples, blocked_samples;
 	struct idmap described_tracks;
+	struct metric_tracks metrics;
 	struct task_packets tasks;
 	struct written_thread nobody;
 	size_t bundle_size;
@@ -64,6 +66,7 @@ void trace_writer__destroy(struct trace_writer *writer)
 	sample_encoder__restart(&writer->running_samples);
 	sample_encoder__restart(&writer->blocked_samples);
 	idmap__clear(&writer->described_tracks, NULL);
+	metric_tracks__free(&writer->metrics);
 	task_packets__free(&writer->tasks);
 	free(writer);
 }
@@ -143,6 +146,8 @@ static int add_event(struct trace_writer *writer, const struct event *event)
 		return sample_encoder__add(event->sample->blocked ? &writer->blocked_samples
 								  : &writer->running_samples,
 					   event, out);
+	case EVENT_METRICS:
+		return metric_tracks__add(&writer->metrics, event, out);
 	case EVENT_SWITCH:
 		return add_to_bundle(writer, event, event->switched.next_tid);
 	case EVENT_WAKING:

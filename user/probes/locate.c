@@ -58,8 +58,8 @@ static int add_path(struct buffer *binaries, const char *path)
 			ENOEXEC,
 			"%s is not an ELF binary; for a script, name its interpreter as BINARY",
 			path);
-	return error ? log__fail(-error, "cannot read %s: %s", path, strerror(-error))
-		     : add(binaries, binary);
+	return binary ? add(binaries, binary)
+		      : log__fail(-error, "cannot read %s: %s", path, strerror(-error));
 }
 
 int locate__executables(const struct probe_targets *targets, struct buffer *binaries)

@@ -28,8 +28,8 @@ static int add_args(struct plan_request *request, const struct usdt_note *note,
 	const struct probe_spec *spec = request->spec;
 	unsigned int declared = registers__count_usdt_args(note->arguments);
 
-	for (uint8_t i = 0; i < (spec->arg_count ? spec->arg_count : MIN(declared, MAX_PROBE_ARGS));
-	     i++) {
+	for (unsigned int i = 0;
+	     i < (spec->arg_count ? spec->arg_count : MIN(declared, MAX_PROBE_ARGS)); i++) {
 		struct arg_choice choice = spec->args[i];
 		struct probe_arg arg;
 

@@ -38,6 +38,7 @@ static void describe_events(const struct record_options *options, FILE *out)
 		fprintf(out, " --stacks=%s --frequency %llu --long-block %" PRIu64 "ns",
 			capture->stacks == STACKS_DWARF ? "dwarf" : "fp",
 			NS_PER_S / capture->sample_period_ns, capture->long_block_ns);
+	fprintf(out, " --interval %gms", (double)capture->interval_ns / NS_PER_MS);
 	if (capture->irqs)
 		fputs(" --irqs", out);
 	if (capture->min_duration_ns)

@@ -116,6 +116,7 @@ void progress__summarise(struct progress *progress, const struct progress_figure
 	log__print("recorded %s: %s", units__time(figures->elapsed_ns).text, counts);
 	if (total_lost(totals))
 		warn_of_loss(totals, ring_bytes);
-	log__print("wrote %s (%s). Open it at https://ui.perfetto.dev", output->path,
-		   units__size(figures->file_bytes).text);
+	log__print("wrote %s (%s). Run `weft report %s`, or open it at https://ui.perfetto.dev",
+		   output->path, units__size(figures->file_bytes).text,
+		   output->is_file ? output->path : "FILE");
 }

@@ -12,7 +12,8 @@
 #define INSTANT_LANE 1
 
 _Static_assert(sizeof(struct weft_mark) == sizeof(struct record_mark) - sizeof(struct record) &&
-		       WEFT_MARK_MAGIC == MARK_MAGIC && WEFT_MARK_VERSION == MARK_VERSION,
+		       WEFT_MARK_MAGIC == MARK_MAGIC && WEFT_MARK_VERSION == MARK_VERSION &&
+		       WEFT_BEGIN == MARK_PHASE_BEGIN && WEFT_END == MARK_PHASE_END,
 	       "the BPF program reads what include/weft.h writes");
 
 struct mark {

@@ -87,6 +87,11 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	case RECORD_MAPPING:
 		samples__mapping(stitcher, body);
 		break;
+	case RECORD_METRICS:
+		emit(stitcher,
+		     &(struct event){ .kind = EVENT_METRICS,
+				      .metrics = &((const struct record_metrics *)body)->metrics });
+		break;
 	case RECORD_OPEN_CALLS_END:
 		stitcher->open_calls_checked = stitcher->record_ts;
 		break;
@@ -171,6 +176,19 @@ bool stitcher__take_census_wish(struct stitcher *stitcher)
 
 	stitcher->wants_census = false;
 	return wanted;
+}
+
+void stitcher__list_processes(const struct stitcher *stitcher, struct buffer *processes)
+{
+	uint64_t start_ns = trace_time(stitcher, stitcher->config.start_ts);
+	const struct process *process;
+
+	idmap__for_each (&stitcher->processes, process)
+		if (process->traced && !process->info.is_kernel)
+			buffer__append(processes,
+				       &(struct watched_process){
+					       process->pid, process->info.start_ns < start_ns },
+				       sizeof(struct watched_process));
 }
 
 const struct stitcher_totals *stitcher__totals(const struct stitcher *stitcher)

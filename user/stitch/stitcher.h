@@ -7,6 +7,8 @@
 
 #include <stddef.h>
 
+#include "base/buffer.h"
+#include "metrics/processes.h"
 #include "model/event.h"
 #include "model/probe.h"
 #include "records.h"
@@ -18,6 +20,11 @@
 
 /* For records that the collector makes itself. */
 #define NO_CPU UINT32_MAX
+
+struct record_metrics {
+	struct record head;
+	struct metrics metrics;
+};
 
 struct stitcher_config {
 	uint32_t cpu_count;
@@ -62,6 +69,9 @@ int stitcher__add_loss(struct stitcher *stitcher, enum loss_kind kind, uint64_t 
 
 /* Whether a census would tell it something. Asking clears the wish. */
 bool stitcher__take_census_wish(struct stitcher *stitcher);
+
+/* Appends a struct watched_process for each that is traced. */
+void stitcher__list_processes(const struct stitcher *stitcher, struct buffer *processes);
 
 const struct stitcher_totals *stitcher__totals(const struct stitcher *stitcher);
 size_t stitcher__live_threads(const struct stitcher *stitcher);

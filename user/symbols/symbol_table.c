@@ -33,9 +33,11 @@ static int compare_plainest(const void *left, const void *right)
 		return COMPARE(a->address, b->address);
 	if (a_rank != b_rank)
 		return COMPARE(a_rank, b_rank);
-	if (a->name && strlen(a->name) != strlen(b->name))
+	if (!a->name || !b->name)
+		return 0;
+	if (strlen(a->name) != strlen(b->name))
 		return COMPARE(strlen(a->name), strlen(b->name));
-	return a->name ? strcmp(a->name, b->name) : 0;
+	return strcmp(a->name, b->name);
 }
 
 static int compare_newest(const void *left, const void *right)

@@ -1,0 +1,136 @@
+#include <math.h>
+#include <string.h>
+
+#include "analysis/analysis.h"
+#include "analysis/comparison.h"
+#include "base/clock.h"
+#include "base/util.h"
+#include "fake_kernel.h"
+#include "unit.h"
+
+static struct split sum_of_threads(const struct report *report)
+{
+	struct split sum = { 0 };
+	struct thread_row row;
+
+	for (uint64_t i = 0; i < report->threads.count; i++) {
+		assert_int_equal(spool__get(&report->threads, i, &row), 0);
+		assert_true(split__total(&row.time) <= report->whole.duration_ns);
+		split__add(&sum, &row.time);
+	}
+	return sum;
+}
+
+/* The total is kept apart from the threads' own, so their agreeing checks both. */
+static void the_parts_add_up_on_a_random_machine(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 0; seed < 60; seed++) {
+		struct trace_header header = { .start_ns = FAKE_START_TS };
+		struct names *names = names__create();
+		struct analysis *analysis = analysis__create(&header, names, seed & 2 ? "a" : NULL);
+		struct fake_truth truth =
+			fake_kernel__run(&(struct fake_options){ seed, 20000, seed & 1, 0 }, names,
+					 analysis__sink(analysis));
+		struct report *report;
+		struct split threads;
+		uint64_t calls = 0;
+
+		assert_int_equal(analysis__finish(analysis, &report), 0);
+		threads = sum_of_threads(report);
+		assert_true(threads.ns[PART_RUNNING] > 0 && threads.ns[PART_INPUT] > 0);
+		assert_memory_equal(&threads, &report->whole.time, sizeof(threads));
+		for (size_t i = 0; i < report__count(report, TALLY_SPANS); i++)
+			assert_int_equal(split__total(&report__tally(report, TALLY_SPANS, i)->time),
+					 report__tally(report, TALLY_SPANS, i)->durations.total);
+		for (size_t i = 0; i < report__count(report, TALLY_SYSCALLS); i++)
+			calls += report__tally(report, TALLY_SYSCALLS, i)->count;
+		assert_true(seed & 2 ? calls <= truth.syscalls
+				     : calls + report->lost[LOSS_SYSCALLS] == truth.syscalls);
+		report__destroy(report);
+	}
+}
+
+static void percentiles_are_within_one_percent(void **state)
+{
+	CLEANUP(histogram__free) struct histogram histogram = { 0 };
+
+	(void)state;
+	for (uint64_t i = 1; i <= 100000; i++)
+		histogram__add(&histogram, i * 1000);
+	assert_in_range(histogram__percentile(&histogram, 50), 49500000, 50500000);
+	assert_in_range(histogram__percentile(&histogram, 99), 98010000, 99990000);
+	histogram__add(&histogram, UINT64_MAX);
+	assert_int_equal(histogram__percentile(&histogram, 100), UINT64_MAX);
+}
+
+static void an_hour_of_readings_keeps_its_rates(void **state)
+{
+	CLEANUP(series__free) struct series series = { 0 };
+	struct gauge gauges[MAX_GAUGES];
+	struct device_series *device;
+	struct metrics point;
+
+	(void)state;
+	for (uint64_t ts = 0; ts < 3600 * NS_PER_S; ts += 100 * NS_PER_MS)
+		series__add(
+			&series,
+			&(struct metrics){
+				ts, ts + 100 * NS_PER_MS, METRICS_NETWORK, false, "lo", { 500 } });
+	assert_int_equal(series.devices.count, 1);
+	idmap__for_each (&series.devices, device) {
+		assert_true(series__point(device, 100, &point));
+		metrics__gauges(&point, gauges);
+		assert_true(fabs(gauges[0].value - 5000) < 1);
+	}
+}
+
+/* Each run is one thread that runs for 500 and waits in `part` for the rest, and one that sleeps.
+ */
+static struct change judge(const uint64_t *base, const uint64_t *later, size_t runs, enum part part)
+{
+	CLEANUP(comparison__free) struct comparison comparison = { 0 };
+	static struct report report;
+
+	for (size_t i = 0; i < 2 * runs; i++) {
+		uint64_t ns = i < runs ? base[i] : later[i - runs];
+
+		report.whole = (struct phase_row){
+			.duration_ns = ns, .time.ns = { [PART_RUNNING] = 500, [PART_SLEEP] = ns }
+		};
+		report.whole.time.ns[part] += ns - 500;
+		comparison__add(&comparison, i < runs ? SIDE_BASE : SIDE_NEW, &report);
+	}
+	comparison__conclude(&comparison);
+	return *comparison__change(&comparison, 0);
+}
+
+static void a_change_is_real_only_beyond_the_spread(void **state)
+{
+	static const uint64_t steady[] = { 1000, 1010, 990, 1005, 995 },
+			      slower[] = { 1200, 1210, 1190, 1205, 1195 },
+			      outlier[] = { 1000, 1010, 990, 1005, 3000 },
+			      noisy[] = { 900, 1500, 1200, 1000, 1400 };
+
+	(void)state;
+	assert_int_equal(judge(steady, slower, 5, PART_LOCK).verdict, VERDICT_SLOWER);
+	assert_int_equal(judge(slower, steady, 5, PART_LOCK).verdict, VERDICT_FASTER);
+	assert_int_equal(judge(outlier, slower, 5, PART_LOCK).verdict, VERDICT_SLOWER);
+	assert_int_equal(judge(steady, outlier, 5, PART_LOCK).verdict, VERDICT_NO_CHANGE);
+	assert_int_equal(judge(steady, noisy, 5, PART_LOCK).verdict, VERDICT_NO_CHANGE);
+	assert_int_equal(judge(steady, slower, 1, PART_LOCK).verdict, VERDICT_NOISE_UNKNOWN);
+	for (enum part part = PART_RUNNING; part < PART_CHILD; part++)
+		assert_int_equal(judge(steady, slower, 5, part).cause, part);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_parts_add_up_on_a_random_machine),
+		cmocka_unit_test(percentiles_are_within_one_percent),
+		cmocka_unit_test(an_hour_of_readings_keeps_its_rates),
+		cmocka_unit_test(a_change_is_real_only_beyond_the_spread),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

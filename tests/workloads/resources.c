@@ -1,0 +1,79 @@
+/* `resources FILE`: back-to-back phases that send 200 MiB, write 128 MiB and touch 100,000 pages.
+ */
+#include <netinet/in.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+
+#include "weft.h"
+#include "workload.h"
+
+#define MIB (1 << 20)
+#define PAGES 100000L
+
+static char block[MIB];
+
+static void *drain(void *listener)
+{
+	static char received[MIB];
+	int peer = accept(*(int *)listener, NULL, NULL);
+
+	while (read(peer, received, sizeof(received)) > 0)
+		continue;
+	return NULL;
+}
+
+static void send_over_loopback(void)
+{
+	struct sockaddr_in address = { .sin_family = AF_INET,
+				       .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int listener = socket(AF_INET, SOCK_STREAM, 0), sender = socket(AF_INET, SOCK_STREAM, 0);
+	socklen_t size = sizeof(address);
+	pthread_t receiver;
+
+	CHECK(bind(listener, (void *)&address, size) == 0 && listen(listener, 1) == 0);
+	CHECK(getsockname(listener, (void *)&address, &size) == 0 &&
+	      connect(sender, (void *)&address, size) == 0);
+	receiver = start_thread(drain, &listener);
+	for (int i = 0; i < 200; i++)
+		CHECK(write(sender, block, MIB) == MIB);
+	close(sender);
+	pthread_join(receiver, NULL);
+}
+
+static void write_to_disk(const char *path)
+{
+	int file = open(path, O_CREAT | O_WRONLY, 0600);
+
+	for (int i = 0; i < 128; i++)
+		CHECK(write(file, block, MIB) == MIB);
+	CHECK(fsync(file) == 0);
+}
+
+static void touch_pages(void)
+{
+	long page = sysconf(_SC_PAGESIZE);
+	char *memory = mmap(NULL, (size_t)(PAGES * page), PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	madvise(memory, (size_t)(PAGES * page), MADV_NOHUGEPAGE);
+	for (long i = 0; i < PAGES; i++)
+		memory[i * page] = 1;
+}
+
+int main(int argc, char **argv)
+{
+	CHECK(argc == 2);
+	weft_begin("network", 0);
+	send_over_loopback();
+	weft_end("network", 0);
+	weft_begin("disk", 0);
+	write_to_disk(argv[1]);
+	weft_end("disk", 0);
+	weft_begin("pages", 0);
+	touch_pages();
+	weft_end("pages", 0);
+	weft_begin("rest", 0);
+	usleep(300000);
+	weft_end("rest", 0);
+	return 0;
+}

@@ -1,0 +1,197 @@
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/state.h"
+#include "base/log.h"
+#include "base/util.h"
+
+void analysis__check(struct analysis *analysis, int error)
+{
+	if (error && !analysis->error)
+		analysis->error = error == -ENOMEM ? log__out_of_memory() : error;
+}
+
+struct tally *analysis__tally(struct analysis *analysis, enum tally_kind kind,
+			      const struct name *name)
+{
+	uint64_t key = (uint64_t)name->id * TALLY_KINDS + kind;
+	struct tally *tally = idmap__get(&analysis->tallies, key);
+
+	if (tally)
+		return tally;
+	if (buffer__reserve(&analysis->report->tallies[kind], sizeof(tally)))
+		tally = idmap__put_new(&analysis->tallies, key, sizeof(*tally));
+	if (!tally) {
+		analysis__check(analysis, -ENOMEM);
+		return NULL;
+	}
+	tally->name = name;
+	buffer__append(&analysis->report->tallies[kind], &tally, sizeof(tally));
+	return tally;
+}
+
+void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct instance instance)
+{
+	struct instance *slowest = analysis->report->slowest[kind];
+	const struct live_thread *thread = idmap__get(&analysis->threads, instance.tid);
+	size_t at = MAX_SLOWEST - 1;
+
+	if (thread)
+		memcpy(instance.thread, thread->row.name, sizeof(instance.thread));
+	for (; at && slowest[at - 1].duration_ns < instance.duration_ns; at--)
+		slowest[at] = slowest[at - 1];
+	slowest[at] = instance;
+}
+
+struct analysis *analysis__create(const struct trace_header *header, struct names *names,
+				  const char *only_phase)
+{
+	struct analysis *analysis = calloc(1, sizeof(*analysis));
+	struct report *report = calloc(1, sizeof(*report));
+
+	if (!analysis || !report) {
+		free(analysis);
+		free(report);
+		names__destroy(names);
+		return NULL;
+	}
+	report->header = *header;
+	report->names = names;
+	report->only_phase = only_phase;
+	report->threads.row_size = sizeof(struct thread_row);
+	report->processes.row_size = sizeof(struct process_row);
+	report->phases.row_size = sizeof(struct phase_row);
+	report->series.start_ns = analysis->now = header->start_ns;
+	analysis->report = report;
+	analysis->chosen_phase = only_phase ? names__intern_bytes(names, only_phase) : NULL;
+	analysis->whole = phases__begin(analysis, NULL);
+	return analysis;
+}
+
+static void advance(struct analysis *analysis, uint64_t ts)
+{
+	uint64_t passed = ts - MIN(ts, analysis->now);
+
+	analysis->now += passed;
+	if (is_counting(analysis)) {
+		analysis->clocks.counted += passed;
+		analysis->clocks.trusted += analysis->open_gaps ? 0 : passed;
+	}
+}
+
+static void on_sample(struct analysis *analysis, const struct event *event)
+{
+	struct report *report = analysis->report;
+	const struct name *program =
+		names__intern(report->names, rows__program_of(analysis, event->sample->pid));
+
+	if (phases__counted_at(analysis, event->sample->at_ns))
+		analysis__check(analysis,
+				call_tree__add(event->sample->blocked ? &report->blocked_stacks
+								      : &report->running_stacks,
+					       program, event->sample));
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct analysis *analysis = context;
+
+	advance(analysis, event->ts);
+	switch ((enum event_kind)event->kind) {
+	case EVENT_SWITCH:
+		split__switch(analysis, event);
+		break;
+	case EVENT_WAKING:
+		split__waking(analysis, event);
+		break;
+	case EVENT_FORK:
+		analysis->newborn_tid = event->tid;
+		break;
+	case EVENT_THREAD_STATE:
+		split__state(analysis, event);
+		break;
+	case EVENT_SLICE_BEGIN:
+		durations__begin(analysis, event);
+		break;
+	case EVENT_SLICE_END:
+		durations__end(analysis, event);
+		break;
+	case EVENT_INSTANT:
+		durations__instant(analysis, event);
+		break;
+	case EVENT_SAMPLE:
+		on_sample(analysis, event);
+		break;
+	case EVENT_METRICS:
+		phases__metrics(analysis, event->metrics);
+		analysis__check(analysis, series__add(&analysis->report->series, event->metrics));
+		break;
+	case EVENT_PROCESS:
+		rows__process(analysis, event);
+		break;
+	case EVENT_THREAD:
+		rows__thread(analysis, event);
+		break;
+	case EVENT_THREAD_END:
+		rows__end_thread(analysis, event->tid);
+		break;
+	case EVENT_GAP_BEGIN:
+		analysis->open_gaps++;
+		break;
+	case EVENT_GAP_END:
+		analysis->open_gaps -= analysis->open_gaps > 0;
+		for (int kind = 0; kind < LOSS_KINDS; kind++)
+			analysis->report->lost[kind] += event->lost[kind];
+		break;
+	case EVENT_END:
+		analysis->report->is_complete = true;
+		break;
+	case EVENT_COUNTER:
+	case EVENT_IRQ_BEGIN:
+	case EVENT_IRQ_END:
+	case EVENT_CPU_FREQUENCY:
+	case EVENT_CLOCKS:
+	case EVENT_WATERMARK:
+		break;
+	}
+	return analysis->error;
+}
+
+struct sink analysis__sink(struct analysis *analysis)
+{
+	return (struct sink){ consume, analysis };
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
+	/* A command has no duration of its own. */
+	uint64_t a_size = a->durations.count ? a->durations.total : split__activity(&a->time);
+	uint64_t b_size = b->durations.count ? b->durations.total : split__activity(&b->time);
+
+	return a_size != b_size ? (a_size < b_size) - (a_size > b_size)
+				: strcmp(a->name->text, b->name->text);
+}
+
+int analysis__finish(struct analysis *analysis, struct report **finished)
+{
+	struct report *report = *finished = analysis->report;
+	struct buffer *lane;
+	int error;
+
+	idmap__for_each (&analysis->lanes, lane)
+		durations__end_open(analysis, NULL, lane);
+	idmap__clear(&analysis->lanes, free);
+	phases__finish(analysis);
+	rows__end_all(analysis);
+	report->end_ns = analysis->now;
+	/* Phases stay in the order in which they first began. */
+	for (int kind = 0; kind < TALLY_PHASES; kind++)
+		if (report__count(report, kind))
+			qsort(report->tallies[kind].data, report__count(report, kind),
+			      sizeof(struct tally *), compare_tallies);
+	idmap__clear(&analysis->tallies, NULL);
+	error = analysis->error;
+	free(analysis);
+	return error;
+}

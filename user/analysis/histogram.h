@@ -1,0 +1,15 @@
+/* Counts durations in a bounded space. A percentile is within 1% of the truth. Zeroed is empty. */
+#pragma once
+
+#include <stdint.h>
+
+#define HISTOGRAM_ROWS 59
+
+struct histogram {
+	uint64_t count, total, min, max;
+	uint64_t *rows[HISTOGRAM_ROWS]; /* one for each power of two, made on first use */
+};
+
+int histogram__add(struct histogram *histogram, uint64_t value);
+uint64_t histogram__percentile(const struct histogram *histogram, unsigned int percent);
+void histogram__free(struct histogram *histogram);

@@ -1,0 +1,64 @@
+#include "analysis/report.h"
+
+#include <string.h>
+
+#include "base/util.h"
+
+const char *const part_names[PARTS] = { "running", "runnable", "input", "output",
+					"lock",	   "child",    "sleep", "other" };
+
+const char *report__name(const struct name *name, bool is_syscall)
+{
+	return is_syscall && strncmp(name->text, "sys_", 4) == 0 ? name->text + 4 : name->text;
+}
+
+uint64_t report__total_lost(const struct report *report)
+{
+	uint64_t total = 0;
+
+	for (int kind = 0; kind < LOSS_KINDS; kind++)
+		total += report->lost[kind];
+	return total;
+}
+
+uint64_t report__thread_activity(const void *row)
+{
+	return split__activity(&((const struct thread_row *)row)->time);
+}
+
+uint64_t report__process_activity(const void *row)
+{
+	return split__activity(&((const struct process_row *)row)->time);
+}
+
+static void free_tally(struct tally *tally)
+{
+	histogram__free(&tally->durations);
+	if (tally->input)
+		histogram__free(tally->input);
+	if (tally->output)
+		histogram__free(tally->output);
+	free(tally->input);
+	free(tally->output);
+	free(tally);
+}
+
+void report__destroy(struct report *report)
+{
+	if (!report)
+		return;
+	for (int kind = 0; kind < TALLY_KINDS; kind++) {
+		for (size_t i = 0; i < report__count(report, kind); i++)
+			free_tally(report__tally(report, kind, i));
+		buffer__free(&report->tallies[kind]);
+	}
+	spool__free(&report->threads);
+	spool__free(&report->processes);
+	spool__free(&report->phases);
+	histogram__free(&report->run_queue);
+	series__free(&report->series);
+	call_tree__free(&report->running_stacks);
+	call_tree__free(&report->blocked_stacks);
+	names__destroy(report->names);
+	free(report);
+}

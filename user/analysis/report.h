@@ -1,0 +1,174 @@
+/* What a trace comes to: the result of analysis, and the input of every kind of output. */
+#pragma once
+
+#include "analysis/call_tree.h"
+#include "analysis/histogram.h"
+#include "analysis/series.h"
+#include "analysis/spool.h"
+#include "model/header.h"
+
+#define WHOLE_RECORDING "(whole recording)"
+#define MAX_WAKERS 6
+#define MAX_SLOWEST 10
+#define MAX_PHASE_INTERFACES 12
+#define CMDLINE_SIZE 1024
+
+enum part {
+	PART_RUNNING,
+	PART_RUNNABLE,
+	PART_INPUT,
+	PART_OUTPUT,
+	PART_LOCK,
+	PART_CHILD,
+	PART_SLEEP,
+	PART_OTHER,
+	PARTS,
+};
+
+extern const char *const part_names[PARTS];
+
+struct split {
+	uint64_t ns[PARTS];
+};
+
+static inline uint64_t split__total(const struct split *split)
+{
+	uint64_t total = 0;
+
+	for (int part = 0; part < PARTS; part++)
+		total += split->ns[part];
+	return total;
+}
+
+static inline void split__add(struct split *sum, const struct split *split)
+{
+	for (int part = 0; part < PARTS; part++)
+		sum->ns[part] += split->ns[part];
+}
+
+static inline struct split split__since(struct split now, const struct split *then)
+{
+	for (int part = 0; part < PARTS; part++)
+		now.ns[part] -= then->ns[part];
+	return now;
+}
+
+/* Idle thread pools are all waiting, so rows are ranked by this. It is never 0 for a real row. */
+static inline uint64_t split__activity(const struct split *split)
+{
+	return split->ns[PART_RUNNING] + split->ns[PART_RUNNABLE] + (split__total(split) > 0);
+}
+
+struct waker {
+	uint32_t tid; /* 0 for interrupts */
+	uint64_t wait_ns;
+	char name[THREAD_NAME_SIZE];
+};
+
+struct thread_row {
+	uint32_t pid, tid;
+	uint64_t start_ns;
+	struct split time;
+	char name[THREAD_NAME_SIZE];
+	struct waker wakers[MAX_WAKERS]; /* longest first, until one with no time */
+};
+
+struct process_row {
+	uint32_t pid, ppid;
+	uint64_t start_ns, wall_ns;
+	struct split time;
+	char name[THREAD_NAME_SIZE];
+	char cmdline[CMDLINE_SIZE];
+};
+
+struct node_usage {
+	bool is_measured;
+	double cpu_percent, disk_util_percent;
+	uint64_t memory_used_bytes, disk_read_bytes, disk_write_bytes, minor_faults, major_faults;
+	struct interface_usage {
+		char name[METRIC_DEVICE_SIZE];
+		uint64_t rx_bytes, tx_bytes;
+	} interfaces[MAX_PHASE_INTERFACES]; /* until one with no name */
+};
+
+struct phase_row {
+	const struct name *name;
+	uint64_t index; /* among the phases of its name */
+	uint64_t start_ns, duration_ns;
+	bool is_unfinished;
+	struct split time;
+	struct node_usage usage;
+};
+
+/* Everything of one name and kind. Which fields are used depends on the kind. */
+struct tally {
+	const struct name *name;
+	uint64_t count, errors, unfinished;
+	struct split time;
+	struct histogram durations;
+	struct histogram *input, *output; /* of an operation */
+};
+
+enum tally_kind {
+	TALLY_COMMANDS,
+	TALLY_SYSCALLS,
+	TALLY_SPANS,
+	TALLY_OPERATIONS,
+	TALLY_PHASES,
+	TALLY_KINDS,
+};
+
+enum slow_kind {
+	SLOW_SYSCALLS,
+	SLOW_SPANS,
+	SLOW_RUN_QUEUE,
+	SLOW_KINDS,
+};
+
+struct instance {
+	const struct name *name; /* NULL for a wait in the run queue */
+	uint32_t tid;
+	uint64_t start_ns, duration_ns;
+	bool is_unfinished;
+	char thread[THREAD_NAME_SIZE];
+};
+
+struct report {
+	struct trace_header header;
+	struct names *names;
+	const char *only_phase; /* or NULL */
+	bool is_complete, has_sched;
+	uint64_t damaged_chunks;
+	uint64_t end_ns;
+	uint64_t lost[LOSS_KINDS];
+	struct phase_row whole; /* or with only_phase, those phases together */
+	struct spool threads, processes, phases;
+	uint64_t thread_count, process_count;
+	struct buffer tallies[TALLY_KINDS]; /* of struct tally *, the largest first */
+	struct histogram run_queue;
+	struct instance slowest[SLOW_KINDS][MAX_SLOWEST]; /* until one with no duration */
+	struct series series;
+	struct call_tree running_stacks, blocked_stacks;
+};
+
+static inline size_t report__count(const struct report *report, enum tally_kind kind)
+{
+	return BUFFER_COUNT(&report->tallies[kind], struct tally *);
+}
+
+static inline struct tally *report__tally(const struct report *report, enum tally_kind kind,
+					  size_t index)
+{
+	return BUFFER_ITEMS(&report->tallies[kind], struct tally *)[index];
+}
+
+/* A syscall is listed as read, though its slices are sys_read. */
+const char *report__name(const struct name *name, bool is_syscall);
+
+uint64_t report__total_lost(const struct report *report);
+
+/* For spool__top. */
+uint64_t report__thread_activity(const void *row);
+uint64_t report__process_activity(const void *row);
+
+void report__destroy(struct report *report);

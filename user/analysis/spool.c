@@ -1,0 +1,92 @@
+#include "analysis/spool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/util.h"
+
+#define MEMORY_BYTES (128 * KIB)
+
+static int open_file(struct spool *spool)
+{
+	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
+	char path[PATH_MAX];
+
+	snprintf(path, sizeof(path), "%s/weft-XXXXXX", folder);
+	spool->fd = mkostemp(path, O_CLOEXEC);
+	if (spool->fd < 0)
+		return log__errno("cannot make a temporary file in %s; set TMPDIR", folder);
+	unlink(path);
+	spool->has_file = true;
+	return 0;
+}
+
+int spool__put(struct spool *spool, uint64_t index, const void *row)
+{
+	size_t at = index * spool->row_size, end = at + spool->row_size;
+	int error;
+
+	spool->count = MAX(spool->count, index + 1);
+	if (end <= MEMORY_BYTES) {
+		size_t missing = end - MIN(end, spool->memory.size);
+		void *added = buffer__extend(&spool->memory, missing);
+
+		if (!added)
+			return log__out_of_memory();
+		memset(added, 0, missing);
+		memcpy(spool->memory.data + at, row, spool->row_size);
+		return 0;
+	}
+	error = spool->has_file ? 0 : open_file(spool);
+	errno = ENOSPC;
+	if (!error &&
+	    pwrite(spool->fd, row, spool->row_size, (off_t)at) != (ssize_t)spool->row_size)
+		return log__errno("cannot write a temporary file; set TMPDIR");
+	return error;
+}
+
+int spool__get(const struct spool *spool, uint64_t index, void *row)
+{
+	size_t at = index * spool->row_size;
+
+	memset(row, 0, spool->row_size);
+	if (at + spool->row_size <= spool->memory.size)
+		memcpy(row, spool->memory.data + at, spool->row_size);
+	else if (spool->has_file && pread(spool->fd, row, spool->row_size, (off_t)at) < 0)
+		return log__errno("cannot read a temporary file");
+	return 0;
+}
+
+int spool__top(const struct spool *spool, uint64_t (*weigh)(const void *row), size_t limit,
+	       struct buffer *rows)
+{
+	size_t size = spool->row_size, count = 0;
+	AUTO_FREE void *row = malloc(size);
+	uint8_t *top = buffer__reserve(rows, (limit + 1) * size);
+	int error = row && top ? 0 : log__out_of_memory();
+
+	for (uint64_t index = 0;
+	     index < spool->count && !error && !(error = spool__get(spool, index, row)); index++) {
+		size_t at = count;
+
+		while (at && weigh(top + (at - 1) * size) < weigh(row))
+			at--;
+		if (at == limit || !weigh(row))
+			continue;
+		memmove(top + (at + 1) * size, top + at * size, (count - at) * size);
+		memcpy(top + at * size, row, size);
+		count = MIN(count + 1, limit);
+	}
+	rows->size = count * size;
+	return error;
+}
+
+void spool__free(struct spool *spool)
+{
+	buffer__free(&spool->memory);
+	if (spool->has_file)
+		close(spool->fd);
+}

@@ -1,0 +1,26 @@
+/* Rows of one size, numbered from 0, that move to a temporary file once there are many. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+
+/* Set `row_size` and zero the rest. */
+struct spool {
+	size_t row_size;
+	uint64_t count;
+	struct buffer memory; /* the first rows */
+	bool has_file;
+	int fd;
+};
+
+/* A row that is skipped reads as zeros. Both print any failure. */
+int spool__put(struct spool *spool, uint64_t index, const void *row);
+int spool__get(const struct spool *spool, uint64_t index, void *row);
+
+/* Fills `rows` with up to `limit` of the heaviest, heaviest first. A weight of 0 leaves a row out.
+ */
+int spool__top(const struct spool *spool, uint64_t (*weigh)(const void *row), size_t limit,
+	       struct buffer *rows);
+
+void spool__free(struct spool *spool);

@@ -1,0 +1,101 @@
+/* The analysis's state, shared by the files of this folder only. */
+#pragma once
+
+#include "analysis/analysis.h"
+
+#define PART_NONE PARTS /* dead, or not traced */
+
+/*
+ * Time is read from two clocks. `counted` runs while the chosen phase is open, and `trusted` also
+ * stops while events are being lost. Waits accrue on the second, and what that leaves of the
+ * first is "other". So the parts add up exactly, and no event has to visit every thread.
+ */
+struct clocks {
+	uint64_t counted, trusted;
+};
+
+struct live_process {
+	struct process_row row;
+	uint64_t index, counted_at_start;
+	uint32_t threads;
+	bool is_kernel, has_row;
+};
+
+struct live_thread {
+	struct thread_row row;
+	uint64_t index;
+	bool traced, has_row;
+	uint8_t part;
+	struct clocks since;
+	uint64_t since_ns;
+	uint32_t early_waker; /* plus one: who woke it just before it left the CPU */
+	struct buffer slices; /* of struct open_slice */
+	struct live_process *process;
+};
+
+/* A stack may come after its process has ended. */
+#define REMEMBERED_PROCESSES 4096
+
+struct ended_process {
+	uint32_t pid;
+	char name[THREAD_NAME_SIZE];
+};
+
+struct analysis {
+	struct report *report;
+	int error;
+	uint64_t now;
+	struct clocks clocks;
+	uint32_t open_gaps, open_chosen_phases;
+	const struct name *chosen_phase;
+	struct idmap threads, processes, tallies, lanes;
+	uint32_t newborn_tid;
+	/* The sum over all threads of a part is its offset plus its population times its clock. */
+	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;
+	struct open_phase *phases, *whole;
+	uint32_t waiting_phases;
+	uint64_t counting_from, counted_until; /* of the latest stretch of the chosen phase */
+	struct ended_process ended[REMEMBERED_PROCESSES];
+};
+
+static inline bool is_counting(const struct analysis *analysis)
+{
+	return !analysis->chosen_phase || analysis->open_chosen_phases;
+}
+
+/* analysis.c */
+void analysis__check(struct analysis *analysis, int error);
+/* NULL if out of memory. */
+struct tally *analysis__tally(struct analysis *analysis, enum tally_kind kind,
+			      const struct name *name);
+void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct instance instance);
+
+/* split.c */
+void split__enter(struct analysis *analysis, struct live_thread *thread, int part);
+struct split split__of_thread(const struct analysis *analysis, const struct live_thread *thread);
+struct split split__of_all(const struct analysis *analysis);
+void split__switch(struct analysis *analysis, const struct event *event);
+void split__waking(struct analysis *analysis, const struct event *event);
+void split__state(struct analysis *analysis, const struct event *event);
+
+/* rows.c */
+void rows__process(struct analysis *analysis, const struct event *event);
+void rows__thread(struct analysis *analysis, const struct event *event);
+void rows__end_thread(struct analysis *analysis, uint32_t tid);
+const char *rows__program_of(const struct analysis *analysis, uint32_t pid);
+void rows__end_all(struct analysis *analysis);
+
+/* durations.c */
+void durations__begin(struct analysis *analysis, const struct event *event);
+void durations__end(struct analysis *analysis, const struct event *event);
+void durations__instant(struct analysis *analysis, const struct event *event);
+/* `thread` is NULL for a lane. Frees the list. */
+void durations__end_open(struct analysis *analysis, struct live_thread *thread,
+			 struct buffer *slices);
+
+/* phases.c */
+struct open_phase *phases__begin(struct analysis *analysis, const struct name *name);
+void phases__end(struct analysis *analysis, struct open_phase *phase, bool is_unfinished);
+void phases__metrics(struct analysis *analysis, const struct metrics *metrics);
+bool phases__counted_at(const struct analysis *analysis, uint64_t ts);
+void phases__finish(struct analysis *analysis);

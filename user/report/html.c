@@ -1,0 +1,98 @@
+/* The page's data: the report's JSON with its lists cut short, plus series and call trees. */
+#include "report/html.h"
+
+#include <errno.h>
+#include <math.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "report/json.h"
+#include "report/page.h"
+
+#define PAGE_ROWS 500
+#define CHART_DIGITS 4
+/* A box narrower than this share of the graph could not be seen. */
+#define FLAME_SHARE 2000
+#define MAX_FLAME_BOXES 10000
+
+static void write_device(struct json *json, const struct device_series *device, size_t points)
+{
+	struct gauge labels[MAX_GAUGES], gauges[MAX_GAUGES];
+	int count = metrics__gauges(&device->identity, labels);
+	char title[METRIC_DEVICE_SIZE + 16];
+
+	metrics__title(&device->identity, title);
+	for (int i = 0; i < count; i++) {
+		json__object(json, NULL);
+		json__text(json, "source", title);
+		json__text(json, "device", device->identity.device);
+		json__text(json, "name", labels[i].name);
+		json__text(json, "unit", labels[i].unit);
+		json__array(json, "values");
+		for (size_t point = 0; point < points; point++) {
+			struct metrics reading;
+			bool was_read = series__point(device, point, &reading);
+
+			metrics__gauges(&reading, gauges);
+			json__real(json, NULL, was_read ? gauges[i].value : NAN, CHART_DIGITS);
+		}
+		json__end_array(json);
+		json__end_object(json);
+	}
+}
+
+static void write_series(struct json *json, const struct report *report)
+{
+	const struct series *series = &report->series;
+	uint64_t span_ns = report->end_ns - series->start_ns;
+	const struct device_series *device;
+
+	json__integer(json, "timeline_ns", span_ns);
+	json__integer(json, "step_ns", series->width_ns);
+	json__array(json, "series");
+	idmap__for_each (&series->devices, device)
+		write_device(json, device, MIN(span_ns / series->width_ns + 1, SERIES_POINTS));
+	json__end_array(json);
+}
+
+/* Each box is [parent's place in the list, name, nanoseconds]. */
+static int write_flame(struct json *json, const char *key, const struct call_tree *tree)
+{
+	const struct call_node *nodes = BUFFER_ITEMS(&tree->nodes, struct call_node);
+	size_t count = BUFFER_COUNT(&tree->nodes, struct call_node);
+	AUTO_FREE uint32_t *places = calloc(count + 1, sizeof(*places));
+	uint32_t written = 0;
+
+	if (!places)
+		return log__out_of_memory();
+	json__array(json, key);
+	for (size_t i = 0; i < count && written < MAX_FLAME_BOXES; i++) {
+		if (nodes[i].total_ns < nodes[0].total_ns / FLAME_SHARE)
+			continue;
+		places[i] = written++;
+		json__array(json, NULL);
+		json__integer(json, NULL, places[nodes[i].parent]);
+		json__text(json, NULL, i ? nodes[i].function->text : "all");
+		json__integer(json, NULL, nodes[i].total_ns);
+		json__end_array(json);
+	}
+	json__end_array(json);
+	return 0;
+}
+
+static int write_data(struct json *json, const void *context)
+{
+	const struct report *report = context;
+	int error = report_json__write(json, report, PAGE_ROWS);
+
+	json__bool(json, "has_sched", report->has_sched);
+	write_series(json, report);
+	if (!error)
+		error = write_flame(json, "running_stacks", &report->running_stacks);
+	return error ? error : write_flame(json, "blocked_stacks", &report->blocked_stacks);
+}
+
+int report_html__write(const char *path, const struct report *report)
+{
+	return page__write(path, PAGE_REPORT, write_data, report);
+}

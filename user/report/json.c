@@ -1,0 +1,245 @@
+#include "report/json.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/util.h"
+
+#define PERCENT_DIGITS 4
+
+typedef void row_writer(struct json *json, const struct report *report, const void *row);
+
+void report_json__split(struct json *json, const char *key, const struct split *time)
+{
+	json__object(json, key);
+	for (int part = 0; part < PARTS; part++)
+		json__integer(json, part_names[part], time->ns[part]);
+	json__end_object(json);
+}
+
+static void write_time(struct json *json, const char *total_key, const struct split *time)
+{
+	json__integer(json, total_key, split__total(time));
+	report_json__split(json, "time_ns", time);
+}
+
+static void write_percentiles(struct json *json, const char *prefix,
+			      const struct histogram *durations)
+{
+	static const struct {
+		const char *name;
+		unsigned int percent;
+	} points[] = { { "p50", 50 }, { "p99", 99 }, { "max", 100 } };
+	char key[32];
+
+	for (size_t i = 0; i < ARRAY_SIZE(points); i++) {
+		snprintf(key, sizeof(key), "%s%s_ns", prefix, points[i].name);
+		json__integer(json, key, histogram__percentile(durations, points[i].percent));
+	}
+}
+
+static void write_process(struct json *json, const struct report *report, const void *row)
+{
+	const struct process_row *process = row;
+
+	json__text(json, "host", report->header.host);
+	json__integer(json, "pid", process->pid);
+	json__integer(json, "ppid", process->ppid);
+	json__text(json, "name", process->name);
+	json__text(json, "cmdline", process->cmdline);
+	json__integer(json, "start_ns", process->start_ns);
+	json__integer(json, "wall_ns", process->wall_ns);
+	write_time(json, "thread_ns", &process->time);
+}
+
+static void write_thread(struct json *json, const struct report *report, const void *row)
+{
+	const struct thread_row *thread = row;
+
+	json__text(json, "host", report->header.host);
+	json__integer(json, "pid", thread->pid);
+	json__integer(json, "tid", thread->tid);
+	json__text(json, "name", thread->name);
+	json__integer(json, "start_ns", thread->start_ns);
+	write_time(json, "wall_ns", &thread->time);
+	json__array(json, "woken_by");
+	for (int i = 0; i < MAX_WAKERS && thread->wakers[i].wait_ns; i++) {
+		json__object(json, NULL);
+		json__integer(json, "tid", thread->wakers[i].tid);
+		json__text(json, "name", thread->wakers[i].name);
+		json__integer(json, "wait_ns", thread->wakers[i].wait_ns);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
+static void write_phase(struct json *json, const struct report *report, const void *row)
+{
+	const struct phase_row *phase = row;
+	const struct node_usage *usage = &phase->usage;
+
+	json__text(json, "name", phase->name->text);
+	json__integer(json, "index", phase->index);
+	json__text(json, "host", report->header.host);
+	json__integer(json, "start_ns", phase->start_ns);
+	json__integer(json, "duration_ns", phase->duration_ns);
+	json__bool(json, "unfinished", phase->is_unfinished);
+	write_time(json, "thread_ns", &phase->time);
+	json__bool(json, "has_metrics", usage->is_measured);
+	json__real(json, "cpu_percent", usage->cpu_percent, PERCENT_DIGITS);
+	json__integer(json, "memory_used_bytes", usage->memory_used_bytes);
+	json__integer(json, "disk_read_bytes", usage->disk_read_bytes);
+	json__integer(json, "disk_write_bytes", usage->disk_write_bytes);
+	json__real(json, "disk_util_percent", usage->disk_util_percent, PERCENT_DIGITS);
+	json__integer(json, "minor_faults", usage->minor_faults);
+	json__integer(json, "major_faults", usage->major_faults);
+	json__object(json, "net");
+	for (int i = 0; i < MAX_PHASE_INTERFACES && usage->interfaces[i].name[0]; i++) {
+		json__object(json, usage->interfaces[i].name);
+		json__integer(json, "rx_bytes", usage->interfaces[i].rx_bytes);
+		json__integer(json, "tx_bytes", usage->interfaces[i].tx_bytes);
+		json__end_object(json);
+	}
+	json__end_object(json);
+}
+
+/* In the spool's order, unless there are too many. */
+static int write_rows(struct json *json, const struct report *report, const char *key,
+		      const struct spool *spool, uint64_t (*weigh)(const void *row),
+		      row_writer *write_row, size_t limit)
+{
+	CLEANUP(buffer__free) struct buffer rows = { 0 };
+	bool takes_all = spool->count <= limit;
+	int error = takes_all ? 0 : spool__top(spool, weigh, limit, &rows);
+
+	if (takes_all && !buffer__reserve(&rows, spool->row_size))
+		return log__out_of_memory();
+	json__array(json, key);
+	for (uint64_t i = 0; i < (takes_all ? spool->count : rows.size / spool->row_size) && !error;
+	     i++) {
+		void *row = rows.data + (takes_all ? 0 : i * spool->row_size);
+
+		error = takes_all ? spool__get(spool, i, row) : 0;
+		if (error || !weigh(row))
+			continue;
+		json__object(json, NULL);
+		write_row(json, report, row);
+		json__end_object(json);
+	}
+	json__end_array(json);
+	return error;
+}
+
+static uint64_t weigh_phase(const void *row)
+{
+	const struct phase_row *phase = row;
+
+	return phase->name ? phase->duration_ns + 1 : 0;
+}
+
+static void write_tally(struct json *json, enum tally_kind kind, const struct tally *tally)
+{
+	json__text(json, "name", report__name(tally->name, kind == TALLY_SYSCALLS));
+	json__integer(json, "count", tally->count);
+	if (kind == TALLY_COMMANDS) {
+		write_time(json, "thread_ns", &tally->time);
+		return;
+	}
+	if (kind == TALLY_SYSCALLS)
+		json__integer(json, "errors", tally->errors);
+	json__integer(json, "unfinished", tally->unfinished);
+	json__integer(json, "total_ns", tally->durations.total);
+	write_percentiles(json, "", &tally->durations);
+	if (kind == TALLY_SPANS)
+		report_json__split(json, "time_ns", &tally->time);
+	if (kind == TALLY_OPERATIONS) {
+		json__integer(json, "input_wait_ns", tally->input->total);
+		write_percentiles(json, "input_", tally->input);
+		json__integer(json, "output_wait_ns", tally->output->total);
+		write_percentiles(json, "output_", tally->output);
+	}
+}
+
+static void write_tallies(struct json *json, const struct report *report, const char *key,
+			  enum tally_kind kind, size_t limit)
+{
+	json__array(json, key);
+	for (size_t i = 0; i < MIN(report__count(report, kind), limit); i++) {
+		json__object(json, NULL);
+		write_tally(json, kind, report__tally(report, kind, i));
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
+static void write_slowest(struct json *json, const struct report *report)
+{
+	static const char *const keys[SLOW_KINDS] = { "syscalls", "spans", "run_queue" };
+
+	json__object(json, "slowest");
+	for (int kind = 0; kind < SLOW_KINDS; kind++) {
+		json__array(json, keys[kind]);
+		for (const struct instance *slow = report->slowest[kind];
+		     slow < report->slowest[kind] + MAX_SLOWEST && slow->duration_ns; slow++) {
+			json__object(json, NULL);
+			json__text(json, "name",
+				   slow->name ? report__name(slow->name, kind == SLOW_SYSCALLS)
+					      : NULL);
+			json__integer(json, "tid", slow->tid);
+			json__text(json, "thread", slow->thread);
+			json__integer(json, "start_ns", slow->start_ns);
+			json__integer(json, "duration_ns", slow->duration_ns);
+			json__bool(json, "unfinished", slow->is_unfinished);
+			json__end_object(json);
+		}
+		json__end_array(json);
+	}
+	json__end_object(json);
+}
+
+static void write_summary(struct json *json, const struct report *report)
+{
+	json__integer(json, "version", REPORT_JSON_VERSION);
+	json__object(json, "lost");
+	for (int kind = 0; kind < LOSS_KINDS; kind++)
+		json__integer(json, loss_names[kind], report->lost[kind]);
+	json__end_object(json);
+	json__bool(json, "complete", report->is_complete && !report->damaged_chunks);
+	json__text(json, "host", report->header.host);
+	json__text(json, "kernel", report->header.kernel);
+	json__integer(json, "cpus", report->header.cpu_count);
+	json__text(json, "options", report->header.options);
+	json__text(json, "only_phase", report->only_phase);
+	json__integer(json, "start_ns", report->header.start_ns);
+	json__integer(json, "duration_ns", report->whole.duration_ns);
+	json__integer(json, "process_count", report->process_count);
+	json__integer(json, "thread_count", report->thread_count);
+	json__integer(json, "phase_count", report->phases.count);
+	write_time(json, "thread_ns", &report->whole.time);
+	json__object(json, "run_queue");
+	json__integer(json, "count", report->run_queue.count);
+	json__integer(json, "total_ns", report->run_queue.total);
+	write_percentiles(json, "", &report->run_queue);
+	json__end_object(json);
+}
+
+int report_json__write(struct json *json, const struct report *report, size_t limit)
+{
+	int error;
+
+	write_summary(json, report);
+	error = write_rows(json, report, "phases", &report->phases, weigh_phase, write_phase,
+			   limit);
+	write_tallies(json, report, "commands", TALLY_COMMANDS, limit);
+	if (!error)
+		error = write_rows(json, report, "processes", &report->processes,
+				   report__process_activity, write_process, limit);
+	if (!error)
+		error = write_rows(json, report, "threads", &report->threads,
+				   report__thread_activity, write_thread, limit);
+	write_tallies(json, report, "syscalls", TALLY_SYSCALLS, limit);
+	write_tallies(json, report, "spans", TALLY_SPANS, limit);
+	write_tallies(json, report, "operations", TALLY_OPERATIONS, limit);
+	write_slowest(json, report);
+	return error;
+}

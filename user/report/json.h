@@ -1,0 +1,12 @@
+#pragma once
+
+#include "analysis/report.h"
+#include "report/json_writer.h"
+
+#define REPORT_JSON_VERSION 1
+#define ALL_ROWS SIZE_MAX
+
+/* Writes the report's keys into an open object. A limit keeps the busiest rows of each list. */
+int report_json__write(struct json *json, const struct report *report, size_t limit);
+
+void report_json__split(struct json *json, const char *key, const struct split *time);

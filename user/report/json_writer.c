@@ -1,0 +1,107 @@
+#include "report/json_writer.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+#include <yajl/yajl_gen.h>
+
+#include "base/log.h"
+#include "base/text.h"
+
+#define MAX_TEXT 8192
+
+static void print(void *context, const char *text, size_t size)
+{
+	const struct json *json = context;
+
+	for (const char *bracket; (bracket = memchr(text, '<', size)); text = bracket + 1) {
+		fwrite(text, 1, (size_t)(bracket - text), json->out);
+		fputs("\\u003c", json->out);
+		size -= (size_t)(bracket - text) + 1;
+	}
+	fwrite(text, 1, size, json->out);
+}
+
+int json__write(FILE *out, bool is_compact, json_filler *fill, const void *context)
+{
+	struct json json = { yajl_gen_alloc(NULL), out };
+	int error;
+
+	if (!json.generator)
+		return log__out_of_memory();
+	yajl_gen_config(json.generator, yajl_gen_print_callback, print, &json);
+	yajl_gen_config(json.generator, yajl_gen_beautify, !is_compact);
+	yajl_gen_config(json.generator, yajl_gen_indent_string, " ");
+	json__object(&json, NULL);
+	error = fill(&json, context);
+	json__end_object(&json);
+	yajl_gen_free(json.generator);
+	return error;
+}
+
+static void put_string(struct json *json, const char *text)
+{
+	char clean[MAX_TEXT];
+
+	if (text)
+		yajl_gen_string(json->generator, (const unsigned char *)clean,
+				text__clean_into(clean, sizeof(clean), text));
+}
+
+void json__object(struct json *json, const char *key)
+{
+	put_string(json, key);
+	yajl_gen_map_open(json->generator);
+}
+
+void json__end_object(struct json *json)
+{
+	yajl_gen_map_close(json->generator);
+}
+
+void json__array(struct json *json, const char *key)
+{
+	put_string(json, key);
+	yajl_gen_array_open(json->generator);
+}
+
+void json__end_array(struct json *json)
+{
+	yajl_gen_array_close(json->generator);
+}
+
+void json__text(struct json *json, const char *key, const char *text)
+{
+	put_string(json, key);
+	put_string(json, text);
+	if (!text)
+		yajl_gen_null(json->generator);
+}
+
+void json__integer(struct json *json, const char *key, uint64_t value)
+{
+	char text[24];
+
+	put_string(json, key);
+	yajl_gen_number(json->generator, text,
+			(size_t)snprintf(text, sizeof(text), "%" PRIu64, value));
+}
+
+void json__bool(struct json *json, const char *key, bool value)
+{
+	put_string(json, key);
+	yajl_gen_bool(json->generator, value);
+}
+
+void json__real(struct json *json, const char *key, double value, int digits)
+{
+	char text[40];
+
+	put_string(json, key);
+	if (isfinite(value))
+		yajl_gen_number(json->generator, text,
+				(size_t)snprintf(text, sizeof(text), "%.*g", digits, value));
+	else
+		yajl_gen_null(json->generator);
+}

@@ -1,0 +1,13 @@
+/* A self-contained page: its data as JSON, and the style and scripts in assets/ that draw it. */
+#pragma once
+
+#include "report/json_writer.h"
+
+enum page_kind {
+	PAGE_REPORT,
+	PAGE_COMPARISON,
+};
+
+/* `write_data` fills an open object. The path is refused if it holds a trace. */
+int page__write(const char *path, enum page_kind kind, json_filler *write_data,
+		const void *context);

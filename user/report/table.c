@@ -1,0 +1,96 @@
+#include "report/table.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "base/util.h"
+
+#define MAX_CELL_WIDTH 44
+
+struct table table__start(const char *title, const char *headings)
+{
+	struct table table = { .title = title };
+
+	while (*headings && table.columns < MAX_COLUMNS) {
+		size_t length;
+
+		table.is_left[table.columns++] = *headings == '<';
+		headings += *headings == '<';
+		length = strcspn(headings, "|");
+		table__cell(&table, "%.*s", (int)length, headings);
+		headings += length + (headings[length] == '|');
+	}
+	return table;
+}
+
+void table__text(struct table *table, const char *text)
+{
+	const char *copy = arena__strdup(&table->texts, text);
+
+	copy = copy ? copy : "";
+	buffer__append(&table->cells, &copy, sizeof(copy));
+}
+
+void table__cell(struct table *table, const char *format, ...)
+{
+	char text[512];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(text, sizeof(text), format, args);
+	va_end(args);
+	table__text(table, text);
+}
+
+void table__time(struct table *table, uint64_t ns)
+{
+	table__text(table, ns ? units__time(ns).text : "-");
+}
+
+void table__count(struct table *table, uint64_t count)
+{
+	table__text(table, count ? units__count(count).text : "-");
+}
+
+void table__size(struct table *table, uint64_t bytes)
+{
+	table__text(table, bytes ? units__size(bytes).text : "-");
+}
+
+static void print_rows(const struct table *table, size_t rows)
+{
+	const char **cells = BUFFER_ITEMS(&table->cells, const char *);
+	size_t widths[MAX_COLUMNS] = { 0 };
+
+	for (size_t i = 0; i < rows * table->columns; i++)
+		widths[i % table->columns] = MAX(widths[i % table->columns],
+						 text__print(NULL, cells[i], MAX_CELL_WIDTH));
+	for (size_t i = 0; i < rows * table->columns; i++) {
+		size_t column = i % table->columns;
+		int padding = (int)(widths[column] - text__print(NULL, cells[i], MAX_CELL_WIDTH));
+
+		printf("  %*s", table->is_left[column] ? 0 : padding, "");
+		text__print(stdout, cells[i], MAX_CELL_WIDTH);
+		if (column + 1 == table->columns)
+			putchar('\n');
+		else if (table->is_left[column])
+			printf("%*s", padding, "");
+	}
+}
+
+void table__finish(struct table *table, uint64_t total_rows)
+{
+	size_t rows = table->columns ? BUFFER_COUNT(&table->cells, char *) / table->columns : 0;
+
+	if (rows > 1) {
+		printf("\n%s", table->title);
+		if (total_rows > rows - 1)
+			printf(" (%zu of %s)", rows - 1, units__count(total_rows).text);
+		putchar('\n');
+		print_rows(table, rows);
+	}
+	buffer__free(&table->cells);
+	arena__free(&table->texts);
+}

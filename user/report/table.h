@@ -1,0 +1,28 @@
+/* Aligned columns for a terminal. Any text is safe in a cell. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/buffer.h"
+#include "base/log.h"
+
+#define MAX_COLUMNS 16
+
+struct table {
+	const char *title;
+	size_t columns;
+	bool is_left[MAX_COLUMNS];
+	struct buffer cells; /* of char * */
+	struct arena texts;
+};
+
+/* `headings` are separated by |, and one that starts with < is aligned left. */
+struct table table__start(const char *title, const char *headings);
+
+PRINTF_LIKE(2) void table__cell(struct table *table, const char *format, ...);
+void table__text(struct table *table, const char *text);
+void table__time(struct table *table, uint64_t ns);
+void table__count(struct table *table, uint64_t count);
+void table__size(struct table *table, uint64_t bytes);
+
+/* Prints it if it has rows, and frees it. `total_rows` says how many there were to choose from. */
+void table__finish(struct table *table, uint64_t total_rows);

@@ -1,0 +1,303 @@
+#include "report/text.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "report/table.h"
+
+#define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
+#define PERCENTILE_HEADINGS "total|p50|p99|max"
+#define BAR_WIDTH 30
+#define SLOWEST_SHOWN 3
+/* More phases than rows are usual, and their order matters. */
+#define PHASE_ROWS_FACTOR 4
+
+const char *const part_phrases[PARTS] = {
+	"running",
+	"waiting for a CPU",
+	"waiting for input",
+	"waiting for output",
+	"waiting for a lock",
+	"waiting for a child",
+	"sleeping",
+	"other",
+};
+
+static double percent(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+static void print_caveats(const struct report *report)
+{
+	const char *separator = "";
+
+	if (report__total_lost(report)) {
+		printf("WARNING: %s events were lost (",
+		       units__count(report__total_lost(report)).text);
+		for (int kind = 0; kind < LOSS_KINDS; kind++) {
+			if (report->lost[kind])
+				printf("%s%s %s", separator, units__count(report->lost[kind]).text,
+				       loss_names[kind]);
+			separator = report->lost[kind] ? ", " : separator;
+		}
+		puts("). Counts are low, and time in the gaps is \"other\".");
+	}
+	if (!report->is_complete || report->damaged_chunks)
+		printf("WARNING: the trace is %s; this covers its whole chunks.\n",
+		       report->is_complete ? "damaged" : "cut short");
+}
+
+static void print_answer(const struct report *report)
+{
+	const struct split *time = &report->whole.time;
+	uint64_t total = split__total(time);
+	int largest = 0;
+
+	printf("%s on ", units__time(report->whole.duration_ns).text);
+	text__print(stdout, report->header.host, 0);
+	if (report->only_phase) {
+		fputs(" in the phase ", stdout);
+		text__print(stdout, report->only_phase, 0);
+	}
+	printf(", %s thread%s", units__count(report->thread_count).text,
+	       report->thread_count == 1 ? "" : "s");
+	if (!report->has_sched || !total) {
+		puts(". There are no scheduling events, so their time cannot be split.");
+		return;
+	}
+	/* A wait for a child only repeats the child's own time. */
+	for (int part = 0; part < PARTS; part++)
+		largest = part != PART_CHILD && time->ns[part] > time->ns[largest] ? part : largest;
+	printf(", %.1f of %" PRIu64 " CPUs in use. Largest part of their own time: %s.\n\n",
+	       percent(time->ns[PART_RUNNING], report->whole.duration_ns) / 100,
+	       report->header.cpu_count, part_phrases[largest]);
+	for (int part = 0; part < PARTS; part++) {
+		double share = percent(time->ns[part], total);
+
+		if (time->ns[part])
+			printf("  %-20s %9s %5.1f%%%s%.*s\n", part_phrases[part],
+			       units__time(time->ns[part]).text, share,
+			       share * BAR_WIDTH >= 50 ? "  " : "",
+			       (int)(share * BAR_WIDTH / 100 + 0.5),
+			       "##############################");
+	}
+}
+
+static void add_split(struct table *table, const struct split *time)
+{
+	table__time(table, split__total(time));
+	for (int part = 0; part < PARTS; part++) {
+		double share = percent(time->ns[part], split__total(time));
+
+		if (share >= 0.5)
+			table__cell(table, "%.0f%%", share);
+		else
+			table__text(table, "-");
+	}
+}
+
+static void add_percentiles(struct table *table, const struct histogram *durations)
+{
+	table__time(table, durations->total);
+	table__time(table, histogram__percentile(durations, 50));
+	table__time(table, histogram__percentile(durations, 99));
+	table__time(table, durations->max);
+}
+
+static void add_offset(struct table *table, const struct report *report, uint64_t ts)
+{
+	table__cell(table, "%.6f s", (double)(ts - MIN(ts, report->header.start_ns)) / NS_PER_S);
+}
+
+static void add_phase(struct table *table, const struct phase_row *phase)
+{
+	const struct node_usage *usage = &phase->usage;
+	uint64_t received = 0, sent = 0;
+
+	for (int i = 0; i < MAX_PHASE_INTERFACES; i++) {
+		received += usage->interfaces[i].rx_bytes;
+		sent += usage->interfaces[i].tx_bytes;
+	}
+	if (phase->index)
+		table__cell(table, "%s #%" PRIu64, phase->name->text, phase->index + 1);
+	else
+		table__text(table, phase->name->text);
+	table__cell(table, "%s%s", units__time(phase->duration_ns).text,
+		    phase->is_unfinished ? "+" : "");
+	table__cell(table, usage->is_measured ? "%.0f%%" : "-", usage->cpu_percent);
+	table__size(table, usage->memory_used_bytes);
+	table__size(table, usage->disk_read_bytes);
+	table__size(table, usage->disk_write_bytes);
+	table__cell(table, usage->is_measured ? "%.0f%%" : "-", usage->disk_util_percent);
+	table__size(table, received);
+	table__size(table, sent);
+	table__count(table, usage->minor_faults);
+	table__count(table, usage->major_faults);
+}
+
+static int print_phases(const struct report *report, size_t rows)
+{
+	struct table table = table__start(
+		"Phases, with the whole node's use",
+		"<phase|duration|CPU|memory|disk read|written|util|net in|net out|faults|major");
+	struct phase_row phase;
+	int error = 0;
+
+	for (uint64_t i = 0; i < MIN(report->phases.count, rows * PHASE_ROWS_FACTOR) &&
+			     !(error = spool__get(&report->phases, i, &phase));
+	     i++)
+		if (phase.name)
+			add_phase(&table, &phase);
+	table__finish(&table, report->phases.count);
+	return error;
+}
+
+static void print_splits(const struct report *report, enum tally_kind kind, const char *title,
+			 size_t rows)
+{
+	struct table table = table__start(title, "<name|count|thread time|" SPLIT_HEADINGS);
+
+	for (size_t i = 0; i < MIN(report__count(report, kind), rows) && report->has_sched; i++) {
+		table__text(&table, report__tally(report, kind, i)->name->text);
+		table__count(&table, report__tally(report, kind, i)->count);
+		add_split(&table, &report__tally(report, kind, i)->time);
+	}
+	table__finish(&table, report__count(report, kind));
+}
+
+static int print_processes(const struct report *report, size_t rows)
+{
+	CLEANUP(buffer__free) struct buffer top = { 0 };
+	struct table table = table__start("Processes, busiest first",
+					  "<command line|pid|thread time|" SPLIT_HEADINGS);
+	int error = spool__top(&report->processes, report__process_activity, rows, &top);
+
+	for (size_t i = 0; i < BUFFER_COUNT(&top, struct process_row) && report->has_sched; i++) {
+		const struct process_row *row = &BUFFER_ITEMS(&top, struct process_row)[i];
+
+		table__text(&table, row->cmdline);
+		table__cell(&table, "%u", row->pid);
+		add_split(&table, &row->time);
+	}
+	table__finish(&table, report->process_count);
+	return error;
+}
+
+static int print_threads(const struct report *report, size_t rows)
+{
+	CLEANUP(buffer__free) struct buffer top = { 0 };
+	struct table table =
+		table__start("Threads, busiest first",
+			     "<thread|tid|wall|" SPLIT_HEADINGS "|<kept waiting most by");
+	int error = spool__top(&report->threads, report__thread_activity, rows, &top);
+
+	for (size_t i = 0; i < BUFFER_COUNT(&top, struct thread_row) && report->has_sched; i++) {
+		const struct thread_row *row = &BUFFER_ITEMS(&top, struct thread_row)[i];
+		const struct waker *waker = row->wakers;
+
+		table__text(&table, row->name);
+		table__cell(&table, "%u", row->tid);
+		add_split(&table, &row->time);
+		if (waker->tid)
+			table__cell(&table, "%s %u, %s", waker->name, waker->tid,
+				    units__time(waker->wait_ns).text);
+		else if (waker->wait_ns)
+			table__cell(&table, "%s, %s", waker->name,
+				    units__time(waker->wait_ns).text);
+		else
+			table__text(&table, "-");
+	}
+	table__finish(&table, report->thread_count);
+	return error;
+}
+
+static void print_durations(const struct report *report, enum tally_kind kind, const char *title,
+			    size_t rows)
+{
+	struct table table = table__start(
+		title, kind == TALLY_SYSCALLS ? "<name|count|errors|" PERCENTILE_HEADINGS
+					      : "<name|count|unfinished|" PERCENTILE_HEADINGS);
+
+	for (size_t i = 0; i < MIN(report__count(report, kind), rows); i++) {
+		const struct tally *tally = report__tally(report, kind, i);
+
+		table__text(&table, report__name(tally->name, kind == TALLY_SYSCALLS));
+		table__count(&table, tally->count);
+		table__count(&table, kind == TALLY_SYSCALLS ? tally->errors : tally->unfinished);
+		add_percentiles(&table, &tally->durations);
+	}
+	table__finish(&table, report__count(report, kind));
+}
+
+static void print_operations(const struct report *report, size_t rows)
+{
+	struct table table =
+		table__start("Operations", "<name|count|input wait|p50|p99|max|output|p50|p99|max");
+
+	for (size_t i = 0; i < MIN(report__count(report, TALLY_OPERATIONS), rows); i++) {
+		const struct tally *tally = report__tally(report, TALLY_OPERATIONS, i);
+
+		table__text(&table, tally->name->text);
+		table__count(&table, tally->count);
+		add_percentiles(&table, tally->input);
+		add_percentiles(&table, tally->output);
+	}
+	table__finish(&table, report__count(report, TALLY_OPERATIONS));
+}
+
+static void print_run_queue(const struct report *report)
+{
+	struct table table = table__start("Waits for a CPU", "count|" PERCENTILE_HEADINGS);
+
+	if (report->run_queue.count) {
+		table__count(&table, report->run_queue.count);
+		add_percentiles(&table, &report->run_queue);
+	}
+	table__finish(&table, 0);
+}
+
+static void print_slowest(const struct report *report)
+{
+	struct table table = table__start("Slowest of each kind",
+					  "<what|took|<thread|from the start|ts in Perfetto");
+
+	for (int kind = 0; kind < SLOW_KINDS; kind++) {
+		for (const struct instance *slow = report->slowest[kind];
+		     slow < report->slowest[kind] + SLOWEST_SHOWN && slow->duration_ns; slow++) {
+			table__text(&table, slow->name ? slow->name->text : "(wait for a CPU)");
+			table__cell(&table, "%s%s", units__time(slow->duration_ns).text,
+				    slow->is_unfinished ? "+" : "");
+			table__cell(&table, "%s %u", slow->thread, slow->tid);
+			add_offset(&table, report, slow->start_ns);
+			table__cell(&table, "%" PRIu64, slow->start_ns);
+		}
+	}
+	table__finish(&table, 0);
+}
+
+int report_text__print(const struct report *report, size_t rows)
+{
+	int error;
+
+	print_caveats(report);
+	print_answer(report);
+	error = print_phases(report, rows);
+	print_splits(report, TALLY_PHASES, "Where the phases' time went", rows * PHASE_ROWS_FACTOR);
+	print_splits(report, TALLY_COMMANDS, "Commands, busiest first", rows);
+	if (!error && report->process_count > report__count(report, TALLY_COMMANDS))
+		error = print_processes(report, rows);
+	if (!error)
+		error = print_threads(report, rows);
+	print_durations(report, TALLY_SPANS, "Spans", rows);
+	print_splits(report, TALLY_SPANS, "Where the spans' time went", rows);
+	print_operations(report, rows);
+	print_durations(report, TALLY_SYSCALLS, "Syscalls", rows);
+	print_run_queue(report);
+	print_slowest(report);
+	return error;
+}
