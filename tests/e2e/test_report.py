@@ -183,6 +183,12 @@ def test_a_hang_shows_as_unfinished(lab):
     assert by_name(report["syscalls"])["futex"]["unfinished"] == 1
 
 
+def test_the_answer_is_about_the_busiest_thread(lab):
+    script = f"sleep 0.5 & sleep 0.5 & {lab.build('profile.c')} 200 20; wait"
+    text = run(WEFT, "report", lab.record("--", "sh", "-c", script).path).stdout
+    assert text.splitlines()[1].startswith("The busiest, profile")
+
+
 def test_names_cannot_command_the_terminal(lab):
     (lab.folder / "path").write_text("/no")
     script = f"{WEFT} mark begin '\x1b]0;x\x07\u009b'; {workload('odd_calls')} path"

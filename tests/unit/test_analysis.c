@@ -105,6 +105,26 @@ static struct change judge(const uint64_t *base, const uint64_t *later, size_t r
 	return *comparison__change(&comparison, 0);
 }
 
+static void a_wait_that_outgrows_the_work_is_named_beside_it(void **state)
+{
+	CLEANUP(comparison__free) struct comparison comparison = { 0 };
+	static struct report base = { .whole = { .duration_ns = 900,
+						 .time.ns = { [PART_RUNNING] = 1500,
+							      [PART_OUTPUT] = 20,
+							      [PART_LOCK] = 4200 } } },
+			     synced = { .whole = { .duration_ns = 1500,
+						   .time.ns = { [PART_RUNNING] = 2000,
+								[PART_OUTPUT] = 500,
+								[PART_LOCK] = 7700 } } };
+
+	(void)state;
+	comparison__add(&comparison, SIDE_BASE, &base);
+	comparison__add(&comparison, SIDE_NEW, &synced);
+	comparison__conclude(&comparison);
+	assert_int_equal(comparison__change(&comparison, 0)->cause, PART_RUNNING);
+	assert_int_equal(comparison__change(&comparison, 0)->second_cause, PART_OUTPUT);
+}
+
 static void a_change_is_real_only_beyond_the_spread(void **state)
 {
 	static const uint64_t steady[] = { 1000, 1010, 990, 1005, 995 },
@@ -130,6 +150,7 @@ int main(void)
 		cmocka_unit_test(percentiles_are_within_one_percent),
 		cmocka_unit_test(an_hour_of_readings_keeps_its_rates),
 		cmocka_unit_test(a_change_is_real_only_beyond_the_spread),
+		cmocka_unit_test(a_wait_that_outgrows_the_work_is_named_beside_it),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

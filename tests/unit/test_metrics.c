@@ -31,8 +31,9 @@ static const char *read_as_text(struct node_reader *reader, enum metric_group gr
 {
 	CLEANUP(buffer__free) struct buffer out = { 0 };
 	static char text[256];
-	int length = text[0] = 0;
+	int length = 0;
 
+	text[0] = '\0';
 	node_reader__read(reader, reader->last_ns + 1000, &out);
 	for (size_t i = 0; i < BUFFER_COUNT(&out, struct metrics); i++) {
 		const struct metrics *metrics = &BUFFER_ITEMS(&out, struct metrics)[i];

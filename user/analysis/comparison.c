@@ -15,7 +15,7 @@
 #define SPREADS_TO_BE_REAL 3
 #define MIN_REAL_PERCENT 2
 #define MIN_AGREEING_PAIRS 0.8
-/* Of a change, how much a part must gain beyond its share to stand out from an onlooker. */
+/* How much of a part's growth must be beyond its share, for it to stand out from an onlooker. */
 #define MIN_EXCESS 0.03
 #define SEPARATOR " | "
 
@@ -182,9 +182,10 @@ static enum verdict judge(const struct change *change, double delta)
  * of the parts that could explain half the change, work comes first, then the part that grew most
  * beyond its share, and else the one nearest to being a cause.
  */
-static int find_cause(const struct side_summary *base, const struct side_summary *later,
-		      double delta)
+static void find_causes(struct change *change, double delta)
 {
+	const struct side_summary *base = &change->sides[SIDE_BASE],
+				  *later = &change->sides[SIDE_NEW];
 	static const int nearest_first[PARTS] = { PART_RUNNING, PART_RUNNABLE, PART_SLEEP,
 						  PART_OUTPUT,	PART_INPUT,    PART_LOCK,
 						  PART_CHILD,	PART_OTHER };
@@ -203,14 +204,16 @@ static int find_cause(const struct side_summary *base, const struct side_summary
 		if (share < 0.5)
 			continue;
 		first = first == PARTS ? part : first;
-		if (excess > best_excess && part != PART_CHILD) {
-			best_excess = excess;
+		if (excess / share > best_excess && part != PART_CHILD) {
+			best_excess = excess / share;
 			outgrown = part;
 		}
 	}
 	if (first == PART_RUNNING || outgrown == PARTS)
-		return first == PARTS ? largest : first;
-	return outgrown;
+		change->cause = first == PARTS ? largest : first;
+	else
+		change->cause = outgrown;
+	change->second_cause = outgrown == change->cause ? PARTS : outgrown;
 }
 
 void comparison__conclude(struct comparison *comparison)
@@ -227,9 +230,9 @@ void comparison__conclude(struct comparison *comparison)
 		change->percent =
 			later->runs && base->median_ns > 0 ? 100 * delta / base->median_ns : NAN;
 		change->verdict = judge(change, delta);
-		change->cause = change->verdict != VERDICT_NO_CHANGE && fabs(change->percent) > 0
-					? find_cause(base, later, delta)
-					: PARTS;
+		change->cause = change->second_cause = PARTS;
+		if (change->verdict != VERDICT_NO_CHANGE && fabs(change->percent) > 0)
+			find_causes(change, delta);
 	}
 }
 

@@ -38,7 +38,8 @@ struct change {
 	struct side_summary sides[SIDES];
 	enum verdict verdict;
 	double percent;
-	int cause; /* the part that explains it, or PARTS */
+	int cause;	  /* the part that explains it, or PARTS */
+	int second_cause; /* a wait that outgrew the work, or PARTS */
 };
 
 #define SETTING_COUNT 6

@@ -49,10 +49,13 @@ static void print_answer(const struct comparison *comparison)
 		       units__count(comparison->incomplete_runs).text);
 	if (change) {
 		text__print(stdout, change->name->text, 0);
-		printf(" is %.1f%% %s, mostly from time spent %s.\n", fabs(change->percent),
+		printf(" is %.1f%% %s, mostly from time spent %s", fabs(change->percent),
 		       change->percent > 0 ? "slower" : "faster",
 		       change->cause == PART_OTHER ? "in no known way"
 						   : part_phrases[change->cause]);
+		if (change->second_cause != PARTS)
+			printf(" and %s", part_phrases[change->second_cause]);
+		puts(".");
 	} else {
 		puts("Nothing changed beyond the noise.");
 	}
@@ -61,6 +64,19 @@ static void print_answer(const struct comparison *comparison)
 	puts(comparison->runs[SIDE_BASE] == 1 || comparison->runs[SIDE_NEW] == 1
 		     ? "With one run on a side the noise is unknown; give several to tell."
 		     : "Times are medians, with their spread.");
+}
+
+static void add_cause(struct table *table, const struct change *change, int part)
+{
+	double grown;
+
+	if (part == PARTS) {
+		table__text(table, "-");
+		return;
+	}
+	grown = change->sides[SIDE_NEW].part_ns[part] - change->sides[SIDE_BASE].part_ns[part];
+	table__cell(table, "%s %c%s", part_phrases[part], grown < 0 ? '-' : '+',
+		    units__time((uint64_t)fabs(grown)).text);
 }
 
 static void add_side(struct table *table, const struct side_summary *side)
@@ -74,11 +90,10 @@ static void print_changes(const struct comparison *comparison, bool spans)
 {
 	struct table table =
 		table__start(spans ? "Spans" : "Phases",
-			     "<name|base|spread|new|spread|change|<verdict|<explained by");
+			     "<name|base|spread|new|spread|change|<verdict|<explained by|<and by");
 
 	for (size_t i = 0; i < comparison__count(comparison); i++) {
 		const struct change *change = comparison__change(comparison, i);
-		double grown;
 
 		if (change->is_span != spans)
 			continue;
@@ -87,14 +102,8 @@ static void print_changes(const struct comparison *comparison, bool spans)
 		add_side(&table, &change->sides[SIDE_NEW]);
 		table__cell(&table, isnan(change->percent) ? "-" : "%+.1f%%", change->percent);
 		table__text(&table, verdicts[change->verdict]);
-		if (change->cause == PARTS) {
-			table__text(&table, "-");
-			continue;
-		}
-		grown = change->sides[SIDE_NEW].part_ns[change->cause] -
-			change->sides[SIDE_BASE].part_ns[change->cause];
-		table__cell(&table, "%s %c%s", part_phrases[change->cause], grown < 0 ? '-' : '+',
-			    units__time((uint64_t)fabs(grown)).text);
+		add_cause(&table, change, change->cause);
+		add_cause(&table, change, change->second_cause);
 	}
 	table__finish(&table, 0);
 }
@@ -149,6 +158,8 @@ static void write_changes(struct json *json, const struct comparison *comparison
 		json__real(json, "change_percent", change->percent, PERCENT_DIGITS);
 		json__text(json, "cause",
 			   change->cause == PARTS ? NULL : part_names[change->cause]);
+		json__text(json, "second_cause",
+			   change->second_cause == PARTS ? NULL : part_names[change->second_cause]);
 		write_side(json, "base", &change->sides[SIDE_BASE]);
 		write_side(json, "new", &change->sides[SIDE_NEW]);
 		json__end_object(json);

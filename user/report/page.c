@@ -8,19 +8,19 @@
 #include "base/log.h"
 #include "base/util.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): a name is being declared */
 #define EMBED(symbol, file)                                                \
 	extern const char symbol[];                                        \
 	__asm__(".pushsection .rodata\n.globl " #symbol "\n" #symbol ":\n" \
 		".incbin \"user/report/assets/" file "\"\n.byte 0\n.popsection")
+/* NOLINTEND(bugprone-macro-parentheses) */
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a name is being declared */
 EMBED(page_style, "page.css");
 EMBED(common_script, "common.js");
 EMBED(charts_script, "charts.js");
 EMBED(flames_script, "flames.js");
 EMBED(report_script, "report.js");
 EMBED(comparison_script, "comparison.js");
-/* NOLINTEND(bugprone-macro-parentheses) */
 
 #define TRACE_FIRST_BYTE 0x0a
 

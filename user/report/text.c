@@ -52,11 +52,30 @@ static void print_caveats(const struct report *report)
 		       report->is_complete ? "damaged" : "cut short");
 }
 
+/* Idle pools swell the totals, so the answer is about the thread that did the most. */
+static void print_busiest_thread(const struct report *report)
+{
+	CLEANUP(buffer__free) struct buffer top = { 0 };
+	const struct thread_row *row;
+	int longest = PART_RUNNABLE;
+
+	if (spool__top(&report->threads, report__thread_activity, 1, &top) ||
+	    !BUFFER_COUNT(&top, struct thread_row))
+		return;
+	row = BUFFER_ITEMS(&top, struct thread_row);
+	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
+		longest = row->time.ns[part] > row->time.ns[longest] ? part : longest;
+	fputs("The busiest, ", stdout);
+	text__print(stdout, row->name, 0);
+	printf(" %u, spent %.0f%% of its time running and %.0f%% %s.\n", row->tid,
+	       percent(row->time.ns[PART_RUNNING], split__total(&row->time)),
+	       percent(row->time.ns[longest], split__total(&row->time)), part_phrases[longest]);
+}
+
 static void print_answer(const struct report *report)
 {
 	const struct split *time = &report->whole.time;
 	uint64_t total = split__total(time);
-	int largest = 0;
 
 	printf("%s on ", units__time(report->whole.duration_ns).text);
 	text__print(stdout, report->header.host, 0);
@@ -70,12 +89,11 @@ static void print_answer(const struct report *report)
 		puts(". There are no scheduling events, so their time cannot be split.");
 		return;
 	}
-	/* A wait for a child only repeats the child's own time. */
-	for (int part = 0; part < PARTS; part++)
-		largest = part != PART_CHILD && time->ns[part] > time->ns[largest] ? part : largest;
-	printf(", %.1f of %" PRIu64 " CPUs in use. Largest part of their own time: %s.\n\n",
+	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
 	       percent(time->ns[PART_RUNNING], report->whole.duration_ns) / 100,
-	       report->header.cpu_count, part_phrases[largest]);
+	       report->header.cpu_count);
+	print_busiest_thread(report);
+	puts("\nAll threads");
 	for (int part = 0; part < PARTS; part++) {
 		double share = percent(time->ns[part], total);
 

@@ -14,7 +14,7 @@ const changeColumns = [
   ['new', row => row.new.median_ns, (_, row) => withSpread(row.new)],
   ['change', row => row.change_percent ?? 0, signed],
   ['verdict', row => row.verdict],
-  ['explained by', row => row.cause ? PARTS[row.cause][0] : ''],
+  ['explained by', row => [row.cause, row.second_cause].filter(Boolean).map(part => PARTS[part][0]).join(', ')],
   ['thread time: base above new', row => threadTime(row.new), bothBars],
 ];
 const real = [...data.phases, ...data.spans].filter(row => row.verdict === 'slower' || row.verdict === 'faster');

@@ -45,7 +45,7 @@ table('Processes', busiestFirst(data.processes), [
 ], data.process_count);
 table('Threads', busiestFirst(data.threads), [
   nameColumn, numberColumn('tid', 'tid', String), numberColumn('wall', 'wall_ns', time), ...splitColumns('wall_ns'),
-  ['kept waiting by', row => row.woken_by.slice(0, 2).map(waker => `${waker.name} ${waker.tid || ''}: ${time(waker.wait_ns)}`).join(', ')],
+  ['kept waiting by', row => row.woken_by.slice(0, 2).map(waker => `${waker.name}${waker.tid ? ' ' + waker.tid : ''}: ${time(waker.wait_ns)}`).join(', ')],
 ], data.thread_count);
 table('Spans', data.spans, [
   nameColumn, numberColumn('count', 'count', count), numberColumn('total', 'total_ns', time), ...percentileColumns(),
