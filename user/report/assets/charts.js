@@ -49,7 +49,7 @@ function axisShapes(top, format) {
     return [shape('line', {class: 'grid', x1: LEFT, x2: WIDTH, y1: y, y2: y}),
       shape('text', {'x': LEFT - 6, 'y': y + 4, 'text-anchor': 'end'}, format(top * share))];
   });
-  for (let ns = 0; xOf(ns) < WIDTH - 30; ns += step) shapes.push(shape('text', {x: xOf(ns), y: HEIGHT - 4}, ns ? time(ns) : '0'));
+  for (let ns = 0; xOf(ns) < WIDTH - 30; ns += step) shapes.push(shape('text', {'x': xOf(ns), 'y': HEIGHT - 4, 'text-anchor': 'middle'}, ns ? time(ns) : '0'));
   return shapes;
 }
 
