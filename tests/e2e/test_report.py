@@ -98,7 +98,8 @@ def test_each_phase_gets_its_own_figures(lab, options):
     ]:
         for name, phase in phases.items():
             assert figure(phase) == approx(amount if name == owner else 0, abs=0.05 * amount), name
-    assert phases["pages"]["memory_used_bytes"] > phases["network"]["memory_used_bytes"] + 200 * MIB
+    used = {name: phases[name]["memory_used_bytes"] for name in ("network", "pages")}
+    assert used == approx(dict(trace.output_rows()), abs=40 * MIB)
 
 
 def test_node_figures_agree_with_sar(lab):

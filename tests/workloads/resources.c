@@ -60,17 +60,39 @@ static void touch_pages(void)
 		memory[i * page] = 1;
 }
 
+/* Free pages on per-CPU lists count as used, so only the kernel can say what a phase should get. */
+static void print_memory_used(const char *phase)
+{
+	FILE *meminfo = fopen("/proc/meminfo", "r");
+	long used_kib = 0;
+	char line[128];
+
+	CHECK(meminfo);
+	while (fgets(line, sizeof(line), meminfo)) {
+		long kib = strtol(strchr(line, ':') + 1, NULL, 10);
+
+		if (strstr(line, "MemTotal:"))
+			used_kib += kib;
+		else if (strstr(line, "MemAvailable:"))
+			used_kib -= kib;
+	}
+	fclose(meminfo);
+	printf("%s %ld\n", phase, used_kib * 1024);
+}
+
 int main(int argc, char **argv)
 {
 	CHECK(argc == 2);
 	weft_begin("network", 0);
 	send_over_loopback();
+	print_memory_used("network");
 	weft_end("network", 0);
 	weft_begin("disk", 0);
 	write_to_disk(argv[1]);
 	weft_end("disk", 0);
 	weft_begin("pages", 0);
 	touch_pages();
+	print_memory_used("pages");
 	weft_end("pages", 0);
 	weft_begin("rest", 0);
 	usleep(300000);
