@@ -52,14 +52,22 @@ def test_a_trace_of_format_1_still_opens_whole():
     events = trace.events()
     names = {event.tid: event["name"] for event in events if event.kind == "thread"}
     calls = [names[e.tid] for e in events if e.kind == "begin" and e["name"] == "sys_getppid"]
-    assert {name: calls.count(name) for name in calls} == {f"child{n}": n for n in range(1, 7)}
+    assert [calls.count(f"child{n}") for n in range(7)] == list(range(7))
     assert events[-2].kind == "recording_end" and events[-1].fields == {"torn": 0, "bad_chunks": 0}
     [(slices,)], [(switches,)] = trace.ask(
         "select count(*) from slice where name glob 'sys_*'",
         "select count(*) from sched where utid != 0",
     )
-    assert {row["name"]: row["count"] for row in trace.report()["syscalls"]}["getppid"] == 21
-    assert slices == sum(event.kind == "begin" for event in events)
+    report = trace.report()
+    assert slices == sum(row["count"] for row in report["syscalls"]) == 297
+    assert {row["name"]: row["count"] for row in report["spans"]} == {
+        "heavy": 12,
+        "outer": 1,
+        "inner": 1,
+    }
+    assert [row["name"] for row in report["operations"]] == ["reshard"]
+    assert [(row["name"], row["has_metrics"]) for row in report["phases"]] == [("run", True)]
+    assert sum(event.kind == "sample" for event in events) == 63
     assert switches == sum(event.kind == "switch" and event["next"] != 0 for event in events) > 0
 
 
