@@ -86,7 +86,9 @@ def test_dead_tasks_are_forgotten(lab):
         go(brood)
         status = Path(f"/proc/{weft.pid}/status").read_text()
         trace = lab.finish(weft, signal.SIGINT)
-        assert f"{count + 1:,} processes" in trace.stderr and " 0 lost" in trace.stderr
+        assert f"{count + 1:,} processes" in trace.stderr and " 0 lost" in trace.stderr, (
+            trace.stderr
+        )
         return int(status.split("RssAnon:")[1].split()[0])
 
     assert heap_after(100000) < heap_after(10000) + 8 * 1024

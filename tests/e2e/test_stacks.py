@@ -46,7 +46,7 @@ def test_shares_and_whole_stacks(lab, mode, flags):
 
 def test_perfetto_weighs_a_block_by_its_length(lab):
     trace = lab.record("--stacks", "--", lab.build("profile.c"), 0, 300)
-    [block] = [event for event in trace.events("sample") if ";doze;" in event["stack"]]
+    [block] = [e for e in trace.events("sample") if e["blocked"] and ";doze;" in e["stack"]]
     [(start, length)] = trace.rows("select ts, max(dur) from thread_state where state = 'S'")
     assert abs(block["at"] - start) < 1000 and abs(block["weight"] - length) < 1000
     # Weighted samples came after v47.

@@ -57,7 +57,9 @@ def ask_wasm(path, queries, **env):
 def ask_shell(path, queries):
     """The shell prints CSV without escaping, so a row is split only outside quotes."""
     with tempfile.NamedTemporaryFile("w") as script:
-        script.write("".join(f"{sql};\nselect 0 as '{SEPARATOR}';\n" for sql in queries))
+        # A column is named after its expression, and the heading must stay on one line.
+        lines = (" ".join(sql.split("\n")) for sql in queries)
+        script.write("".join(f"{sql};\nselect 0 as '{SEPARATOR}';\n" for sql in lines))
         script.flush()
         done = subprocess.run([SHELL, "-q", script.name, path], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
