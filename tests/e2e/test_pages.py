@@ -2,11 +2,9 @@
 
 import html
 import json
-import os
 import re
-import shutil
 
-import judge
+import browser
 from harness import WEFT, run, workload
 
 HOSTILE = "</script><script>document.title='owned'</script><img src=//127.0.0.1:9/x>"
@@ -31,24 +29,8 @@ document.title = JSON.stringify(seen);
 
 
 def visit(lab, page):
-    chromium = shutil.which("chromium") or judge.missing("Chromium")
     page.write_text(page.read_text() + VISITOR)
-    flags = [
-        "--headless",
-        "--disable-gpu",
-        "--disable-quic",
-        "--no-first-run",
-        "--disable-background-networking",
-        "--disable-component-update",
-        "--disable-sync",
-        "--enable-logging=stderr",
-        "--dump-dom",
-    ]
-    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
-    offline = "--host-resolver-rules=MAP * ~NOTFOUND"
-    done = run(
-        chromium, *flags, offline, f"--user-data-dir={lab.folder}/profile-data", page.as_uri()
-    )
+    done = run(*browser.command(lab), "--dump-dom", page.as_uri())
     assert [line for line in done.stderr.splitlines() if ":CONSOLE" in line] == []
     seen = json.loads(html.unescape(re.search("<title>(.*?)</title>", done.stdout)[1]))
     assert seen["requests"] == 0

@@ -22,6 +22,8 @@ static const char *const kinds[] = {
 	[EVENT_GAP_BEGIN] = "gap_begin",
 	[EVENT_GAP_END] = "gap_end",
 	[EVENT_CLOCKS] = "clocks",
+	[EVENT_APP_TRACK] = "app_track",
+	[EVENT_APP] = "app",
 	[EVENT_WATERMARK] = "watermark",
 	[EVENT_END] = "recording_end",
 };
@@ -120,7 +122,18 @@ void event_text__print(FILE *out, const struct event *event)
 {
 	fprintf(out, "%" PRIu64 "\t%s\t%u\tcpu=%u", event->ts, kinds[event->kind], event->tid,
 		event->cpu);
+	if (event->host)
+		number(out, "host", event->host);
 	switch ((enum event_kind)event->kind) {
+	case EVENT_APP_TRACK:
+		number(out, "track", event->track->id);
+		text(out, "name", event->track->name);
+		break;
+	case EVENT_APP:
+		number(out, "track", event->app->track);
+		number(out, "type", event->app->type);
+		text(out, "name", event->app->name);
+		break;
 	case EVENT_SWITCH:
 		number(out, "next", event->switched.next_tid);
 		number(out, "prio", event->switched.next_prio);

@@ -125,6 +125,19 @@ class Lab:
         assert done.returncode == status, done.stderr
         return Trace(self.path, done)
 
+    def merge(self, *args, name="merged.pftrace", command="merge"):
+        path = self.folder / name
+        return Trace(path, weft(command, *args, "-o", path, cwd=self.folder))
+
+    def convert(self, *args, name="piece.pftrace"):
+        return self.merge(*args, name=name, command="convert")
+
+    def write(self, name, content):
+        path = self.folder / name
+        text = content if isinstance(content, str | bytes) else json.dumps(content)
+        path.write_bytes(text.encode() if isinstance(text, str) else text)
+        return path
+
     def build(self, source, *flags, name=None):
         """Compiles a program into the folder, where no other process can be trapped by its probes."""
         source = judge.ROOT / "tests/probed" / source
@@ -193,3 +206,10 @@ def go(process):
 def thread_states(pid):
     tasks = Path(f"/proc/{pid}/task").iterdir()
     return [(task / "stat").read_text().rsplit(")", 1)[1].split()[0] for task in tasks]
+
+
+def weft(*args, status=0, **options):
+    """Any subcommand but record, under the sanitizers."""
+    done = run(BUILD / "sanitized/weft", *args, **options)
+    assert done.returncode == status and "Sanitizer" not in done.stderr, done.stderr
+    return done

@@ -15,7 +15,7 @@ static struct split sum_of_threads(const struct report *report)
 
 	for (uint64_t i = 0; i < report->threads.count; i++) {
 		assert_int_equal(spool__get(&report->threads, i, &row), 0);
-		assert_true(split__total(&row.time) <= report->whole.duration_ns);
+		assert_true(split__total(&row.time) <= report->whole.sum.duration_ns);
 		split__add(&sum, &row.time);
 	}
 	return sum;
@@ -28,18 +28,18 @@ static void the_parts_add_up_on_a_random_machine(void **state)
 	for (uint64_t seed = 0; seed < 60; seed++) {
 		struct trace_header header = { .start_ns = FAKE_START_TS };
 		struct names *names = names__create();
-		struct analysis *analysis = analysis__create(&header, names, seed & 2 ? "a" : NULL);
+		struct analyser *analysis = analyser__create(&header, names, seed & 2 ? "a" : NULL);
 		struct fake_truth truth =
 			fake_kernel__run(&(struct fake_options){ seed, 20000, seed & 1, 0 }, names,
-					 analysis__sink(analysis));
+					 analyser__sink(analysis));
 		struct report *report;
 		struct split threads;
 		uint64_t calls = 0;
 
-		assert_int_equal(analysis__finish(analysis, &report), 0);
+		assert_int_equal(analyser__finish(analysis, &report), 0);
 		threads = sum_of_threads(report);
 		assert_true(threads.ns[PART_RUNNING] > 0 && threads.ns[PART_INPUT] > 0);
-		assert_memory_equal(&threads, &report->whole.time, sizeof(threads));
+		assert_memory_equal(&threads, &report->whole.sum.time, sizeof(threads));
 		for (size_t i = 0; i < report__count(report, TALLY_SPANS); i++)
 			assert_int_equal(split__total(&report__tally(report, TALLY_SPANS, i)->time),
 					 report__tally(report, TALLY_SPANS, i)->durations.total);
@@ -85,6 +85,8 @@ static void an_hour_of_readings_keeps_its_rates(void **state)
 	}
 }
 
+static const struct name whole = { .text = WHOLE_RECORDING };
+
 /* Each run is one thread that runs for 500 and waits in `part` for the rest, and one that sleeps.
  */
 static struct change judge(const uint64_t *base, const uint64_t *later, size_t runs, enum part part)
@@ -95,10 +97,12 @@ static struct change judge(const uint64_t *base, const uint64_t *later, size_t r
 	for (size_t i = 0; i < 2 * runs; i++) {
 		uint64_t ns = i < runs ? base[i] : later[i - runs];
 
-		report.whole = (struct phase_row){
-			.duration_ns = ns, .time.ns = { [PART_RUNNING] = 500, [PART_SLEEP] = ns }
+		report.whole.sum = (struct phase_row){
+			.name = &whole,
+			.duration_ns = ns,
+			.time.ns = { [PART_RUNNING] = 500, [PART_SLEEP] = ns }
 		};
-		report.whole.time.ns[part] += ns - 500;
+		report.whole.sum.time.ns[part] += ns - 500;
 		comparison__add(&comparison, i < runs ? SIDE_BASE : SIDE_NEW, &report);
 	}
 	comparison__conclude(&comparison);
@@ -108,14 +112,16 @@ static struct change judge(const uint64_t *base, const uint64_t *later, size_t r
 static void a_wait_that_outgrows_the_work_is_named_beside_it(void **state)
 {
 	CLEANUP(comparison__free) struct comparison comparison = { 0 };
-	static struct report base = { .whole = { .duration_ns = 900,
-						 .time.ns = { [PART_RUNNING] = 1500,
-							      [PART_OUTPUT] = 20,
-							      [PART_LOCK] = 4200 } } },
-			     synced = { .whole = { .duration_ns = 1500,
-						   .time.ns = { [PART_RUNNING] = 2000,
-								[PART_OUTPUT] = 500,
-								[PART_LOCK] = 7700 } } };
+	static struct report base = { .whole.sum = { .name = &whole,
+						     .duration_ns = 900,
+						     .time.ns = { [PART_RUNNING] = 1500,
+								  [PART_OUTPUT] = 20,
+								  [PART_LOCK] = 4200 } } },
+			     synced = { .whole.sum = { .name = &whole,
+						       .duration_ns = 1500,
+						       .time.ns = { [PART_RUNNING] = 2000,
+								    [PART_OUTPUT] = 500,
+								    [PART_LOCK] = 7700 } } };
 
 	(void)state;
 	comparison__add(&comparison, SIDE_BASE, &base);

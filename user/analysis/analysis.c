@@ -5,6 +5,11 @@
 #include "base/log.h"
 #include "base/util.h"
 
+struct analyser {
+	struct idmap tallies;
+	struct analysis hosts[];
+};
+
 void analysis__check(struct analysis *analysis, int error)
 {
 	if (error && !analysis->error)
@@ -15,12 +20,12 @@ struct tally *analysis__tally(struct analysis *analysis, enum tally_kind kind,
 			      const struct name *name)
 {
 	uint64_t key = (uint64_t)name->id * TALLY_KINDS + kind;
-	struct tally *tally = idmap__get(&analysis->tallies, key);
+	struct tally *tally = idmap__get(analysis->tallies, key);
 
 	if (tally)
 		return tally;
 	if (buffer__reserve(&analysis->report->tallies[kind], sizeof(tally)))
-		tally = idmap__put_new(&analysis->tallies, key, sizeof(*tally));
+		tally = idmap__put_new(analysis->tallies, key, sizeof(*tally));
 	if (!tally) {
 		analysis__check(analysis, -ENOMEM);
 		return NULL;
@@ -36,6 +41,7 @@ void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct 
 	const struct live_thread *thread = idmap__get(&analysis->threads, instance.tid);
 	size_t at = MAX_SLOWEST - 1;
 
+	instance.host = analysis->index;
 	if (thread)
 		memcpy(instance.thread, thread->row.name, sizeof(instance.thread));
 	for (; at && slowest[at - 1].duration_ns < instance.duration_ns; at--)
@@ -43,29 +49,39 @@ void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct 
 	slowest[at] = instance;
 }
 
-struct analysis *analysis__create(const struct trace_header *header, struct names *names,
+struct analyser *analyser__create(const struct trace_header *headers, struct names *names,
 				  const char *only_phase)
 {
-	struct analysis *analysis = calloc(1, sizeof(*analysis));
+	size_t count = MAX(headers->host_count, 1);
+	struct analyser *analyser = calloc(1, sizeof(*analyser) + count * sizeof(struct analysis));
 	struct report *report = calloc(1, sizeof(*report));
 
-	if (!analysis || !report) {
-		free(analysis);
+	if (!analyser || !report || !(report->hosts = calloc(count, sizeof(*report->hosts)))) {
+		free(analyser);
 		free(report);
 		names__destroy(names);
 		return NULL;
 	}
-	report->header = *header;
+	report->host_count = count;
 	report->names = names;
 	report->only_phase = only_phase;
 	report->threads.row_size = sizeof(struct thread_row);
 	report->processes.row_size = sizeof(struct process_row);
 	report->phases.row_size = sizeof(struct phase_row);
-	report->series.start_ns = analysis->now = header->start_ns;
-	analysis->report = report;
-	analysis->chosen_phase = only_phase ? names__intern_bytes(names, only_phase) : NULL;
-	analysis->whole = phases__begin(analysis, NULL);
-	return analysis;
+	report->series.start_ns = report->start_ns = trace_header__start(headers);
+	for (size_t i = 0; i < count; i++) {
+		struct analysis *analysis = &analyser->hosts[i];
+
+		report->hosts[i].header = headers[i];
+		analysis->report = report;
+		analysis->host = &report->hosts[i];
+		analysis->index = (uint16_t)i;
+		analysis->tallies = &analyser->tallies;
+		analysis->now = headers[i].start_ns;
+		analysis->chosen_phase = only_phase ? names__intern_bytes(names, only_phase) : NULL;
+		analysis->whole = phases__begin(analysis, NULL);
+	}
+	return analyser;
 }
 
 static void advance(struct analysis *analysis, uint64_t ts)
@@ -94,9 +110,11 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 
 static int consume(void *context, const struct event *event)
 {
-	struct analysis *analysis = context;
+	struct analysis *analysis = &((struct analyser *)context)->hosts[event->host];
 
-	advance(analysis, event->ts);
+	/* Each host of a merged trace ends with its own last event. */
+	if (event->kind != EVENT_END || analysis->report->host_count == 1)
+		advance(analysis, event->ts);
 	switch ((enum event_kind)event->kind) {
 	case EVENT_SWITCH:
 		split__switch(analysis, event);
@@ -140,8 +158,16 @@ static int consume(void *context, const struct event *event)
 		break;
 	case EVENT_GAP_END:
 		analysis->open_gaps -= analysis->open_gaps > 0;
-		for (int kind = 0; kind < LOSS_KINDS; kind++)
+		for (int kind = 0; kind < LOSS_KINDS; kind++) {
 			analysis->report->lost[kind] += event->lost[kind];
+			analysis->host->lost_events += event->lost[kind];
+		}
+		break;
+	case EVENT_APP_TRACK:
+		durations__app_track(analysis, event->track);
+		break;
+	case EVENT_APP:
+		durations__app(analysis, event->app);
 		break;
 	case EVENT_END:
 		analysis->report->is_complete = true;
@@ -157,9 +183,9 @@ static int consume(void *context, const struct event *event)
 	return analysis->error;
 }
 
-struct sink analysis__sink(struct analysis *analysis)
+struct sink analyser__sink(struct analyser *analyser)
 {
-	return (struct sink){ consume, analysis };
+	return (struct sink){ consume, analyser };
 }
 
 static int compare_tallies(const void *left, const void *right)
@@ -173,25 +199,25 @@ static int compare_tallies(const void *left, const void *right)
 				: strcmp(a->name->text, b->name->text);
 }
 
-int analysis__finish(struct analysis *analysis, struct report **finished)
+int analyser__finish(struct analyser *analyser, struct report **finished)
 {
-	struct report *report = *finished = analysis->report;
-	struct buffer *lane;
-	int error;
+	struct report *report = *finished = analyser->hosts[0].report;
+	int error = 0;
 
-	idmap__for_each (&analysis->lanes, lane)
-		durations__end_open(analysis, NULL, lane);
-	idmap__clear(&analysis->lanes, free);
-	phases__finish(analysis);
-	rows__end_all(analysis);
-	report->end_ns = analysis->now;
-	/* Phases stay in the order in which they first began. */
-	for (int kind = 0; kind < TALLY_PHASES; kind++)
+	for (size_t i = 0; i < report->host_count; i++) {
+		struct analysis *analysis = &analyser->hosts[i];
+
+		durations__finish(analysis);
+		phases__finish(analysis);
+		rows__end_all(analysis);
+		report->end_ns = MAX(report->end_ns, analysis->now);
+		error = error ? error : analysis->error;
+	}
+	for (int kind = 0; kind < TALLY_KINDS; kind++)
 		if (report__count(report, kind))
 			qsort(report->tallies[kind].data, report__count(report, kind),
 			      sizeof(struct tally *), compare_tallies);
-	idmap__clear(&analysis->tallies, NULL);
-	error = analysis->error;
-	free(analysis);
-	return error;
+	idmap__clear(&analyser->tallies, NULL);
+	free(analyser);
+	return totals__finish(report) ? log__out_of_memory() : error;
 }

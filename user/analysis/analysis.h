@@ -3,13 +3,13 @@
 
 #include "analysis/report.h"
 
-struct analysis;
+struct analyser;
 
 /* The report takes over `names`. With `only_phase`, time counts only while such a phase is open. */
-struct analysis *analysis__create(const struct trace_header *header, struct names *names,
+struct analyser *analyser__create(const struct trace_header *headers, struct names *names,
 				  const char *only_phase);
 
-struct sink analysis__sink(struct analysis *analysis);
+struct sink analyser__sink(struct analyser *analyser);
 
 /* Ends the analysis either way, and gives its report for the caller to destroy. */
-int analysis__finish(struct analysis *analysis, struct report **report);
+int analyser__finish(struct analyser *analyser, struct report **report);

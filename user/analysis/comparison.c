@@ -20,17 +20,18 @@
 #define SEPARATOR " | "
 
 static int add_measurement(struct comparison *comparison, enum side side, const char *text,
-			   bool is_span, struct measurement measurement)
+			   const char *host_text, bool is_span, struct measurement measurement)
 {
 	const struct name *name = names__intern(comparison->names, text);
-	uint64_t key = name->id * 2ULL + is_span;
+	const struct name *host = host_text ? names__intern(comparison->names, host_text) : NULL;
+	uint64_t key = ((host ? host->id + 1ULL : 0) * MAX_NAMES + name->id) * 2 + is_span;
 	struct change *change = idmap__get(&comparison->by_name, key);
 
 	if (!change) {
 		change = idmap__put_new(&comparison->by_name, key, sizeof(*change));
 		if (!change || buffer__append(&comparison->changes, &change, sizeof(change)))
 			return log__out_of_memory();
-		*change = (struct change){ .name = name, .is_span = is_span };
+		*change = (struct change){ .name = name, .host = host, .is_span = is_span };
 	}
 	return buffer__append(&change->measurements[side], &measurement, sizeof(measurement))
 		       ? log__out_of_memory()
@@ -73,9 +74,31 @@ static void note_settings(struct comparison *comparison, enum side side,
 				     : strlen(settings[i][1]));
 }
 
+static int add_phase(struct comparison *comparison, enum side side, const struct report *report,
+		     const struct phase_total *total, const char *host)
+{
+	const struct phase_row *sum = &total->sum;
+	struct measurement measurement = { total->count, sum->duration_ns, sum->time, NULL };
+
+	if (!host && report->host_count > 1)
+		measurement.slowest_host =
+			names__intern(comparison->names, report__host(report, sum->host));
+	return add_measurement(comparison, side, sum->name->text, host, false, measurement);
+}
+
+static int add_phases(struct comparison *comparison, enum side side, const struct report *report,
+		      const struct phase_total *whole, const struct buffer *phases,
+		      const char *host)
+{
+	int error = add_phase(comparison, side, report, whole, host);
+
+	for (size_t i = 0; i < phase_totals__count(phases) && !error; i++)
+		error = add_phase(comparison, side, report, phase_totals__at(phases, i), host);
+	return error;
+}
+
 int comparison__add(struct comparison *comparison, enum side side, const struct report *report)
 {
-	static const enum tally_kind kinds[] = { TALLY_PHASES, TALLY_SPANS };
 	int error;
 
 	if (!comparison->names && !(comparison->names = names__create()))
@@ -83,21 +106,39 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	comparison->runs[side]++;
 	comparison->lost_events += report__total_lost(report);
 	comparison->incomplete_runs += !report->is_complete || report->damaged_chunks;
-	note_settings(comparison, side, &report->header);
-	error = add_measurement(
-		comparison, side, WHOLE_RECORDING, false,
-		(struct measurement){ 1, report->whole.duration_ns, report->whole.time });
-	for (size_t k = 0; k < ARRAY_SIZE(kinds); k++) {
-		for (size_t i = 0; i < report__count(report, kinds[k]) && !error; i++) {
-			const struct tally *tally = report__tally(report, kinds[k], i);
+	error = add_phases(comparison, side, report, &report->whole, &report->phase_totals, NULL);
+	for (const struct host_report *host = report->hosts;
+	     host < report->hosts + report->host_count; host++) {
+		note_settings(comparison, side, &host->header);
+		if (!error && report->host_count > 1)
+			error = add_phases(comparison, side, report,
+					   &(struct phase_total){ .sum = host->whole, .count = 1 },
+					   &host->phases, host->header.host);
+	}
+	for (size_t i = 0; i < report__count(report, TALLY_SPANS) && !error; i++) {
+		const struct tally *tally = report__tally(report, TALLY_SPANS, i);
 
-			error = add_measurement(
-				comparison, side, tally->name->text, kinds[k] == TALLY_SPANS,
-				(struct measurement){ tally->count, tally->durations.total,
-						      tally->time });
-		}
+		error = add_measurement(comparison, side, tally->name->text, NULL, true,
+					(struct measurement){ tally->count, tally->durations.total,
+							      tally->time, NULL });
 	}
 	return error;
+}
+
+static const struct name *usually_slowest(const struct measurement *runs, size_t count)
+{
+	const struct name *host = NULL;
+	size_t most = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		size_t votes = 0;
+
+		for (size_t j = 0; j < count; j++)
+			votes += runs[j].slowest_host == runs[i].slowest_host;
+		host = votes > most ? runs[i].slowest_host : host;
+		most = MAX(most, votes);
+	}
+	return host;
 }
 
 static int compare_reals(const void *left, const void *right)
@@ -123,6 +164,7 @@ static struct side_summary summarise(const struct buffer *measurements)
 
 	if (!values)
 		return side;
+	side.slowest_host = usually_slowest(runs, side.runs);
 	for (int part = 0; part < PARTS; part++) {
 		for (size_t i = 0; i < side.runs; i++)
 			values[i] = (double)runs[i].time.ns[part];

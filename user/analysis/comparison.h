@@ -22,16 +22,19 @@ enum verdict {
 struct measurement {
 	uint64_t count, ns;
 	struct split time;
+	const struct name *slowest_host; /* NULL with one host */
 };
 
 struct side_summary {
 	size_t runs; /* that have it */
 	double count, median_ns, spread_ns, min_ns, max_ns;
 	double part_ns[PARTS];
+	const struct name *slowest_host; /* in most runs */
 };
 
 struct change {
 	const struct name *name;
+	const struct name *host; /* NULL for all hosts together */
 	bool is_span;
 	struct buffer measurements[SIDES];
 	/* From comparison__conclude. */

@@ -17,14 +17,18 @@ struct open_slice {
 	uint64_t input_ns, output_ns; /* of an operation */
 };
 
+struct app_lane {
+	struct buffer slices;
+	uint32_t tid;
+};
+
 static uint64_t lane_key(const struct analysis *analysis, const struct event *event)
 {
 	const struct live_thread *thread = event->slice.kind == SLICE_FUNCTION
 						   ? idmap__get(&analysis->threads, event->tid)
 						   : NULL;
 
-	return (uint64_t)(thread ? thread->row.pid : 0) << 32 |
-	       (uint64_t)slice_kind__lanes(event->slice.kind) << 16 | event->slice.lane;
+	return event__lane_key(event, thread ? thread->row.pid : 0);
 }
 
 /* The open slices of the event's lane, or else of its thread. NULL if it has no list. */
@@ -37,15 +41,11 @@ static struct buffer *slices_of(struct analysis *analysis, const struct event *e
 	return *thread ? &(*thread)->slices : NULL;
 }
 
-void durations__begin(struct analysis *analysis, const struct event *event)
+static void push_slice(struct analysis *analysis, struct live_thread *thread, struct buffer *slices,
+		       const struct event *event)
 {
-	struct live_thread *thread;
-	struct buffer *slices = slices_of(analysis, event, &thread);
 	struct open_slice *slice;
 
-	if (!slices && event->slice.lane)
-		slices = idmap__put_new(&analysis->lanes, lane_key(analysis, event),
-					sizeof(*slices));
 	if (!slices || BUFFER_COUNT(slices, struct open_slice) == MAX_DEPTH)
 		return;
 	slice = buffer__extend(slices, sizeof(*slice));
@@ -63,6 +63,17 @@ void durations__begin(struct analysis *analysis, const struct event *event)
 		slice->time_at_start = split__of_thread(analysis, thread);
 	if (slice->kind == SLICE_PHASE)
 		slice->phase = phases__begin(analysis, slice->name);
+}
+
+void durations__begin(struct analysis *analysis, const struct event *event)
+{
+	struct live_thread *thread;
+	struct buffer *slices = slices_of(analysis, event, &thread);
+
+	if (!slices && event->slice.lane)
+		slices = idmap__put_new(&analysis->lanes, lane_key(analysis, event),
+					sizeof(*slices));
+	push_slice(analysis, thread, slices, event);
 }
 
 static void add_duration(struct analysis *analysis, struct histogram **histogram, uint64_t ns)
@@ -98,17 +109,13 @@ static void tally_slice(struct analysis *analysis, struct live_thread *thread,
 		if (thread)
 			time = split__since(split__of_thread(analysis, thread),
 					    &slice->time_at_start);
+		/* An app's slice may outlast its thread, and find another under the same tid. */
+		if (thread && thread->row.start_ns > slice->start_ns &&
+		    split__total(&slice->time_at_start))
+			time = (struct split){ 0 };
 		time.ns[PART_OTHER] += instance.duration_ns - split__total(&time);
 		split__add(&tally->time, &time);
 	}
-}
-
-static bool has_arg(const struct event *event, enum known_name key)
-{
-	for (uint8_t i = 0; event && i < event->slice.arg_count; i++)
-		if (event->slice.args[i].key == &known_names[key])
-			return true;
-	return false;
 }
 
 /* `end` is NULL for a slice that is still open. */
@@ -123,7 +130,7 @@ static void end_top(struct analysis *analysis, struct live_thread *thread, struc
 	instance.tid = slice->tid;
 	instance.start_ns = slice->start_ns;
 	instance.duration_ns = analysis->clocks.counted - slice->counted_at_start;
-	instance.is_unfinished = !end || has_arg(end, NAME_UNFINISHED);
+	instance.is_unfinished = !end || event__has_arg(end, NAME_UNFINISHED);
 	instance.thread[0] = '\0';
 	slices->size -= sizeof(*slice);
 	if (end && end->slice.cut_ns && slice->kind == SLICE_SYSCALL)
@@ -136,7 +143,8 @@ static void end_top(struct analysis *analysis, struct live_thread *thread, struc
 	else if (slice->kind == SLICE_OPERATION_OUTPUT && depth)
 		slice[-1].output_ns += instance.duration_ns;
 	else if (slice->began_counted || instance.duration_ns)
-		tally_slice(analysis, thread, slice, instance, has_arg(end, NAME_ERRNO));
+		tally_slice(analysis, thread, slice, instance,
+			    end && event__has_arg(end, NAME_ERRNO));
 }
 
 void durations__end(struct analysis *analysis, const struct event *event)
@@ -169,4 +177,47 @@ void durations__end_open(struct analysis *analysis, struct live_thread *thread,
 	while (slices->size)
 		end_top(analysis, thread, slices, NULL);
 	buffer__free(slices);
+}
+
+/* Only an app's slices on a thread count as spans, since only their time can be split. */
+void durations__app_track(struct analysis *analysis, const struct app_track *track)
+{
+	struct app_lane *lane;
+
+	if (!track->tid || idmap__get(&analysis->app_tracks, track->id))
+		return;
+	lane = idmap__put_new(&analysis->app_tracks, track->id, sizeof(*lane));
+	analysis__check(analysis, lane ? 0 : -ENOMEM);
+	if (lane)
+		lane->tid = track->tid;
+}
+
+void durations__app(struct analysis *analysis, const struct app_event *app)
+{
+	struct app_lane *lane = idmap__get(&analysis->app_tracks, app->track);
+	struct live_thread *thread = lane ? idmap__get(&analysis->threads, lane->tid) : NULL;
+
+	if (lane && app->type == APP_BEGIN)
+		push_slice(analysis, thread, &lane->slices,
+			   &(struct event){ .tid = lane->tid,
+					    .slice = { .name = names__intern(
+							       analysis->report->names, app->name),
+						       .kind = SLICE_MARK } });
+	else if (lane && app->type == APP_END && lane->slices.size)
+		end_top(analysis, thread, &lane->slices,
+			&(struct event){ .kind = EVENT_SLICE_END });
+}
+
+void durations__finish(struct analysis *analysis)
+{
+	struct app_lane *app_lane;
+	struct buffer *lane;
+
+	idmap__for_each (&analysis->lanes, lane)
+		durations__end_open(analysis, NULL, lane);
+	idmap__for_each (&analysis->app_tracks, app_lane)
+		durations__end_open(analysis, idmap__get(&analysis->threads, app_lane->tid),
+				    &app_lane->slices);
+	idmap__clear(&analysis->lanes, free);
+	idmap__clear(&analysis->app_tracks, free);
 }

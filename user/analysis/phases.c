@@ -34,19 +34,20 @@ struct open_phase *phases__begin(struct analysis *analysis, const struct name *n
 {
 	struct open_phase *phase =
 		!name || is_listed(analysis, name) ? calloc(1, sizeof(*phase)) : NULL;
-	struct tally *tally = phase && name ? analysis__tally(analysis, TALLY_PHASES, name) : NULL;
+	struct phase_total *total = phase && name ? totals__of_phase(analysis, name) : NULL;
 
 	if (!phase)
 		return NULL;
-	*phase = (struct open_phase){
-		.next = analysis->phases,
-		.end_ns = UINT64_MAX,
-		.counted_at_start = analysis->clocks.counted,
-		.row = { .name = name, .start_ns = analysis->now, .time = split__of_all(analysis) }
-	};
+	*phase = (struct open_phase){ .next = analysis->phases,
+				      .end_ns = UINT64_MAX,
+				      .counted_at_start = analysis->clocks.counted,
+				      .row = { .name = name,
+					       .host = analysis->index,
+					       .start_ns = analysis->now,
+					       .time = split__of_all(analysis) } };
 	analysis->phases = phase;
-	if (tally) {
-		phase->row.index = tally->count++;
+	if (total) {
+		phase->row.index = total->count++;
 		phase->number = analysis->report->phases.count++;
 	}
 	if (name && analysis->chosen_phase && !analysis->open_chosen_phases++)
@@ -71,11 +72,13 @@ static void store(struct analysis *analysis, struct open_phase *phase)
 		usage->disk_util_percent =
 			MAX(usage->disk_util_percent,
 			    MIN(100 * phase->disks[i].busy_ns / phase->measured_ns, 100));
-	if (phase->row.name)
+	if (phase->row.name) {
 		analysis__check(analysis,
 				spool__put(&analysis->report->phases, phase->number, &phase->row));
-	else
-		analysis->report->whole = phase->row;
+		totals__add_phase(analysis, &phase->row);
+	} else {
+		analysis->host->whole = phase->row;
+	}
 	free(phase);
 }
 
@@ -94,22 +97,12 @@ static void store_ended(struct analysis *analysis, uint64_t ended_by)
 
 void phases__end(struct analysis *analysis, struct open_phase *phase, bool is_unfinished)
 {
-	struct tally *tally = phase && phase->row.name
-				      ? analysis__tally(analysis, TALLY_PHASES, phase->row.name)
-				      : NULL;
-
 	if (!phase)
 		return;
 	phase->end_ns = analysis->now;
 	phase->row.duration_ns = analysis->clocks.counted - phase->counted_at_start;
 	phase->row.time = split__since(split__of_all(analysis), &phase->row.time);
 	phase->row.is_unfinished = is_unfinished;
-	if (tally) {
-		tally->unfinished += is_unfinished;
-		split__add(&tally->time, &phase->row.time);
-		analysis__check(analysis,
-				histogram__add(&tally->durations, phase->row.duration_ns));
-	}
 	if (phase->row.name && analysis->chosen_phase && !--analysis->open_chosen_phases)
 		analysis->counted_until = analysis->now;
 	if (++analysis->waiting_phases > MAX_WAITING_PHASES)
@@ -223,8 +216,10 @@ void phases__finish(struct analysis *analysis)
 
 	phases__end(analysis, analysis->whole, false);
 	store_ended(analysis, analysis->now);
-	report->whole.name = names__intern_bytes(
+	analysis->host->whole.name = names__intern_bytes(
 		report->names, report->only_phase ? report->only_phase : WHOLE_RECORDING);
-	if (!report->phases.count && !analysis->chosen_phase)
-		analysis__check(analysis, spool__put(&report->phases, 0, &report->whole));
+	if (!analysis->phase_totals.count && !analysis->chosen_phase)
+		analysis__check(analysis, spool__put(&report->phases, report->phases.count,
+						     &analysis->host->whole));
+	idmap__clear(&analysis->phase_totals, NULL);
 }

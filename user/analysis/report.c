@@ -31,6 +31,22 @@ uint64_t report__process_activity(const void *row)
 	return split__activity(&((const struct process_row *)row)->time);
 }
 
+uint64_t report__cpu_count(const struct report *report)
+{
+	uint64_t count = 0;
+
+	for (size_t i = 0; i < report->host_count; i++)
+		count += report->hosts[i].header.cpu_count;
+	return count;
+}
+
+static void free_totals(struct buffer *totals)
+{
+	for (size_t i = 0; i < phase_totals__count(totals); i++)
+		free(phase_totals__at(totals, i));
+	buffer__free(totals);
+}
+
 static void free_tally(struct tally *tally)
 {
 	histogram__free(&tally->durations);
@@ -52,6 +68,10 @@ void report__destroy(struct report *report)
 			free_tally(report__tally(report, kind, i));
 		buffer__free(&report->tallies[kind]);
 	}
+	for (size_t i = 0; i < report->host_count; i++)
+		free_totals(&report->hosts[i].phases);
+	free(report->hosts);
+	free_totals(&report->phase_totals);
 	spool__free(&report->threads);
 	spool__free(&report->processes);
 	spool__free(&report->phases);

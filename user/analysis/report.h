@@ -66,6 +66,7 @@ struct waker {
 };
 
 struct thread_row {
+	uint16_t host;
 	uint32_t pid, tid;
 	uint64_t start_ns;
 	struct split time;
@@ -74,6 +75,7 @@ struct thread_row {
 };
 
 struct process_row {
+	uint16_t host;
 	uint32_t pid, ppid;
 	uint64_t start_ns, wall_ns;
 	struct split time;
@@ -93,12 +95,31 @@ struct node_usage {
 
 struct phase_row {
 	const struct name *name;
-	uint64_t index; /* among the phases of its name */
+	uint16_t host;
+	uint64_t index; /* among its host's phases of this name */
 	uint64_t start_ns, duration_ns;
 	bool is_unfinished;
 	struct split time;
 	struct node_usage usage;
 };
+
+/* The phases of one name together. Over several hosts, `sum` has the slowest and its duration. */
+struct phase_total {
+	struct phase_row sum;
+	uint64_t count; /* on one host */
+	uint32_t hosts;
+	uint64_t fastest_ns;
+};
+
+static inline size_t phase_totals__count(const struct buffer *totals)
+{
+	return BUFFER_COUNT(totals, struct phase_total *);
+}
+
+static inline struct phase_total *phase_totals__at(const struct buffer *totals, size_t index)
+{
+	return BUFFER_ITEMS(totals, struct phase_total *)[index];
+}
 
 /* Everything of one name and kind. Which fields are used depends on the kind. */
 struct tally {
@@ -114,7 +135,6 @@ enum tally_kind {
 	TALLY_SYSCALLS,
 	TALLY_SPANS,
 	TALLY_OPERATIONS,
-	TALLY_PHASES,
 	TALLY_KINDS,
 };
 
@@ -127,21 +147,32 @@ enum slow_kind {
 
 struct instance {
 	const struct name *name; /* NULL for a wait in the run queue */
+	uint16_t host;
 	uint32_t tid;
 	uint64_t start_ns, duration_ns;
 	bool is_unfinished;
 	char thread[THREAD_NAME_SIZE];
 };
 
-struct report {
+struct host_report {
 	struct trace_header header;
+	struct phase_row whole; /* or with only_phase, those phases together */
+	struct buffer phases;	/* of struct phase_total *, in the order of their first begins */
+	uint64_t thread_count, lost_events;
+};
+
+struct report {
+	struct host_report *hosts;
+	size_t host_count;
+	uint64_t start_ns;
 	struct names *names;
 	const char *only_phase; /* or NULL */
 	bool is_complete, has_sched;
 	uint64_t damaged_chunks;
 	uint64_t end_ns;
 	uint64_t lost[LOSS_KINDS];
-	struct phase_row whole; /* or with only_phase, those phases together */
+	struct phase_total whole;
+	struct buffer phase_totals;
 	struct spool threads, processes, phases;
 	uint64_t thread_count, process_count;
 	struct buffer tallies[TALLY_KINDS]; /* of struct tally *, the largest first */
@@ -161,6 +192,13 @@ static inline struct tally *report__tally(const struct report *report, enum tall
 {
 	return BUFFER_ITEMS(&report->tallies[kind], struct tally *)[index];
 }
+
+static inline const char *report__host(const struct report *report, uint16_t host)
+{
+	return report->hosts[host].header.host;
+}
+
+uint64_t report__cpu_count(const struct report *report);
 
 /* A syscall is listed as read, though its slices are sys_read. */
 const char *report__name(const struct name *name, bool is_syscall);

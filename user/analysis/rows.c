@@ -35,6 +35,7 @@ void rows__process(struct analysis *analysis, const struct event *event)
 		return;
 	}
 	process->is_kernel = info->is_kernel;
+	process->row.host = analysis->index;
 	process->row.pid = event->tid;
 	process->row.ppid = info->ppid;
 	name_program(info, process->row.name);
@@ -74,7 +75,8 @@ void rows__thread(struct analysis *analysis, const struct event *event)
 		thread = idmap__put_new(&analysis->threads, event->tid, sizeof(*thread));
 		analysis__check(analysis, thread ? 0 : -ENOMEM);
 		if (thread) {
-			*thread = (struct live_thread){ .row = { process->row.pid, event->tid },
+			*thread = (struct live_thread){ .row = { analysis->index, process->row.pid,
+								 event->tid },
 							.part = PART_NONE,
 							.process = process };
 			process->threads++;
@@ -137,6 +139,7 @@ void rows__end_thread(struct analysis *analysis, uint32_t tid)
 		analysis__check(analysis, spool__put(&analysis->report->threads, thread->index,
 						     &thread->row));
 		analysis->report->thread_count++;
+		analysis->host->thread_count++;
 		split__add(&thread->process->row.time, &thread->row.time);
 	}
 	if (!--thread->process->threads)

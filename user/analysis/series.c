@@ -10,18 +10,14 @@
 #define FIRST_WIDTH_NS NS_PER_MS
 #define MAX_DEVICES 32
 
-static bool is_level(enum metric_group group, int value)
-{
-	return group == METRICS_MEMORY || (group == METRICS_TARGETS && value == TARGETS_RSS);
-}
-
 static void add_to_point(struct series_point *point, enum metric_group group,
 			 const struct series_point *part)
 {
 	point->covered_ns += part->covered_ns;
 	for (int i = 0; i < METRIC_VALUES; i++)
-		point->values[i] = is_level(group, i) ? MAX(point->values[i], part->values[i])
-						      : point->values[i] + part->values[i];
+		point->values[i] = metrics__is_level(group, i)
+					   ? MAX(point->values[i], part->values[i])
+					   : point->values[i] + part->values[i];
 }
 
 static void double_width(struct series *series)
@@ -52,7 +48,7 @@ static void spread(struct series *series, struct device_series *device,
 
 		for (int value = 0; value < METRIC_VALUES; value++)
 			part.values[value] = (double)metrics->values[value] *
-					     (is_level(metrics->group, value)
+					     (metrics__is_level(metrics->group, value)
 						      ? 1
 						      : part.covered_ns / (double)(end - begin));
 		add_to_point(&device->points[i], metrics->group, &part);
@@ -94,7 +90,8 @@ bool series__point(const struct device_series *device, size_t index, struct metr
 	metrics->end_ns = (uint64_t)(point->covered_ns * scale);
 	for (int i = 0; i < METRIC_VALUES; i++)
 		metrics->values[i] = (uint64_t)MIN(
-			point->values[i] * (is_level(metrics->group, i) ? 1 : scale), 1e19);
+			point->values[i] * (metrics__is_level(metrics->group, i) ? 1 : scale),
+			1e19);
 	return point->covered_ns > 0;
 }
 

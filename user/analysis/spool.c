@@ -1,27 +1,19 @@
 #include "analysis/spool.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
 #include <string.h>
 
 #include "base/log.h"
+#include "base/temporary.h"
 #include "base/util.h"
 
 #define MEMORY_BYTES (128 * KIB)
 
 static int open_file(struct spool *spool)
 {
-	const char *folder = getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir;
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "%s/weft-XXXXXX", folder);
-	spool->fd = mkostemp(path, O_CLOEXEC);
-	if (spool->fd < 0)
-		return log__errno("cannot make a temporary file in %s; set TMPDIR", folder);
-	unlink(path);
-	spool->has_file = true;
-	return 0;
+	spool->fd = temporary__open();
+	spool->has_file = spool->fd >= 0;
+	return MIN(spool->fd, 0);
 }
 
 int spool__put(struct spool *spool, uint64_t index, const void *row)

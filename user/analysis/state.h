@@ -41,14 +41,18 @@ struct ended_process {
 	char name[THREAD_NAME_SIZE];
 };
 
+/* Of one host. */
 struct analysis {
 	struct report *report;
+	struct host_report *host;
+	uint16_t index;
+	struct idmap *tallies; /* shared by all hosts */
 	int error;
 	uint64_t now;
 	struct clocks clocks;
 	uint32_t open_gaps, open_chosen_phases;
 	const struct name *chosen_phase;
-	struct idmap threads, processes, tallies, lanes;
+	struct idmap threads, processes, lanes, app_tracks, phase_totals;
 	uint32_t newborn_tid;
 	/* The sum over all threads of a part is its offset plus its population times its clock. */
 	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;
@@ -89,6 +93,9 @@ void rows__end_all(struct analysis *analysis);
 void durations__begin(struct analysis *analysis, const struct event *event);
 void durations__end(struct analysis *analysis, const struct event *event);
 void durations__instant(struct analysis *analysis, const struct event *event);
+void durations__app_track(struct analysis *analysis, const struct app_track *track);
+void durations__app(struct analysis *analysis, const struct app_event *app);
+void durations__finish(struct analysis *analysis);
 /* `thread` is NULL for a lane. Frees the list. */
 void durations__end_open(struct analysis *analysis, struct live_thread *thread,
 			 struct buffer *slices);
@@ -99,3 +106,9 @@ void phases__end(struct analysis *analysis, struct open_phase *phase, bool is_un
 void phases__metrics(struct analysis *analysis, const struct metrics *metrics);
 bool phases__counted_at(const struct analysis *analysis, uint64_t ts);
 void phases__finish(struct analysis *analysis);
+
+/* totals.c */
+/* NULL if out of memory. */
+struct phase_total *totals__of_phase(struct analysis *analysis, const struct name *name);
+void totals__add_phase(struct analysis *analysis, const struct phase_row *phase);
+int totals__finish(struct report *report);

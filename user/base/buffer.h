@@ -10,6 +10,12 @@ struct buffer {
 	size_t capacity;
 };
 
+/* A view of bytes that something else owns. */
+struct bytes {
+	const uint8_t *data;
+	size_t size;
+};
+
 #define BUFFER_ITEMS(buffer, type) ((type *)(buffer)->data)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
@@ -35,3 +41,8 @@ static inline void *buffer__extend(struct buffer *buffer, size_t extra)
 
 int buffer__append(struct buffer *buffer, const void *data, size_t size);
 void buffer__free(struct buffer *buffer);
+
+static inline struct bytes bytes__of(const struct buffer *buffer)
+{
+	return (struct bytes){ buffer->data, buffer->size };
+}

@@ -17,7 +17,7 @@ struct idmap {
 
 static inline size_t idmap__home(const struct idmap *map, uint64_t key)
 {
-	return (size_t)(key * 0x9e3779b97f4a7c15ULL >> 32) & (map->capacity - 1);
+	return (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15ULL >> 32) & (map->capacity - 1);
 }
 
 static inline void *idmap__get(const struct idmap *map, uint64_t key)

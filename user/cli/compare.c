@@ -51,7 +51,8 @@ static int load_side(const struct compare_options *options, enum side side,
 	for (size_t i = 0; i < BUFFER_COUNT(&options->traces[side], char *) && !error; i++) {
 		struct report *report;
 
-		error = load_report(BUFFER_ITEMS(&options->traces[side], char *)[i], NULL, &report);
+		error = load_report(BUFFER_ITEMS(&options->traces[side], char *)[i], NULL, NULL,
+				    &report);
 		if (!error)
 			error = comparison__add(comparison, side, report);
 		report__destroy(report);
@@ -68,8 +69,10 @@ static bool passes_gate(const struct comparison *comparison, double percent)
 		const struct change *change = comparison__change(comparison, i);
 
 		if (change__exceeds(change, percent)) {
-			log__print("%s is %.1f%% slower, which is above %g%%", change->name->text,
-				   change->percent, percent);
+			log__print("%s%s%s is %.1f%% slower, which is above %g%%",
+				   change->name->text, change->host ? " on " : "",
+				   change->host ? change->host->text : "", change->percent,
+				   percent);
 			passes = false;
 		}
 	}
@@ -105,7 +108,7 @@ static int run(int argc, char **argv)
 {
 	struct compare_options options = { .fail_above = NAN };
 	int rest, result = options__parse(&compare_command, argc, argv, &options, &rest);
-	int status = !result ? compare(&options) : result == OPTIONS_HELP_SHOWN ? 0 : EXIT_USAGE;
+	int status = !result ? compare(&options) : options__exit_status(result);
 
 	buffer__free(&options.traces[SIDE_BASE]);
 	buffer__free(&options.traces[SIDE_NEW]);

@@ -5,9 +5,10 @@
 #include "base/util.h"
 #include "cli/commands.h"
 
-static const struct cli_command *const commands[] = { &record_command, &mark_command,
-						      &report_command, &compare_command,
-						      &probes_command, &doctor_command };
+static const struct cli_command *const commands[] = {
+	&record_command, &mark_command, &report_command, &compare_command, &convert_command,
+	&merge_command,	 &open_command, &probes_command, &doctor_command
+};
 
 static void print_help(FILE *out)
 {

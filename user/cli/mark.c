@@ -48,7 +48,7 @@ static int run(int argc, char **argv)
 	int rest, result = options__parse(&mark_command, argc, argv, NULL, &rest);
 
 	if (result)
-		return result == OPTIONS_HELP_SHOWN ? 0 : EXIT_USAGE;
+		return options__exit_status(result);
 	for (size_t i = 0; rest < argc && i < ARRAY_SIZE(kinds); i++)
 		if (strcmp(argv[rest], kinds[i].word) == 0)
 			return send_mark(&kinds[i], argc - rest - 1, argv + rest + 1) ? EXIT_USAGE

@@ -159,3 +159,19 @@ int options__pid(const char *value, uint32_t *pid)
 	*pid = (uint32_t)number;
 	return 0;
 }
+
+/* Spaces and line ends separate too, for -p "$(pidof nginx)" and pgrep. */
+int options__pids(const char *value, struct buffer *pids)
+{
+	AUTO_FREE char *copy = strdup(value);
+	int error = copy ? 0 : log__out_of_memory();
+
+	for (char *rest = copy; rest && !error;) {
+		uint32_t pid;
+
+		error = options__pid(strsep(&rest, ", \n"), &pid);
+		if (!error && buffer__append(pids, &pid, sizeof(pid)))
+			error = log__out_of_memory();
+	}
+	return error;
+}

@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
+
 #define EXIT_USAGE 2
 
 struct cli_option {
@@ -36,9 +38,16 @@ struct cli_command {
 int options__parse(const struct cli_command *command, int argc, char **argv, void *settings,
 		   int *rest);
 
+/* For a result of options__parse that is not 0. */
+static inline int options__exit_status(int result)
+{
+	return result == OPTIONS_HELP_SHOWN ? 0 : EXIT_USAGE;
+}
+
 /* These print what is wrong with a value, under the option's name. */
 int options__time(const char *option, const char *value, uint64_t *ns);
 int options__pid(const char *value, uint32_t *pid);
+int options__pids(const char *value, struct buffer *pids);
 int options__size(const char *option, const char *value, uint64_t *bytes);
 
 /* Defines an `apply` function that only stores `stored`, which may be `value`. */

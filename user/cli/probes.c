@@ -127,7 +127,7 @@ static int run(int argc, char **argv)
 	const char *name;
 
 	if (result)
-		return result == OPTIONS_HELP_SHOWN ? 0 : EXIT_USAGE;
+		return options__exit_status(result);
 	name = !listing.pid && rest < argc ? argv[rest++] : NULL;
 	if (rest < argc)
 		listing.pattern = argv[rest++];

@@ -30,21 +30,16 @@ static int set_target(struct record_options *options, enum target_kind target)
 static int add_pids(void *settings, const char *value)
 {
 	struct capture_config *capture = &((struct record_options *)settings)->capture;
-	AUTO_FREE char *copy = strdup(value);
-	char *rest = copy;
-	uint32_t pid;
+	CLEANUP(buffer__free) struct buffer pids = { 0 };
+	int error = options__pids(value, &pids);
 
-	if (!copy)
-		return log__out_of_memory();
-	/* Spaces and line ends too, for -p "$(pidof nginx)" and pgrep. */
-	while (rest) {
-		if (options__pid(strsep(&rest, ", \n"), &pid))
-			return -EINVAL;
-		if (capture->pid_count == MAX_TARGET_PIDS)
-			return log__fail(E2BIG, "-p takes %d processes at most; try --cgroup or -a",
-					 MAX_TARGET_PIDS);
-		capture->pids[capture->pid_count++] = pid;
-	}
+	if (error)
+		return error;
+	if (capture->pid_count + BUFFER_COUNT(&pids, uint32_t) > MAX_TARGET_PIDS)
+		return log__fail(E2BIG, "-p takes %d processes at most; try --cgroup or -a",
+				 MAX_TARGET_PIDS);
+	for (size_t i = 0; i < BUFFER_COUNT(&pids, uint32_t); i++)
+		capture->pids[capture->pid_count++] = BUFFER_ITEMS(&pids, uint32_t)[i];
 	return set_target(settings, TARGET_PIDS);
 }
 

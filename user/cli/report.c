@@ -15,7 +15,7 @@
 
 struct report_options {
 	bool json;
-	const char *html, *phase, *trace;
+	const char *html, *phase, *host, *trace;
 	uint64_t rows;
 };
 
@@ -44,6 +44,7 @@ static int set_trace(void *settings, const char *value)
 OPTION_SETTER(set_json, struct report_options, json, true)
 OPTION_SETTER(set_html, struct report_options, html, value)
 OPTION_SETTER(set_phase, struct report_options, phase, value)
+OPTION_SETTER(set_host, struct report_options, host, value)
 
 static int write_all_rows(struct json *json, const void *report)
 {
@@ -57,12 +58,12 @@ static int run(int argc, char **argv)
 	struct report *report;
 
 	if (error)
-		return error == OPTIONS_HELP_SHOWN ? 0 : EXIT_USAGE;
+		return options__exit_status(error);
 	if (!options.trace) {
 		log__print("report needs a trace, as in `weft report weft.pftrace`");
 		return EXIT_USAGE;
 	}
-	error = load_report(options.trace, options.phase, &report);
+	error = load_report(options.trace, options.phase, options.host, &report);
 	if (!error && options.html)
 		error = report_html__write(options.html, report);
 	if (!error)
@@ -76,6 +77,7 @@ static const struct cli_option table[] = {
 	{ "json", 0, NULL, set_json, "Print JSON, with every row, in place of text" },
 	{ "html", 0, "FILE", set_html, "Also write a self-contained page" },
 	{ "phase", 0, "NAME", set_phase, "Count only the time in phases of this name" },
+	{ "host", 0, "NAME", set_host, "Count only this host of a merged trace" },
 	{ "top", 0, "N", set_rows, "Rows in each text table; default 10" },
 };
 

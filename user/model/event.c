@@ -21,3 +21,10 @@ const char *const slice_kind_names[SLICE_KINDS] = {
 	[SLICE_OPERATION_INPUT] = "operation_input",
 	[SLICE_OPERATION_OUTPUT] = "operation_output",
 };
+
+const char *const lane_names[SLICE_KINDS] = {
+	[SLICE_FUNCTION] = "Goroutines",
+	[SLICE_MARK] = "Marks",
+	[SLICE_PHASE] = "Phases",
+	[SLICE_OPERATION] = "Operations",
+};

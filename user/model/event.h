@@ -1,5 +1,6 @@
 /*
- * The one event type between sources (capture, the reader) and sinks (the writer, analysis).
+ * The one event type between sources (capture, the reader, importers) and sinks (the writer,
+ * analysis, exporters).
  *
  * Time is CLOCK_BOOTTIME and ids are those of the PID namespace, both as the recorder saw them.
  * A tid names one thread from its EVENT_FORK or EVENT_THREAD to its EVENT_THREAD_END; tid 0 is
@@ -14,11 +15,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "model/app.h"
 #include "model/metrics.h"
 #include "model/names.h"
 
 #define MAX_CPUS 1024 /* Perfetto refuses a trace with more */
 #define MAX_TID ((1U << 22) - 1)
+#define MAX_HOSTS 4096
+#define MAX_TIME_NS (1ULL << 62) /* so that sums and differences cannot overflow */
 #define MAX_ARGS 16
 #define THREAD_NAME_SIZE 64
 
@@ -42,6 +46,8 @@ enum event_kind {
 	EVENT_GAP_BEGIN, /* records of this CPU are missing from here to EVENT_GAP_END */
 	EVENT_GAP_END,
 	EVENT_CLOCKS,
+	EVENT_APP_TRACK, /* precedes its events, and follows its parent */
+	EVENT_APP,
 	EVENT_WATERMARK,
 	EVENT_END, /* the recording finished in good order */
 };
@@ -188,6 +194,7 @@ struct event {
 	uint16_t kind; /* enum event_kind */
 	uint16_t cpu;  /* of switches, wakings, forks, interrupts, frequencies and gaps; else 0 */
 	uint32_t tid;
+	uint16_t host; /* in a merged trace. Ids and CPUs are each host's own */
 	union {
 		struct { /* tid leaves the CPU */
 			uint32_t next_tid;
@@ -227,6 +234,8 @@ struct event {
 			double value;
 		} counter;
 		const struct sample *sample;
+		const struct app_track *track;
+		const struct app_event *app;
 		const struct metrics *metrics;
 		const struct process_info *process;
 		const struct thread_info *thread;
@@ -262,6 +271,32 @@ static inline enum slice_kind slice_kind__lanes(enum slice_kind kind)
 {
 	return kind > SLICE_OPERATION ? SLICE_OPERATION : kind;
 }
+
+static inline bool event__is_slice(const struct event *event)
+{
+	return event->kind == EVENT_SLICE_BEGIN || event->kind == EVENT_SLICE_END ||
+	       event->kind == EVENT_INSTANT;
+}
+
+static inline bool event__has_arg(const struct event *event, enum known_name key)
+{
+	for (uint8_t i = 0; i < event->slice.arg_count; i++)
+		if (event->slice.args[i].key == &known_names[key])
+			return true;
+	return false;
+}
+
+#define LANE_KEY_BITS 44
+
+/* Tells a host's lanes apart. `pid` is that of the event's thread. */
+static inline uint64_t event__lane_key(const struct event *event, uint32_t pid)
+{
+	return (uint64_t)(event->slice.kind == SLICE_FUNCTION ? pid & MAX_TID : 0) << 20 |
+	       (uint64_t)slice_kind__lanes(event->slice.kind) << 16 | event->slice.lane;
+}
+
+/* What the lanes of a kind are called, or NULL if it has none. */
+extern const char *const lane_names[SLICE_KINDS];
 
 static inline struct arg arg__int(enum known_name key, int64_t number)
 {

@@ -72,6 +72,11 @@ struct metrics {
 	uint64_t values[METRIC_VALUES];
 };
 
+static inline bool metrics__is_level(enum metric_group group, int value)
+{
+	return group == METRICS_MEMORY || (group == METRICS_TARGETS && value == TARGETS_RSS);
+}
+
 #define MAX_GAUGES 8
 
 /* A value as people read it: a rate, a share or a level. */

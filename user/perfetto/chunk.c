@@ -7,11 +7,12 @@
 #include "base/log.h"
 #include "perfetto/schema.h"
 
-uint32_t chunk__checksum(const uint8_t *body, size_t size, uint64_t watermark)
+uint32_t chunk__checksum(const uint8_t *body, size_t size, struct chunk_place place)
 {
-	uint64_t stored = htole64(watermark);
+	uint64_t stored = htole64(place.watermark);
 
-	return (uint32_t)crc32_z(crc32_z(0, body, size), (const uint8_t *)&stored, sizeof(stored));
+	return (uint32_t)crc32_z(crc32_z(place.host, body, size), (const uint8_t *)&stored,
+				 sizeof(stored));
 }
 
 static int compress_body(struct chunk_framer *framer, const struct buffer *packets)
@@ -31,8 +32,8 @@ static int compress_body(struct chunk_framer *framer, const struct buffer *packe
 	return schema__append_packet(&framer->body, &packet);
 }
 
-int chunk__frame(struct chunk_framer *framer, const struct buffer *packets, uint64_t watermark,
-		 struct buffer *out)
+int chunk__frame(struct chunk_framer *framer, const struct buffer *packets,
+		 struct chunk_place place, struct buffer *out)
 {
 	bool is_plain = framer->compression.kind == CODEC_NONE;
 	const struct buffer *body = is_plain ? packets : &framer->body;
@@ -44,8 +45,10 @@ int chunk__frame(struct chunk_framer *framer, const struct buffer *packets, uint
 	if (error)
 		return error;
 	PB_SET(header, size, (uint32_t)body->size);
-	PB_SET(header, crc32, chunk__checksum(body->data, body->size, watermark));
-	PB_SET(header, watermark_ns, watermark);
+	PB_SET(header, crc32, chunk__checksum(body->data, body->size, place));
+	PB_SET(header, watermark_ns, place.watermark);
+	header.has_host = place.host != 0;
+	header.host = place.host;
 	PB_SET(header, codec, framer->compression.kind);
 	PB_SET(packet, synchronization_marker, marker);
 	packet.chunk = &header;

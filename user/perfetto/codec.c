@@ -7,7 +7,6 @@
 
 #include "base/log.h"
 #include "base/units.h"
-#include "perfetto/schema.h"
 
 #define DEFLATE_LEVEL 1
 #define MAX_ZSTD_LEVEL 19
@@ -65,24 +64,24 @@ int codec__compress(struct codec *codec, struct compression compression, const s
 	return 0;
 }
 
-int codec__expand(struct codec *codec, enum codec_kind kind, const uint8_t *data, size_t size,
+int codec__expand(struct codec *codec, enum codec_kind kind, struct bytes data, size_t limit,
 		  struct buffer *out)
 {
-	uLongf expanded = MAX_CHUNK_BYTES;
+	uLongf expanded = limit;
 
 	out->size = 0;
-	if (!buffer__reserve(out, MAX_CHUNK_BYTES))
+	if (!buffer__reserve(out, limit))
 		return log__out_of_memory();
 	if (kind == CODEC_ZSTD) {
 		if (!codec->zstd_expander)
 			codec->zstd_expander = ZSTD_createDCtx();
 		if (!codec->zstd_expander)
 			return log__out_of_memory();
-		expanded =
-			ZSTD_decompressDCtx(codec->zstd_expander, out->data, expanded, data, size);
+		expanded = ZSTD_decompressDCtx(codec->zstd_expander, out->data, expanded, data.data,
+					       data.size);
 		if (ZSTD_isError(expanded))
 			return -EBADMSG;
-	} else if (uncompress(out->data, &expanded, data, size) != Z_OK) {
+	} else if (uncompress(out->data, &expanded, data.data, data.size) != Z_OK) {
 		return -EBADMSG;
 	}
 	out->size = expanded;

@@ -30,7 +30,7 @@ int compression__parse(const char *text, struct compression *compression);
 /* Both replace the content of `out`. Expanding gives -EBADMSG for bad or oversized data. */
 int codec__compress(struct codec *codec, struct compression compression, const struct buffer *in,
 		    struct buffer *out);
-int codec__expand(struct codec *codec, enum codec_kind kind, const uint8_t *data, size_t size,
+int codec__expand(struct codec *codec, enum codec_kind kind, struct bytes data, size_t limit,
 		  struct buffer *out);
 
 void codec__free(struct codec *codec);

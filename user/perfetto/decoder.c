@@ -66,14 +66,14 @@ static int decode_metrics(struct decoder *decoder, const Pf__Packet *packet)
 	return event && event->metrics ? 0 : -ENOMEM;
 }
 
-static int decode_clocks(struct decoder *decoder, const Pf__Packet *packet)
+static int decode_clocks(struct decoder *decoder, const Pf__ClockSnapshot *snapshot, uint64_t ts)
 {
-	struct event *event = decoder__add(decoder, EVENT_CLOCKS, packet->timestamp);
+	struct event *event = decoder__add(decoder, EVENT_CLOCKS, ts);
 
 	if (!event)
 		return -ENOMEM;
-	for (size_t i = 0; i < packet->clock_snapshot->n_clocks; i++) {
-		const Pf__Clock *clock = packet->clock_snapshot->clocks[i];
+	for (size_t i = 0; i < snapshot->n_clocks; i++) {
+		const Pf__Clock *clock = snapshot->clocks[i];
 
 		if (clock->id == PERFETTO_BOOTTIME)
 			event->clocks.boot_ns = clock->timestamp;
@@ -104,8 +104,14 @@ static int decode_gap(struct decoder *decoder, const Pf__Packet *packet)
 	return event->lost ? 0 : -ENOMEM;
 }
 
-static int decode_packet(struct decoder *decoder, const Pf__Packet *packet)
+static int decode_packet(struct decoder *decoder, struct bytes body)
 {
+	const Pf__Packet *packet = unpack__packet(&decoder->packet_arena, body.data, body.size);
+
+	if (!packet)
+		return -EBADMSG;
+	if (packet->sequence_id >= SEQUENCE_FIRST_APP)
+		return decode_app_packet(decoder, body);
 	if (packet->sequence_id == SEQUENCE_SLICES)
 		return decode_slice_packet(decoder, packet);
 	if (packet->sequence_id == SEQUENCE_RUNNING || packet->sequence_id == SEQUENCE_BLOCKED)
@@ -120,8 +126,12 @@ static int decode_packet(struct decoder *decoder, const Pf__Packet *packet)
 		return decode_process_tree(decoder, packet);
 	if (packet->task_state)
 		return decode_task_state(decoder, packet);
-	if (packet->clock_snapshot)
-		return decode_clocks(decoder, packet);
+	if (packet->clock_snapshot || packet->host_clocks)
+		return decode_clocks(
+			decoder, packet->host_clocks ? packet->host_clocks : packet->clock_snapshot,
+			packet->timestamp);
+	if (packet->app_track && packet->track_descriptor)
+		return decode_app_track(decoder, packet);
 	if (packet->gap)
 		return decode_gap(decoder, packet);
 	if (packet->recording_ends)
@@ -141,12 +151,10 @@ int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size
 	while (packets < end && !error) {
 		uint64_t body_size;
 		const uint8_t *body = unpack__body(packets, end, &body_size);
-		const Pf__Packet *packet;
 
 		if (!body || body_size > (size_t)(end - body))
 			return -EBADMSG;
-		packet = unpack__packet(&decoder->packet_arena, body, body_size);
-		error = packet ? decode_packet(decoder, packet) : -EBADMSG;
+		error = decode_packet(decoder, (struct bytes){ body, body_size });
 		packets = body + body_size;
 	}
 	return error == -ENOMEM ? log__out_of_memory() : error;

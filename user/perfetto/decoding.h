@@ -53,3 +53,5 @@ int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle);
 int decode_process_tree(struct decoder *decoder, const Pf__Packet *packet);
 int decode_task_state(struct decoder *decoder, const Pf__Packet *packet);
 int decode_slice_packet(struct decoder *decoder, const Pf__Packet *packet);
+int decode_app_track(struct decoder *decoder, const Pf__Packet *packet);
+int decode_app_packet(struct decoder *decoder, struct bytes body);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "perfetto/chunk.h"
@@ -28,6 +29,7 @@ struct file_reader {
 	struct codec codec;
 	struct arena arena;
 	struct file_damage damage;
+	struct buffer headers;
 };
 
 static size_t available(const struct file_reader *reader)
@@ -77,34 +79,72 @@ static int take_packet(struct file_reader *reader, Pf__Packet **packet)
 	return *packet ? 0 : -EBADMSG;
 }
 
-static int read_header(struct file_reader *reader, struct trace_header *header)
+bool file_reader__recognises(struct bytes start)
 {
-	int error = fill_window(reader);
+	CLEANUP(arena__free) struct arena arena = { 0 };
+	struct wire_field first;
+	const Pf__Packet *packet =
+		unpack__field(&start, &first) && first.id == 1
+			? unpack__packet(&arena, first.content.data, first.content.size)
+			: NULL;
+
+	return packet && packet->about && packet->trace_uuid;
+}
+
+/* Returns 1 if there was one. */
+static int read_host(struct file_reader *reader)
+{
+	struct trace_header *header = buffer__extend(&reader->headers, sizeof(*header));
+	int error = header ? fill_window(reader) : log__out_of_memory();
 	Pf__Packet *packet;
 
 	if (error)
 		return error;
-	if (!available(reader))
-		return log__fail(EINVAL, "%s is empty", reader->name);
 	memset(header, 0, sizeof(*header));
-	for (int i = 0; i < MAX_HEADER_PACKETS && !header->format_version; i++) {
-		if (take_packet(reader, &packet))
-			break;
-		header_packets__decode(packet, header);
-	}
-	if (!header->format_version)
-		return log__fail(EINVAL, "%s does not start with the header of a weft trace",
-				 reader->name);
-	if (header->format_version > TRACE_FORMAT_VERSION)
-		return log__fail(
-			EINVAL, "%s has format %" PRIu64 ", from weft %s; this weft reads up to %d",
-			reader->name, header->format_version, header->weft_version,
-			TRACE_FORMAT_VERSION);
+	for (int i = 0; i < MAX_HEADER_PACKETS && !take_packet(reader, &packet); i++)
+		if (header_packets__decode(packet, header))
+			return header->start_ns < MAX_TIME_NS && header->resumes_ns < MAX_TIME_NS;
 	return 0;
 }
 
-int file_reader__open(int fd, const char *name, struct trace_header *header,
-		      struct file_reader **opened)
+static int read_headers(struct file_reader *reader)
+{
+	int found = read_host(reader);
+	struct trace_header *first = BUFFER_ITEMS(&reader->headers, struct trace_header);
+	uint64_t count;
+
+	if (found < 0)
+		return found;
+	if (!reader->input.size)
+		return log__fail(EINVAL, "%s is empty", reader->name);
+	if (!found)
+		return log__fail(EINVAL, "%s does not start with the header of a weft trace",
+				 reader->name);
+	if (first->format_version > TRACE_FORMAT_VERSION)
+		return log__fail(
+			EINVAL, "%s has format %" PRIu64 ", from weft %s; this weft reads up to %d",
+			reader->name, first->format_version, first->weft_version,
+			TRACE_FORMAT_VERSION);
+	/* Format 1 has neither. */
+	count = first->host_count = MAX(first->host_count, 1);
+	if (!first->recording_id)
+		first->recording_id = hash__bytes(first, sizeof(*first));
+	if (count > MAX_HOSTS)
+		return log__fail(E2BIG, "%s has %" PRIu64 " hosts, and the limit is %d",
+				 reader->name, count, MAX_HOSTS);
+	for (uint64_t host = 1; host < count && found > 0; host++)
+		found = read_host(reader);
+	return found ? MIN(found, 0)
+		     : log__fail(EINVAL, "%s is damaged in its header, at byte %" PRIu64,
+				 reader->name, reader->input_offset + reader->position);
+}
+
+const struct trace_header *file_reader__headers(const struct file_reader *reader)
+{
+	return BUFFER_ITEMS(&reader->headers, struct trace_header);
+}
+
+int file_reader__open(int fd, const char *name, struct file_reader **opened)
 {
 	struct file_reader *reader = calloc(1, sizeof(*reader));
 	int error;
@@ -113,7 +153,7 @@ int file_reader__open(int fd, const char *name, struct trace_header *header,
 		return log__out_of_memory();
 	reader->fd = fd;
 	reader->name = name;
-	error = read_header(reader, header);
+	error = read_headers(reader);
 	if (error) {
 		file_reader__close(reader);
 		return error;
@@ -127,6 +167,7 @@ void file_reader__close(struct file_reader *reader)
 	if (!reader)
 		return;
 	buffer__free(&reader->input);
+	buffer__free(&reader->headers);
 	buffer__free(&reader->expanded);
 	codec__free(&reader->codec);
 	arena__free(&reader->arena);
@@ -148,7 +189,8 @@ static int expand(struct file_reader *reader, enum codec_kind codec, struct chun
 	if (!packet)
 		return -EBADMSG;
 	bytes = codec == CODEC_ZSTD ? &packet->zstd_packets : &packet->deflate_packets;
-	error = codec__expand(&reader->codec, codec, bytes->data, bytes->len, &reader->expanded);
+	error = codec__expand(&reader->codec, codec, (struct bytes){ bytes->data, bytes->len },
+			      MAX_CHUNK_BYTES, &reader->expanded);
 	chunk->packets = reader->expanded.data;
 	chunk->size = reader->expanded.size;
 	return error;
@@ -156,14 +198,15 @@ static int expand(struct file_reader *reader, enum codec_kind codec, struct chun
 
 static int take_body(struct file_reader *reader, Pf__ChunkHeader header, struct chunk *chunk)
 {
-	if (header.size > MAX_CHUNK_BYTES || header.codec > CODEC_ZSTD)
+	if (header.size > MAX_CHUNK_BYTES || header.codec > CODEC_ZSTD ||
+	    header.host >= file_reader__headers(reader)->host_count)
 		return -EBADMSG;
 	if (header.size > available(reader))
 		return -ENODATA;
 	chunk->packets = reader->input.data + reader->position;
 	chunk->size = header.size;
-	chunk->watermark = header.watermark_ns;
-	if (chunk__checksum(chunk->packets, chunk->size, chunk->watermark) != header.crc32)
+	chunk->place = (struct chunk_place){ header.watermark_ns, (uint16_t)header.host };
+	if (chunk__checksum(chunk->packets, chunk->size, chunk->place) != header.crc32)
 		return -EBADMSG;
 	reader->position += header.size;
 	return header.codec == CODEC_NONE ? 0 : expand(reader, header.codec, chunk);

@@ -4,14 +4,16 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+
 #include "model/header.h"
+#include "perfetto/chunk.h"
 
 struct file_reader;
 
 struct chunk {
 	const uint8_t *packets; /* valid until the next chunk is read */
 	size_t size;
-	uint64_t watermark;
+	struct chunk_place place;
 	uint64_t offset; /* in the file */
 };
 
@@ -21,9 +23,14 @@ struct file_damage {
 };
 
 /* `name` is for messages. The caller keeps `fd`. */
-int file_reader__open(int fd, const char *name, struct trace_header *header,
-		      struct file_reader **reader);
+int file_reader__open(int fd, const char *name, struct file_reader **reader);
 void file_reader__close(struct file_reader *reader);
+
+/* One for each host. */
+const struct trace_header *file_reader__headers(const struct file_reader *reader);
+
+/* Whether a file that starts with these bytes is one that weft wrote. */
+bool file_reader__recognises(struct bytes start);
 
 /* Returns 1 with a chunk and 0 at the end. A damaged chunk is passed over with a warning. */
 int file_reader__next(struct file_reader *reader, struct chunk *chunk);

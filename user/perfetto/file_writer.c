@@ -14,7 +14,7 @@
 
 struct queued_chunk {
 	struct buffer packets;
-	uint64_t watermark;
+	struct chunk_place place;
 };
 
 struct file_writer {
@@ -61,7 +61,7 @@ static int write_chunk(struct file_writer *writer, const struct queued_chunk *ch
 
 	writer->framed.size = 0;
 	writer->plain_size += chunk->packets.size;
-	error = chunk__frame(&writer->framer, &chunk->packets, chunk->watermark, &writer->framed);
+	error = chunk__frame(&writer->framer, &chunk->packets, chunk->place, &writer->framed);
 	return error ? error : append(writer, &writer->framed);
 }
 
@@ -112,7 +112,8 @@ int file_writer__create(int fd, const char *name, struct compression compression
 	return 0;
 }
 
-int file_writer__submit(struct file_writer *writer, struct buffer *packets, uint64_t watermark)
+int file_writer__submit(struct file_writer *writer, struct buffer *packets,
+			struct chunk_place place)
 {
 	struct queued_chunk *slot;
 	struct buffer spare;
@@ -122,7 +123,7 @@ int file_writer__submit(struct file_writer *writer, struct buffer *packets, uint
 		pthread_cond_wait(&writer->changed, &writer->lock);
 	slot = &writer->queue[writer->submitted++ % QUEUE_LENGTH];
 	spare = slot->packets;
-	*slot = (struct queued_chunk){ *packets, watermark };
+	*slot = (struct queued_chunk){ *packets, place };
 	pthread_cond_broadcast(&writer->changed);
 	pthread_mutex_unlock(&writer->lock);
 	*packets = spare;

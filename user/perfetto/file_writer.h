@@ -1,7 +1,7 @@
 /* Compresses chunks and appends them to a file, on a thread of its own. */
 #pragma once
 
-#include "perfetto/codec.h"
+#include "perfetto/chunk.h"
 
 struct file_writer;
 
@@ -13,7 +13,8 @@ int file_writer__create(int fd, const char *name, struct compression compression
  * Takes the content of `packets` and leaves it empty. Waits while the queue is full. Returns the
  * first error of any earlier write, after which the file ends on its last whole chunk.
  */
-int file_writer__submit(struct file_writer *writer, struct buffer *packets, uint64_t watermark);
+int file_writer__submit(struct file_writer *writer, struct buffer *packets,
+			struct chunk_place place);
 
 /* Waits until all that was submitted is written. */
 int file_writer__drain(struct file_writer *writer);

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "perfetto/chunk.h"
+#include "perfetto/status_packets.h"
 
 /* Perfetto guesses a file's type from its first 262 bytes, so no user's text may be in them. */
 static const char about[] =
@@ -42,6 +43,9 @@ static const struct field {
 	NUMBER("weft.cpus", cpu_count),
 	NUMBER("weft.start_ns", start_ns),
 	TEXT("weft.options", options),
+	NUMBER("weft.hosts", host_count),
+	NUMBER("weft.recording", recording_id),
+	NUMBER("weft.resumes_ns", resumes_ns),
 };
 
 static char *text_of(const struct trace_header *header, const struct field *field)
@@ -69,7 +73,17 @@ static int append_identity(const struct trace_header *header, struct buffer *out
 	return schema__append_packet(out, &packet);
 }
 
-static int append_system(const struct trace_header *header, struct buffer *out)
+/* Perfetto ties a later host to the trace's clock at that host's first packet, so this goes before.
+ */
+static int append_clocks(const struct trace_header *headers, struct buffer *out)
+{
+	uint64_t ts = trace_header__start(headers);
+	struct event clocks = { .ts = ts, .clocks = { ts, 0, ts + headers->boot_realtime_ns } };
+
+	return headers->host_count > 1 ? status_packets__clocks(&clocks, out) : 0;
+}
+
+static int append_system(const struct trace_header *header, uint32_t host, struct buffer *out)
 {
 	Pf__Utsname names = PF__UTSNAME__INIT;
 	Pf__SystemInfo system = PF__SYSTEM_INFO__INIT;
@@ -85,10 +99,12 @@ static int append_system(const struct trace_header *header, struct buffer *out)
 	system.machine_name = (char *)header->host;
 	PB_SET(system, cpu_count, (uint32_t)header->cpu_count);
 	packet.system_info = &system;
+	packet.has_machine_id = host != 0;
+	packet.machine_id = host;
 	return schema__append_packet(out, &packet);
 }
 
-static int append_attributes(const struct trace_header *header, struct buffer *out)
+static int append_attributes(const struct trace_header *header, uint32_t host, struct buffer *out)
 {
 	Pf__Attribute items[ARRAY_SIZE(fields)], *list[ARRAY_SIZE(fields)];
 	Pf__Attributes attributes = PF__ATTRIBUTES__INIT;
@@ -104,7 +120,7 @@ static int append_attributes(const struct trace_header *header, struct buffer *o
 	}
 	attributes.n_items = ARRAY_SIZE(fields);
 	attributes.items = list;
-	packet.attributes = &attributes;
+	*(host ? &packet.host : &packet.attributes) = &attributes;
 	return schema__append_packet(out, &packet);
 }
 
@@ -171,21 +187,27 @@ static int append_styles(uint64_t ts, struct compression compression, struct buf
 	if (!error && compression.kind == CODEC_ZSTD)
 		error = append_banner_style(ts, TRACK_OLD_VIEWER, "Use --compress deflate",
 					    old_viewer_hint, out);
-	return error ? error : chunk__frame(&framer, &hidden, 0, out);
+	return error ? error : chunk__frame(&framer, &hidden, (struct chunk_place){ 0 }, out);
 }
 
-int header_packets__encode(const struct trace_header *header, struct compression compression,
+int header_packets__encode(const struct trace_header *headers, struct compression compression,
 			   struct buffer *out)
 {
-	int error = append_identity(header, out);
+	struct trace_header banner = *headers;
+	int error = append_identity(headers, out);
 
+	banner.start_ns = trace_header__start(headers);
 	if (!error)
-		error = append_system(header, out);
+		error = append_clocks(headers, out);
+
+	for (uint32_t host = 0; host < MAX(headers->host_count, 1) && !error; host++) {
+		error = append_system(&headers[host], host, out);
+		if (!error)
+			error = append_attributes(&headers[host], host, out);
+	}
 	if (!error)
-		error = append_attributes(header, out);
-	if (!error)
-		error = append_styles(header->start_ns, compression, out);
-	return error ? error : append_banner(header, out);
+		error = append_styles(banner.start_ns, compression, out);
+	return error ? error : append_banner(&banner, out);
 }
 
 static void decode_attribute(const Pf__Attribute *item, struct trace_header *header)
@@ -200,9 +222,12 @@ static void decode_attribute(const Pf__Attribute *item, struct trace_header *hea
 	}
 }
 
-void header_packets__decode(const Pf__Packet *packet, struct trace_header *header)
+bool header_packets__decode(const Pf__Packet *packet, struct trace_header *header)
 {
-	for (size_t i = 0; packet->attributes && i < packet->attributes->n_items; i++)
-		if (packet->attributes->items[i]->key)
-			decode_attribute(packet->attributes->items[i], header);
+	const Pf__Attributes *attributes = packet->host ? packet->host : packet->attributes;
+
+	for (size_t i = 0; attributes && i < attributes->n_items; i++)
+		if (attributes->items[i]->key)
+			decode_attribute(attributes->items[i], header);
+	return header->format_version != 0;
 }

@@ -5,8 +5,8 @@
 #include "perfetto/codec.h"
 #include "perfetto/schema.h"
 
-int header_packets__encode(const struct trace_header *header, struct compression compression,
+int header_packets__encode(const struct trace_header *headers, struct compression compression,
 			   struct buffer *out);
 
-/* Takes whatever header fields the packet holds. */
-void header_packets__decode(const Pf__Packet *packet, struct trace_header *header);
+/* Takes whatever header fields the packet holds. Returns whether that made a header. */
+bool header_packets__decode(const Pf__Packet *packet, struct trace_header *header);

@@ -8,12 +8,13 @@
 /* A track may be described twice, so the list of them can simply start again. */
 #define MAX_DESCRIBED 65536
 
-static int describe(const struct event *event, uint64_t track, uint64_t parent, struct buffer *out)
+static int describe(const struct event *event, const char *suffix, uint64_t track, uint64_t parent,
+		    struct buffer *out)
 {
-	static const char *const names[SLICE_KINDS] = { [SLICE_FUNCTION] = "Goroutines",
-							[SLICE_MARK] = "Marks",
-							[SLICE_PHASE] = "Phases",
-							[SLICE_OPERATION] = "Operations" };
+	const char *kind = event->kind == EVENT_COUNTER
+				   ? event->counter.name->text
+				   : lane_names[slice_kind__lanes(event->slice.kind)];
+	char name[MAX_NAME_LENGTH + TRACK_SUFFIX_SIZE];
 	Pf__CounterDescriptor counter = PF__COUNTER_DESCRIPTOR__INIT;
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
@@ -21,18 +22,16 @@ static int describe(const struct event *event, uint64_t track, uint64_t parent, 
 	PB_SET(descriptor, uuid, track);
 	if (parent)
 		PB_SET(descriptor, parent, parent);
-	if (event->kind == EVENT_COUNTER) {
-		descriptor.name = (char *)event->counter.name->text;
-		descriptor.counter = &counter;
-	} else {
-		descriptor.name = (char *)names[slice_kind__lanes(event->slice.kind)];
-	}
+	snprintf(name, sizeof(name), "%s%s", kind ? kind : "", parent ? "" : suffix);
+	descriptor.name = name;
+	descriptor.counter = event->kind == EVENT_COUNTER ? &counter : NULL;
 	packet.track_descriptor = &descriptor;
 	return schema__append_packet(out, &packet);
 }
 
 int lane_tracks__track(struct idmap *described, struct task_packets *tasks,
-		       const struct event *event, uint64_t *track, struct buffer *out)
+		       const struct event *event, const char *suffix, uint64_t *track,
+		       struct buffer *out)
 {
 	uint64_t parent = 0;
 	int error = 0;
@@ -51,8 +50,9 @@ int lane_tracks__track(struct idmap *described, struct task_packets *tasks,
 		return error;
 	if (described->count == MAX_DESCRIBED)
 		idmap__clear(described, NULL);
-	return idmap__put(described, *track, described) ? log__out_of_memory()
-							: describe(event, *track, parent, out);
+	return idmap__put(described, *track, described)
+		       ? log__out_of_memory()
+		       : describe(event, suffix, *track, parent, out);
 }
 
 int lane_tracks__counter(const struct event *event, uint64_t track, struct buffer *out)

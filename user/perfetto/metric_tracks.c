@@ -33,20 +33,20 @@ static int describe(uint64_t uuid, uint64_t parent, const char *name, const char
 
 static int describe_device(struct metric_tracks *tracks, const struct metrics *metrics,
 			   uint64_t first_track, const struct gauge *gauges, int count,
-			   struct buffer *out)
+			   const char *suffix, struct buffer *out)
 {
 	bool is_one_cpu = metrics->group == METRICS_CPU && metrics->device[0];
-	char title[METRIC_DEVICE_SIZE + 16], name[128];
+	char title[METRIC_DEVICE_SIZE + 16], name[128 + TRACK_SUFFIX_SIZE];
 	int error = 0;
 
+	snprintf(name, sizeof(name), "Node metrics%s%s", is_one_cpu ? " by CPU" : "", suffix);
 	if (!tracks->has_parent[is_one_cpu])
-		error = describe(TRACK_METRICS + is_one_cpu, 0,
-				 is_one_cpu ? "Node metrics by CPU" : "Node metrics", NULL,
-				 metrics->begin_ns, out);
+		error = describe(TRACK_METRICS + is_one_cpu, 0, name, NULL, metrics->begin_ns, out);
 	tracks->has_parent[is_one_cpu] = true;
 	metrics__title(metrics, title);
 	for (int i = 0; i < count && !error; i++) {
-		snprintf(name, sizeof(name), "%s %s (%s)", title, gauges[i].name, gauges[i].unit);
+		snprintf(name, sizeof(name), "%s %s (%s)%s", title, gauges[i].name, gauges[i].unit,
+			 suffix);
 		error = describe(first_track + (uint64_t)i, TRACK_METRICS + is_one_cpu, name,
 				 gauges[i].unit, metrics->begin_ns, out);
 	}
@@ -93,7 +93,8 @@ static int append_exact(const struct event *event, struct buffer *out)
 }
 
 /* A value holds until the next, so a rate is stamped where its interval begins, and only if new. */
-int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, struct buffer *out)
+int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, const char *suffix,
+		       struct buffer *out)
 {
 	const struct metrics *metrics = event->metrics;
 	uint64_t first_track =
@@ -112,7 +113,8 @@ int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, 
 		idmap__clear(&tracks->devices, free);
 	if (is_new) {
 		device = idmap__put_new(&tracks->devices, first_track, sizeof(*device));
-		error = device ? describe_device(tracks, metrics, first_track, gauges, count, out)
+		error = device ? describe_device(tracks, metrics, first_track, gauges, count,
+						 suffix, out)
 			       : log__out_of_memory();
 	}
 	for (int i = 0; i < count && !error; i++) {

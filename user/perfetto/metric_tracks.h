@@ -11,5 +11,6 @@ struct metric_tracks {
 	bool has_parent[2];
 };
 
-int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, struct buffer *out);
+int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, const char *suffix,
+		       struct buffer *out);
 void metric_tracks__free(struct metric_tracks *tracks);

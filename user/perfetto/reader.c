@@ -23,7 +23,6 @@ struct run {
 };
 
 struct trace_reader {
-	struct trace_header header;
 	struct file_reader *file;
 	struct decoder decoder;
 	struct heap runs; /* by their next event's time */
@@ -50,7 +49,7 @@ int trace_reader__open(int fd, const char *name, struct names *names, struct tra
 	if (!reader)
 		return log__out_of_memory();
 	reader->decoder.names = names;
-	error = file_reader__open(fd, name, &reader->header, &reader->file);
+	error = file_reader__open(fd, name, &reader->file);
 	if (error) {
 		free(reader);
 		return error;
@@ -80,7 +79,7 @@ void trace_reader__close(struct trace_reader *reader)
 
 const struct trace_header *trace_reader__header(const struct trace_reader *reader)
 {
-	return &reader->header;
+	return file_reader__headers(reader->file);
 }
 
 struct file_damage trace_reader__damage(const struct trace_reader *reader)
@@ -88,14 +87,17 @@ struct file_damage trace_reader__damage(const struct trace_reader *reader)
 	return file_reader__damage(reader->file);
 }
 
-static int find_runs(struct held_chunk *chunk)
+static int find_runs(struct held_chunk *chunk, uint16_t host)
 {
-	const struct event *events = BUFFER_ITEMS(&chunk->decoded.events, struct event);
+	struct event *events = BUFFER_ITEMS(&chunk->decoded.events, struct event);
 	size_t count = BUFFER_COUNT(&chunk->decoded.events, struct event), start = 0;
 
 	for (size_t i = 1; i <= count; i++) {
 		struct run run = { events + start, events + i, chunk };
 
+		if (events[i - 1].ts >= MAX_TIME_NS)
+			return -EBADMSG;
+		events[i - 1].host = host;
 		if (i < count && events[i].ts >= events[i - 1].ts)
 			continue;
 		if (buffer__append(&chunk->runs, &run, sizeof(run)))
@@ -121,7 +123,7 @@ static int read_chunk(struct trace_reader *reader)
 		return log__out_of_memory();
 	error = decoder__decode(&reader->decoder, chunk.packets, chunk.size, &held->decoded);
 	if (!error)
-		error = find_runs(held);
+		error = find_runs(held, chunk.place.host);
 	if (!error && heap__reserve(&reader->runs, BUFFER_COUNT(&held->runs, struct run)))
 		error = log__out_of_memory();
 	if (error || !held->waiting) {
@@ -136,7 +138,7 @@ static int read_chunk(struct trace_reader *reader)
 		heap__push(&reader->runs, run->next->ts, run);
 	}
 	reader->waiting += held->waiting;
-	reader->watermark = chunk.watermark;
+	reader->watermark = chunk.place.watermark;
 	return 0;
 }
 

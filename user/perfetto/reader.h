@@ -11,6 +11,7 @@ struct trace_reader;
 int trace_reader__open(int fd, const char *name, struct names *names, struct trace_reader **reader);
 void trace_reader__close(struct trace_reader *reader);
 
+/* The first of a list, with one for each host. */
 const struct trace_header *trace_reader__header(const struct trace_reader *reader);
 
 /*

@@ -1,6 +1,7 @@
 #include "perfetto/schema.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "base/log.h"
 #include "perfetto/varint.h"
@@ -23,15 +24,44 @@ static const int64_t kernel_states[] = {
 	[STATE_IDLE] = 0x80,	       [STATE_UNKNOWN] = 0x80,
 };
 
-int schema__append_packet(struct buffer *out, const Pf__Packet *packet)
+uint8_t *schema__start_packet(struct buffer *out, size_t size)
 {
-	size_t size = pf__packet__get_packed_size(packet);
 	uint8_t *next = buffer__extend(out, 1 + varint__size(size) + size);
 
 	if (!next)
+		return NULL;
+	*next = PACKET_TAG;
+	return varint__put(next + 1, size);
+}
+
+int schema__append_packet(struct buffer *out, const Pf__Packet *packet)
+{
+	uint8_t *body = schema__start_packet(out, pf__packet__get_packed_size(packet));
+
+	if (!body)
 		return log__out_of_memory();
-	*next++ = PACKET_TAG;
-	pf__packet__pack(packet, varint__put(next, size));
+	pf__packet__pack(packet, body);
+	return 0;
+}
+
+int schema__append_for_host(struct buffer *out, const struct buffer *packets, uint16_t host)
+{
+	Pf__Packet stamp = PF__PACKET__INIT;
+	uint8_t field[2 * MAX_VARINT_SIZE];
+	size_t field_size;
+	uint64_t size;
+
+	PB_SET(stamp, machine_id, host);
+	field_size = pf__packet__pack(&stamp, field);
+	for (const uint8_t *at = packets->data; at != packets->data + packets->size; at += size) {
+		uint8_t *body;
+
+		at = varint__get(at + 1, packets->data + packets->size, &size);
+		body = at ? schema__start_packet(out, size + field_size) : NULL;
+		if (!body)
+			return log__out_of_memory();
+		memcpy(mempcpy(body, at, size), field, field_size);
+	}
 	return 0;
 }
 

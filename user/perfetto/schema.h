@@ -22,6 +22,7 @@ enum sequence {
 	SEQUENCE_BUNDLES = 4,
 	SEQUENCE_RUNNING = 5,
 	SEQUENCE_BLOCKED = 6,
+	SEQUENCE_FIRST_APP = 16, /* and one more for each sequence that passes through */
 };
 
 #define SEQUENCE_STATE_CLEARED 1
@@ -50,6 +51,10 @@ enum track_event_type {
 #define TRACK_LOSS(cpu) (TRACK_FIXED + MAX_CPUS + (cpu))
 #define TRACK_COUNTER(name_id) (TRACK_FIXED + (1ULL << 32) + (name_id))
 #define TRACK_PROCESS(serial) (TRACK_FIXED + (2ULL << 32) + (serial))
+#define TRACK_APP(id) (TRACK_FIXED + (3ULL << 32) + (id))
+
+/* What ends the names of a host's own tracks, in a merged trace. */
+#define TRACK_SUFFIX_SIZE 272
 
 /* A lane's track holds its kind, its process's serial number if it has one, and the lane. */
 #define TRACK_IS_LANE (1ULL << 61)
@@ -62,6 +67,12 @@ enum track_event_type {
 #define PERFETTO_SOFTIRQ_FLAG 0x10
 
 extern const uint8_t sync_marker[16];
+
+/* Appends a tag and a length, and returns the room for the body, or NULL. */
+uint8_t *schema__start_packet(struct buffer *out, size_t size);
+
+/* Appends the packets, each marked as that host's. Prints any failure. */
+int schema__append_for_host(struct buffer *out, const struct buffer *packets, uint16_t host);
 
 /* Appends a packet with its tag and length. Prints any failure. */
 int schema__append_packet(struct buffer *out, const Pf__Packet *packet);

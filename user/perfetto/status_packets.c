@@ -17,36 +17,38 @@ int status_packets__clocks(const struct event *event, struct buffer *out)
 		pf__clock__init(&clocks[i]);
 		PB_SET(clocks[i], id, (uint32_t)readings[i][0]);
 		PB_SET(clocks[i], timestamp, readings[i][1]);
-		list[i] = &clocks[i];
+		if (readings[i][1])
+			list[snapshot.n_clocks++] = &clocks[i];
 	}
-	snapshot.n_clocks = ARRAY_SIZE(list);
+
 	snapshot.clocks = list;
 	PB_SET(snapshot, primary_clock, PERFETTO_BOOTTIME);
-	packet.clock_snapshot = &snapshot;
+	/* Perfetto would line a later host up again, by its wall clock. */
+	*(event->host ? &packet.host_clocks : &packet.clock_snapshot) = &snapshot;
 	return schema__append_packet(out, &packet);
 }
 
-static int describe_loss_track(const struct event *event, struct buffer *out)
+static int describe_loss_track(const struct event *event, const char *suffix, struct buffer *out)
 {
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
-	char name[32];
+	char name[32 + TRACK_SUFFIX_SIZE];
 
-	snprintf(name, sizeof(name), "Lost events, CPU %u", event->cpu);
+	snprintf(name, sizeof(name), "Lost events, CPU %u%s", event->cpu, suffix);
 	PB_SET(descriptor, uuid, TRACK_LOSS(event->cpu));
 	descriptor.name = name;
 	packet.track_descriptor = &descriptor;
 	return schema__append_packet(out, &packet);
 }
 
-int status_packets__gap(const struct event *event, struct buffer *out)
+int status_packets__gap(const struct event *event, const char *suffix, struct buffer *out)
 {
 	bool begins = event->kind == EVENT_GAP_BEGIN;
 	Pf__Annotation counts[LOSS_KINDS], *list[LOSS_KINDS];
 	Pf__TrackEvent slice = PF__TRACK_EVENT__INIT;
 	Pf__Gap gap = PF__GAP__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
-	int error = begins ? describe_loss_track(event, out) : 0;
+	int error = begins ? describe_loss_track(event, suffix, out) : 0;
 
 	for (size_t kind = 0; !begins && kind < LOSS_KINDS; kind++) {
 		if (!event->lost[kind])

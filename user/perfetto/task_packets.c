@@ -175,7 +175,7 @@ int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buf
 		return error;
 	written->has_track = true;
 	PB_SET(thread, pid, (int32_t)written->pid);
-	PB_SET(thread, tid, (int32_t)tid);
+	PB_SET(thread, tid, tid);
 	PB_SET(descriptor, uuid, written->track);
 	descriptor.thread = &thread;
 	packet.track_descriptor = &descriptor;

@@ -7,10 +7,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
-
-/* The viewer holds the expanded file and about this much for each event, in a 4 GiB space. */
-#define VIEWER_BYTES_PER_EVENT 100
-#define VIEWER_COMFORT_BYTES (2 * GIB)
+#include "perfetto/writer.h"
 
 static uint64_t total_lost(const struct stitcher_totals *totals)
 {
@@ -24,14 +21,13 @@ static uint64_t total_lost(const struct stitcher_totals *totals)
 static void warn_of_size(struct progress *progress, const struct progress_figures *figures)
 {
 	if (progress->warned_of_size ||
-	    figures->plain_bytes + figures->totals.events * VIEWER_BYTES_PER_EVENT <
-		    VIEWER_COMFORT_BYTES)
+	    !is_too_big_for_viewer(figures->plain_bytes, figures->totals.events))
 		return;
 	progress->warned_of_size = true;
 	log__warn(
 		"at %s events (%s uncompressed) the trace is too big for the Perfetto viewer in a "
-		"browser. Record less with -d, --syscalls or --min-duration, or open it with "
-		"`trace_processor --httpd`",
+		"browser. Record less with -d, --syscalls or --min-duration, cut a piece out with "
+		"`weft convert --from`, or open it with `trace_processor --httpd`",
 		units__count(figures->totals.events).text, units__size(figures->plain_bytes).text);
 }
 
@@ -116,7 +112,7 @@ void progress__summarise(struct progress *progress, const struct progress_figure
 	log__print("recorded %s: %s", units__time(figures->elapsed_ns).text, counts);
 	if (total_lost(totals))
 		warn_of_loss(totals, ring_bytes);
-	log__print("wrote %s (%s). Run `weft report %s`, or open it at https://ui.perfetto.dev",
-		   output->path, units__size(figures->file_bytes).text,
+	log__print("wrote %s (%s). Run `weft report %s` or `weft open %s`", output->path,
+		   units__size(figures->file_bytes).text, output->is_file ? output->path : "FILE",
 		   output->is_file ? output->path : "FILE");
 }

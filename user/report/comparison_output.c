@@ -9,13 +9,23 @@
 #include "report/text.h"
 
 #define NS_DIGITS 15
-#define PERCENT_DIGITS 4
+enum list {
+	LIST_PHASES,
+	LIST_HOST_PHASES,
+	LIST_SPANS,
+	LISTS,
+};
 
 static const char *const verdicts[] = {
 	[VERDICT_NO_CHANGE] = "no change", [VERDICT_SLOWER] = "slower",
 	[VERDICT_FASTER] = "faster",	   [VERDICT_NOISE_UNKNOWN] = "noise unknown",
 	[VERDICT_ADDED] = "added",	   [VERDICT_REMOVED] = "removed",
 };
+
+static enum list list_of(const struct change *change)
+{
+	return change->is_span ? LIST_SPANS : change->host ? LIST_HOST_PHASES : LIST_PHASES;
+}
 
 static double delta_of(const struct change *change)
 {
@@ -30,7 +40,7 @@ static const struct change *largest_change(const struct comparison *comparison)
 	for (size_t i = comparison__count(comparison); i-- > 0 && !(i == 0 && largest);) {
 		const struct change *change = comparison__change(comparison, i);
 
-		if (change->cause != PARTS &&
+		if (change->cause != PARTS && !change->host &&
 		    (!largest || fabs(delta_of(change)) >= fabs(delta_of(largest))))
 			largest = change;
 	}
@@ -66,6 +76,11 @@ static void print_answer(const struct comparison *comparison)
 		     : "Times are medians, with their spread.");
 }
 
+static const char *text_of(const struct name *name)
+{
+	return name ? name->text : NULL;
+}
+
 static void add_cause(struct table *table, const struct change *change, int part)
 {
 	double grown;
@@ -86,24 +101,27 @@ static void add_side(struct table *table, const struct side_summary *side)
 		    side->median_ns > 0 ? 100 * side->spread_ns / side->median_ns : 0);
 }
 
-static void print_changes(const struct comparison *comparison, bool spans)
+static void print_changes(const struct comparison *comparison, enum list list)
 {
+	static const char *const titles[LISTS] = { "Phases", "Phases by host", "Spans" };
 	struct table table =
-		table__start(spans ? "Spans" : "Phases",
-			     "<name|base|spread|new|spread|change|<verdict|<explained by|<and by");
+		table__start(titles[list], "<name|?<host|base|spread|new|spread|change|<verdict|<"
+					   "explained by|<and by|?<slowest host");
 
 	for (size_t i = 0; i < comparison__count(comparison); i++) {
 		const struct change *change = comparison__change(comparison, i);
 
-		if (change->is_span != spans)
+		if (list_of(change) != list)
 			continue;
 		table__text(&table, change->name->text);
+		table__text(&table, text_of(change->host));
 		add_side(&table, &change->sides[SIDE_BASE]);
 		add_side(&table, &change->sides[SIDE_NEW]);
 		table__cell(&table, isnan(change->percent) ? "-" : "%+.1f%%", change->percent);
 		table__text(&table, verdicts[change->verdict]);
 		add_cause(&table, change, change->cause);
 		add_cause(&table, change, change->second_cause);
+		table__text(&table, text_of(change->sides[SIDE_NEW].slowest_host));
 	}
 	table__finish(&table, 0);
 }
@@ -113,8 +131,8 @@ void comparison_output__text(const struct comparison *comparison)
 	const char *heading = "\nWhat differs\n";
 
 	print_answer(comparison);
-	print_changes(comparison, false);
-	print_changes(comparison, true);
+	for (int list = 0; list < LISTS; list++)
+		print_changes(comparison, list);
 	for (const struct setting *setting = comparison->settings;
 	     setting < comparison->settings + SETTING_COUNT; setting++) {
 		for (int side = 0; side < SIDES && setting__differs(setting); side++) {
@@ -141,19 +159,24 @@ static void write_side(struct json *json, const char *key, const struct side_sum
 	json__integer(json, "min_ns", (uint64_t)side->min_ns);
 	json__integer(json, "max_ns", (uint64_t)side->max_ns);
 	report_json__split(json, "time_ns", &time);
+	json__text(json, "slowest_host", text_of(side->slowest_host));
 	json__end_object(json);
 }
 
-static void write_changes(struct json *json, const struct comparison *comparison, bool spans)
+static void write_changes(struct json *json, const struct comparison *comparison, enum list list)
 {
-	json__array(json, spans ? "spans" : "phases");
+	static const char *const keys[LISTS] = { "phases", "host_phases", "spans" };
+
+	json__array(json, keys[list]);
 	for (size_t i = 0; i < comparison__count(comparison); i++) {
 		const struct change *change = comparison__change(comparison, i);
 
-		if (change->is_span != spans)
+		if (list_of(change) != list)
 			continue;
 		json__object(json, NULL);
 		json__text(json, "name", change->name->text);
+		if (change->host)
+			json__text(json, "host", change->host->text);
 		json__text(json, "verdict", verdicts[change->verdict]);
 		json__real(json, "change_percent", change->percent, PERCENT_DIGITS);
 		json__text(json, "cause",
@@ -176,8 +199,8 @@ int comparison_output__json(struct json *json, const void *context)
 	json__integer(json, "incomplete_runs", comparison->incomplete_runs);
 	json__integer(json, "base_runs", comparison->runs[SIDE_BASE]);
 	json__integer(json, "new_runs", comparison->runs[SIDE_NEW]);
-	write_changes(json, comparison, false);
-	write_changes(json, comparison, true);
+	for (int list = 0; list < LISTS; list++)
+		write_changes(json, comparison, list);
 	json__array(json, "differences");
 	for (const struct setting *setting = comparison->settings;
 	     setting < comparison->settings + SETTING_COUNT; setting++) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/comparison.h"
-#include "report/json_writer.h"
+#include "base/json_writer.h"
 
 void comparison_output__text(const struct comparison *comparison);
 

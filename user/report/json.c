@@ -5,8 +5,6 @@
 #include "base/log.h"
 #include "base/util.h"
 
-#define PERCENT_DIGITS 4
-
 typedef void row_writer(struct json *json, const struct report *report, const void *row);
 
 void report_json__split(struct json *json, const char *key, const struct split *time)
@@ -42,7 +40,7 @@ static void write_process(struct json *json, const struct report *report, const 
 {
 	const struct process_row *process = row;
 
-	json__text(json, "host", report->header.host);
+	json__text(json, "host", report__host(report, process->host));
 	json__integer(json, "pid", process->pid);
 	json__integer(json, "ppid", process->ppid);
 	json__text(json, "name", process->name);
@@ -56,7 +54,7 @@ static void write_thread(struct json *json, const struct report *report, const v
 {
 	const struct thread_row *thread = row;
 
-	json__text(json, "host", report->header.host);
+	json__text(json, "host", report__host(report, thread->host));
 	json__integer(json, "pid", thread->pid);
 	json__integer(json, "tid", thread->tid);
 	json__text(json, "name", thread->name);
@@ -73,14 +71,10 @@ static void write_thread(struct json *json, const struct report *report, const v
 	json__end_array(json);
 }
 
-static void write_phase(struct json *json, const struct report *report, const void *row)
+static void write_figures(struct json *json, const struct phase_row *phase)
 {
-	const struct phase_row *phase = row;
 	const struct node_usage *usage = &phase->usage;
 
-	json__text(json, "name", phase->name->text);
-	json__integer(json, "index", phase->index);
-	json__text(json, "host", report->header.host);
 	json__integer(json, "start_ns", phase->start_ns);
 	json__integer(json, "duration_ns", phase->duration_ns);
 	json__bool(json, "unfinished", phase->is_unfinished);
@@ -103,24 +97,69 @@ static void write_phase(struct json *json, const struct report *report, const vo
 	json__end_object(json);
 }
 
+static void write_phase(struct json *json, const struct report *report, const void *row)
+{
+	const struct phase_row *phase = row;
+
+	json__text(json, "name", phase->name->text);
+	json__integer(json, "index", phase->index);
+	json__text(json, "host", report__host(report, phase->host));
+	write_figures(json, phase);
+}
+
+static void write_hosts(struct json *json, const struct report *report)
+{
+	json__array(json, "hosts");
+	for (const struct host_report *host = report->hosts;
+	     host < report->hosts + report->host_count; host++) {
+		json__object(json, NULL);
+		json__text(json, "name", host->header.host);
+		json__text(json, "kernel", host->header.kernel);
+		json__integer(json, "cpus", host->header.cpu_count);
+		json__integer(json, "thread_count", host->thread_count);
+		json__integer(json, "lost_events", host->lost_events);
+		write_figures(json, &host->whole);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
+static void write_phase_totals(struct json *json, const struct report *report, size_t limit)
+{
+	json__array(json, "phase_totals");
+	for (size_t i = 0; i < MIN(phase_totals__count(&report->phase_totals), limit); i++) {
+		const struct phase_total *total = phase_totals__at(&report->phase_totals, i);
+
+		json__object(json, NULL);
+		json__text(json, "name", total->sum.name->text);
+		json__integer(json, "count", total->count);
+		json__integer(json, "hosts", total->hosts);
+		json__text(json, "slowest_host", report__host(report, total->sum.host));
+		json__integer(json, "fastest_ns", total->fastest_ns);
+		write_figures(json, &total->sum);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
 /* In the spool's order, unless there are too many. */
 static int write_rows(struct json *json, const struct report *report, const char *key,
 		      const struct spool *spool, uint64_t (*weigh)(const void *row),
 		      row_writer *write_row, size_t limit)
 {
-	CLEANUP(buffer__free) struct buffer rows = { 0 };
-	bool takes_all = spool->count <= limit;
-	int error = takes_all ? 0 : spool__top(spool, weigh, limit, &rows);
+	CLEANUP(spool__free) struct spool top = { .row_size = spool->row_size };
+	AUTO_FREE void *row = malloc(spool->row_size);
+	int error = row ? 0 : log__out_of_memory();
 
-	if (takes_all && !buffer__reserve(&rows, spool->row_size))
-		return log__out_of_memory();
+	if (!error && spool->count > limit) {
+		error = spool__top(spool, weigh, limit, &top.memory);
+		top.count = top.memory.size / top.row_size;
+		spool = &top;
+	}
 	json__array(json, key);
-	for (uint64_t i = 0; i < (takes_all ? spool->count : rows.size / spool->row_size) && !error;
+	for (uint64_t i = 0; i < spool->count && !error && !(error = spool__get(spool, i, row));
 	     i++) {
-		void *row = rows.data + (takes_all ? 0 : i * spool->row_size);
-
-		error = takes_all ? spool__get(spool, i, row) : 0;
-		if (error || !weigh(row))
+		if (!weigh(row))
 			continue;
 		json__object(json, NULL);
 		write_row(json, report, row);
@@ -185,6 +224,7 @@ static void write_slowest(struct json *json, const struct report *report)
 			json__text(json, "name",
 				   slow->name ? report__name(slow->name, kind == SLOW_SYSCALLS)
 					      : NULL);
+			json__text(json, "host", report__host(report, slow->host));
 			json__integer(json, "tid", slow->tid);
 			json__text(json, "thread", slow->thread);
 			json__integer(json, "start_ns", slow->start_ns);
@@ -205,17 +245,17 @@ static void write_summary(struct json *json, const struct report *report)
 		json__integer(json, loss_names[kind], report->lost[kind]);
 	json__end_object(json);
 	json__bool(json, "complete", report->is_complete && !report->damaged_chunks);
-	json__text(json, "host", report->header.host);
-	json__text(json, "kernel", report->header.kernel);
-	json__integer(json, "cpus", report->header.cpu_count);
-	json__text(json, "options", report->header.options);
+	json__text(json, "host", report->hosts->header.host);
+	json__text(json, "kernel", report->hosts->header.kernel);
+	json__integer(json, "cpus", report__cpu_count(report));
+	json__text(json, "options", report->hosts->header.options);
 	json__text(json, "only_phase", report->only_phase);
-	json__integer(json, "start_ns", report->header.start_ns);
-	json__integer(json, "duration_ns", report->whole.duration_ns);
+	json__integer(json, "start_ns", report->start_ns);
+	json__integer(json, "duration_ns", report->whole.sum.duration_ns);
 	json__integer(json, "process_count", report->process_count);
 	json__integer(json, "thread_count", report->thread_count);
 	json__integer(json, "phase_count", report->phases.count);
-	write_time(json, "thread_ns", &report->whole.time);
+	write_time(json, "thread_ns", &report->whole.sum.time);
 	json__object(json, "run_queue");
 	json__integer(json, "count", report->run_queue.count);
 	json__integer(json, "total_ns", report->run_queue.total);
@@ -228,6 +268,8 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	int error;
 
 	write_summary(json, report);
+	write_hosts(json, report);
+	write_phase_totals(json, report, limit);
 	error = write_rows(json, report, "phases", &report->phases, weigh_phase, write_phase,
 			   limit);
 	write_tallies(json, report, "commands", TALLY_COMMANDS, limit);

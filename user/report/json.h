@@ -1,8 +1,9 @@
 #pragma once
 
 #include "analysis/report.h"
-#include "report/json_writer.h"
+#include "base/json_writer.h"
 
+#define PERCENT_DIGITS 4
 #define REPORT_JSON_VERSION 1
 #define ALL_ROWS SIZE_MAX
 

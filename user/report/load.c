@@ -9,26 +9,72 @@
 #include "base/util.h"
 #include "perfetto/reader.h"
 
-static int analyse(struct trace_reader *reader, struct names *names, const char *only_phase,
-		   struct report **report)
+/* Returns the host's place in the list, or the length of the list if it is not there. */
+static uint64_t find_host(const struct trace_header *headers, const char *name)
 {
-	struct analysis *analysis =
-		analysis__create(trace_reader__header(reader), names, only_phase);
-	struct sink sink = analysis__sink(analysis);
+	uint64_t host = 0;
+
+	while (host < headers->host_count && strcmp(headers[host].host, name) != 0)
+		host++;
+	return host;
+}
+
+static int feed_one_host(struct trace_reader *reader, uint64_t host, struct sink sink)
+{
 	const struct event *event;
+	uint64_t last_ts = 0;
+	int result = 0;
+
+	while (!result && (result = trace_reader__next(reader, &event)) > 0) {
+		struct event own = *event;
+
+		own.host = 0;
+		own.ts = last_ts =
+			event->host == host && event->kind != EVENT_END ? event->ts : last_ts;
+		result = event->host == host || event->kind == EVENT_END ? sink__put(&sink, &own)
+									 : 0;
+	}
+	return result;
+}
+
+static int feed(struct trace_reader *reader, struct sink sink)
+{
+	const struct event *event;
+	int result = 0;
+
+	while (!result && (result = trace_reader__next(reader, &event)) > 0)
+		result = sink__put(&sink, event);
+	return result;
+}
+
+static int analyse(struct trace_reader *reader, struct names *names, const char *only_phase,
+		   const char *only_host, struct report **report)
+{
+	const struct trace_header *headers = trace_reader__header(reader);
+	uint64_t host = only_host ? find_host(headers, only_host) : 0;
+	struct trace_header alone = headers[host % headers->host_count];
+	struct analyser *analyser;
 	int result, error;
 
-	if (!analysis)
+	alone.host_count = 1;
+	analyser = analyser__create(only_host ? &alone : headers, names, only_phase);
+	if (!analyser)
 		return log__out_of_memory();
-	while ((result = trace_reader__next(reader, &event)) > 0 &&
-	       (result = sink__put(&sink, event)) == 0)
-		continue;
-	error = analysis__finish(analysis, report);
+	if (host == headers->host_count)
+		result = log__fail(
+			ENOENT,
+			"the trace has no host named '%s'; `weft report` without --host lists them",
+			only_host);
+	else
+		result = only_host ? feed_one_host(reader, host, analyser__sink(analyser))
+				   : feed(reader, analyser__sink(analyser));
+	error = analyser__finish(analyser, report);
 	(*report)->damaged_chunks = trace_reader__damage(reader).bad_chunks;
 	return result ? result : error;
 }
 
-int load_report(const char *path, const char *only_phase, struct report **report)
+int load_report(const char *path, const char *only_phase, const char *only_host,
+		struct report **report)
 {
 	AUTO_CLOSE int fd =
 		strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -45,7 +91,7 @@ int load_report(const char *path, const char *only_phase, struct report **report
 		names__destroy(names);
 		return error;
 	}
-	error = analyse(reader, names, only_phase, report);
+	error = analyse(reader, names, only_phase, only_host, report);
 	trace_reader__close(reader);
 	if (!error && only_phase && !(*report)->phases.count)
 		error = log__fail(

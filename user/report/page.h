@@ -1,7 +1,7 @@
 /* A self-contained page: its data as JSON, and the style and scripts in assets/ that draw it. */
 #pragma once
 
-#include "report/json_writer.h"
+#include "base/json_writer.h"
 
 enum page_kind {
 	PAGE_REPORT,

@@ -12,23 +12,29 @@
 struct table table__start(const char *title, const char *headings)
 {
 	struct table table = { .title = title };
+	bool is_optional[MAX_COLUMNS] = { 0 };
 
 	while (*headings && table.columns < MAX_COLUMNS) {
 		size_t length;
 
+		is_optional[table.columns] = *headings == '?';
+		headings += *headings == '?';
 		table.is_left[table.columns++] = *headings == '<';
 		headings += *headings == '<';
 		length = strcspn(headings, "|");
 		table__cell(&table, "%.*s", (int)length, headings);
 		headings += length + (headings[length] == '|');
 	}
+	memcpy(table.is_hidden, is_optional, sizeof(is_optional));
 	return table;
 }
 
 void table__text(struct table *table, const char *text)
 {
-	const char *copy = arena__strdup(&table->texts, text);
+	const char *copy = arena__strdup(&table->texts, text ? text : "-");
 
+	if (text)
+		table->is_hidden[BUFFER_COUNT(&table->cells, char *) % table->columns] = false;
 	copy = copy ? copy : "";
 	buffer__append(&table->cells, &copy, sizeof(copy));
 }
@@ -62,7 +68,10 @@ void table__size(struct table *table, uint64_t bytes)
 static void print_rows(const struct table *table, size_t rows)
 {
 	const char **cells = BUFFER_ITEMS(&table->cells, const char *);
-	size_t widths[MAX_COLUMNS] = { 0 };
+	size_t widths[MAX_COLUMNS] = { 0 }, last = table->columns - 1;
+
+	while (last && table->is_hidden[last])
+		last--;
 
 	for (size_t i = 0; i < rows * table->columns; i++)
 		widths[i % table->columns] = MAX(widths[i % table->columns],
@@ -71,9 +80,11 @@ static void print_rows(const struct table *table, size_t rows)
 		size_t column = i % table->columns;
 		int padding = (int)(widths[column] - text__print(NULL, cells[i], MAX_CELL_WIDTH));
 
+		if (table->is_hidden[column])
+			continue;
 		printf("  %*s", table->is_left[column] ? 0 : padding, "");
 		text__print(stdout, cells[i], MAX_CELL_WIDTH);
-		if (column + 1 == table->columns)
+		if (column == last)
 			putchar('\n');
 		else if (table->is_left[column])
 			printf("%*s", padding, "");

@@ -10,12 +10,13 @@
 struct table {
 	const char *title;
 	size_t columns;
-	bool is_left[MAX_COLUMNS];
+	bool is_left[MAX_COLUMNS], is_hidden[MAX_COLUMNS];
 	struct buffer cells; /* of char * */
 	struct arena texts;
 };
 
-/* `headings` are separated by |, and one that starts with < is aligned left. */
+/* `headings` are separated by |, and one that starts with < is aligned left. One that starts
+ * with ? is shown only if some cell of it is not NULL. */
 struct table table__start(const char *title, const char *headings);
 
 PRINTF_LIKE(2) void table__cell(struct table *table, const char *format, ...);

@@ -11,6 +11,7 @@
 
 #define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
 #define PERCENTILE_HEADINGS "total|p50|p99|max"
+#define USAGE_HEADINGS "duration|CPU|memory|disk read|written|util|net in|net out|faults|major"
 #define BAR_WIDTH 30
 #define SLOWEST_SHOWN 3
 /* More phases than rows are usual, and their order matters. */
@@ -52,33 +53,42 @@ static void print_caveats(const struct report *report)
 		       report->is_complete ? "damaged" : "cut short");
 }
 
-/* Idle pools swell the totals, so the answer is about the thread that did the most. */
-static void print_busiest_thread(const struct report *report)
+/* NULL, which hides the column, when there is only one. */
+static const char *host_of(const struct report *report, uint16_t host)
 {
-	CLEANUP(buffer__free) struct buffer top = { 0 };
-	const struct thread_row *row;
+	return report->host_count > 1 ? report__host(report, host) : NULL;
+}
+
+/* Idle pools swell the totals, so the answer is about the thread that did the most. */
+static void print_busiest_thread(const struct report *report, const struct buffer *top)
+{
+	const struct thread_row *row = BUFFER_ITEMS(top, struct thread_row);
 	int longest = PART_RUNNABLE;
 
-	if (spool__top(&report->threads, report__thread_activity, 1, &top) ||
-	    !BUFFER_COUNT(&top, struct thread_row))
+	if (!top->size)
 		return;
-	row = BUFFER_ITEMS(&top, struct thread_row);
 	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
 		longest = row->time.ns[part] > row->time.ns[longest] ? part : longest;
 	fputs("The busiest, ", stdout);
 	text__print(stdout, row->name, 0);
-	printf(" %u, spent %.0f%% of its time running and %.0f%% %s.\n", row->tid,
+	printf(" %u%s", row->tid, host_of(report, row->host) ? " on " : "");
+	if (host_of(report, row->host))
+		text__print(stdout, host_of(report, row->host), 0);
+	printf(", spent %.0f%% of its time running and %.0f%% %s.\n",
 	       percent(row->time.ns[PART_RUNNING], split__total(&row->time)),
 	       percent(row->time.ns[longest], split__total(&row->time)), part_phrases[longest]);
 }
 
-static void print_answer(const struct report *report)
+static void print_answer(const struct report *report, const struct buffer *top_threads)
 {
-	const struct split *time = &report->whole.time;
+	const struct split *time = &report->whole.sum.time;
 	uint64_t total = split__total(time);
 
-	printf("%s on ", units__time(report->whole.duration_ns).text);
-	text__print(stdout, report->header.host, 0);
+	printf("%s on ", units__time(report->whole.sum.duration_ns).text);
+	if (report->host_count > 1)
+		printf("%zu hosts", report->host_count);
+	else
+		text__print(stdout, report__host(report, 0), 0);
 	if (report->only_phase) {
 		fputs(" in the phase ", stdout);
 		text__print(stdout, report->only_phase, 0);
@@ -90,9 +100,9 @@ static void print_answer(const struct report *report)
 		return;
 	}
 	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
-	       percent(time->ns[PART_RUNNING], report->whole.duration_ns) / 100,
-	       report->header.cpu_count);
-	print_busiest_thread(report);
+	       percent(time->ns[PART_RUNNING], report->whole.sum.duration_ns) / 100,
+	       report__cpu_count(report));
+	print_busiest_thread(report, top_threads);
 	puts("\nAll threads");
 	for (int part = 0; part < PARTS; part++) {
 		double share = percent(time->ns[part], total);
@@ -129,10 +139,10 @@ static void add_percentiles(struct table *table, const struct histogram *duratio
 
 static void add_offset(struct table *table, const struct report *report, uint64_t ts)
 {
-	table__cell(table, "%.6f s", (double)(ts - MIN(ts, report->header.start_ns)) / NS_PER_S);
+	table__cell(table, "%.6f s", (double)(ts - MIN(ts, report->start_ns)) / NS_PER_S);
 }
 
-static void add_phase(struct table *table, const struct phase_row *phase)
+static void add_usage(struct table *table, const struct phase_row *phase)
 {
 	const struct node_usage *usage = &phase->usage;
 	uint64_t received = 0, sent = 0;
@@ -141,10 +151,6 @@ static void add_phase(struct table *table, const struct phase_row *phase)
 		received += usage->interfaces[i].rx_bytes;
 		sent += usage->interfaces[i].tx_bytes;
 	}
-	if (phase->index)
-		table__cell(table, "%s #%" PRIu64, phase->name->text, phase->index + 1);
-	else
-		table__text(table, phase->name->text);
 	table__cell(table, "%s%s", units__time(phase->duration_ns).text,
 		    phase->is_unfinished ? "+" : "");
 	table__cell(table, usage->is_measured ? "%.0f%%" : "-", usage->cpu_percent);
@@ -158,21 +164,78 @@ static void add_phase(struct table *table, const struct phase_row *phase)
 	table__count(table, usage->major_faults);
 }
 
+static void print_hosts(const struct report *report, size_t rows)
+{
+	struct table hosts = table__start("Hosts", "<host|" USAGE_HEADINGS);
+	struct table splits = table__start("Where the hosts' time went",
+					   "<host|threads|thread time|" SPLIT_HEADINGS);
+
+	for (size_t i = 0; i < MIN(report->host_count, rows); i++) {
+		table__text(&hosts, report->hosts[i].header.host);
+		add_usage(&hosts, &report->hosts[i].whole);
+		table__text(&splits, report->hosts[i].header.host);
+		table__count(&splits, report->hosts[i].thread_count);
+		add_split(&splits, &report->hosts[i].whole.time);
+	}
+	table__finish(&hosts, report->host_count);
+	table__finish(&splits, report->host_count);
+}
+
+static void print_phases_over_hosts(const struct report *report, size_t rows)
+{
+	struct table table = table__start("Phases over all hosts, each as long as on its slowest",
+					  "<phase|<slowest host|fastest|" USAGE_HEADINGS);
+	size_t count = phase_totals__count(&report->phase_totals);
+
+	for (size_t i = 0; i < MAX(MIN(count, rows), 1); i++) {
+		const struct phase_total *total =
+			count ? phase_totals__at(&report->phase_totals, i) : &report->whole;
+
+		table__text(&table, total->sum.name->text);
+		table__text(&table, report__host(report, total->sum.host));
+		table__time(&table, total->fastest_ns);
+		add_usage(&table, &total->sum);
+	}
+	table__finish(&table, count);
+}
+
 static int print_phases(const struct report *report, size_t rows)
 {
-	struct table table = table__start(
-		"Phases, with the whole node's use",
-		"<phase|duration|CPU|memory|disk read|written|util|net in|net out|faults|major");
+	struct table table =
+		table__start("Phases, with the whole node's use", "<phase|?<host|" USAGE_HEADINGS);
 	struct phase_row phase;
 	int error = 0;
 
-	for (uint64_t i = 0; i < MIN(report->phases.count, rows * PHASE_ROWS_FACTOR) &&
+	for (uint64_t i = 0; i < MIN(report->phases.count, rows) &&
 			     !(error = spool__get(&report->phases, i, &phase));
-	     i++)
-		if (phase.name)
-			add_phase(&table, &phase);
+	     i++) {
+		if (!phase.name)
+			continue;
+		if (phase.index)
+			table__cell(&table, "%s #%" PRIu64, phase.name->text, phase.index + 1);
+		else
+			table__text(&table, phase.name->text);
+		table__text(&table, host_of(report, phase.host));
+		add_usage(&table, &phase);
+	}
 	table__finish(&table, report->phases.count);
 	return error;
+}
+
+static void print_phase_splits(const struct report *report, size_t rows)
+{
+	struct table table = table__start("Where the phases' time went",
+					  "<name|count|thread time|" SPLIT_HEADINGS);
+	size_t count = phase_totals__count(&report->phase_totals);
+
+	for (size_t i = 0; i < MIN(count, rows) && report->has_sched; i++) {
+		const struct phase_total *total = phase_totals__at(&report->phase_totals, i);
+
+		table__text(&table, total->sum.name->text);
+		table__count(&table, total->count);
+		add_split(&table, &total->sum.time);
+	}
+	table__finish(&table, count);
 }
 
 static void print_splits(const struct report *report, enum tally_kind kind, const char *title,
@@ -192,13 +255,14 @@ static int print_processes(const struct report *report, size_t rows)
 {
 	CLEANUP(buffer__free) struct buffer top = { 0 };
 	struct table table = table__start("Processes, busiest first",
-					  "<command line|pid|thread time|" SPLIT_HEADINGS);
+					  "<command line|?<host|pid|thread time|" SPLIT_HEADINGS);
 	int error = spool__top(&report->processes, report__process_activity, rows, &top);
 
 	for (size_t i = 0; i < BUFFER_COUNT(&top, struct process_row) && report->has_sched; i++) {
 		const struct process_row *row = &BUFFER_ITEMS(&top, struct process_row)[i];
 
 		table__text(&table, row->cmdline);
+		table__text(&table, host_of(report, row->host));
 		table__cell(&table, "%u", row->pid);
 		add_split(&table, &row->time);
 	}
@@ -206,19 +270,18 @@ static int print_processes(const struct report *report, size_t rows)
 	return error;
 }
 
-static int print_threads(const struct report *report, size_t rows)
+static void print_threads(const struct report *report, const struct buffer *top)
 {
-	CLEANUP(buffer__free) struct buffer top = { 0 };
 	struct table table =
 		table__start("Threads, busiest first",
-			     "<thread|tid|wall|" SPLIT_HEADINGS "|<kept waiting most by");
-	int error = spool__top(&report->threads, report__thread_activity, rows, &top);
+			     "<thread|?<host|tid|wall|" SPLIT_HEADINGS "|<kept waiting most by");
 
-	for (size_t i = 0; i < BUFFER_COUNT(&top, struct thread_row) && report->has_sched; i++) {
-		const struct thread_row *row = &BUFFER_ITEMS(&top, struct thread_row)[i];
+	for (size_t i = 0; i < BUFFER_COUNT(top, struct thread_row) && report->has_sched; i++) {
+		const struct thread_row *row = &BUFFER_ITEMS(top, struct thread_row)[i];
 		const struct waker *waker = row->wakers;
 
 		table__text(&table, row->name);
+		table__text(&table, host_of(report, row->host));
 		table__cell(&table, "%u", row->tid);
 		add_split(&table, &row->time);
 		if (waker->tid)
@@ -231,7 +294,6 @@ static int print_threads(const struct report *report, size_t rows)
 			table__text(&table, "-");
 	}
 	table__finish(&table, report->thread_count);
-	return error;
 }
 
 static void print_durations(const struct report *report, enum tally_kind kind, const char *title,
@@ -281,8 +343,8 @@ static void print_run_queue(const struct report *report)
 
 static void print_slowest(const struct report *report)
 {
-	struct table table = table__start("Slowest of each kind",
-					  "<what|took|<thread|from the start|ts in Perfetto");
+	struct table table = table__start(
+		"Slowest of each kind", "<what|took|<thread|?<host|from the start|ts in Perfetto");
 
 	for (int kind = 0; kind < SLOW_KINDS; kind++) {
 		for (const struct instance *slow = report->slowest[kind];
@@ -291,6 +353,7 @@ static void print_slowest(const struct report *report)
 			table__cell(&table, "%s%s", units__time(slow->duration_ns).text,
 				    slow->is_unfinished ? "+" : "");
 			table__cell(&table, "%s %u", slow->thread, slow->tid);
+			table__text(&table, host_of(report, slow->host));
 			add_offset(&table, report, slow->start_ns);
 			table__cell(&table, "%" PRIu64, slow->start_ns);
 		}
@@ -300,17 +363,23 @@ static void print_slowest(const struct report *report)
 
 int report_text__print(const struct report *report, size_t rows)
 {
-	int error;
+	CLEANUP(buffer__free) struct buffer top_threads = { 0 };
+	int error = spool__top(&report->threads, report__thread_activity, rows, &top_threads);
 
+	if (error)
+		return error;
 	print_caveats(report);
-	print_answer(report);
-	error = print_phases(report, rows);
-	print_splits(report, TALLY_PHASES, "Where the phases' time went", rows * PHASE_ROWS_FACTOR);
+	print_answer(report, &top_threads);
+	if (report->host_count > 1) {
+		print_hosts(report, rows * PHASE_ROWS_FACTOR);
+		print_phases_over_hosts(report, rows * PHASE_ROWS_FACTOR);
+	}
+	error = print_phases(report, rows * PHASE_ROWS_FACTOR);
+	print_phase_splits(report, rows * PHASE_ROWS_FACTOR);
 	print_splits(report, TALLY_COMMANDS, "Commands, busiest first", rows);
 	if (!error && report->process_count > report__count(report, TALLY_COMMANDS))
 		error = print_processes(report, rows);
-	if (!error)
-		error = print_threads(report, rows);
+	print_threads(report, &top_threads);
 	print_durations(report, TALLY_SPANS, "Spans", rows);
 	print_splits(report, TALLY_SPANS, "Where the spans' time went", rows);
 	print_operations(report, rows);

@@ -30,11 +30,17 @@ struct open_mark {
 	uint16_t lane;
 	bool input_is_ready;
 	uint32_t flow;
+	uint32_t pid; /* of whoever opened it, or 0 for an outsider */
 };
 
 static uint64_t key_of(const struct name *name, uint64_t id)
 {
 	return id * MAX_NAMES + name->id;
+}
+
+static uint32_t pid_of(const struct mark *mark)
+{
+	return mark->thread ? mark->thread->info.pid : 0;
 }
 
 static struct buffer *lanes_of(struct stitcher *stitcher, enum slice_kind kind)
@@ -106,23 +112,35 @@ static struct open_mark *open_mark(struct stitcher *stitcher, const struct mark 
 		stitcher->totals.marks_refused++;
 		return NULL;
 	}
-	*open = (struct open_mark){ older, mark->name, mark->id, kind, lane, false, 0 };
+	*open = (struct open_mark){
+		older, mark->name, mark->id, kind, lane, false, 0, pid_of(mark)
+	};
 	stitcher->open_mark_count++;
 	return open;
 }
 
-/* Of several with one name and id, a phase is the newest, as they nest; an operation the oldest. */
+/*
+ * Ranks use the same names, so a process's own mark comes first, and then one from its side of the
+ * PID namespace. Among equals a phase is the newest, as they nest; an operation the oldest.
+ */
 static struct open_mark *find_open(struct stitcher *stitcher, const struct mark *mark,
 				   enum slice_kind kind, bool still_waiting)
 {
 	struct open_mark *found = NULL;
+	int best = 0;
 
 	for (struct open_mark *open =
 		     idmap__get(&stitcher->open_marks, key_of(mark->name, mark->id));
-	     open && !(found && kind == SLICE_PHASE); open = open->next)
+	     open; open = open->next) {
+		int nearness = 1 + (open->pid == pid_of(mark)) + (!open->pid == !pid_of(mark));
+
 		if (open->kind == kind && open->id == mark->id &&
-		    !(still_waiting && open->input_is_ready))
+		    !(still_waiting && open->input_is_ready) &&
+		    nearness + (kind != SLICE_PHASE) > best) {
 			found = open;
+			best = nearness;
+		}
+	}
 	stitcher->totals.marks_unmatched += !found;
 	return found;
 }

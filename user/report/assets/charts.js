@@ -22,7 +22,8 @@ const shape = (tag, attributes, ...children) =>
   fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 const xOf = ns => LEFT + (WIDTH - LEFT) * Math.min(ns / data.timeline_ns, 1);
 const labelOf = line => `${line.device} ${line.name}`.trim();
-const markedPhases = data.phases.filter(phase => phase.name !== '(whole recording)');
+const markedPhases = data.phases.filter(phase => phase.name !== '(whole recording)' &&
+    (data.phase_totals.find(total => total.name === phase.name)?.slowest_host ?? phase.host) === phase.host);
 const cursors = [];
 
 function phaseShapes() {
@@ -80,7 +81,7 @@ function drawChart(title, lines) {
 
 function drawCharts() {
   if (!data.series.length) return;
-  heading('The node over time');
+  heading('The node over time', data.hosts.length > 1 ? 'the mean of the hosts; for memory, the highest' : '');
   for (const [title, source, names] of CHARTS) {
     const lines = data.series.filter(line => line.source.startsWith(source) && names.includes(line.name));
     if (lines.length) drawChart(title, lines);

@@ -27,6 +27,7 @@ main.append(
         real.length ? `${real.length} changed beyond the noise` : 'Nothing changed beyond the noise'),
     element('p', {class: 'dim'}, `${data.base_runs} base against ${data.new_runs} new. Times are medians, with their spread.`),
     element('div', {}, ...Object.values(PARTS).map(([label, colour]) => key(label, colour))));
-table('Phases', data.phases, changeColumns);
+table('Phases', data.phases, [...changeColumns, ...data.host_phases.length ? [['slowest host', row => row.new.slowest_host ?? '']] : []]);
+table('Phases by host', data.host_phases, [['host', row => row.host], ...changeColumns]);
 table('Spans', data.spans, changeColumns);
 table('What differs', data.differences, [['setting', row => row.name], ['base', row => row.base], ['new', row => row.new]]);

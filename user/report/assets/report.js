@@ -10,6 +10,17 @@ const busiestFirst = rows => rows.sort((a, b) => b.time_ns.running + b.time_ns.r
 const traffic = direction => phase => sum(Object.values(phase.net).map(device => device[direction]));
 const offset = ns => `${((ns - data.start_ns) / 1e9).toFixed(6)} s`;
 
+const isMerged = data.hosts.length > 1;
+const hostColumn = isMerged ? [['host', row => row.host]] : [];
+const usageColumns = [
+  numberColumn('duration', 'duration_ns', time), numberColumn('CPU', 'cpu_percent', percent),
+  numberColumn('memory', 'memory_used_bytes', size), numberColumn('disk read', 'disk_read_bytes', size),
+  numberColumn('written', 'disk_write_bytes', size), numberColumn('util', 'disk_util_percent', percent),
+  ['net in', traffic('rx_bytes'), size], ['net out', traffic('tx_bytes'), size],
+  numberColumn('faults', 'minor_faults', count), numberColumn('major', 'major_faults', count),
+  ...splitColumns('thread_ns').slice(1),
+];
+
 function drawSummary() {
   const lost = Object.entries(data.lost).filter(([, number]) => number);
   if (lost.length) {
@@ -18,7 +29,7 @@ function drawSummary() {
   }
   if (!data.complete) warn('The trace is cut short or damaged. This covers its whole chunks.');
   main.append(
-      element('h1', {}, `${time(data.duration_ns)} on ${data.host}${data.only_phase ? ` in the phase ${data.only_phase}` : ''}`),
+      element('h1', {}, `${time(data.duration_ns)} on ${isMerged ? `${data.hosts.length} hosts` : data.host}${data.only_phase ? ` in the phase ${data.only_phase}` : ''}`),
       element('div', {class: 'dim'}, `Linux ${data.kernel}, ${data.cpus} CPUs. weft record ${data.options.slice(0, 300)}`));
   if (!data.has_sched) return;
   main.append(splitBar(data.time_ns), element('div', {},
@@ -26,25 +37,23 @@ function drawSummary() {
 }
 
 drawSummary();
+if (isMerged) {
+  table('Hosts', data.hosts, [nameColumn, ...usageColumns]);
+  table('Phases over all hosts', data.phase_totals, [nameColumn, ['slowest host', row => row.slowest_host], ...usageColumns]);
+}
 table('Phases', data.phases, [
-  ['name', row => row.name + (row.index ? ` #${row.index + 1}` : '')],
-  numberColumn('duration', 'duration_ns', time), numberColumn('CPU', 'cpu_percent', percent),
-  numberColumn('memory', 'memory_used_bytes', size), numberColumn('disk read', 'disk_read_bytes', size),
-  numberColumn('written', 'disk_write_bytes', size), numberColumn('util', 'disk_util_percent', percent),
-  ['net in', traffic('rx_bytes'), size], ['net out', traffic('tx_bytes'), size],
-  numberColumn('faults', 'minor_faults', count), numberColumn('major', 'major_faults', count),
-  ...splitColumns('thread_ns').slice(1),
+  ['name', row => row.name + (row.index ? ` #${row.index + 1}` : '')], ...hostColumn, ...usageColumns,
 ], data.phase_count);
 drawCharts();
 table('Commands', data.commands, [
   nameColumn, numberColumn('processes', 'count', count), numberColumn('thread time', 'thread_ns', time), ...splitColumns('thread_ns'),
 ]);
 table('Processes', busiestFirst(data.processes), [
-  ['command line', row => row.cmdline], numberColumn('pid', 'pid', String), numberColumn('wall', 'wall_ns', time),
+  ['command line', row => row.cmdline], ...hostColumn, numberColumn('pid', 'pid', String), numberColumn('wall', 'wall_ns', time),
   numberColumn('thread time', 'thread_ns', time), ...splitColumns('thread_ns'),
 ], data.process_count);
 table('Threads', busiestFirst(data.threads), [
-  nameColumn, numberColumn('tid', 'tid', String), numberColumn('wall', 'wall_ns', time), ...splitColumns('wall_ns'),
+  nameColumn, ...hostColumn, numberColumn('tid', 'tid', String), numberColumn('wall', 'wall_ns', time), ...splitColumns('wall_ns'),
   ['kept waiting by', row => row.woken_by.slice(0, 2).map(waker => `${waker.name}${waker.tid ? ' ' + waker.tid : ''}: ${time(waker.wait_ns)}`).join(', ')],
 ], data.thread_count);
 table('Spans', data.spans, [
@@ -64,7 +73,7 @@ table('Waits for a CPU', data.run_queue.count ? [data.run_queue] : [], [
 ]);
 table('Slowest', Object.values(data.slowest).flat(), [
   ['what', row => row.name ?? '(wait for a CPU)'], numberColumn('took', 'duration_ns', time),
-  ['thread', row => `${row.thread} ${row.tid}`], numberColumn('from the start', 'start_ns', offset),
+  ['thread', row => `${row.thread} ${row.tid}`], ...hostColumn, numberColumn('from the start', 'start_ns', offset),
 ]);
 drawFlame('On the CPU', data.running_stacks, 10);
 drawFlame('Blocked', data.blocked_stacks, 195);

@@ -1,4 +1,4 @@
-#include "report/json_writer.h"
+#include "base/json_writer.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/util.h"
 
 #define MAX_TEXT 8192
 
@@ -23,20 +24,33 @@ static void print(void *context, const char *text, size_t size)
 	fwrite(text, 1, size, json->out);
 }
 
+int json__open(struct json *json, FILE *out, bool is_compact)
+{
+	*json = (struct json){ yajl_gen_alloc(NULL), out };
+	if (!json->generator)
+		return log__out_of_memory();
+	yajl_gen_config(json->generator, yajl_gen_print_callback, print, json);
+	yajl_gen_config(json->generator, yajl_gen_beautify, !is_compact);
+	yajl_gen_config(json->generator, yajl_gen_indent_string, " ");
+	return 0;
+}
+
+void json__close(struct json *json)
+{
+	if (json->generator)
+		yajl_gen_free(json->generator);
+}
+
 int json__write(FILE *out, bool is_compact, json_filler *fill, const void *context)
 {
-	struct json json = { yajl_gen_alloc(NULL), out };
-	int error;
+	CLEANUP(json__close) struct json json;
+	int error = json__open(&json, out, is_compact);
 
-	if (!json.generator)
-		return log__out_of_memory();
-	yajl_gen_config(json.generator, yajl_gen_print_callback, print, &json);
-	yajl_gen_config(json.generator, yajl_gen_beautify, !is_compact);
-	yajl_gen_config(json.generator, yajl_gen_indent_string, " ");
+	if (error)
+		return error;
 	json__object(&json, NULL);
 	error = fill(&json, context);
 	json__end_object(&json);
-	yajl_gen_free(json.generator);
 	return error;
 }
 
@@ -79,13 +93,26 @@ void json__text(struct json *json, const char *key, const char *text)
 		yajl_gen_null(json->generator);
 }
 
+void json__number(struct json *json, const char *key, const char *digits)
+{
+	put_string(json, key);
+	yajl_gen_number(json->generator, digits, strlen(digits));
+}
+
 void json__integer(struct json *json, const char *key, uint64_t value)
 {
 	char text[24];
 
-	put_string(json, key);
-	yajl_gen_number(json->generator, text,
-			(size_t)snprintf(text, sizeof(text), "%" PRIu64, value));
+	snprintf(text, sizeof(text), "%" PRIu64, value);
+	json__number(json, key, text);
+}
+
+void json__signed(struct json *json, const char *key, int64_t value)
+{
+	char text[24];
+
+	snprintf(text, sizeof(text), "%" PRId64, value);
+	json__number(json, key, text);
 }
 
 void json__bool(struct json *json, const char *key, bool value)

@@ -1,0 +1,124 @@
+/* Sums over the hosts: of the whole recording, and of each phase's name. */
+#include <errno.h>
+#include <string.h>
+
+#include "analysis/state.h"
+#include "base/util.h"
+
+/* Shares of time are averaged, and memory is the highest of one host or summed over hosts. */
+static void add_usage(struct node_usage *sum, const struct node_usage *usage, double weight,
+		      bool is_other_host)
+{
+	struct interface_usage *traffic = sum->interfaces;
+
+	sum->is_measured |= usage->is_measured;
+	sum->cpu_percent += (usage->cpu_percent - sum->cpu_percent) * weight;
+	sum->disk_util_percent += (usage->disk_util_percent - sum->disk_util_percent) * weight;
+	sum->memory_used_bytes = is_other_host
+					 ? sum->memory_used_bytes + usage->memory_used_bytes
+					 : MAX(sum->memory_used_bytes, usage->memory_used_bytes);
+	sum->disk_read_bytes += usage->disk_read_bytes;
+	sum->disk_write_bytes += usage->disk_write_bytes;
+	sum->minor_faults += usage->minor_faults;
+	sum->major_faults += usage->major_faults;
+	snprintf(traffic->name, sizeof(traffic->name), "(all)");
+	for (int i = 0; i < MAX_PHASE_INTERFACES; i++) {
+		traffic->rx_bytes += usage->interfaces[i].rx_bytes;
+		traffic->tx_bytes += usage->interfaces[i].tx_bytes;
+	}
+}
+
+void totals__add_phase(struct analysis *analysis, const struct phase_row *phase)
+{
+	struct phase_total *total = idmap__get(&analysis->phase_totals, phase->name->id);
+
+	if (!total)
+		return;
+	total->sum.duration_ns += phase->duration_ns;
+	total->sum.is_unfinished |= phase->is_unfinished;
+	split__add(&total->sum.time, &phase->time);
+	add_usage(&total->sum.usage, &phase->usage,
+		  total->sum.duration_ns
+			  ? (double)phase->duration_ns / (double)total->sum.duration_ns
+			  : 1,
+		  false);
+}
+
+struct phase_total *totals__of_phase(struct analysis *analysis, const struct name *name)
+{
+	struct phase_total *total = idmap__get(&analysis->phase_totals, name->id);
+
+	if (total)
+		return total;
+	total = calloc(1, sizeof(*total));
+	if (!total ||
+	    buffer__append(&analysis->host->phases, &total, sizeof(struct phase_total *))) {
+		free(total);
+		analysis__check(analysis, -ENOMEM);
+		return NULL;
+	}
+	total->sum = (struct phase_row){ .name = name,
+					 .host = analysis->index,
+					 .start_ns = analysis->now };
+	analysis__check(analysis, idmap__put(&analysis->phase_totals, name->id, total));
+	return total;
+}
+
+static void add_host(struct phase_total *total, const struct phase_row *row, uint64_t count)
+{
+	struct phase_row *sum = &total->sum;
+
+	if (!total->hosts++) {
+		*sum = *row;
+		memset(&sum->usage, 0, sizeof(sum->usage));
+		memset(&sum->time, 0, sizeof(sum->time));
+		total->fastest_ns = row->duration_ns;
+	} else if (row->duration_ns > sum->duration_ns) {
+		sum->duration_ns = row->duration_ns;
+		sum->host = row->host;
+	}
+	total->count = MAX(total->count, count);
+	total->fastest_ns = MIN(total->fastest_ns, row->duration_ns);
+	sum->start_ns = MIN(sum->start_ns, row->start_ns);
+	sum->is_unfinished |= row->is_unfinished;
+	split__add(&sum->time, &row->time);
+	add_usage(&sum->usage, &row->usage, 1.0 / total->hosts, true);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	uint64_t a = (*(struct phase_total *const *)left)->sum.start_ns,
+		 b = (*(struct phase_total *const *)right)->sum.start_ns;
+
+	return (a > b) - (a < b);
+}
+
+int totals__finish(struct report *report)
+{
+	struct idmap by_name = { 0 };
+	int error = 0;
+
+	for (size_t i = 0; i < report->host_count && !error; i++) {
+		const struct host_report *host = &report->hosts[i];
+
+		add_host(&report->whole, &host->whole, 1);
+		for (size_t j = 0; j < phase_totals__count(&host->phases) && !error; j++) {
+			const struct phase_total *own = phase_totals__at(&host->phases, j);
+			struct phase_total *total = idmap__get(&by_name, own->sum.name->id);
+
+			if (!total &&
+			    buffer__reserve(&report->phase_totals, sizeof(struct phase_total *)) &&
+			    (total = idmap__put_new(&by_name, own->sum.name->id, sizeof(*total))))
+				buffer__append(&report->phase_totals, &total,
+					       sizeof(struct phase_total *));
+			if (total)
+				add_host(total, &own->sum, own->count);
+			error = total ? 0 : -ENOMEM;
+		}
+	}
+	if (by_name.count)
+		qsort(report->phase_totals.data, by_name.count, sizeof(struct phase_total *),
+		      compare_starts);
+	idmap__clear(&by_name, NULL);
+	return error;
+}

@@ -1,0 +1,126 @@
+/* Makes whole slices of begins and ends. */
+#include <errno.h>
+#include <string.h>
+
+#include "app/items.h"
+#include "base/log.h"
+#include "base/util.h"
+
+/* An end looks this far down for the begin of its name. */
+#define MAX_SEARCH 1024
+#define MAX_OPEN_BYTES (256 * MIB)
+
+struct open_item {
+	struct open_item *below;
+	size_t size;
+	struct app_item item;
+	uint8_t texts[];
+};
+
+struct pairing {
+	struct app_trace *trace;
+	struct idmap open;
+	size_t open_bytes;
+};
+
+static int open_item(struct pairing *pairing, const struct app_item *item)
+{
+	const struct app_event *event = &item->event;
+	size_t name_size = strlen(event->name) + 1, category_size = strlen(event->category) + 1;
+	size_t size = sizeof(struct open_item) + name_size + category_size + event->args.size;
+	struct open_item *below = idmap__get(&pairing->open, item->key), *open;
+	struct app_event *copy;
+
+	pairing->open_bytes += size;
+	if (pairing->open_bytes > MAX_OPEN_BYTES)
+		return log__fail(E2BIG,
+				 "%s has over %llu MiB of slices open at once, which is the limit",
+				 pairing->trace->path, MAX_OPEN_BYTES / MIB);
+	open = idmap__put_new(&pairing->open, item->key, size);
+	if (!open)
+		return log__out_of_memory();
+	*open = (struct open_item){ below, size, *item };
+	copy = &open->item.event;
+	copy->name = memcpy(open->texts, event->name, name_size);
+	copy->category = memcpy(open->texts + name_size, event->category, category_size);
+	copy->args.data =
+		memcpy(open->texts + name_size + category_size, event->args.data, event->args.size);
+	return 0;
+}
+
+/* Of begins at one time, the one written just before the end is its own. */
+static struct open_item **find_begin(struct open_item **link, const struct app_item *end)
+{
+	struct open_item **found = NULL;
+
+	for (int depth = 0; *link && depth < MAX_SEARCH; link = &(*link)->below, depth++) {
+		const struct app_item *begin = &(*link)->item;
+
+		if (found && begin->ts != (*found)->item.ts)
+			break;
+		if (end->matches_by_name && *end->event.name &&
+		    strcmp(end->event.name, begin->event.name) != 0)
+			continue;
+		if (!found || begin->serial + 1 == end->serial)
+			found = link;
+	}
+	return found;
+}
+
+static int store_slice(struct pairing *pairing, struct app_item slice, int64_t end,
+		       struct bytes end_args)
+{
+	CLEANUP(buffer__free) struct buffer args = { 0 };
+	struct app_arg arg;
+
+	if (buffer__append(&args, slice.event.args.data, slice.event.args.size))
+		return log__out_of_memory();
+	while (app_args__take(&end_args, &arg))
+		if (!app_args__add(&args, arg))
+			app_trace__skip(pairing->trace, "arguments past the limit");
+	slice.kind = ITEM_SLICE;
+	slice.end = end;
+	slice.event.args = bytes__of(&args);
+	return items__store(&pairing->trace->items, &slice);
+}
+
+static int close_item(struct pairing *pairing, const struct app_item *end)
+{
+	struct open_item *top = idmap__get(&pairing->open, end->key);
+	struct open_item **link = find_begin(&top, end);
+	AUTO_FREE struct open_item *open = link ? *link : NULL;
+
+	if (!open) {
+		app_trace__skip(pairing->trace, "ends with no begin");
+		return 0;
+	}
+	*link = open->below;
+	pairing->open_bytes -= open->size;
+	idmap__remove(&pairing->open, end->key);
+	if (top)
+		idmap__put(&pairing->open, end->key, top);
+	return store_slice(pairing, open->item, end->ts, end->event.args);
+}
+
+void pairing__run(struct app_trace *trace)
+{
+	struct pairing pairing = { .trace = trace };
+	int error = sorter__rewind(&trace->unpaired);
+	struct open_item *open;
+	struct app_item item;
+
+	while (!error && (error = items__next(&trace->unpaired, &item)) > 0)
+		error = item.kind == ITEM_BEGIN ? open_item(&pairing, &item)
+						: close_item(&pairing, &item);
+	idmap__for_each (&pairing.open, open) {
+		for (struct open_item *below; open; open = below) {
+			below = open->below;
+			if (!error)
+				error = store_slice(&pairing, open->item, APP_NEVER_ENDS,
+						    (struct bytes){ 0 });
+			free(open);
+		}
+	}
+	idmap__clear(&pairing.open, NULL);
+	trace->error = error;
+}

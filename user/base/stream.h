@@ -1,0 +1,29 @@
+/* Reads a file that may be compressed with gzip or zstd, and lets the reader look ahead. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/buffer.h"
+
+/* Real traces shrink 10 to 200 times. */
+#define MAX_EXPANSION 2000
+
+struct stream {
+	const char *name;
+	struct buffer window; /* the bytes from `offset` on */
+	uint64_t offset;
+	bool has_ended;
+	bool is_torn; /* the compressed data stops in the middle */
+	bool is_compressed;
+	struct stream_source *source;
+};
+
+/* Reads from where `fd` is. The caller keeps it. These print any failure. */
+int stream__open(struct stream *stream, int fd, const char *name);
+void stream__close(struct stream *stream);
+
+/* Makes the window hold `size` bytes, or all that is left. */
+int stream__fill(struct stream *stream, size_t size);
+
+/* Drops bytes from the front of the window. */
+void stream__skip(struct stream *stream, size_t size);

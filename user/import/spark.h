@@ -1,0 +1,14 @@
+/* Spark's event log: jobs, stages, tasks and SQL queries. A zeroed struct is ready. */
+#pragma once
+
+#include "app/trace.h"
+#include "import/json_records.h"
+
+struct spark {
+	struct idmap started; /* what has begun and not ended, by kind and id */
+};
+
+void spark__event(struct spark *spark, struct app_trace *trace, const struct json_record *record);
+
+/* Adds what never ended, and frees it. */
+void spark__finish(struct spark *spark, struct app_trace *trace);

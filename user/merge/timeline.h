@@ -1,0 +1,34 @@
+/* The source that joins recordings and other programs' traces into one order of time. */
+#pragma once
+
+#include "app/trace.h"
+#include "model/header.h"
+
+/* A file or a folder, and what the user said of it. */
+struct input {
+	const char *path;
+	int fd; /* if above 0, the file to read, which the caller keeps; `path` then only names it
+		 */
+	int64_t shift_ns;
+	int64_t unit_ns; /* 0 for microseconds */
+	enum app_clock clock;
+	const char *host;
+};
+
+extern const char *const app_clock_names[APP_CLOCKS];
+
+struct timeline;
+
+/* Reads what is needed to line the inputs up. `output` is left out of any folder, and may be NULL.
+ */
+int timeline__open(const struct input *inputs, size_t count, const char *output,
+		   struct timeline **timeline);
+void timeline__close(struct timeline *timeline);
+
+/* One for each host. */
+const struct trace_header *timeline__headers(const struct timeline *timeline);
+
+#define SINK_HAS_ENOUGH 1
+
+/* Gives every event, with watermarks. It can be called again. A sink may say SINK_HAS_ENOUGH. */
+int timeline__play(struct timeline *timeline, struct sink sink);

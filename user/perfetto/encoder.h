@@ -1,0 +1,17 @@
+/* Turns one host's events into the packets of its next chunk. */
+#pragma once
+
+#include "base/buffer.h"
+#include "model/event.h"
+
+struct encoder;
+
+/* `label` goes into the names of the host's tracks, and is NULL when the trace has one host. */
+struct encoder *encoder__create(uint16_t host, const char *label, uint64_t start_ns);
+void encoder__destroy(struct encoder *encoder);
+
+/* Sets `size` to no less than that of the packets that wait. */
+int encoder__add(struct encoder *encoder, const struct event *event, size_t *size);
+
+/* Completes the chunk. The caller takes the content of `packets`, and leaves it empty. */
+int encoder__flush(struct encoder *encoder, struct buffer **packets);
