@@ -3,15 +3,10 @@
 import signal
 from pathlib import Path
 
-from harness import THREAD_SLICES, arg, go, thread_states, wait_until, workload
+from harness import THREAD_SLICES, arg, freeze, go, thread_states, wait_until, workload
 
 LOSS = ["ftrace_cpu_has_data_loss"]
 LOST_SYSCALLS = f"select sum({arg('syscalls')}) from slice where name = 'Lost events'"
-
-
-def freeze(weft):
-    weft.send_signal(signal.SIGSTOP)
-    wait_until(lambda: set(thread_states(weft.pid)) == {"T"}, "weft to stop")
 
 
 def test_a_million_syscalls_lose_nothing(lab):

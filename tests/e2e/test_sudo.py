@@ -89,3 +89,36 @@ def test_without_privilege_there_is_one_clear_message(as_user):
     assert list(as_user.home.iterdir()) == []
     done = as_user("weft doctor")
     assert done.returncode == 1 and "MISSING  privileges" in done.stdout
+
+
+@pytest.mark.parametrize("mode", ["--rotate-time 100ms", "--flight 1s"])
+@pytest.mark.parametrize("trap", ["ln -s roots", "ln -s /dev/null", "mkfifo"])
+def test_a_later_part_cannot_be_steered(as_user, mode, trap):
+    (as_user.home / "roots").write_text("precious")
+    job = "sh -c 'sleep 0.8; echo finished'"
+    done = as_user(f"{trap} t.0002.pftrace; sudo weft record {mode} -o t {'--trigger clock_nanosleep=1ms' * ('flight' in mode)} -- {job}")
+    assert (done.returncode, done.stdout) == (125, "finished\n") and "t.0002.pftrace" in done.stderr
+    assert (as_user.home / "roots").read_text() == "precious"
+    assert (as_user.home / "t.0001.pftrace").stat().st_uid == UID
+
+
+@pytest.mark.parametrize("name", ["t", "t.0001.pftrace"])
+@pytest.mark.parametrize("is_link", [True, False])
+def test_an_old_file_that_is_not_the_callers_is_refused(as_user, name, is_link):
+    roots = as_user.home / ("roots" if is_link else f"{name}.old")
+    roots.write_text("precious")
+    setup = f"echo mine >{name}; " + f"ln -s roots {name}.old; " * is_link
+    done = as_user(f"{setup} sudo weft record -o t {'--rotate-time 1s' * (name != 't')} -- true")
+    assert done.returncode == 125 and f"{name}.old" in done.stderr
+    assert (roots.read_text(), (as_user.home / name).read_text()) == ("precious", "mine\n")
+
+
+def test_two_capabilities_are_enough_and_the_command_gets_neither(as_user):
+    given = "--inh-caps +bpf,+perfmon --ambient-caps +bpf,+perfmon"
+    weft = f"sudo setpriv --reuid {UID} --regid {UID} --clear-groups {given} weft"
+    done = as_user(f"{weft} record --stacks -- grep -E 'Cap(Inh|Prm|Eff|Amb)' /proc/self/status")
+    assert done.returncode == 0, done.stderr
+    assert {line.split()[1] for line in done.stdout.splitlines()} == {"0" * 16}
+    assert "without root" in done.stderr
+    calls = "select count(*) from slice where name = 'sys_execve'"
+    assert Trace(as_user.home / "weft.pftrace").value(calls) == 1

@@ -8,6 +8,7 @@ import subprocess
 import time
 from dataclasses import dataclass
 from pathlib import Path
+from signal import SIGSTOP
 
 import judge
 
@@ -125,6 +126,9 @@ class Lab:
         assert done.returncode == status, done.stderr
         return Trace(self.path, done)
 
+    def parts(self):
+        return [Trace(path) for path in sorted(self.folder.glob("test.????.pftrace"))]
+
     def merge(self, *args, name="merged.pftrace", command="merge"):
         path = self.folder / name
         return Trace(path, weft(command, *args, "-o", path, cwd=self.folder))
@@ -168,10 +172,11 @@ class Lab:
         pid_file = self.folder / f"weft{len(self.processes)}.pid"
         command = [*prefix, WEFT, "record", "-o", self.path, "--pid-file", pid_file, *args]
         weft = self.spawn(*command, **options)
+        in_parts = any(str(word).startswith(("--rotate", "--flight")) for word in args)
         wait_until(
             lambda: (
                 weft.poll() is not None
-                or (pid_file.exists() and pid_file.read_text() and self.path.exists())
+                or (pid_file.exists() and pid_file.read_text() and (in_parts or self.path.exists()))
             ),
             "recording to begin",
         )
@@ -213,3 +218,8 @@ def weft(*args, status=0, **options):
     done = run(BUILD / "sanitized/weft", *args, **options)
     assert done.returncode == status and "Sanitizer" not in done.stderr, done.stderr
     return done
+
+
+def freeze(weft):
+    weft.send_signal(SIGSTOP)
+    wait_until(lambda: set(thread_states(weft.pid)) == {"T"}, "weft to stop")

@@ -127,6 +127,7 @@ static void end_top(struct analysis *analysis, struct live_thread *thread, struc
 	struct instance instance;
 
 	instance.name = slice->name;
+	instance.host = analysis->index;
 	instance.tid = slice->tid;
 	instance.start_ns = slice->start_ns;
 	instance.duration_ns = analysis->clocks.counted - slice->counted_at_start;

@@ -116,7 +116,7 @@ int totals__finish(struct report *report)
 			error = total ? 0 : -ENOMEM;
 		}
 	}
-	if (by_name.count)
+	if (report->phase_totals.data)
 		qsort(report->phase_totals.data, by_name.count, sizeof(struct phase_total *),
 		      compare_starts);
 	idmap__clear(&by_name, NULL);

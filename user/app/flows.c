@@ -6,6 +6,8 @@
 #include "base/units.h"
 #include "base/util.h"
 
+#define FIRST_ID_BYTES 16
+
 struct slice {
 	int64_t start, end;
 	uint64_t serial;
@@ -38,8 +40,8 @@ static int attach(struct app_trace *trace, uint64_t serial, uint64_t id)
 		return 0;
 	}
 	/* Most slices have one, and a buffer would start with room for dozens. */
-	if (ids && !ids->data && (ids->data = malloc(2 * sizeof(id))))
-		ids->capacity = 2 * sizeof(id);
+	if (ids && !ids->data && (ids->data = malloc(FIRST_ID_BYTES)))
+		ids->capacity = FIRST_ID_BYTES;
 	return !ids || buffer__append(ids, &id, sizeof(id)) ? log__out_of_memory() : 0;
 }
 

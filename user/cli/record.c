@@ -9,6 +9,7 @@
 #include "cli/commands.h"
 #include "launch/command.h"
 #include "record/session.h"
+#include "record/triggers.h"
 
 #define MIN_RING_BYTES (4 * KIB)
 #define MAX_RING_BYTES GIB
@@ -18,6 +19,10 @@
 #define DEFAULT_SAMPLE_HZ 499
 #define MAX_SAMPLE_HZ 10000
 #define DEFAULT_LONG_BLOCK_NS NS_PER_MS
+#define MIN_PART_NS (100 * NS_PER_MS)
+#define MIN_PART_BYTES (64 * KIB)
+#define MIN_FLIGHT_BYTES MIB
+#define DEFAULT_FLIGHT_BYTES (128 * MIB)
 
 static int set_target(struct record_options *options, enum target_kind target)
 {
@@ -115,9 +120,62 @@ static int set_syscalls(void *settings, const char *value)
 	return syscall_selection__parse(&options->capture.syscalls, value);
 }
 
+static struct destination_options *destination_of(void *settings)
+{
+	return &((struct record_options *)settings)->destination;
+}
+
+static int set_period(const char *option, const char *value, uint64_t *ns)
+{
+	int error = options__time(option, value, ns);
+
+	return !error && *ns < MIN_PART_NS ? log__fail(ERANGE, "%s: '%s' is under 100ms", option, value) : error;
+}
+
+static int set_bytes(const char *option, const char *value, uint64_t least, uint64_t *bytes)
+{
+	int error = options__size(option, value, bytes);
+
+	return !error && *bytes < least ? log__fail(ERANGE, "%s: '%s' is under %s", option, value, units__size(least).text) : error;
+}
+
+static int set_rotate_time(void *settings, const char *value)
+{
+	return set_period("--rotate-time", value, &destination_of(settings)->rotate_ns);
+}
+
+static int set_rotate_size(void *settings, const char *value)
+{
+	return set_bytes("--rotate-size", value, MIN_PART_BYTES, &destination_of(settings)->rotate_bytes);
+}
+
+static int set_flight(void *settings, const char *value)
+{
+	return set_period("--flight", value, &destination_of(settings)->flight_ns);
+}
+
+static int set_flight_size(void *settings, const char *value)
+{
+	return set_bytes("--flight-size", value, MIN_FLIGHT_BYTES, &destination_of(settings)->flight_bytes);
+}
+
+static int set_keep(void *settings, const char *value)
+{
+	uint64_t *keep = &destination_of(settings)->keep;
+
+	return units__parse_count(value, keep) || !*keep ? log__fail(EINVAL, "--keep: '%s' is not a number from 1 up", value) : 0;
+}
+
+static int add_trigger(void *settings, const char *value)
+{
+	struct trigger *trigger = buffer__extend(&destination_of(settings)->triggers, sizeof(*trigger));
+
+	return trigger ? trigger__parse(value, trigger) : log__out_of_memory();
+}
+
 static int set_compression(void *settings, const char *value)
 {
-	return compression__parse(value, &((struct record_options *)settings)->compression);
+	return compression__parse(value, &destination_of(settings)->compression);
 }
 
 static int add_probe(struct record_options *options, struct probe_option probe)
@@ -206,9 +264,32 @@ static const struct cli_option table[] = {
 	{ "compress", 0, "CODEC", set_compression,
 	  "zstd[:LEVEL], deflate or none. The default,\nzstd, needs Perfetto v58" },
 	{ "buffer-size", 0, "SIZE", set_buffer_size, "Of each CPU's ring, such as 64K or 8M" },
+	{ "rotate-size", 0, "SIZE", set_rotate_size, "Begin a new file, STEM.NNNN.pftrace, at this size" },
+	{ "rotate-time", 0, "TIME", set_rotate_time, "Begin a new file after this long" },
+	{ "keep", 0, "N", set_keep, "Keep only the last N parts or dumps" },
+	{ "flight", 0, "TIME", set_flight, "Hold the last TIME in memory. Write it on SIGUSR1,\non a trigger and at the end" },
+	{ "flight-size", 0, "SIZE", set_flight_size, "The most to hold; default 128M" },
+	{ "trigger", 0, "NAME=TIME", add_trigger, "Dump when a function, syscall or phase\nhas lasted TIME; repeatable" },
 	{ "user", 0, "NAME", set_user, "Who COMMAND runs as; default sudo's caller" },
 	{ "no-cmdline", 0, NULL, set_no_cmdline, "Leave out command lines and paths" },
 };
+
+static int complete_destination(struct destination_options *options, const char *output)
+{
+	bool rotates = options->rotate_bytes || options->rotate_ns;
+
+	if (rotates && options->flight_ns)
+		return log__fail(EINVAL, "--flight holds the trace in memory, so there is nothing to rotate");
+	if (!options->flight_ns && (options->triggers.size || options->flight_bytes))
+		return log__fail(EINVAL, "--trigger and --flight-size need --flight");
+	if (options->keep && !rotates && !options->flight_ns)
+		return log__fail(EINVAL, "--keep needs --rotate-size, --rotate-time or --flight");
+	if ((rotates || options->flight_ns) && strcmp(output, "-") == 0)
+		return log__fail(EINVAL, "-o -: parts and dumps are files, and need a name");
+	if (!options->flight_bytes)
+		options->flight_bytes = DEFAULT_FLIGHT_BYTES;
+	return 0;
+}
 
 static int complete(struct record_options *options)
 {
@@ -240,15 +321,16 @@ static int run(int argc, char **argv)
 			     .record_text = true,
 			     .interval_ns = DEFAULT_INTERVAL_NS },
 		.output = "weft.pftrace",
-		.compression = DEFAULT_COMPRESSION,
+		.destination.compression = DEFAULT_COMPRESSION,
 	};
 	int rest, result = options__parse(&record_command, argc, argv, &options, &rest);
 	int status = result == OPTIONS_HELP_SHOWN ? 0 : EXIT_OWN_FAILURE;
 
 	options.command = !result && rest < argc ? argv + rest : NULL;
-	if (!result && !complete(&options))
+	if (!result && !complete(&options) && !complete_destination(&options.destination, options.output))
 		status = session__run(&options);
 	buffer__free(&options.probes);
+	buffer__free(&options.destination.triggers);
 	return status;
 }
 
@@ -263,7 +345,8 @@ const struct cli_command record_command = {
 		"  sudo weft record -- make -j2\n"
 		"  sudo weft record -p 1234 -d 10s --min-duration 1ms\n"
 		"  sudo weft record -f 'parse_*' -f libc:fopen@path=arg1:str --stacks -- ./app\n"
-		"  sudo weft record -a -o bench.%h.pftrace -- ./benchmark\n",
+		"  sudo weft record -a -o bench.%h.pftrace -- ./benchmark\n"
+		"  sudo weft record -p 1234 --flight 10s --trigger fsync=100ms --keep 5\n",
 	.options = table,
 	.option_count = ARRAY_SIZE(table),
 	.run = run,

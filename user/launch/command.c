@@ -2,10 +2,11 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include "base/io.h"
@@ -65,6 +66,18 @@ static int report_missing(const char *name, int error)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
+/* Those that were lent to weft. The ambient ones go with them. */
+static void drop_inheritable_capabilities(void)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	if (syscall(SYS_capget, &header, sets) == 0) {
+		sets[0].inheritable = sets[1].inheritable = 0;
+		syscall(SYS_capset, &header, sets);
+	}
+}
+
 /* The child sends its program's path when it is ready, and a byte more only if its exec fails. */
 static int run_child(int channel, char *const argv[], const struct account *account,
 		     bool stdout_to_stderr)
@@ -75,7 +88,7 @@ static int run_child(int channel, char *const argv[], const struct account *acco
 	if (account__become(account) ||
 	    (stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
 		return EXIT_OWN_FAILURE;
-	prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_CLEAR_ALL, 0, 0, 0);
+	drop_inheritable_capabilities();
 	error = find_program(argv[0], path);
 	if (error)
 		return report_missing(argv[0], error);

@@ -89,6 +89,8 @@ static int check_replaceable(const struct output *output, const char *suffix)
 		return errno == ENOENT ? 0 : cannot_write(output, suffix);
 	if (S_ISLNK(file.st_mode))
 		return log__fail(ELOOP, "%s is a symbolic link; name the file itself", path);
+	if (!S_ISREG(file.st_mode))
+		return log__fail(EINVAL, "%s is in the way, and is not a plain file", path);
 	fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	return fd < 0 ? cannot_write(output, suffix) : 0;
 }
@@ -100,7 +102,7 @@ static int open_as_owner(void *context)
 	bool exists = stat(output->path, &file) == 0;
 	int error;
 
-	if (exists && !S_ISREG(file.st_mode)) {
+	if (exists && !S_ISREG(file.st_mode) && !output->must_be_file) {
 		output->fd = open(output->path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
 		return output->fd < 0 ? cannot_write(output, "") : 0;
 	}
@@ -117,6 +119,13 @@ static int open_as_owner(void *context)
 	}
 	output->is_file = true;
 	return 0;
+}
+
+int output__open_file(struct output *output, const char *path, const struct account *owner)
+{
+	*output = (struct output){ .owner = owner, .fd = -1, .must_be_file = true };
+	snprintf(output->path, sizeof(output->path), "%s", path);
+	return account__act(owner, open_as_owner, output);
 }
 
 int output__open(struct output *output, const char *path, const struct account *owner)

@@ -10,7 +10,7 @@ struct output {
 	int fd;
 	char path[PATH_MAX];
 	char temporary[PATH_MAX + 16]; /* empty once committed, and for a pipe or device */
-	bool is_file;
+	bool is_file, must_be_file;
 };
 
 #define NO_OUTPUT ((struct output){ .fd = -1 })
@@ -20,6 +20,9 @@ int output__expand(const char *pattern, char path[PATH_MAX]);
 
 /* `-` is standard output. Nothing that exists is touched yet. */
 int output__open(struct output *output, const char *path, const struct account *owner);
+
+/* The same for a name that weft chose, where a pipe or a device can only be a trap. */
+int output__open_file(struct output *output, const char *path, const struct account *owner);
 
 /* Moves the file into place, and an earlier one to PATH.old. */
 int output__commit(struct output *output);

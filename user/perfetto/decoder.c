@@ -113,7 +113,7 @@ static int decode_packet(struct decoder *decoder, struct bytes body)
 	if (packet->sequence_id >= SEQUENCE_FIRST_APP)
 		return decode_app_packet(decoder, body);
 	if (packet->sequence_id == SEQUENCE_SLICES)
-		return decode_slice_packet(decoder, packet);
+		return decode_slice_state(decoder, packet);
 	if (packet->sequence_id == SEQUENCE_RUNNING || packet->sequence_id == SEQUENCE_BLOCKED)
 		return decode_sample_packet(decoder, packet);
 	if (packet->counter_name && packet->track_event)
@@ -154,7 +154,9 @@ int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size
 
 		if (!body || body_size > (size_t)(end - body))
 			return -EBADMSG;
-		error = decode_packet(decoder, (struct bytes){ body, body_size });
+		error = decode_slice(decoder, (struct bytes){ body, body_size });
+		if (error == NOT_A_SLICE)
+			error = decode_packet(decoder, (struct bytes){ body, body_size });
 		packets = body + body_size;
 	}
 	return error == -ENOMEM ? log__out_of_memory() : error;

@@ -52,6 +52,8 @@ int decode_sample_packet(struct decoder *decoder, const Pf__Packet *packet);
 int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle);
 int decode_process_tree(struct decoder *decoder, const Pf__Packet *packet);
 int decode_task_state(struct decoder *decoder, const Pf__Packet *packet);
-int decode_slice_packet(struct decoder *decoder, const Pf__Packet *packet);
+#define NOT_A_SLICE 1
+int decode_slice(struct decoder *decoder, struct bytes body);
+int decode_slice_state(struct decoder *decoder, const Pf__Packet *packet);
 int decode_app_track(struct decoder *decoder, const Pf__Packet *packet);
 int decode_app_packet(struct decoder *decoder, struct bytes body);

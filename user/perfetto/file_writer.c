@@ -60,9 +60,11 @@ static int write_chunk(struct file_writer *writer, const struct queued_chunk *ch
 	int error;
 
 	writer->framed.size = 0;
-	writer->plain_size += chunk->packets.size;
 	error = chunk__frame(&writer->framer, &chunk->packets, chunk->place, &writer->framed);
-	return error ? error : append(writer, &writer->framed);
+	if (!error)
+		error = append(writer, &writer->framed);
+	writer->plain_size += chunk->packets.size;
+	return error;
 }
 
 static void *run(void *argument)

@@ -8,10 +8,6 @@
 #include "perfetto/schema.h"
 #include "perfetto/varint.h"
 
-#define VARINT_TAG(field) ((uint64_t)(field) << 3)
-#define FIXED64_TAG(field) ((uint64_t)(field) << 3 | 1)
-#define BYTES_TAG(field) ((uint64_t)(field) << 3 | 2)
-
 /* More than the fields around a slice's annotations can take. */
 #define PACKET_OVERHEAD 96
 

@@ -6,6 +6,10 @@
 
 #define MAX_VARINT_SIZE 10
 
+#define VARINT_TAG(field) ((uint64_t)(field) << 3)
+#define FIXED64_TAG(field) ((uint64_t)(field) << 3 | 1)
+#define BYTES_TAG(field) ((uint64_t)(field) << 3 | 2)
+
 static inline size_t varint__size(uint64_t value)
 {
 	return (size_t)(63 - __builtin_clzll(value | 1)) / 7 + 1;

@@ -16,7 +16,7 @@
 struct trace_writer {
 	struct file_writer *file;
 	uint64_t watermark, sent_watermark;
-	uint64_t last_sent_at;
+	uint64_t last_sent_at, sent_bytes;
 	size_t chunk_target;
 	size_t host_count;
 	struct pending_host {
@@ -83,6 +83,7 @@ static int send_chunks(struct trace_writer *writer)
 			writer->last_sent_at = clock__now(CLOCK_MONOTONIC);
 		}
 		error = encoder__flush(writer->hosts[i].encoder, &packets);
+		writer->sent_bytes += packets->size;
 		if (!error)
 			error = file_writer__submit(
 				writer->file, packets,
@@ -131,4 +132,11 @@ uint64_t trace_writer__size(struct trace_writer *writer)
 uint64_t trace_writer__plain_size(struct trace_writer *writer)
 {
 	return file_writer__plain_size(writer->file);
+}
+
+uint64_t trace_writer__expected_size(struct trace_writer *writer)
+{
+	uint64_t plain = file_writer__plain_size(writer->file), size = file_writer__size(writer->file);
+
+	return plain < CHUNK_TARGET_BYTES / 2 ? size : (uint64_t)((double)size * (double)writer->sent_bytes / (double)plain);
 }

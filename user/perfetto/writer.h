@@ -19,6 +19,9 @@ struct sink trace_writer__sink(struct trace_writer *writer);
 /* Writes what is left, for a source that ends without EVENT_END. */
 int trace_writer__flush(struct trace_writer *writer);
 
+/* The file's size once what waits is written, by the compression so far. For the sink's thread. */
+uint64_t trace_writer__expected_size(struct trace_writer *writer);
+
 /* Bytes in the file, and bytes before compression. Any thread may call these. */
 uint64_t trace_writer__size(struct trace_writer *writer);
 uint64_t trace_writer__plain_size(struct trace_writer *writer);

@@ -61,10 +61,10 @@ void describe_options(const struct record_options *options, uint64_t ring_bytes,
 	describe_target(options, out);
 	describe_events(options, out);
 	fprintf(out, " --buffer-size %lluK --compress ", ring_bytes / KIB);
-	if (options->compression.kind == CODEC_ZSTD)
-		fprintf(out, "zstd:%d", options->compression.level);
+	if (options->destination.compression.kind == CODEC_ZSTD)
+		fprintf(out, "zstd:%d", options->destination.compression.level);
 	else
-		fputs(options->compression.kind == CODEC_DEFLATE ? "deflate" : "none", out);
+		fputs(options->destination.compression.kind == CODEC_DEFLATE ? "deflate" : "none", out);
 	for (size_t i = 0; options->command && options->capture.record_text && options->command[i];
 	     i++)
 		fprintf(out, "%s %s", i ? "" : " --", options->command[i]);

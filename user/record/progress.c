@@ -20,15 +20,14 @@ static uint64_t total_lost(const struct stitcher_totals *totals)
 
 static void warn_of_size(struct progress *progress, const struct progress_figures *figures)
 {
-	if (progress->warned_of_size ||
-	    !is_too_big_for_viewer(figures->plain_bytes, figures->totals.events))
+	if (progress->warned_of_size || !figures->sizes.plain_bytes || !is_too_big_for_viewer(figures->sizes.plain_bytes, figures->totals.events))
 		return;
 	progress->warned_of_size = true;
 	log__warn(
 		"at %s events (%s uncompressed) the trace is too big for the Perfetto viewer in a "
 		"browser. Record less with -d, --syscalls or --min-duration, cut a piece out with "
 		"`weft convert --from`, or open it with `trace_processor --httpd`",
-		units__count(figures->totals.events).text, units__size(figures->plain_bytes).text);
+		units__count(figures->totals.events).text, units__size(figures->sizes.plain_bytes).text);
 }
 
 /* In the background, the terminal's last line is the shell's. */
@@ -50,7 +49,7 @@ void progress__update(struct progress *progress, const struct progress_figures *
 		return;
 	snprintf(line, sizeof(line), "weft: recording  %.1f s  %s events  %s  %s lost",
 		 (double)figures->elapsed_ns / NS_PER_S, units__count(figures->totals.events).text,
-		 units__size(figures->file_bytes).text,
+		 units__size(figures->sizes.file_bytes).text,
 		 units__count(total_lost(&figures->totals)).text);
 	/* A line that wrapped could not be erased. */
 	if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col &&
@@ -102,7 +101,7 @@ static void list_counts(const struct stitcher_totals *totals, char *text, size_t
 }
 
 void progress__summarise(struct progress *progress, const struct progress_figures *figures,
-			 const struct output *output, uint64_t ring_bytes)
+			  uint64_t ring_bytes)
 {
 	const struct stitcher_totals *totals = &figures->totals;
 	char counts[512];
@@ -112,7 +111,4 @@ void progress__summarise(struct progress *progress, const struct progress_figure
 	log__print("recorded %s: %s", units__time(figures->elapsed_ns).text, counts);
 	if (total_lost(totals))
 		warn_of_loss(totals, ring_bytes);
-	log__print("wrote %s (%s). Run `weft report %s` or `weft open %s`", output->path,
-		   units__size(figures->file_bytes).text, output->is_file ? output->path : "FILE",
-		   output->is_file ? output->path : "FILE");
 }

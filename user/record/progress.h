@@ -1,13 +1,13 @@
 /* What the user is told during and after a recording. */
 #pragma once
 
-#include "launch/output.h"
+#include "record/destination.h"
 #include "stitch/stitcher.h"
 
 struct progress_figures {
 	uint64_t elapsed_ns;
 	struct stitcher_totals totals;
-	uint64_t file_bytes, plain_bytes;
+	struct destination_sizes sizes;
 };
 
 /* A zeroed struct is ready. */
@@ -19,4 +19,4 @@ struct progress {
 void progress__update(struct progress *progress, const struct progress_figures *figures);
 
 void progress__summarise(struct progress *progress, const struct progress_figures *figures,
-			 const struct output *output, uint64_t ring_bytes);
+			  uint64_t ring_bytes);

@@ -10,10 +10,11 @@
 #include "launch/detach.h"
 #include "launch/pid_file.h"
 #include "launch/targets.h"
-#include "perfetto/writer.h"
+
 #include "record/describe.h"
 #include "record/probe_summary.h"
 #include "record/progress.h"
+#include "record/reorder.h"
 #include "record/signals.h"
 
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
@@ -33,9 +34,11 @@ struct session {
 	int signal_fd, detach_channel;
 	struct names *names;
 	struct capture *capture;
-	struct output output;
+	char path[PATH_MAX];
+	struct destination *destination;
+	struct reorder reorder;
 	struct pid_file pid_file;
-	struct trace_writer *writer;
+	
 	struct progress progress;
 	uint64_t start_ns;
 };
@@ -109,12 +112,24 @@ static void claim_resources(void)
 	setpriority(PRIO_PROCESS, 0, COLLECTOR_NICE);
 }
 
+static int open_destination(struct session *session)
+{
+	const struct destination_options *options = &session->options->destination;
+	const struct destination_kind *kind = options->flight_ns ? &flight_recorder
+					      : options->rotate_bytes || options->rotate_ns ? &rotation : &single_file;
+
+	session->destination = calloc(1, kind->size);
+	if (!session->destination)
+		return log__out_of_memory();
+	*session->destination = (struct destination){ kind, options, session->path, &session->caller };
+	return kind->open(session->destination);
+}
+
 /* Whatever can be refused is refused here, before anything is run or replaced. */
 static int prepare(struct session *session)
 {
 	struct record_options *options = session->options;
-	char path[PATH_MAX];
-	int error = output__expand(options->output, path);
+	int error = output__expand(options->output, session->path);
 
 	if (!error)
 		error = account__of_caller(&session->caller);
@@ -131,7 +146,7 @@ static int prepare(struct session *session)
 	if (!error)
 		error = capture__create(&options->capture, session->names, &session->capture);
 	if (!error)
-		error = output__open(&session->output, path, &session->caller);
+		error = open_destination(session);
 	if (error)
 		return error;
 	session->signal_fd = signals__open();
@@ -145,18 +160,22 @@ static int prepare(struct session *session)
 static int begin(struct session *session)
 {
 	struct record_options *options = session->options;
+	struct destination *destination = session->destination;
 	struct trace_header header = { 0 };
+	struct sink sink;
 	int error;
 
 	trace_header__describe_host(&header);
 	describe_options(options, capture__ring_bytes(session->capture), header.options,
 			 sizeof(header.options));
 	header.start_ns = session->start_ns = clock__now(CLOCK_BOOTTIME);
-	error = trace_writer__create(session->output.fd, session->output.path, &header,
-				     options->compression, &session->writer);
+	error = destination->kind->begin(destination, &header, &sink);
+	if (!error && destination->kind->needs_order && options->capture.min_duration_ns) {
+		session->reorder.sink = sink;
+		sink = reorder__sink(&session->reorder);
+	}
 	if (!error)
-		error = capture__start(session->capture, session->start_ns,
-				       trace_writer__sink(session->writer));
+		error = capture__start(session->capture, session->start_ns, sink);
 	if (!error)
 		error = pid_file__publish(&session->pid_file);
 	if (!error && options->command) {
@@ -171,8 +190,7 @@ static struct progress_figures read_figures(struct session *session)
 	return (struct progress_figures){
 		.elapsed_ns = clock__now(CLOCK_BOOTTIME) - session->start_ns,
 		.totals = capture__totals(session->capture),
-		.file_bytes = trace_writer__size(session->writer),
-		.plain_bytes = trace_writer__plain_size(session->writer),
+		.sizes = session->destination->kind->sizes(session->destination),
 	};
 }
 
@@ -189,10 +207,14 @@ static void wait_for_end(struct session *session)
 	while (now < deadline && !fds[0].revents) {
 		struct timespec timeout = clock__timespec(MIN(deadline - now, PROGRESS_PERIOD_NS));
 		struct progress_figures figures;
+		struct signal_wishes wishes;
 
 		ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
 		now = clock__now(CLOCK_BOOTTIME);
-		if (signals__handle(session->signal_fd, &session->command))
+		wishes = signals__handle(session->signal_fd, &session->command);
+		if (wishes.dump && session->destination->kind->ask_for_dump)
+			session->destination->kind->ask_for_dump(session->destination, now);
+		if (wishes.stop)
 			deadline =
 				MIN(deadline, now + (session->command.pid ? SIGNAL_GRACE_NS : 0));
 		if ((session->options->command && command__poll(&session->command)) ||
@@ -213,19 +235,11 @@ static int finish(struct session *session)
 	struct progress_figures figures = read_figures(session);
 
 	figures.elapsed_ns = elapsed_ns;
-	trace_writer__destroy(session->writer);
-	session->writer = NULL;
-	if (!error)
-		error = output__close(&session->output);
 	probe_summary__print(&session->options->capture.probes, session->capture,
 			     figures.elapsed_ns);
 	if (!error)
-		progress__summarise(&session->progress, &figures, &session->output,
-				    capture__ring_bytes(session->capture));
-	else if (session->output.is_file)
-		log__print("recording stopped early; %s holds what came before",
-			   session->output.path);
-	return error;
+		progress__summarise(&session->progress, &figures, capture__ring_bytes(session->capture));
+	return session->destination->kind->finish(session->destination, error);
 }
 
 static int record(struct session *session)
@@ -236,9 +250,12 @@ static int record(struct session *session)
 		error = begin(session);
 	if (error)
 		return error;
-	commit_error = output__commit(&session->output);
+	commit_error = session->destination->kind->commit(session->destination);
+	if (geteuid() != 0)
+		log__print("without root, weft may miss the paths, stacks' names and I/O of other users' tasks, and "
+			"the kernel's function names; and it has no priority, so a busy machine loses events sooner");
 	if (!session->options->command && !session->options->duration_ns)
-		log__print("recording to %s; stop with %s", session->output.path,
+		log__print("recording; stop with %s",
 			   session->options->detach ? "SIGINT or SIGTERM" : "Ctrl-C");
 	if (session->detach_channel >= 0)
 		detach__complete(session->detach_channel);
@@ -268,7 +285,7 @@ int session__run(struct record_options *options)
 		.command = NO_COMMAND,
 		.signal_fd = -1,
 		.detach_channel = -1,
-		.output = NO_OUTPUT,
+		
 		.pid_file = NO_PID_FILE,
 	};
 	int status = EXIT_OWN_FAILURE, error;
@@ -279,8 +296,10 @@ int session__run(struct record_options *options)
 	if (!error)
 		pid_file__remove(&session.pid_file);
 	capture__destroy(session.capture);
-	trace_writer__destroy(session.writer);
-	output__close(&session.output);
+	reorder__free(&session.reorder);
+	if (session.destination)
+		session.destination->kind->close(session.destination);
+	free(session.destination);
 	pid_file__remove(&session.pid_file);
 	wait_for_command(&session);
 	probe_plan__free(&options->capture.probes);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "perfetto/codec.h"
+#include "record/destination.h"
 
 struct probe_option {
 	const char *text;
@@ -20,7 +20,7 @@ struct record_options {
 	struct buffer probes; /* of struct probe_option */
 	uint64_t duration_ns;
 	bool detach;
-	struct compression compression;
+	struct destination_options destination;
 };
 
 /* Returns the exit status. */

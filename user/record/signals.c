@@ -15,6 +15,7 @@ int signals__open(void)
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGCHLD);
+	sigaddset(&set, SIGUSR1);
 	for (size_t i = 0; i < ARRAY_SIZE(stopping); i++)
 		if (sigaction(stopping[i], NULL, &current) == 0 && current.sa_handler != SIG_IGN)
 			sigaddset(&set, stopping[i]);
@@ -27,15 +28,16 @@ int signals__open(void)
 }
 
 /* A terminal sends INT and HUP to COMMAND too, so only TERM needs passing on. */
-bool signals__handle(int fd, const struct command *command)
+struct signal_wishes signals__handle(int fd, const struct command *command)
 {
 	struct signalfd_siginfo info;
-	bool stop = false;
+	struct signal_wishes wishes = { 0 };
 
 	while (read(fd, &info, sizeof(info)) == sizeof(info)) {
-		stop |= info.ssi_signo != SIGCHLD;
+		wishes.dump |= info.ssi_signo == SIGUSR1;
+		wishes.stop |= info.ssi_signo != SIGCHLD && info.ssi_signo != SIGUSR1;
 		if (info.ssi_signo == SIGTERM && command->pid)
 			kill(command->pid, SIGTERM);
 	}
-	return stop;
+	return wishes;
 }

@@ -1,4 +1,4 @@
-/* The signals that end a recording, read from a descriptor. */
+/* The signals that end a recording or ask for a dump, read from a descriptor. */
 #pragma once
 
 #include "launch/command.h"
@@ -6,5 +6,9 @@
 /* Call it before any thread starts. A signal that is ignored, as under nohup, stays so. */
 int signals__open(void);
 
-/* Reads what is pending, passing TERM on to the command. Returns whether one asked to stop. */
-bool signals__handle(int fd, const struct command *command);
+struct signal_wishes {
+	bool stop, dump;
+};
+
+/* Reads what is pending, passing TERM on to the command. */
+struct signal_wishes signals__handle(int fd, const struct command *command);

@@ -17,20 +17,13 @@ static void drop_deleted_suffix(char *path)
 		path[length - strlen(DELETED)] = '\0';
 }
 
-int process_maps__visit(uint32_t pid,
-			int (*visit)(void *context, const struct code_mapping *mapping),
-			void *context)
+int process_maps__parse(FILE *file, int (*visit)(void *context, const struct code_mapping *mapping), void *context)
 {
-	AUTO_FCLOSE FILE *file = NULL;
 	AUTO_FREE char *line = NULL;
-	char path[32], rights[5];
 	size_t capacity = 0;
+	char rights[5];
 	int result = 0;
 
-	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
-	file = fopen(path, "re");
-	if (!file)
-		return -errno;
 	while (!result && getline(&line, &capacity, file) > 0) {
 		struct code_mapping mapping;
 		int path_at = 0;
@@ -47,6 +40,16 @@ int process_maps__visit(uint32_t pid,
 		result = visit(context, &mapping);
 	}
 	return result;
+}
+
+int process_maps__visit(uint32_t pid, int (*visit)(void *context, const struct code_mapping *mapping), void *context)
+{
+	AUTO_FCLOSE FILE *file = NULL;
+	char path[32];
+
+	snprintf(path, sizeof(path), "/proc/%u/maps", pid);
+	file = fopen(path, "re");
+	return file ? process_maps__parse(file, visit, context) : -errno;
 }
 
 int process_maps__open(uint32_t pid, const struct code_mapping *mapping, struct binary **binary)

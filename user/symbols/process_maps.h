@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdint.h>
+#include <stdio.h>
 
 #include "symbols/binary.h"
 
@@ -14,6 +15,9 @@ struct code_mapping {
 int process_maps__visit(uint32_t pid,
 			int (*visit)(void *context, const struct code_mapping *mapping),
 			void *context);
+
+/* The same for the text of such a list. */
+int process_maps__parse(FILE *file, int (*visit)(void *context, const struct code_mapping *mapping), void *context);
 
 /* The file behind a mapping, even if it is deleted, in a container, or its process is gone. */
 int process_maps__open(uint32_t pid, const struct code_mapping *mapping, struct binary **binary);

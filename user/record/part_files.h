@@ -1,0 +1,24 @@
+/* The numbered files of rotation and of flight dumps, of which the last few are kept. */
+#pragma once
+
+#include <stdint.h>
+
+#include "launch/output.h"
+
+/* Set the first three, and `output` to NO_OUTPUT. */
+struct part_files {
+	const char *path; /* as for a single file */
+	const struct account *owner;
+	uint64_t keep; /* 0 for all */
+	uint64_t count;
+	struct output output; /* the latest */
+};
+
+/* Opens the next, under a temporary name. */
+int part_files__open(struct part_files *files);
+
+/* Gives it its name, and removes the one that is then too old. */
+int part_files__commit(struct part_files *files);
+
+/* Such as "run.0003.pftrace to run.0007.pftrace". */
+void part_files__describe(const struct part_files *files, char *text, size_t size);

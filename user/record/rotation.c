@@ -1,0 +1,104 @@
+#include <stdatomic.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "record/destination.h"
+#include "record/part_files.h"
+#include "record/splitter.h"
+
+struct rotation {
+	struct destination base;
+	struct part_files files;
+	struct splitter splitter;
+	atomic_bool is_committed; /* from then on the files are the sink's */
+	atomic_uint_fast64_t size;
+};
+
+static int open_first(struct destination *base)
+{
+	struct part_files *files = &((struct rotation *)base)->files;
+
+	*files = (struct part_files){ base->path, base->owner, base->options->keep, 0, NO_OUTPUT };
+	return part_files__open(files);
+}
+
+static int rotate(struct rotation *self, uint64_t ts)
+{
+	struct output *output = &self->files.output;
+	int error = splitter__end(&self->splitter, ts);
+
+	if (!error)
+		error = output__close(output);
+	if (!error)
+		error = part_files__open(&self->files);
+	if (!error)
+		error = splitter__begin(&self->splitter, output->fd, output->path, ts);
+	return error ? error : part_files__commit(&self->files);
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct rotation *self = context;
+	const struct destination_options *options = self->base.options;
+	int error = event->kind == EVENT_END ? splitter__end(&self->splitter, event->ts) : splitter__put(&self->splitter, event);
+
+	if (error || event->kind != EVENT_WATERMARK)
+		return error;
+	self->size = splitter__size(&self->splitter);
+	if (self->is_committed && splitter__is_due(&self->splitter, event->ts, options->rotate_bytes, options->rotate_ns))
+		return rotate(self, event->ts);
+	return 0;
+}
+
+static int begin(struct destination *base, const struct trace_header *header, struct sink *sink)
+{
+	struct rotation *self = (void *)base;
+
+	self->splitter.header = *header;
+	self->splitter.compression = base->options->compression;
+	*sink = (struct sink){ consume, self };
+	return splitter__begin(&self->splitter, self->files.output.fd, self->files.output.path, 0);
+}
+
+static int commit(struct destination *base)
+{
+	struct rotation *self = (void *)base;
+	int error = part_files__commit(&self->files);
+
+	self->is_committed = !error;
+	return error;
+}
+
+static struct destination_sizes sizes(struct destination *base)
+{
+	return (struct destination_sizes){ ((struct rotation *)base)->size, 0 };
+}
+
+static int finish(struct destination *base, int error)
+{
+	struct rotation *self = (void *)base;
+	char names[2 * PATH_MAX + 8];
+
+	splitter__free(&self->splitter);
+	if (!error)
+		error = output__close(&self->files.output);
+	part_files__describe(&self->files, names, sizeof(names));
+	if (error)
+		log__print("recording stopped early; what came before is in %s", names);
+	else
+		log__print("wrote %s in all, and kept %s. Each opens alone, and `weft merge` joins them",
+			   units__size(splitter__size(&self->splitter)).text, names);
+	return error;
+}
+
+static void close_parts(struct destination *base)
+{
+	struct rotation *self = (void *)base;
+
+	splitter__free(&self->splitter);
+	output__close(&self->files.output);
+}
+
+const struct destination_kind rotation = {
+	sizeof(struct rotation), true, open_first, begin, commit, NULL, sizes, finish, close_parts,
+};
