@@ -10,7 +10,7 @@ CFLAGS ?= -O2 -g
 Q := $(if $(V),,@)
 say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 
-VERSION := 0.1.0
+VERSION := $(shell tools/version)
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
 PACKAGES := libbpf libprotobuf-c libzstd zlib libdw capstone yajl
@@ -19,7 +19,8 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-psabi
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)
 INCLUDES := -Iuser -Ibpf -Iinclude -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
-LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) -liberty -lm -pthread
+OTHER_LIBS := -liberty -lm -pthread
+LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(OTHER_LIBS)
 # libbpf's BPF_PROG macro declares a context that most programs never name.
 BPF_FLAGS := -target bpf -mcpu=v2 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -Ibpf \
 	-Wall -Wextra -Werror -Wno-unused-parameter
@@ -33,7 +34,7 @@ USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o) $(PROTO).o
 
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all clean FORCE
 
 all: $(BUILD)/weft
 
@@ -51,6 +52,13 @@ $(BUILD)/%.o: %.c | $(PROTO).h $(SKELETON)
 	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 $(BUILD)/user/report/page.o: $(wildcard user/report/assets/*)
+
+# A new commit rebuilds only the files that name the version.
+$(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WEFT_VERSION $(USER_SOURCES))): $(BUILD)/gen/version
+
+$(BUILD)/gen/version: FORCE
+	@mkdir -p $(@D)
+	@echo '$(VERSION)' | cmp -s - $@ || echo '$(VERSION)' >$@
 
 $(PROTO).o: $(PROTO).c
 	$(call say,CC,$<)
@@ -78,6 +86,6 @@ $(SKELETON): $(BUILD)/weft.bpf.o
 clean:
 	rm -rf $(BUILD)
 
-include tests/tests.mk
+include packaging/static.mk packaging/install.mk tests/tests.mk tests/kernels/kernels.mk
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

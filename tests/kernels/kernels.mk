@@ -1,0 +1,30 @@
+# The tests on other kernels, included by the Makefile. KERNELS is `all`, `ci` or a list of names.
+
+KERNELS ?= all
+GUEST_WORKLOADS := brood burst exec_chain family marked odd_calls ping_pong stuck waits
+GUEST_PROBED := calls profile usdt
+GUEST_LIBRARIES := libc.so.6 $(if $(filter arm64,$(BPF_ARCH)),ld-linux-aarch64.so.1,ld-linux-x86-64.so.2)
+GUEST := $(BUILD)/guest
+
+.PHONY: test-kernels guest-files
+
+test-kernels:
+	$(Q)env -u MAKEFLAGS -u MAKELEVEL tools/test-kernels $(KERNELS)
+
+guest-files: $(addprefix $(GUEST)/bin/,weft $(GUEST_WORKLOADS) $(GUEST_PROBED)) \
+	$(addprefix $(GUEST)/lib/,$(GUEST_LIBRARIES))
+
+$(GUEST)/bin/weft: $(BUILD)/weft-static
+	$(Q)install -D $< $@
+
+$(GUEST)/bin/%: $(BUILD)/tests/workloads/%
+	$(Q)install -D $< $@
+
+# Not with CFLAGS: the tests expect the tail calls and frames that -O2 makes.
+$(addprefix $(GUEST)/bin/,$(GUEST_PROBED)): $(GUEST)/bin/%: tests/probed/%.c tests/workloads/workload.h
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -O2 -D_GNU_SOURCE -Wall -Wextra -Werror $(CPPFLAGS) -o $@ $<
+
+$(GUEST)/lib/%:
+	$(Q)install -D "$$($(CC) -print-file-name=$*)" $@

@@ -1,0 +1,349 @@
+"""The static binary on each machine in KERNELS. `scenarios` records; Perfetto judges out here."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+import judge
+import machines
+import pytest
+from harness import THREAD_SLICES, Trace, arg
+
+ANYWHERE = "machine tree switches marks functions slow_calls dwarf_stacks fp_stacks hang loss"
+GUEST_ONLY = "cgroup reused_tids hotplug"
+
+MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
+GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
+BIG_GUESTS = [replace(g, name="8-cpus", cpus=8) for g in GUESTS if g.name == "6.12"]
+
+STACKS = """with recursive stack(id, text) as (
+    select site.id, name from stack_profile_callsite site
+    join stack_profile_frame frame on frame_id = frame.id where parent_id is null
+    union all select site.id, text || ';' || name from stack
+    join stack_profile_callsite site on parent_id = stack.id
+    join stack_profile_frame frame on frame_id = frame.id)
+    select text, cpu, count(*) from perf_sample join stack on callsite_id = stack.id group by 1, 2"""
+# The kernel's own count of a task's switches was read between these two.
+SWITCHES_AT_GETRUSAGE = f"""select tid,
+    (select count(*) from sched where utid = thread.utid and ts + dur <= slice.ts),
+    (select count(*) from sched where utid = thread.utid and ts + dur <= slice.ts + slice.dur)
+    from {THREAD_SLICES} where slice.name = 'sys_getrusage' and thread.name = 'ping_pong'"""
+
+
+def on(these):
+    return pytest.mark.parametrize("machine", these, ids=[machine.name for machine in these])
+
+
+def scenarios_for(machine):
+    if machine in BIG_GUESTS:
+        return ["many_cpus"]
+    return ANYWHERE.split() + (GUEST_ONLY.split() if machine in GUESTS else [])
+
+
+@pytest.fixture(scope="module")
+def runs(request):
+    """Machines run side by side, once each. Their files are kept if a test fails."""
+    if os.geteuid() != 0:
+        judge.missing("root")
+    wanted = {
+        item.callspec.params.get("machine")
+        for item in request.session.items
+        if hasattr(item, "callspec")
+    }
+    folder = Path(tempfile.mkdtemp(prefix="weft-kernels-", dir="/var/tmp"))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        yield {
+            machine: pool.submit(machine.run, scenarios_for(machine), folder / machine.name)
+            for machine in MACHINES + BIG_GUESTS
+            if machine in wanted
+        }
+        pool.shutdown(cancel_futures=True)
+    if request.session.testsfailed:
+        print(f"\nThe traces and consoles are in {folder}")
+    else:
+        shutil.rmtree(folder)
+
+
+@pytest.fixture
+def results(runs, machine):
+    return runs[machine].result()
+
+
+@pytest.fixture
+def trace_of(results):
+    def trace_of(scenario):
+        status, stdout, stderr = (
+            (results / f"{scenario}.{kind}").read_text() for kind in ("status", "out", "err")
+        )
+        assert status == "0\n", stderr
+        assert scenario in ("machine", "loss") or " 0 lost" in stderr
+        done = subprocess.CompletedProcess([], 0, stdout, stderr)
+        return Trace(results / f"{scenario}.pftrace", done)
+
+    return trace_of
+
+
+def lacks(trace_of, feature):
+    """What `weft doctor` said on that machine."""
+    [verdict] = re.findall(rf"^  (ok|absent) +{feature}", trace_of("machine").stdout, re.M)
+    return verdict == "absent"
+
+
+def samples_with(stacks, pattern):
+    return sum(count for stack, _, count in stacks if re.search(pattern, stack))
+
+
+def blocked_stacks(trace):
+    return [event["stack"] for event in trace.events("sample") if event["blocked"]]
+
+
+def assert_switches_are_the_kernels(trace, bounds):
+    printed = dict(trace.output_rows())
+    assert {tid for tid, _, _ in bounds} == set(printed)
+    for tid, before, after in bounds:
+        assert 1000 <= printed[tid] and before <= printed[tid] <= after
+
+
+@on(MACHINES)
+def test_doctor_accepts_the_listed_kernel(machine, trace_of):
+    output = trace_of("machine").stdout
+    release, architecture = output.split()[:2]
+    assert re.match(rf"{re.escape(machine.linux)}\b", release)
+    assert machines.ARCHITECTURES[architecture] == machine.architecture
+    assert "weft can record here" in output
+
+
+@on(GUESTS)
+def test_the_manual_says_what_a_kernel_lacks(machine, trace_of):
+    page = (judge.ROOT / "docs/kernels.md").read_text()
+    rows = re.findall(r"^\| ([a-z][^|]+) \| (`[^|]+) \| [^|]+ \|$", page, re.M)
+    absent = set(re.findall(r"^  absent +(.*)", trace_of("machine").stdout, re.M))
+    listed = {feature for feature, names in rows if f"`{machine.name}`" in names}
+    assert absent - {"CPU frequency, for -a"} == listed
+
+
+@on(GUESTS + BIG_GUESTS)
+def test_the_kernel_has_no_complaint(results):
+    log = (results / "kernel.log").read_text(errors="replace")
+    assert "Linux version" in log
+    assert re.findall(r".*(?:WARNING:|BUG:|Oops|Call [Tt]race|detected stall).*", log) == []
+    assert (results / "tainted").read_text() == "0\n"
+
+
+@on(MACHINES)
+def test_syscalls_of_threads_children_and_execs(machine, trace_of):
+    trace = trace_of("tree")
+    family, [chain], paths, unusual, compat = trace.ask(
+        f"""select thread.name, tid, pid, (select pid from process p where upid = process.parent_upid),
+        count(*) from {THREAD_SLICES} join process using (upid)
+        where slice.name = 'sys_getppid' and process.name glob '*family' group by utid""",
+        f"""select sum(slice.name = 'sys_getppid'), count(distinct upid) from {THREAD_SLICES}
+        where thread.name = 'exec_chain'""",
+        f"""select name, replace({arg("path")}, char(10), '|'), {arg("errno")}
+        from slice where {arg("path")} glob '/no/such/*' order by ts""",
+        f"""select name, {arg("size")} from slice where {arg("fd")} = 55 and name = 'sys_read'
+        or name in ('sys_mseal', 'sys_9999') order by ts""",
+        f"""select {arg("abi")}, name, {arg("errno")} from slice
+        where {arg("abi")} = 'i386' or {arg("path")} = '/absent' order by ts""",
+    )
+    printed = trace.output_rows()
+    assert len(printed) == 7
+    # The root's parent is the shell, for which the workload prints 0.
+    pids = {row[2] for row in printed}
+    seen = [(*ids, parent if parent in pids else 0, count) for *ids, parent, count in family]
+    assert sorted(seen) == sorted(printed)
+    assert chain == (11, 1)
+    assert paths == [
+        ("sys_openat", '/no/such/\\xff|"file', "ENOENT"),
+        ("sys_newfstatat", "/no/such/stat", "ENOENT"),
+        ("sys_execve", "/no/such/exec", "ENOENT"),
+        ("sys_openat", "/no/such/page", "ENOENT"),
+    ]
+    assert unusual == [("sys_mseal", None), ("sys_9999", None), ("sys_read", 11)]
+    assert compat == {
+        "amd64": [("i386", "sys_getpid", None), ("i386", "sys_close", "EBADF")],
+        "arm64": [("arm", "sys_statx", "ENOENT")],
+    }[machine.architecture]
+
+
+@on(MACHINES)
+def test_switches_waits_and_wakers(results, trace_of):
+    trace = trace_of("switches")
+    bounds, wakers = trace.ask(
+        SWITCHES_AT_GETRUSAGE,
+        """select thread.name, waker.name, irq_context from (select utid, max(dur), ts + dur as end
+        from thread_state where state = 'S' group by utid) longest join thread using (utid)
+        join thread_state woken on woken.utid = thread.utid and woken.ts = longest.end
+        left join thread waker on waker.utid = woken.waker_utid
+        where thread.name in ('input', 'lock', 'sleep') order by 1""",
+    )
+    assert len(bounds) == 4
+    assert_switches_are_the_kernels(trace, bounds)
+    assert wakers[:2] == [("input", "waits", 0), ("lock", "waits", 0)]
+    assert wakers[2][2] == (not lacks(trace_of, "telling wake-ups"))
+    report = trace.report()
+    assert json.loads((results / "report.json").read_text()) == report
+    waited = {thread["name"]: thread["time_ns"] for thread in report["threads"]}
+    for name in ("input", "output", "lock", "lock-file", "child", "sleep", "sleep-poll", "other"):
+        waits = {k: ns for k, ns in waited[name].items() if k not in ("running", "runnable")}
+        assert max(waits, key=waits.get) == name.split("-")[0]
+
+
+@on(MACHINES)
+def test_marks(trace_of):
+    slices, counter, [(flows,)] = trace_of("marks").ask(
+        "select name from slice where dur > 0 or name = 'checkpoint' order by ts, depth",
+        "select value from counter join counter_track t on track_id = t.id where name = 'queue'",
+        "select count(*) from flow",
+    )
+    assert [name for (name,) in slices] == [
+        *("all", "run", "outer", "inner"),
+        *("reshard", "waiting for input", "producing output", "checkpoint"),
+    ]
+    assert counter == [(2.5,)] and flows == 4
+
+
+@on(MACHINES)
+def test_functions_and_usdt(trace_of):
+    trace = trace_of("functions")
+    nesting, [values], [(relayed,)], orders, ticks, [(unfinished,)] = trace.ask(
+        """select parent.name, child.name, count(*) from slice child
+        join slice parent on child.parent_id = parent.id group by 1, 2 order by 1, 2""",
+        f"""select count(*), count(distinct track_id), sum({arg("n")}), sum({arg("ret")})
+        from slice where name = 'work' and {arg("arg3")} = -5""",
+        f"select {arg('ret')} from slice where name = 'relay'",
+        f"select {arg('n')}, {arg('item')} from slice where name = 'shop:order__start' order by 1",
+        f"select {arg('arg1')}, {arg('arg2')}, {arg('arg3')} from slice where name = 'shop:tick'",
+        f"select count({arg('unfinished')}) from slice where category = 'function'",
+    )
+    assert nesting == [
+        ("descend", "descend", 19),
+        ("nap", "sys_clock_nanosleep", 1),
+        ("relay", "work", 1),
+        ("shop:order__start", "sys_getppid", 5),
+        ("work", "sys_getppid", 601),
+    ]
+    assert values == (600, 2, 89700, 179400) and relayed == 42 and unfinished == 0
+    assert ticks == [(42, -7, -1)]
+    may_be_unread = lacks(trace_of, "reading strings")
+    assert ("shows as ?" in trace.stderr) == may_be_unread
+    assert [n for n, _ in orders] == list(range(5))
+    assert {item for _, item in orders} <= ({"book", "?"} if may_be_unread else {"book"})
+
+
+@on(MACHINES)
+def test_min_duration(trace_of):
+    rows = trace_of("slow_calls").rows(
+        f"""select name, depth, {arg("arg1")}, dur >= 6e8 from slice
+        where name in ('nap', 'sys_clock_nanosleep') order by ts"""
+    )
+    assert rows == [("nap", 0, 600000, 1), ("sys_clock_nanosleep", 1, None, 1)]
+
+
+@on(MACHINES)
+def test_dwarf_stacks(trace_of):
+    trace = trace_of("dwarf_stacks")
+    stacks = trace.rows(STACKS)
+    heavy, light = (samples_with(stacks, f"^_start;.*;main;{f};spin") for f in ("heavy", "light"))
+    assert heavy > light > 0 and heavy + light > 0.8 * samples_with(stacks, "")
+    dozes = [stack for stack in blocked_stacks(trace) if ";doze;" in stack]
+    assert len(dozes) == 1 and re.search("main;doze;usleep;.*do_nanosleep;.*schedule;", dozes[0])
+
+
+@on(MACHINES)
+def test_frame_pointer_stacks(trace_of):
+    """The program has no frame pointers on x86-64, so only the innermost frames are sure."""
+    trace = trace_of("fp_stacks")
+    stacks = trace.rows(STACKS)
+    assert samples_with(stacks, "spin") > 0.8 * samples_with(stacks, "") > 0
+    assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
+
+
+@on(MACHINES)
+def test_attaching_to_a_hang(trace_of):
+    trace = trace_of("hang")
+    rows = trace.rows(
+        f"""select thread.name, slice.name, {arg("fd")}, {arg("size")}, {arg("path")}
+        from {THREAD_SLICES} where dur = -1 order by 1"""
+    )
+    assert rows == [
+        ("futex", "sys_futex", None, None, None),
+        ("nanosleep", "sys_nanosleep", None, None, None),
+        ("openat", "sys_openat", None, None, "fifo"),
+        ("ppoll", "sys_ppoll", None, None, None),
+        ("read", "sys_read", 77, 123, None),
+    ]
+    assert sum(bool(re.search("block.*;syscall;.*schedule", s)) for s in blocked_stacks(trace)) == 5
+
+
+@on(MACHINES)
+def test_recorded_plus_lost_equals_issued(trace_of):
+    trace = trace_of("loss")
+    [(recorded,)], [(lost,)] = trace.ask(
+        "select count(*) from slice where name = 'sys_pwrite64'",
+        f"select total({arg('syscalls')}) from slice where name = 'Lost events'",
+        allow=["ftrace_cpu_has_data_loss"],
+    )
+    assert recorded + lost == 20000 and trace.printed_loss("syscalls") == lost
+
+
+@on(GUESTS)
+def test_a_cgroup_and_a_user_from_the_files_in_etc(trace_of):
+    trace = trace_of("cgroup")
+    assert trace.stdout == "uid=1000(guest) gid=1000(guest) groups=50(staff),1000(guest)\n"
+    assert trace.value("select count(*) from slice where name = 'sys_pwrite64'") == 700
+
+
+@on(GUESTS)
+def test_a_reused_tid_is_a_new_thread(trace_of):
+    rows = trace_of("reused_tids").rows(
+        """select thread.name, tid, upid, count(slice.id) from thread
+        left join thread_track using (utid) left join slice on track_id = thread_track.id
+        where thread.name glob 'child*' group by utid"""
+    )
+    names, tids, processes, counts = zip(*rows, strict=True)
+    assert sorted(zip(names, counts, strict=True)) == sorted((f"child{n}", n % 7) for n in range(2000))
+    assert len(set(tids)) < 400 and len(set(processes)) == 2000
+
+
+@on(GUESTS)
+def test_a_cpu_that_comes_online_is_followed(trace_of):
+    """It comes and goes twice. Each time, a burst and then a profile run on it."""
+    bursts, cpus, sampled, stacks, irqs = trace_of("hotplug").ask(
+        f"""select count(*) from {THREAD_SLICES} where slice.name = 'sys_getppid'
+        and thread.name = 'burst' group by utid order by min(ts)""",
+        """select cpu from (select cpu, max(ts) from sched join thread using (utid)
+        where name = 'burst' group by utid) order by 1""",
+        """select count(distinct utid) from perf_sample join thread using (utid)
+        where name = 'profile' and cpu = 1""",
+        STACKS,
+        "select count(*) > 0 from slice where category = 'irq' and dur > 0",
+    )
+    assert bursts == [(1000,), (10,), (1000,), (10,)] and cpus == [(0,), (0,), (1,), (1,)]
+    assert sampled == [(2,)] and irqs == [(1,)]
+    assert {cpu for stack, cpu, _ in stacks if "main;heavy;spin" in stack} == {1}
+
+
+@on(BIG_GUESTS)
+def test_several_drain_threads_give_one_trace(trace_of):
+    trace = trace_of("many_cpus")
+    bounds, [(drains,)], calls, [(overlaps,)] = trace.ask(
+        SWITCHES_AT_GETRUSAGE,
+        "select count(distinct utid) from sched join thread using (utid) where name = 'weft-drain'",
+        f"""select slice.name, (select cpu from sched where utid = thread.utid and ts <= slice.ts
+        order by ts desc limit 1), count(*) from {THREAD_SLICES}
+        where thread.name = 'ping_pong' and {arg("size")} = 1 group by 1, 2""",
+        """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) end
+        from sched join thread using (utid) where tid != 0) where ts < end""",
+    )
+    assert drains == 2 and len(bounds) == 16 and overlaps == 0
+    assert_switches_are_the_kernels(trace, bounds)
+    assert calls == [(name, cpu, 2000) for name in ("sys_read", "sys_write") for cpu in range(8)]
+    times = [event.ts for event in trace.events()[:-1]]
+    assert times == sorted(times)
