@@ -34,6 +34,7 @@ USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o) $(PROTO).o
 
 .DELETE_ON_ERROR:
 .SECONDARY:
+.SUFFIXES:
 .PHONY: all clean FORCE
 
 all: $(BUILD)/weft

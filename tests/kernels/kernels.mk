@@ -4,6 +4,7 @@ KERNELS ?= all
 GUEST_WORKLOADS := brood burst exec_chain family marked odd_calls ping_pong stuck waits
 GUEST_PROBED := calls profile usdt
 GUEST_LIBRARIES := libc.so.6 $(if $(filter arm64,$(BPF_ARCH)),ld-linux-aarch64.so.1,ld-linux-x86-64.so.2)
+PROBED_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Werror $(CPPFLAGS)
 GUEST := $(BUILD)/guest
 
 .PHONY: test-kernels guest-files
@@ -11,7 +12,7 @@ GUEST := $(BUILD)/guest
 test-kernels:
 	$(Q)env -u MAKEFLAGS -u MAKELEVEL tools/test-kernels $(KERNELS)
 
-guest-files: $(addprefix $(GUEST)/bin/,weft $(GUEST_WORKLOADS) $(GUEST_PROBED)) \
+guest-files: $(addprefix $(GUEST)/bin/,weft $(GUEST_WORKLOADS) $(GUEST_PROBED) profile-O0 deep) \
 	$(addprefix $(GUEST)/lib/,$(GUEST_LIBRARIES))
 
 $(GUEST)/bin/weft: $(BUILD)/weft-static
@@ -24,7 +25,16 @@ $(GUEST)/bin/%: $(BUILD)/tests/workloads/%
 $(addprefix $(GUEST)/bin/,$(GUEST_PROBED)): $(GUEST)/bin/%: tests/probed/%.c tests/workloads/workload.h
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -O2 -D_GNU_SOURCE -Wall -Wextra -Werror $(CPPFLAGS) -o $@ $<
+	$(Q)$(CC) -O2 $(PROBED_FLAGS) -o $@ $<
+
+$(GUEST)/bin/%-O0: tests/probed/%.c tests/workloads/workload.h
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) -O0 $(PROBED_FLAGS) -o $@ $<
+
+$(GUEST)/bin/%: tests/probed/%.go
+	$(call say,GO,$<)
+	$(Q)CGO_ENABLED=0 GOARCH=$(if $(filter arm64,$(BPF_ARCH)),arm64,amd64) go build -o $@ $<
 
 $(GUEST)/lib/%:
 	$(Q)install -D "$$($(CC) -print-file-name=$*)" $@

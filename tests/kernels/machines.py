@@ -26,7 +26,7 @@ CONSOLES = {"amd64": "ttyS0", "arm64": "ttyAMA0"}
 
 
 def programs_for(architecture):
-    """What `make guest-files` or `make arm64/guest-files` made."""
+    """What `make guest-files` or `make guest-files-arm64` made."""
     return BUILD / "guest" if architecture == NATIVE else BUILD / architecture / "guest"
 
 
@@ -34,6 +34,10 @@ def unpacked(suite, architecture, package):
     done = run(judge.ROOT / "tools/debian-unpack", suite, architecture, package)
     assert done.returncode == 0, done.stderr
     return Path(done.stdout.strip())
+
+
+def ending(console):
+    return "\n".join(console.read_text(errors="replace").splitlines()[-50:])
 
 
 @dataclass(frozen=True)
@@ -88,12 +92,15 @@ class Guest:
                 judge.missing(tool)
         package = unpacked(self.suite, self.architecture, f"linux-image-cloud-{self.architecture}")
         [kernel] = package.glob("boot/vmlinuz-*")
+        initramfs = self.make_initramfs(folder)
         disk, console = folder / "disk", folder / "console"
         with disk.open("wb") as file:
             file.truncate(DISK_BYTES)
         words = f"console={CONSOLES[self.architecture]} quiet panic=-1 mitigations=off"
         options = {
-            "-accel": "tcg",
+            # With a thread for each CPU, QEMU can run stale code after the kernel has patched
+            # in a tracepoint, and the guest dies on an int3.
+            "-accel": "tcg,thread=single",
             "-nic": "none",
             "-display": "none",
             "-smp": self.cpus,
@@ -102,7 +109,7 @@ class Guest:
             "-drive": f"file={disk},format=raw,if=none,id=results",
             "-device": "nvme,drive=results,serial=results",
             "-kernel": kernel,
-            "-initrd": self.make_initramfs(folder),
+            "-initrd": initramfs,
             "-append": f"{words} SCENARIOS={','.join(scenarios)}",
         }
         command = [*emulator, "-nodefaults", "-no-reboot"]
@@ -110,11 +117,11 @@ class Guest:
         try:
             done = subprocess.run(command, input="", capture_output=True, text=True, timeout=TIMEOUT)
         except subprocess.TimeoutExpired:
-            pytest.fail(f"{self.name} timed out:\n{console.read_text(errors='replace')}")
+            pytest.fail(f"{self.name} timed out:\n{ending(console)}")
         assert done.returncode == 0, done.stderr
         with tarfile.open(disk) as archive:
             finished = "./tainted" in archive.getnames()
-        assert finished, f"{self.name} died:\n{console.read_text(errors='replace')}"
+        assert finished, f"{self.name} died:\n{ending(console)}"
         results = folder / "results"
         results.mkdir()
         subprocess.check_call(["tar", "-xf", disk, "-C", results])

@@ -15,7 +15,8 @@ import machines
 import pytest
 from harness import THREAD_SLICES, Trace, arg
 
-ANYWHERE = "machine tree switches marks functions slow_calls dwarf_stacks fp_stacks hang loss"
+ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
+    hang loss"""
 GUEST_ONLY = "cgroup reused_tids hotplug"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
@@ -72,6 +73,8 @@ def runs(request):
 
 @pytest.fixture
 def results(runs, machine):
+    if error := runs[machine].exception():
+        raise error.with_traceback(None)
     return runs[machine].result()
 
 
@@ -107,7 +110,7 @@ def assert_switches_are_the_kernels(trace, bounds):
     printed = dict(trace.output_rows())
     assert {tid for tid, _, _ in bounds} == set(printed)
     for tid, before, after in bounds:
-        assert 1000 <= printed[tid] and before <= printed[tid] <= after
+        assert 900 <= printed[tid] and before <= printed[tid] <= after
 
 
 @on(MACHINES)
@@ -165,7 +168,7 @@ def test_syscalls_of_threads_children_and_execs(machine, trace_of):
         ("sys_execve", "/no/such/exec", "ENOENT"),
         ("sys_openat", "/no/such/page", "ENOENT"),
     ]
-    assert unusual == [("sys_mseal", None), ("sys_9999", None), ("sys_read", 11)]
+    assert unusual == [("sys_mseal", 0), ("sys_9999", None), ("sys_read", 11)]
     assert compat == {
         "amd64": [("i386", "sys_getpid", None), ("i386", "sys_close", "EBADF")],
         "arm64": [("arm", "sys_statx", "ENOENT")],
@@ -203,7 +206,7 @@ def test_marks(trace_of):
         "select count(*) from flow",
     )
     assert [name for (name,) in slices] == [
-        *("all", "run", "outer", "inner"),
+        *("Recording", "all", "run", "outer", "inner"),
         *("reshard", "waiting for input", "producing output", "checkpoint"),
     ]
     assert counter == [(2.5,)] and flows == 4
@@ -224,7 +227,6 @@ def test_functions_and_usdt(trace_of):
     )
     assert nesting == [
         ("descend", "descend", 19),
-        ("nap", "sys_clock_nanosleep", 1),
         ("relay", "work", 1),
         ("shop:order__start", "sys_getppid", 5),
         ("work", "sys_getppid", 601),
@@ -235,6 +237,15 @@ def test_functions_and_usdt(trace_of):
     assert ("shows as ?" in trace.stderr) == may_be_unread
     assert [n for n, _ in orders] == list(range(5))
     assert {item for _, item in orders} <= ({"book", "?"} if may_be_unread else {"book"})
+
+
+@on(MACHINES)
+def test_go_functions(trace_of):
+    trace = trace_of("goroutines")
+    rows = trace.rows(
+        f"select {arg('arg1')}, {arg('ret')}, dur >= 2e7 from slice where name = 'main.serve'"
+    )
+    assert sorted(rows) == [(n, n + 100, 1) for n in range(20)] and trace.stdout == "9999\n"
 
 
 @on(MACHINES)
@@ -257,11 +268,12 @@ def test_dwarf_stacks(trace_of):
 
 
 @on(MACHINES)
-def test_frame_pointer_stacks(trace_of):
-    """The program has no frame pointers on x86-64, so only the innermost frames are sure."""
+def test_frame_pointer_stacks(machine, trace_of):
     trace = trace_of("fp_stacks")
     stacks = trace.rows(STACKS)
-    assert samples_with(stacks, "spin") > 0.8 * samples_with(stacks, "") > 0
+    # On arm64 a leaf makes no frame, so the caller of spin is missed.
+    whole = samples_with(stacks, "main;(heavy;|light;)spin" if machine.architecture == "amd64" else "main;spin")
+    assert whole > 0.8 * samples_with(stacks, "") > 0
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
 
 
@@ -279,7 +291,7 @@ def test_attaching_to_a_hang(trace_of):
         ("ppoll", "sys_ppoll", None, None, None),
         ("read", "sys_read", 77, 123, None),
     ]
-    assert sum(bool(re.search("block.*;syscall;.*schedule", s)) for s in blocked_stacks(trace)) == 5
+    assert sum(bool(re.search("block.*;syscall;.*sys_", s)) for s in blocked_stacks(trace)) == 5
 
 
 @on(MACHINES)

@@ -76,10 +76,11 @@ static int deliver_surveys(struct collector *collector)
 static int fetch_mappings(struct collector *collector)
 {
 	CLEANUP(buffer__free) struct buffer frames = { 0 };
-	int error = collector->config.sampling
-			    ? sampling__read_mappings(collector->config.sampling, &frames)
-			    : 0;
+	struct sampling *sampling = collector->config.sampling;
+	int error = sampling ? sampling__read_mappings(sampling, &frames) : 0;
 
+	if (sampling && !error)
+		error = sampling__follow_cpus(sampling);
 	return error ? error
 		     : merger__deliver(collector->merger,
 				       collector->config.cpu_count + MAPPING_STREAM, frames.data,

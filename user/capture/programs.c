@@ -53,6 +53,8 @@ static int check_support(const struct capture_config *config, struct kernel_supp
 	if (config->probes.sites.size && !support->uprobes)
 		return log__fail(ENOTSUP,
 				 "-f and --usdt need a kernel built with CONFIG_UPROBE_EVENTS=y");
+	if (config->probes.reads_text && !support->sleepable_uprobes)
+		log__warn("%s", support__string_advice);
 	/* Until 6.10 (46ba0e49b642) a link's pid filter passed only a process's first thread. */
 	support->uprobe_multi_links &= config->inherit;
 	return 0;

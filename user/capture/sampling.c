@@ -9,19 +9,25 @@
 #include <sys/syscall.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "stitch/merger.h"
 
 #define RING_BYTES (512 * KIB)
 #define DELETED " (deleted)"
+#define CPU_CHECK_PERIOD_NS (200 * NS_PER_MS)
+#define STOPPED_CPU ((struct sampled_cpu){ .timer_fd = -1, .mappings_fd = -1 })
 
 struct sampled_cpu {
 	int timer_fd, mappings_fd;
 	struct perf_event_mmap_page *ring;
+	uint64_t enabled_ns;
 };
 
 struct sampling {
+	int program_fd;
+	uint64_t period_ns, cpus_checked_at;
 	bool warned_of_loss;
 	uint32_t cpu_count;
 	struct sampled_cpu cpus[];
@@ -50,34 +56,59 @@ static int open_event(struct perf_event_attr attr, uint32_t cpu)
 	return (int)syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int start_cpu(struct sampled_cpu *cpu, uint32_t index, int program_fd, uint64_t period_ns)
+static void stop_cpu(struct sampled_cpu *cpu)
 {
+	if (cpu->ring)
+		munmap(cpu->ring, mapped_size());
+	close_fd(&cpu->timer_fd);
+	close_fd(&cpu->mappings_fd);
+	*cpu = STOPPED_CPU;
+}
+
+/* A CPU that is offline stays stopped, which is no error. */
+static int start_cpu(struct sampling *sampling, uint32_t index)
+{
+	const struct perf_event_attr mappings = { .config = PERF_COUNT_SW_DUMMY,
+						  .sample_type = PERF_SAMPLE_TIME,
+						  .read_format = PERF_FORMAT_TOTAL_TIME_ENABLED,
+						  .mmap = 1,
+						  .mmap2 = 1,
+						  .sample_id_all = 1,
+						  .use_clockid = 1,
+						  .clockid = CLOCK_BOOTTIME };
+	const struct perf_event_attr timer = { .config = PERF_COUNT_SW_CPU_CLOCK,
+					       .sample_period = sampling->period_ns,
+					       .exclude_idle = 1 };
+	struct sampled_cpu *cpu = &sampling->cpus[index];
 	void *ring;
 
-	cpu->mappings_fd = open_event((struct perf_event_attr){ .config = PERF_COUNT_SW_DUMMY,
-								.sample_type = PERF_SAMPLE_TIME,
-								.mmap = 1,
-								.mmap2 = 1,
-								.sample_id_all = 1,
-								.use_clockid = 1,
-								.clockid = CLOCK_BOOTTIME },
-				      index);
-	if (cpu->mappings_fd < 0)
-		return errno == ENODEV
-			       ? 0
-			       : log__errno("--stacks: cannot open a perf event on CPU %u", index);
+	cpu->mappings_fd = open_event(mappings, index);
+	if (cpu->mappings_fd >= 0)
+		cpu->timer_fd = open_event(timer, index);
+	if (cpu->timer_fd < 0 && errno == ENODEV) {
+		stop_cpu(cpu);
+		return 0;
+	}
+	if (cpu->timer_fd < 0)
+		return log__errno("--stacks: cannot open a perf event on CPU %u", index);
 	ring = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, cpu->mappings_fd, 0);
 	if (ring == MAP_FAILED)
 		return log__errno(
 			"--stacks: cannot map a perf ring; is the locked-memory limit too low");
 	cpu->ring = ring;
-	cpu->timer_fd = open_event((struct perf_event_attr){ .config = PERF_COUNT_SW_CPU_CLOCK,
-							     .sample_period = period_ns,
-							     .exclude_idle = 1 },
-				   index);
-	if (cpu->timer_fd < 0 || ioctl(cpu->timer_fd, PERF_EVENT_IOC_SET_BPF, program_fd))
+	if (ioctl(cpu->timer_fd, PERF_EVENT_IOC_SET_BPF, sampling->program_fd))
 		return log__errno("--stacks: cannot sample CPU %u", index);
 	return 0;
+}
+
+static int start_stopped_cpus(struct sampling *sampling)
+{
+	int error = 0;
+
+	for (uint32_t i = 0; i < sampling->cpu_count && !error; i++)
+		if (!sampling->cpus[i].ring)
+			error = start_cpu(sampling, i);
+	return error;
 }
 
 int sampling__start(int program_fd, uint32_t cpu_count, uint64_t period_ns,
@@ -85,24 +116,53 @@ int sampling__start(int program_fd, uint32_t cpu_count, uint64_t period_ns,
 {
 	struct sampling *sampling = *started =
 		calloc(1, sizeof(*sampling) + cpu_count * sizeof(struct sampled_cpu));
-	int error = sampling ? 0 : log__out_of_memory();
 
-	for (uint32_t cpu = 0; cpu < cpu_count && !error; cpu++) {
-		sampling->cpus[sampling->cpu_count++].timer_fd = -1;
-		error = start_cpu(&sampling->cpus[cpu], cpu, program_fd, period_ns);
-	}
-	return error;
+	if (!sampling)
+		return log__out_of_memory();
+	sampling->program_fd = program_fd;
+	sampling->period_ns = period_ns;
+	while (sampling->cpu_count < cpu_count)
+		sampling->cpus[sampling->cpu_count++] = STOPPED_CPU;
+	return start_stopped_cpus(sampling);
 }
 
 void sampling__destroy(struct sampling *sampling)
 {
-	for (uint32_t i = 0; sampling && i < sampling->cpu_count; i++) {
-		if (sampling->cpus[i].ring)
-			munmap(sampling->cpus[i].ring, mapped_size());
-		close_fd(&sampling->cpus[i].timer_fd);
-		close_fd(&sampling->cpus[i].mappings_fd);
-	}
+	for (uint32_t i = 0; sampling && i < sampling->cpu_count; i++)
+		stop_cpu(&sampling->cpus[i]);
 	free(sampling);
+}
+
+/* Going offline ends a CPU's events for good. The only sign is that their clock stands still. */
+static bool events_have_ended(struct sampled_cpu *cpu)
+{
+	struct {
+		uint64_t count, enabled_ns;
+	} now;
+	uint64_t before = cpu->enabled_ns;
+
+	if (read(cpu->mappings_fd, &now, sizeof(now)) != sizeof(now))
+		return true;
+	cpu->enabled_ns = now.enabled_ns;
+	return now.enabled_ns == before;
+}
+
+int sampling__follow_cpus(struct sampling *sampling)
+{
+	uint64_t now = clock__now(CLOCK_MONOTONIC);
+	long running = 0;
+
+	if (now - sampling->cpus_checked_at < CPU_CHECK_PERIOD_NS)
+		return 0;
+	sampling->cpus_checked_at = now;
+	for (uint32_t i = 0; i < sampling->cpu_count; i++) {
+		struct sampled_cpu *cpu = &sampling->cpus[i];
+
+		if (cpu->ring && events_have_ended(cpu))
+			stop_cpu(cpu);
+		running += cpu->ring != NULL;
+	}
+	return running < sysconf(_SC_NPROCESSORS_ONLN) ? start_stopped_cpus(sampling) : 0;
 }
 
 static void copy_from_ring(const struct perf_event_mmap_page *ring, uint64_t position, void *out,

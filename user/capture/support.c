@@ -14,6 +14,8 @@ const char support__privilege_advice[] = "run weft with sudo, or give it CAP_BPF
 const char support__btf_advice[] =
 	"weft needs a kernel built with CONFIG_DEBUG_INFO_BTF=y, and /sys mounted";
 const char support__kernel_advice[] = "weft needs Linux 5.10 or later";
+const char support__string_advice[] =
+	"a string on a page that the program has not touched yet shows as ?; Linux 6.1 fixes that";
 
 bool support__has_privilege(void)
 {

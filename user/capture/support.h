@@ -29,3 +29,4 @@ int support__probe(struct kernel_support *support);
 extern const char support__privilege_advice[];
 extern const char support__btf_advice[];
 extern const char support__kernel_advice[];
+extern const char support__string_advice[];

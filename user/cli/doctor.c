@@ -39,6 +39,8 @@ static bool report_kernel(const struct kernel_support *support, bool is_x86)
 	report(OPTIONAL, support->uprobe_multi_links, "setting many uprobes at once",
 	       "hundreds of probes take seconds to remove, after the trace is complete; Linux 6.6 "
 	       "fixes that");
+	report(OPTIONAL, support->sleepable_uprobes, "reading strings from untouched pages",
+	       support__string_advice);
 	report(OPTIONAL, support->preempt_count_from_rq || !is_x86,
 	       "telling wake-ups by interrupts from those by threads",
 	       "the interrupted thread shows as the waker; a kernel whose BTF has per-CPU "

@@ -85,6 +85,9 @@ static struct instruction classify(uint64_t address, uint32_t word, uint32_t pre
 	if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
 		return (struct instruction){ address, branch_target(address, word, 5, 19),
 					     INSTRUCTION_BRANCH };
+	if ((word & 0x7e000000) == 0x36000000)
+		return (struct instruction){ address, branch_target(address, word, 5, 14),
+					     INSTRUCTION_BRANCH };
 	if ((word & 0xfffffc1f) == 0xd61f0000 && !follows_add)
 		return (struct instruction){ address, 0, INSTRUCTION_INDIRECT_JUMP };
 	return (struct instruction){ address, 0, INSTRUCTION_OTHER };
