@@ -9,7 +9,7 @@ ARM64_CC ?= aarch64-linux-gnu-gcc
 ARM64_PACKAGES := libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev \
 	libprotobuf-c-dev libiberty-dev libcapstone-dev libyajl-dev systemtap-sdt-dev
 
-.PHONY: static static-arm64
+.PHONY: static static-arm64 guest-files-arm64
 
 static: $(BUILD)/weft-static
 
@@ -17,10 +17,8 @@ $(BUILD)/weft-static: $(USER_OBJECTS) $(BUILD)/packaging/static_accounts.o
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -static -Wl,--strip-debug $(ACCOUNT_LOOKUPS) -o $@ $^ $(STATIC_LIBS)
 
-static-arm64: arm64/static
-
-# arm64/TARGET makes TARGET in $(BUILD)/arm64, against Debian's libraries in the user's cache.
-arm64/%: FORCE
+# TARGET-arm64 makes TARGET in $(BUILD)/arm64, against Debian's libraries in the user's cache.
+static-arm64 guest-files-arm64: %-arm64:
 	$(Q)root=$$(tools/debian-unpack bookworm arm64 $(ARM64_PACKAGES)) && \
 	PKG_CONFIG_SYSROOT_DIR=$$root PKG_CONFIG_LIBDIR=$$root/usr/lib/aarch64-linux-gnu/pkgconfig \
 	$(MAKE) --no-print-directory BUILD=$(BUILD)/arm64 CC=$(ARM64_CC) \
