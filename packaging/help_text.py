@@ -54,12 +54,11 @@ class Subcommand:
         """The literal words that may follow the subcommand, as `begin` follows `mark`."""
         thirds = [line.split()[2] for line in self.usage if len(line.split()) > 2]
         return [
-            verb for word in thirds if re.fullmatch(r"[a-z][a-z|-]*", word) for verb in word.split("|")
+            verb
+            for word in thirds
+            if re.fullmatch(r"[a-z][a-z|-]*", word)
+            for verb in word.split("|")
         ]
-
-    @property
-    def runs_a_command(self) -> bool:
-        return any("-- COMMAND" in line for line in self.usage)
 
 
 def ask(weft: str, *words: str) -> str:

@@ -17,6 +17,13 @@ if ((CURRENT == 2)); then
 	_describe subcommand subcommands || compadd -- --help --version
 	return
 fi
+local dashes=$words[(ie)--]
+if ((dashes < CURRENT)); then
+	shift $dashes words
+	((CURRENT -= dashes))
+	_normal
+	return
+fi
 shift words
 ((CURRENT--))
 case $words[1] in
@@ -50,7 +57,7 @@ def option_specs(option: Option) -> list[str]:
 def operand_spec(subcommand: Subcommand) -> str:
     if subcommand.verbs:
         return f"1:verb:({' '.join(subcommand.verbs)})"
-    return "(-)*::command:_normal" if subcommand.runs_a_command else "*:file:_files"
+    return "*:file:_files"
 
 
 def subcommand_case(subcommand: Subcommand) -> str:

@@ -4,7 +4,7 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c)
+TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c packaging/*.c)
 
 .PHONY: test-programs sanitized-programs tidy
 

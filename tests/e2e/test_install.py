@@ -30,7 +30,9 @@ def files_in(folder):
 def assert_records_and_reports(weft, lab):
     succeed(weft, "record", "--", workload("burst"), "getppid", 123, cwd=lab.folder)
     assert Trace(lab.folder / "weft.pftrace").value(GETPPIDS) == 123
-    assert re.search(r"getppid +123\b", succeed(weft, "report", "weft.pftrace", "--top", 99, cwd=lab.folder))
+    assert re.search(
+        r"getppid +123\b", succeed(weft, "report", "weft.pftrace", "--top", 99, cwd=lab.folder)
+    )
 
 
 def test_install_and_uninstall(lab):
@@ -48,7 +50,9 @@ def test_install_and_uninstall(lab):
     assert files_in(prefix / "share/doc/weft/docs") == files_in(judge.ROOT / "docs")
     assert_records_and_reports(prefix / "bin/weft", lab)
     source = '#include <weft.h>\nint main(void) { weft_instant("x"); return 0; }'
-    succeed("gcc", "-Werror", "-I", prefix / "include", "-xc", "-o", lab.folder / "a", "-", input=source)
+    succeed(
+        "gcc", "-Werror", "-I", prefix / "include", "-xc", "-o", lab.folder / "a", "-", input=source
+    )
     (prefix / "bin/other").touch()
     make("uninstall", *places)
     assert files_in(stage) == {"opt/tools/bin/other"}

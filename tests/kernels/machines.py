@@ -78,7 +78,9 @@ class Guest:
         busybox = unpacked("bookworm", self.architecture, "busybox-static") / "bin/busybox"
         shutil.copy(busybox, root / "bin")
         if self.architecture == "arm64":
-            shutil.copytree(unpacked("bookworm", "armhf", "busybox-static") / "bin", root / "32-bit")
+            shutil.copytree(
+                unpacked("bookworm", "armhf", "busybox-static") / "bin", root / "32-bit"
+            )
         shutil.copy(HERE / "init", root)
         shutil.copy(HERE / "scenarios", root)
         script = "chmod -R a+rX . && find . | cpio -o -H newc -R 0:0 --quiet -O ../initramfs"
@@ -115,7 +117,9 @@ class Guest:
         command = [*emulator, "-nodefaults", "-no-reboot"]
         command += [str(word) for pair in options.items() for word in pair]
         try:
-            done = subprocess.run(command, input="", capture_output=True, text=True, timeout=TIMEOUT)
+            done = subprocess.run(
+                command, input="", capture_output=True, text=True, timeout=TIMEOUT
+            )
         except subprocess.TimeoutExpired:
             pytest.fail(f"{self.name} timed out:\n{ending(console)}")
         assert done.returncode == 0, done.stderr

@@ -110,7 +110,7 @@ def assert_switches_are_the_kernels(trace, bounds):
     printed = dict(trace.output_rows())
     assert {tid for tid, _, _ in bounds} == set(printed)
     for tid, before, after in bounds:
-        assert 900 <= printed[tid] and before <= printed[tid] <= after
+        assert printed[tid] >= 900 and before <= printed[tid] <= after
 
 
 @on(MACHINES)
@@ -169,10 +169,13 @@ def test_syscalls_of_threads_children_and_execs(machine, trace_of):
         ("sys_openat", "/no/such/page", "ENOENT"),
     ]
     assert unusual == [("sys_mseal", 0), ("sys_9999", None), ("sys_read", 11)]
-    assert compat == {
-        "amd64": [("i386", "sys_getpid", None), ("i386", "sys_close", "EBADF")],
-        "arm64": [("arm", "sys_statx", "ENOENT")],
-    }[machine.architecture]
+    assert (
+        compat
+        == {
+            "amd64": [("i386", "sys_getpid", None), ("i386", "sys_close", "EBADF")],
+            "arm64": [("arm", "sys_statx", "ENOENT")],
+        }[machine.architecture]
+    )
 
 
 @on(MACHINES)
@@ -272,7 +275,9 @@ def test_frame_pointer_stacks(machine, trace_of):
     trace = trace_of("fp_stacks")
     stacks = trace.rows(STACKS)
     # On arm64 a leaf makes no frame, so the caller of spin is missed.
-    whole = samples_with(stacks, "main;(heavy;|light;)spin" if machine.architecture == "amd64" else "main;spin")
+    whole = samples_with(
+        stacks, "main;(heavy;|light;)spin" if machine.architecture == "amd64" else "main;spin"
+    )
     assert whole > 0.8 * samples_with(stacks, "") > 0
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
 
@@ -320,7 +325,9 @@ def test_a_reused_tid_is_a_new_thread(trace_of):
         where thread.name glob 'child*' group by utid"""
     )
     names, tids, processes, counts = zip(*rows, strict=True)
-    assert sorted(zip(names, counts, strict=True)) == sorted((f"child{n}", n % 7) for n in range(2000))
+    assert sorted(zip(names, counts, strict=True)) == sorted(
+        (f"child{n}", n % 7) for n in range(2000)
+    )
     assert len(set(tids)) < 400 and len(set(processes)) == 2000
 
 
