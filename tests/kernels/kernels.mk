@@ -4,6 +4,7 @@ KERNELS ?= all
 GUEST_WORKLOADS := brood burst exec_chain family marked odd_calls ping_pong stuck waits
 GUEST_PROBED := calls profile usdt
 GUEST_LIBRARIES := libc.so.6 $(if $(filter arm64,$(BPF_ARCH)),ld-linux-aarch64.so.1,ld-linux-x86-64.so.2)
+PROBED_CC = $(if $(findstring clang,$(CC)),gcc,$(CC))
 PROBED_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Werror $(CPPFLAGS)
 GUEST := $(BUILD)/guest
 
@@ -21,16 +22,16 @@ $(GUEST)/bin/weft: $(BUILD)/weft-static
 $(GUEST)/bin/%: $(BUILD)/tests/workloads/%
 	$(Q)install -D $< $@
 
-# Not with CFLAGS: the tests expect the tail calls and frames that -O2 makes.
+# The tests expect what gcc makes of these, whatever builds weft. clang clones probed functions.
 $(addprefix $(GUEST)/bin/,$(GUEST_PROBED)): $(GUEST)/bin/%: tests/probed/%.c tests/workloads/workload.h
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -O2 $(PROBED_FLAGS) -o $@ $<
+	$(Q)$(PROBED_CC) -O2 $(PROBED_FLAGS) -o $@ $<
 
 $(GUEST)/bin/%-O0: tests/probed/%.c tests/workloads/workload.h
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CC) -O0 $(PROBED_FLAGS) -o $@ $<
+	$(Q)$(PROBED_CC) -O0 $(PROBED_FLAGS) -o $@ $<
 
 $(GUEST)/bin/%: tests/probed/%.go
 	$(call say,GO,$<)
