@@ -7,6 +7,7 @@ MANDIR ?= $(PREFIX)/share/man
 DOCDIR ?= $(PREFIX)/share/doc/weft
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
+DEBDIR ?= $(BUILD)
 PYTHON ?= python3
 
 MANUAL := README.md $(wildcard docs/*)
@@ -41,7 +42,7 @@ $(GENERATED): $(BUILD)/gen/%: packaging/%.py packaging/help_text.py packaging/we
 	$(Q)rm -f $@ && $(PYTHON) -B $< $(BUILD)/weft >$@
 
 deb: $(BUILD)/weft $(GENERATED)
-	$(Q)rm -rf $(BUILD)/deb
-	$(Q)umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb/debian/weft \
+	$(Q)rm -rf $(DEBDIR)/deb
+	$(Q)umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(DEBDIR)/deb/debian/weft \
 		PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
-	$(Q)packaging/make-deb $(BUILD)/deb $(VERSION) $(BUILD)
+	$(Q)packaging/make-deb $(DEBDIR)/deb $(VERSION) $(DEBDIR)

@@ -59,9 +59,9 @@ def test_install_and_uninstall(lab):
 
 
 def test_the_package(lab):
-    make("deb")
+    make("deb", f"DEBDIR={lab.folder}")
     version = succeed(BUILD / "weft", "--version").split()[1]
-    [package] = BUILD.glob(f"weft_{version}_*.deb")
+    [package] = lab.folder.glob(f"weft_{version}_*.deb")
     succeed("lintian", "--fail-on", "error", package)
     succeed("dpkg-deb", "-x", package, lab.folder / "root")
     weft = lab.folder / "root/usr/bin/weft"

@@ -38,6 +38,9 @@ SWITCHES_AT_GETRUSAGE = f"""select tid,
 
 
 def on(these):
+    """A test for none of the chosen machines is left out, since a skip would be warned of."""
+    if not these:
+        return lambda _test: None
     return pytest.mark.parametrize("machine", these, ids=[machine.name for machine in these])
 
 
