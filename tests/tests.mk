@@ -8,7 +8,9 @@ TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c packaging/*.c)
 
 .PHONY: test-programs sanitized-programs tidy
 
-test-programs: all static $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
+# Where static libraries are not packaged, only the test of that binary should fail.
+test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
+	-$(Q)$(MAKE) --no-print-directory static
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
 
 sanitized-programs: all $(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace
