@@ -89,7 +89,12 @@ def test_a_clone_and_its_archive_have_one_version(tmp_path, is_release):
     (origin / "tools").mkdir(parents=True)
     for name in ("tools/version", ".gitattributes"):
         shutil.copy(judge.ROOT / name, origin / name)
-    release = succeed(origin / "tools/version").strip()
+    # This tree may itself have come from an archive, in which the placeholder is filled.
+    script = origin / "tools/version"
+    script.write_text(
+        re.sub(r"(?m)^commit='\d.*'$", "commit='$Format:%cs %H %D$'", script.read_text())
+    )
+    release = succeed(script).strip()
     assert re.fullmatch(r"\d+\.\d+\.\d+", release)
 
     git = ["git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@weft.invalid"]
