@@ -268,7 +268,7 @@ def test_dwarf_stacks(trace_of):
     trace = trace_of("dwarf_stacks")
     stacks = trace.rows(STACKS)
     heavy, light = (samples_with(stacks, f"^_start;.*;main;{f};spin") for f in ("heavy", "light"))
-    assert heavy > light > 0 and heavy + light > 0.8 * samples_with(stacks, "")
+    assert heavy > light > 0 and heavy + light > 0.9 * samples_with(stacks, "spin") > 20
     dozes = [stack for stack in blocked_stacks(trace) if ";doze;" in stack]
     assert len(dozes) == 1 and re.search("main;doze;usleep;.*do_nanosleep;.*schedule;", dozes[0])
 
@@ -281,7 +281,7 @@ def test_frame_pointer_stacks(machine, trace_of):
     whole = samples_with(
         stacks, "main;(heavy;|light;)spin" if machine.architecture == "amd64" else "main;spin"
     )
-    assert whole > 0.8 * samples_with(stacks, "") > 0
+    assert whole > 0.9 * samples_with(stacks, "spin") > 20
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
 
 
