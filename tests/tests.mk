@@ -4,11 +4,13 @@ SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-o
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c)
+TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c packaging/*.c)
 
 .PHONY: test-programs sanitized-programs tidy
 
-test-programs: all $(WORKLOADS) $(BUILD)/demo-workload
+# Where static libraries are not packaged, only the test of that binary should fail.
+test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
+	-$(Q)$(MAKE) --no-print-directory static
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
 
 sanitized-programs: all $(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace
