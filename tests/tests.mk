@@ -6,12 +6,15 @@ WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c packaging/*.c)
 
+MPI_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c))
+
 .PHONY: test-programs sanitized-programs tidy
 
 # Where static libraries are not packaged, only the test of that binary should fail.
 test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
 	-$(Q)$(MAKE) --no-print-directory static
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
+	$(Q)$(MAKE) --no-print-directory fuzzers
 
 sanitized-programs: all $(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace
 
@@ -31,7 +34,9 @@ $(WORKLOADS): %: %.o
 tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%)
 
 tidy-user/%: $(PROTO).h $(SKELETON)
-	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) -Wno-missing-prototypes -Itests/support -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) -Wno-missing-prototypes -Itests/support -fno-caret-diagnostics
 
 tidy-bpf/%:
 	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics
+
+include tests/fuzz/fuzz.mk

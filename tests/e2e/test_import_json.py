@@ -6,33 +6,13 @@ import random
 import sys
 
 import pytest
+from app_traces import EVENTS, event
 from harness import THREAD_SLICES, arg, by_name, run, weft
 
 SLICES = """select name, ts - (select min(ts) from slice where name != 'Recording'), dur, depth from slice
     where name != 'Recording' order by 2, 4, 1"""
 
 
-def event(phase, name, ts, **fields):
-    return {"ph": phase, "name": name, "ts": ts, "pid": 10, "tid": 11} | fields
-
-
-EVENTS = [
-    event("M", "process_name", 0, args={"name": "app"}),
-    event("M", "thread_name", 0, args={"name": "w\u00f6rker \U0001f9f5"}),
-    event("B", "outer", -5, args={"n": 1, "deep": {"list": [1.5, "x"]}}),
-    event("X", "inner", "-4.999", dur="1e0", tid="11"),
-    event("X", "twin", -5, dur=3),
-    event("E", "", 20, args={"ok": True}),
-    event("X", "overlaps", 15, dur=10),
-    event("i", "instant", 1.0005, s="t"),
-    event("b", "async", 2, cat="net", id="0x1"),
-    event("e", "async", 30, cat="net", id="0x1", tid=12),
-    event("X", "named ids", 40, dur=1, pid="GPU", tid="stream 1"),
-    event("s", "flow", -4.5, id=7, cat="f"),
-    event("f", "flow", 39, id=7, cat="f", pid="GPU", tid="stream 1"),
-    event("C", "memory", 3, args={"used": 5, "free": "2.5"}),
-    event("B", "never ends", 50),
-]
 EXPECTED = [
     ("outer", 0, 25000, 0),
     ("twin", 0, 3000, 1),

@@ -1,57 +1,11 @@
 """Other programs' Perfetto files."""
 
-import struct
 import zlib
 
 import browser
 import judge
+from app_traces import message, perfetto
 from harness import THREAD_SLICES, arg, run, weft, workload
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def message(*fields):
-    """Each field is its number and a value: an integer, text or bytes."""
-    out = b""
-    for number, value in fields:
-        if isinstance(value, int):
-            out += varint(number << 3) + varint(value)
-        else:
-            value = value.encode() if isinstance(value, str) else value
-            out += varint(number << 3 | 2) + varint(len(value)) + value
-    return out
-
-
-def packets(*bodies):
-    return message(*((1, message((10, 1), *body)) for body in bodies))
-
-
-def app_trace(pid, monotonic_ns, name):
-    """Delta times in microseconds, a default track, interned names, a flow and a counter."""
-    clocks = [message((1, 3), (2, monotonic_ns)), message((1, 64), (2, 0), (3, 1), (4, 1000))]
-    flow = varint(47 << 3 | 1) + struct.pack("<Q", 1)
-    location = message((1, 1), (2, "main.c"), (3, "main"))
-    note = message((10, "rows"), (4, 7))
-    return packets(
-        [
-            (13, 1),
-            (6, message(*((1, clock) for clock in clocks))),
-            (59, message((58, 64), (11, message((11, 5))))),
-        ],
-        [(60, message((1, 5), (4, message((1, pid), (2, pid)))))],
-        [(60, message((1, 6), (2, f"{name} queue"), (8, message((5, 1)))))],
-        [
-            (8, 10),
-            (12, message((2, message((1, 1), (2, name))), (4, location))),
-            (11, message((9, 1), (10, 1), (34, 1), (4, note)) + flow),
-        ],
-        [(8, 20), (11, message((9, 2)))],
-        [(8, 1), (11, message((9, 3), (23, f"{name} done")) + flow)],
-        [(8, 1), (11, message((9, 4), (11, 6), (30, 2)))],
-        [(8, 1), (11, message((9, 4), (11, 6), (30, 3)))],
-    )
 
 
 def test_packets_pass_through_with_new_ids_and_clocks(lab):
@@ -60,9 +14,9 @@ def test_packets_pass_through_with_new_ids_and_clocks(lab):
     )
     call, clocks = trace.events("begin")[-2], trace.events("clocks")[0]
     now = call.ts - clocks["boot"] + clocks["monotonic"]
-    plain = lab.write("a.pb", app_trace(call.tid, now, "first"))
+    plain = lab.write("a.pb", perfetto(call.tid, now, "first"))
     packed = lab.write(
-        "b.pb", message((1, message((50, zlib.compress(app_trace(call.tid, now + 500, "second"))))))
+        "b.pb", message((1, message((50, zlib.compress(perfetto(call.tid, now + 500, "second"))))))
     )
     merged = lab.merge(trace.path, plain, packed)
     assert "Clock: monotonic, as its format says" in merged.stderr
@@ -71,8 +25,10 @@ def test_packets_pass_through_with_new_ids_and_clocks(lab):
             f"""select slice.name, tid, ts, dur, {arg("rows")}, extract_arg(slice.arg_set_id, 'source.file_name')
                 from {THREAD_SLICES} where slice.name in ('first', 'second') order by ts""",
             f"select count(*) from thread where tid = {call.tid}",
-            "select a.name, b.name from flow join slice a on slice_out = a.id join slice b on slice_in = b.id order by 1",
-            "select name, max(value) from counter join track on track_id = track.id where name glob '* queue' group by 1",
+            """select a.name, b.name from flow join slice a on slice_out = a.id
+                join slice b on slice_in = b.id order by 1""",
+            """select name, max(value) from counter join track on track_id = track.id
+                where name glob '* queue' group by 1""",
         )
         assert slices == [
             ("first", call.tid, call.ts + 10_000, 20_000, 7, "main.c"),
@@ -83,7 +39,7 @@ def test_packets_pass_through_with_new_ids_and_clocks(lab):
 
 
 def test_a_torn_file_and_a_malformed_one(lab):
-    whole = app_trace(7, 10**9, "work")
+    whole = perfetto(7, 10**9, "work")
     torn = lab.merge(lab.write("torn.pb", whole[:-3]))
     assert (
         "cut short" in torn.stderr
@@ -103,7 +59,8 @@ def test_chromiums_own_trace_keeps_its_slices(lab):
         f"--trace-startup-file={path}",
     ]
     run(*browser.command(lab), *options, "--trace-startup-duration=0", "--dump-dom", "about:blank")
-    sql = f"""select tid, slice.name, count(*), sum(max(dur, 0)), count(extract_arg(slice.arg_set_id, 'task.posted_from.file_name'))
+    sql = f"""select tid, slice.name, count(*), sum(max(dur, 0)),
+        count(extract_arg(slice.arg_set_id, 'task.posted_from.file_name'))
         from {THREAD_SLICES} group by 1, 2"""
     problems, before = judge.ask(path, [judge.PROBLEMS, sql])
     after = lab.merge(path).rows(sql, allow=[name for name, _ in problems])

@@ -75,7 +75,9 @@ void rows__thread(struct analysis *analysis, const struct event *event)
 		thread = idmap__put_new(&analysis->threads, event->tid, sizeof(*thread));
 		analysis__check(analysis, thread ? 0 : -ENOMEM);
 		if (thread) {
-			*thread = (struct live_thread){ .row = { .host = analysis->index, .pid = process->row.pid, .tid = event->tid },
+			*thread = (struct live_thread){ .row = { .host = analysis->index,
+								 .pid = process->row.pid,
+								 .tid = event->tid },
 							.part = PART_NONE,
 							.process = process };
 			process->threads++;

@@ -129,14 +129,18 @@ static int set_period(const char *option, const char *value, uint64_t *ns)
 {
 	int error = options__time(option, value, ns);
 
-	return !error && *ns < MIN_PART_NS ? log__fail(ERANGE, "%s: '%s' is under 100ms", option, value) : error;
+	return !error && *ns < MIN_PART_NS
+		       ? log__fail(ERANGE, "%s: '%s' is under 100ms", option, value)
+		       : error;
 }
 
 static int set_bytes(const char *option, const char *value, uint64_t least, uint64_t *bytes)
 {
 	int error = options__size(option, value, bytes);
 
-	return !error && *bytes < least ? log__fail(ERANGE, "%s: '%s' is under %s", option, value, units__size(least).text) : error;
+	return !error && *bytes < least ? log__fail(ERANGE, "%s: '%s' is under %s", option, value,
+						    units__size(least).text)
+					: error;
 }
 
 static int set_rotate_time(void *settings, const char *value)
@@ -146,7 +150,8 @@ static int set_rotate_time(void *settings, const char *value)
 
 static int set_rotate_size(void *settings, const char *value)
 {
-	return set_bytes("--rotate-size", value, MIN_PART_BYTES, &destination_of(settings)->rotate_bytes);
+	return set_bytes("--rotate-size", value, MIN_PART_BYTES,
+			 &destination_of(settings)->rotate_bytes);
 }
 
 static int set_flight(void *settings, const char *value)
@@ -156,19 +161,23 @@ static int set_flight(void *settings, const char *value)
 
 static int set_flight_size(void *settings, const char *value)
 {
-	return set_bytes("--flight-size", value, MIN_FLIGHT_BYTES, &destination_of(settings)->flight_bytes);
+	return set_bytes("--flight-size", value, MIN_FLIGHT_BYTES,
+			 &destination_of(settings)->flight_bytes);
 }
 
 static int set_keep(void *settings, const char *value)
 {
 	uint64_t *keep = &destination_of(settings)->keep;
 
-	return units__parse_count(value, keep) || !*keep ? log__fail(EINVAL, "--keep: '%s' is not a number from 1 up", value) : 0;
+	return units__parse_count(value, keep) || !*keep
+		       ? log__fail(EINVAL, "--keep: '%s' is not a number from 1 up", value)
+		       : 0;
 }
 
 static int add_trigger(void *settings, const char *value)
 {
-	struct trigger *trigger = buffer__extend(&destination_of(settings)->triggers, sizeof(*trigger));
+	struct trigger *trigger =
+		buffer__extend(&destination_of(settings)->triggers, sizeof(*trigger));
 
 	return trigger ? trigger__parse(value, trigger) : log__out_of_memory();
 }
@@ -264,12 +273,15 @@ static const struct cli_option table[] = {
 	{ "compress", 0, "CODEC", set_compression,
 	  "zstd[:LEVEL], deflate or none. The default,\nzstd, needs Perfetto v58" },
 	{ "buffer-size", 0, "SIZE", set_buffer_size, "Of each CPU's ring, such as 64K or 8M" },
-	{ "rotate-size", 0, "SIZE", set_rotate_size, "Begin a new file, STEM.NNNN.pftrace, at this size" },
+	{ "rotate-size", 0, "SIZE", set_rotate_size,
+	  "Begin a new file, STEM.NNNN.pftrace, at this size" },
 	{ "rotate-time", 0, "TIME", set_rotate_time, "Begin a new file after this long" },
 	{ "keep", 0, "N", set_keep, "Keep only the last N parts or dumps" },
-	{ "flight", 0, "TIME", set_flight, "Hold the last TIME in memory. Write it on SIGUSR1,\non a trigger and at the end" },
+	{ "flight", 0, "TIME", set_flight,
+	  "Hold the last TIME in memory. Write it on SIGUSR1,\non a trigger and at the end" },
 	{ "flight-size", 0, "SIZE", set_flight_size, "The most to hold; default 128M" },
-	{ "trigger", 0, "NAME=TIME", add_trigger, "Dump when a function, syscall or phase\nhas lasted TIME; repeatable" },
+	{ "trigger", 0, "NAME=TIME", add_trigger,
+	  "Dump when a function, syscall or phase\nhas lasted TIME; repeatable" },
 	{ "user", 0, "NAME", set_user, "Who COMMAND runs as; default sudo's caller" },
 	{ "no-cmdline", 0, NULL, set_no_cmdline, "Leave out command lines and paths" },
 };
@@ -279,7 +291,9 @@ static int complete_destination(struct destination_options *options, const char 
 	bool rotates = options->rotate_bytes || options->rotate_ns;
 
 	if (rotates && options->flight_ns)
-		return log__fail(EINVAL, "--flight holds the trace in memory, so there is nothing to rotate");
+		return log__fail(
+			EINVAL,
+			"--flight holds the trace in memory, so there is nothing to rotate");
 	if (!options->flight_ns && (options->triggers.size || options->flight_bytes))
 		return log__fail(EINVAL, "--trigger and --flight-size need --flight");
 	if (options->keep && !rotates && !options->flight_ns)
@@ -327,7 +341,8 @@ static int run(int argc, char **argv)
 	int status = result == OPTIONS_HELP_SHOWN ? 0 : EXIT_OWN_FAILURE;
 
 	options.command = !result && rest < argc ? argv + rest : NULL;
-	if (!result && !complete(&options) && !complete_destination(&options.destination, options.output))
+	if (!result && !complete(&options) &&
+	    !complete_destination(&options.destination, options.output))
 		status = session__run(&options);
 	buffer__free(&options.probes);
 	buffer__free(&options.destination.triggers);

@@ -201,8 +201,8 @@ static void on_slice(struct exporter *exporter, const struct event *event)
 	if (!ends)
 		json__text(json, "cat", slice_kind_names[event->slice.kind]);
 	json__object(json, "args");
-	for (const struct arg *arg = event->slice.args;
-	     arg != event->slice.args + event->slice.arg_count; arg++) {
+	for (uint8_t i = 0; i < event->slice.arg_count; i++) {
+		const struct arg *arg = &event->slice.args[i];
 		if (arg->type == ARG_INT)
 			json__signed(json, arg->key->text, arg->number);
 		else

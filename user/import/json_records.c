@@ -285,10 +285,12 @@ int json_records__read(struct stream *stream, json_record_taker *take, void *con
 
 const char *json_record__get(const struct json_record *record, const char *key)
 {
-	for (const struct json_field *field = record->fields;
-	     field != record->fields + record->count; field++)
+	for (size_t i = 0; i < record->count; i++) {
+		const struct json_field *field = &record->fields[i];
+
 		if (field->key[0] == key[0] && strcmp(field->key, key) == 0)
 			return field->type == JSON_NULL ? NULL : field->text;
+	}
 	return NULL;
 }
 

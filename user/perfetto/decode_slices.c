@@ -54,7 +54,8 @@ static inline int decode_arg(struct decoder *decoder, struct cursor fields, stru
 	uint64_t key_tag = take_number(&fields, &is_bad), key = take_number(&fields, &is_bad);
 	uint64_t tag = take_number(&fields, &is_bad), value = take_number(&fields, &is_bad);
 
-	*arg = (struct arg){ .key = decoder__look_up(decoder, ANNOTATION_NAMES, key), .number = (int64_t)value };
+	*arg = (struct arg){ .key = decoder__look_up(decoder, ANNOTATION_NAMES, key),
+			     .number = (int64_t)value };
 	if (is_bad || key_tag != VARINT_TAG(1) || !arg->key)
 		return -EBADMSG;
 	if (tag == VARINT_TAG(4))
@@ -77,7 +78,8 @@ static inline int place_on_track(struct event *event, uint64_t track, uint64_t c
 	return kind < SLICE_KINDS ? 0 : -EBADMSG;
 }
 
-static inline int decode_track_event(struct decoder *decoder, struct cursor fields, struct event *event)
+static inline int decode_track_event(struct decoder *decoder, struct cursor fields,
+				     struct event *event)
 {
 	uint64_t type = 0, name = 0, track = 0, category = 0, flow = 0;
 	struct arg args[MAX_ARGS];
@@ -87,7 +89,8 @@ static inline int decode_track_event(struct decoder *decoder, struct cursor fiel
 
 	while (fields.at < fields.end && !error) {
 		uint64_t tag = take_number(&fields, &is_bad);
-		uint64_t value = tag == FIXED64_TAG(47) ? sizeof(flow) : take_number(&fields, &is_bad);
+		uint64_t value =
+			tag == FIXED64_TAG(47) ? sizeof(flow) : take_number(&fields, &is_bad);
 
 		if (tag == VARINT_TAG(9))
 			type = value;
@@ -96,7 +99,8 @@ static inline int decode_track_event(struct decoder *decoder, struct cursor fiel
 		else if (tag == VARINT_TAG(10))
 			name = value;
 		else if (tag == BYTES_TAG(4) && count < MAX_ARGS)
-			error = decode_arg(decoder, take_bytes(&fields, value, &is_bad), &args[count++]);
+			error = decode_arg(decoder, take_bytes(&fields, value, &is_bad),
+					   &args[count++]);
 		else if (tag == VARINT_TAG(3))
 			category = value;
 		else if (tag == FIXED64_TAG(47) && (size_t)(fields.end - fields.at) >= value)
@@ -106,12 +110,16 @@ static inline int decode_track_event(struct decoder *decoder, struct cursor fiel
 	}
 	if (error || is_bad)
 		return error ? error : -EBADMSG;
-	event->kind = type == TRACK_SLICE_END ? EVENT_SLICE_END : type == TRACK_INSTANT ? EVENT_INSTANT : EVENT_SLICE_BEGIN;
-	if (type != TRACK_SLICE_END && !(event->slice.name = decoder__look_up(decoder, EVENT_NAMES, name)))
+	event->kind = type == TRACK_SLICE_END ? EVENT_SLICE_END
+		      : type == TRACK_INSTANT ? EVENT_INSTANT
+					      : EVENT_SLICE_BEGIN;
+	if (type != TRACK_SLICE_END &&
+	    !(event->slice.name = decoder__look_up(decoder, EVENT_NAMES, name)))
 		return -EBADMSG;
 	event->slice.flow = (uint32_t)le64toh(flow);
 	event->slice.arg_count = count;
-	if (count && !(event->slice.args = arena__copy(&decoder->out->storage, args, count * sizeof(args[0]))))
+	if (count && !(event->slice.args =
+			       arena__copy(&decoder->out->storage, args, count * sizeof(args[0]))))
 		return -ENOMEM;
 	return place_on_track(event, track, category);
 }
@@ -126,7 +134,8 @@ int decode_slice(struct decoder *decoder, struct bytes body)
 	if (take_number(&fields, &is_bad) != VARINT_TAG(8))
 		return NOT_A_SLICE;
 	ts = take_number(&fields, &is_bad);
-	if (take_number(&fields, &is_bad) != VARINT_TAG(10) || take_number(&fields, &is_bad) != SEQUENCE_SLICES ||
+	if (take_number(&fields, &is_bad) != VARINT_TAG(10) ||
+	    take_number(&fields, &is_bad) != SEQUENCE_SLICES ||
 	    take_number(&fields, &is_bad) != BYTES_TAG(11))
 		return NOT_A_SLICE;
 	track_event = take_bytes(&fields, take_number(&fields, &is_bad), &is_bad);
@@ -161,6 +170,9 @@ int decode_slice_state(struct decoder *decoder, const Pf__Packet *packet)
 		return packet->track_event ? -EBADMSG : 0;
 	error = decoder__learn_names(decoder, EVENT_NAMES, data->event_names, data->n_event_names);
 	if (!error)
-		error = decoder__learn_names(decoder, ANNOTATION_NAMES, data->annotation_names, data->n_annotation_names);
-	return error ? error : decoder__learn_names(decoder, ANNOTATION_TEXTS, data->annotation_texts, data->n_annotation_texts);
+		error = decoder__learn_names(decoder, ANNOTATION_NAMES, data->annotation_names,
+					     data->n_annotation_names);
+	return error ? error
+		     : decoder__learn_names(decoder, ANNOTATION_TEXTS, data->annotation_texts,
+					    data->n_annotation_texts);
 }

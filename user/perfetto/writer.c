@@ -136,7 +136,10 @@ uint64_t trace_writer__plain_size(struct trace_writer *writer)
 
 uint64_t trace_writer__expected_size(struct trace_writer *writer)
 {
-	uint64_t plain = file_writer__plain_size(writer->file), size = file_writer__size(writer->file);
+	uint64_t plain = file_writer__plain_size(writer->file),
+		 size = file_writer__size(writer->file);
 
-	return plain < CHUNK_TARGET_BYTES / 2 ? size : (uint64_t)((double)size * (double)writer->sent_bytes / (double)plain);
+	return plain < CHUNK_TARGET_BYTES / 2
+		       ? size
+		       : (uint64_t)((double)size * (double)writer->sent_bytes / (double)plain);
 }

@@ -64,7 +64,8 @@ void describe_options(const struct record_options *options, uint64_t ring_bytes,
 	if (options->destination.compression.kind == CODEC_ZSTD)
 		fprintf(out, "zstd:%d", options->destination.compression.level);
 	else
-		fputs(options->destination.compression.kind == CODEC_DEFLATE ? "deflate" : "none", out);
+		fputs(options->destination.compression.kind == CODEC_DEFLATE ? "deflate" : "none",
+		      out);
 	for (size_t i = 0; options->command && options->capture.record_text && options->command[i];
 	     i++)
 		fprintf(out, "%s %s", i ? "" : " --", options->command[i]);

@@ -30,13 +30,15 @@ struct destination_kind {
 	bool needs_order;
 	/* Refuses what it can, and replaces nothing yet. */
 	int (*open)(struct destination *self);
-	int (*begin)(struct destination *self, const struct trace_header *header, struct sink *sink);
+	int (*begin)(struct destination *self, const struct trace_header *header,
+		     struct sink *sink);
 	/* Nothing can stop the recording any more. */
 	int (*commit)(struct destination *self);
 	/* These two are called while another thread uses the sink. The first may be NULL. */
 	void (*ask_for_dump)(struct destination *self, uint64_t ts);
 	struct destination_sizes (*sizes)(struct destination *self);
-	/* After the sink's last event. With no `error`, it says what was written. Returns the first. */
+	/* After the sink's last event. With no `error`, it says what was written. Returns the
+	 * first. */
 	int (*finish)(struct destination *self, int error);
 	void (*close)(struct destination *self);
 };

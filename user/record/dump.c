@@ -21,13 +21,16 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 
 	if (error)
 		return error;
-	error = export__write(timeline, &cut, &perfetto_format,
-			      &(struct export_target){ output->fd, output->path, dumper->compression, false }, &events);
+	error = export__write(
+		timeline, &cut, &perfetto_format,
+		&(struct export_target){ output->fd, output->path, dumper->compression, false },
+		&events);
 	size = lseek(output->fd, 0, SEEK_END);
 	if (size > 0)
 		commit_error = part_files__commit(&dumper->files);
 	if (!error && !commit_error)
-		log__print("wrote %s (%s): %s", output->path, units__size((uint64_t)size).text, dumper->reason);
+		log__print("wrote %s (%s): %s", output->path, units__size((uint64_t)size).text,
+			   dumper->reason);
 	return error ? error : commit_error;
 }
 
@@ -46,7 +49,8 @@ static void *run(void *argument)
 
 	/* Only the collector needs more than a fair share. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), 0);
-	error = timeline__open(BUFFER_ITEMS(&dumper->inputs, struct input), BUFFER_COUNT(&dumper->inputs, struct input), NULL, &timeline);
+	error = timeline__open(BUFFER_ITEMS(&dumper->inputs, struct input),
+			       BUFFER_COUNT(&dumper->inputs, struct input), NULL, &timeline);
 	if (!error)
 		error = write_dump(dumper, timeline);
 	timeline__close(timeline);
@@ -57,7 +61,8 @@ static void *run(void *argument)
 	return NULL;
 }
 
-int dumper__start(struct dumper *dumper, const struct buffer *segments, uint64_t from_ns, const char *reason)
+int dumper__start(struct dumper *dumper, const struct buffer *segments, uint64_t from_ns,
+		  const char *reason)
 {
 	int error = dumper__wait(dumper);
 
@@ -65,8 +70,11 @@ int dumper__start(struct dumper *dumper, const struct buffer *segments, uint64_t
 		struct input *input = buffer__extend(&dumper->inputs, sizeof(*input));
 
 		if (input)
-			*input = (struct input){ "the flight recorder",
-						 .fd = fcntl(BUFFER_ITEMS(segments, struct segment)[i].fd, F_DUPFD_CLOEXEC, 1) };
+			*input = (struct input){
+				"the flight recorder",
+				.fd = fcntl(BUFFER_ITEMS(segments, struct segment)[i].fd,
+					    F_DUPFD_CLOEXEC, 1)
+			};
 		if (!input || input->fd < 0)
 			error = log__errno("cannot hand the flight recorder's memory over");
 	}

@@ -27,7 +27,8 @@ struct dumper {
 };
 
 /* Dumps what is after `from_ns`. The caller keeps the segments, and may close them at once. */
-int dumper__start(struct dumper *dumper, const struct buffer *segments, uint64_t from_ns, const char *reason);
+int dumper__start(struct dumper *dumper, const struct buffer *segments, uint64_t from_ns,
+		  const char *reason);
 
 /* Waits for the last dump, and gives its error. */
 int dumper__wait(struct dumper *dumper);

@@ -65,7 +65,8 @@ static int end_segment(struct flight *self, uint64_t ts)
 /* What a trigger has fired for is held until it is dumped. */
 static uint64_t wanted_from(const struct flight *self, uint64_t now)
 {
-	uint64_t moment = MIN(self->watch.fired.ts ? self->watch.fired.ts : now, self->asked_at ? self->asked_at : now);
+	uint64_t moment = MIN(self->watch.fired.ts ? self->watch.fired.ts : now,
+			      self->asked_at ? self->asked_at : now);
 
 	return moment - MIN(moment, self->base.options->flight_ns);
 }
@@ -75,12 +76,15 @@ static void drop_old_segments(struct flight *self, uint64_t now)
 	const struct destination_options *options = self->base.options;
 	struct segment *oldest = BUFFER_ITEMS(&self->segments, struct segment);
 
-	while (self->segments.size && (oldest->end_ns <= wanted_from(self, now) ||
-				       self->held_bytes > options->flight_bytes - options->flight_bytes / SEGMENTS)) {
+	while (self->segments.size &&
+	       (oldest->end_ns <= wanted_from(self, now) ||
+		self->held_bytes > options->flight_bytes - options->flight_bytes / SEGMENTS)) {
 		if (oldest->end_ns > wanted_from(self, now) && !self->warned_of_memory) {
 			self->warned_of_memory = true;
-			log__warn("the flight recorder's %s hold only the last %s; raise --flight-size, or record less",
-				  units__size(options->flight_bytes).text, units__time(now - oldest->end_ns).text);
+			log__warn("the flight recorder's %s hold only the last %s; raise "
+				  "--flight-size, or record less",
+				  units__size(options->flight_bytes).text,
+				  units__time(now - oldest->end_ns).text);
 		}
 		self->held_bytes -= oldest->size;
 		close(oldest->fd);
@@ -106,12 +110,14 @@ static int dump(struct flight *self, uint64_t now, const char *plain_reason)
 	char reason[512];
 
 	if (fired.ts)
-		snprintf(reason, sizeof(reason), "%.256s had lasted %s", fired.name->text, units__time(fired.trigger->ns).text);
+		snprintf(reason, sizeof(reason), "%.256s had lasted %s", fired.name->text,
+			 units__time(fired.trigger->ns).text);
 	if (asked_at <= now)
 		atomic_compare_exchange_strong(&self->asked_at, &asked_at, 0);
 	self->watch.fired.ts = 0;
 	self->last_dump_ts = now;
-	return dumper__start(&self->dumper, &self->segments, from_ns, fired.ts ? reason : plain_reason);
+	return dumper__start(&self->dumper, &self->segments, from_ns,
+			     fired.ts ? reason : plain_reason);
 }
 
 static int on_watermark(struct flight *self, uint64_t now)
@@ -121,8 +127,9 @@ static int on_watermark(struct flight *self, uint64_t now)
 	int error = is_free ? dumper__wait(&self->dumper) : 0;
 
 	self->size = self->held_bytes + trace_writer__size(self->splitter.writer);
-	if (error || (!dumps && !splitter__is_due(&self->splitter, now, options->flight_bytes / SEGMENTS,
-						  MAX(options->flight_ns / SEGMENTS, MIN_SEGMENT_NS))))
+	if (error ||
+	    (!dumps && !splitter__is_due(&self->splitter, now, options->flight_bytes / SEGMENTS,
+					 MAX(options->flight_ns / SEGMENTS, MIN_SEGMENT_NS))))
 		return error;
 	error = end_segment(self, now);
 	if (!error && dumps)
@@ -157,7 +164,8 @@ static int begin(struct destination *base, const struct trace_header *header, st
 
 static int commit(struct destination *base)
 {
-	log__print("holding the last %s; `kill -USR1 %d` writes it", units__time(base->options->flight_ns).text, getpid());
+	log__print("holding the last %s; `kill -USR1 %d` writes it",
+		   units__time(base->options->flight_ns).text, getpid());
 	return 0;
 }
 
@@ -178,8 +186,9 @@ static int finish(struct destination *base, int error)
 
 	for (size_t i = 0; i < BUFFER_COUNT(triggers, struct trigger); i++)
 		if (!BUFFER_ITEMS(triggers, struct trigger)[i].has_matched)
-			log__warn("--trigger: no recorded function, syscall or phase was named '%s'",
-				  BUFFER_ITEMS(triggers, struct trigger)[i].pattern);
+			log__warn(
+				"--trigger: no recorded function, syscall or phase was named '%s'",
+				BUFFER_ITEMS(triggers, struct trigger)[i].pattern);
 	return error ? error : dump_error;
 }
 
@@ -197,5 +206,6 @@ static void close_flight(struct destination *base)
 }
 
 const struct destination_kind flight_recorder = {
-	sizeof(struct flight), true, check_output, begin, commit, ask_for_dump, sizes, finish, close_flight,
+	sizeof(struct flight), true,  check_output, begin,	  commit,
+	ask_for_dump,	       sizes, finish,	    close_flight,
 };

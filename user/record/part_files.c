@@ -12,9 +12,11 @@
 static bool name_part(const struct part_files *files, uint64_t number, char path[PATH_MAX])
 {
 	const char *dot = strrchr(files->path, '.');
-	size_t stem = dot && strcmp(dot, EXTENSION) == 0 ? (size_t)(dot - files->path) : strlen(files->path);
+	size_t stem = dot && strcmp(dot, EXTENSION) == 0 ? (size_t)(dot - files->path)
+							 : strlen(files->path);
 
-	return snprintf(path, PATH_MAX, "%.*s.%04" PRIu64 EXTENSION, (int)stem, files->path, number) < PATH_MAX;
+	return snprintf(path, PATH_MAX, "%.*s.%04" PRIu64 EXTENSION, (int)stem, files->path,
+			number) < PATH_MAX;
 }
 
 int part_files__open(struct part_files *files)
@@ -28,7 +30,9 @@ int part_files__open(struct part_files *files)
 
 static int remove_as_owner(void *path)
 {
-	return unlink(path) && errno != ENOENT ? log__errno("--keep: cannot remove %s", (char *)path) : 0;
+	return unlink(path) && errno != ENOENT
+		       ? log__errno("--keep: cannot remove %s", (char *)path)
+		       : 0;
 }
 
 int part_files__commit(struct part_files *files)
@@ -45,10 +49,12 @@ int part_files__commit(struct part_files *files)
 
 void part_files__describe(const struct part_files *files, char *text, size_t size)
 {
-	uint64_t first = files->keep && files->count > files->keep ? files->count - files->keep + 1 : 1;
+	uint64_t first =
+		files->keep && files->count > files->keep ? files->count - files->keep + 1 : 1;
 	char oldest[PATH_MAX], newest[PATH_MAX];
 
 	name_part(files, first, oldest);
 	name_part(files, files->count, newest);
-	snprintf(text, size, "%s%s%s", oldest, first < files->count ? " to " : "", first < files->count ? newest : "");
+	snprintf(text, size, "%s%s%s", oldest, first < files->count ? " to " : "",
+		 first < files->count ? newest : "");
 }

@@ -20,14 +20,16 @@ static uint64_t total_lost(const struct stitcher_totals *totals)
 
 static void warn_of_size(struct progress *progress, const struct progress_figures *figures)
 {
-	if (progress->warned_of_size || !figures->sizes.plain_bytes || !is_too_big_for_viewer(figures->sizes.plain_bytes, figures->totals.events))
+	if (progress->warned_of_size || !figures->sizes.plain_bytes ||
+	    !is_too_big_for_viewer(figures->sizes.plain_bytes, figures->totals.events))
 		return;
 	progress->warned_of_size = true;
 	log__warn(
 		"at %s events (%s uncompressed) the trace is too big for the Perfetto viewer in a "
 		"browser. Record less with -d, --syscalls or --min-duration, cut a piece out with "
 		"`weft convert --from`, or open it with `trace_processor --httpd`",
-		units__count(figures->totals.events).text, units__size(figures->sizes.plain_bytes).text);
+		units__count(figures->totals.events).text,
+		units__size(figures->sizes.plain_bytes).text);
 }
 
 /* In the background, the terminal's last line is the shell's. */
@@ -101,7 +103,7 @@ static void list_counts(const struct stitcher_totals *totals, char *text, size_t
 }
 
 void progress__summarise(struct progress *progress, const struct progress_figures *figures,
-			  uint64_t ring_bytes)
+			 uint64_t ring_bytes)
 {
 	const struct stitcher_totals *totals = &figures->totals;
 	char counts[512];

@@ -19,4 +19,4 @@ struct progress {
 void progress__update(struct progress *progress, const struct progress_figures *figures);
 
 void progress__summarise(struct progress *progress, const struct progress_figures *figures,
-			  uint64_t ring_bytes);
+			 uint64_t ring_bytes);

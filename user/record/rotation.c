@@ -40,12 +40,14 @@ static int consume(void *context, const struct event *event)
 {
 	struct rotation *self = context;
 	const struct destination_options *options = self->base.options;
-	int error = event->kind == EVENT_END ? splitter__end(&self->splitter, event->ts) : splitter__put(&self->splitter, event);
+	int error = event->kind == EVENT_END ? splitter__end(&self->splitter, event->ts)
+					     : splitter__put(&self->splitter, event);
 
 	if (error || event->kind != EVENT_WATERMARK)
 		return error;
 	self->size = splitter__size(&self->splitter);
-	if (self->is_committed && splitter__is_due(&self->splitter, event->ts, options->rotate_bytes, options->rotate_ns))
+	if (self->is_committed &&
+	    splitter__is_due(&self->splitter, event->ts, options->rotate_bytes, options->rotate_ns))
 		return rotate(self, event->ts);
 	return 0;
 }
@@ -86,7 +88,8 @@ static int finish(struct destination *base, int error)
 	if (error)
 		log__print("recording stopped early; what came before is in %s", names);
 	else
-		log__print("wrote %s in all, and kept %s. Each opens alone, and `weft merge` joins them",
+		log__print("wrote %s in all, and kept %s. Each opens alone, and `weft merge` joins "
+			   "them",
 			   units__size(splitter__size(&self->splitter)).text, names);
 	return error;
 }

@@ -38,7 +38,7 @@ struct session {
 	struct destination *destination;
 	struct reorder reorder;
 	struct pid_file pid_file;
-	
+
 	struct progress progress;
 	uint64_t start_ns;
 };
@@ -116,12 +116,15 @@ static int open_destination(struct session *session)
 {
 	const struct destination_options *options = &session->options->destination;
 	const struct destination_kind *kind = options->flight_ns ? &flight_recorder
-					      : options->rotate_bytes || options->rotate_ns ? &rotation : &single_file;
+					      : options->rotate_bytes || options->rotate_ns
+						      ? &rotation
+						      : &single_file;
 
 	session->destination = calloc(1, kind->size);
 	if (!session->destination)
 		return log__out_of_memory();
-	*session->destination = (struct destination){ kind, options, session->path, &session->caller };
+	*session->destination =
+		(struct destination){ kind, options, session->path, &session->caller };
 	return kind->open(session->destination);
 }
 
@@ -238,7 +241,8 @@ static int finish(struct session *session)
 	probe_summary__print(&session->options->capture.probes, session->capture,
 			     figures.elapsed_ns);
 	if (!error)
-		progress__summarise(&session->progress, &figures, capture__ring_bytes(session->capture));
+		progress__summarise(&session->progress, &figures,
+				    capture__ring_bytes(session->capture));
 	return session->destination->kind->finish(session->destination, error);
 }
 
@@ -252,8 +256,10 @@ static int record(struct session *session)
 		return error;
 	commit_error = session->destination->kind->commit(session->destination);
 	if (geteuid() != 0)
-		log__print("without root, weft may miss the paths, stacks' names and I/O of other users' tasks, and "
-			"the kernel's function names; and it has no priority, so a busy machine loses events sooner");
+		log__print("without root, weft may miss the paths, stacks' names and I/O of other "
+			   "users' tasks, and "
+			   "the kernel's function names; and it has no priority, so a busy machine "
+			   "loses events sooner");
 	if (!session->options->command && !session->options->duration_ns)
 		log__print("recording; stop with %s",
 			   session->options->detach ? "SIGINT or SIGTERM" : "Ctrl-C");
@@ -285,7 +291,7 @@ int session__run(struct record_options *options)
 		.command = NO_COMMAND,
 		.signal_fd = -1,
 		.detach_channel = -1,
-		
+
 		.pid_file = NO_PID_FILE,
 	};
 	int status = EXIT_OWN_FAILURE, error;

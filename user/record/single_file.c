@@ -17,7 +17,8 @@ static int open_file(struct destination *base)
 static int begin(struct destination *base, const struct trace_header *header, struct sink *sink)
 {
 	struct single_file *self = (void *)base;
-	int error = trace_writer__create(self->output.fd, self->output.path, header, base->options->compression, &self->writer);
+	int error = trace_writer__create(self->output.fd, self->output.path, header,
+					 base->options->compression, &self->writer);
 
 	*sink = trace_writer__sink(self->writer);
 	return error;
@@ -32,7 +33,8 @@ static struct destination_sizes sizes(struct destination *base)
 {
 	struct trace_writer *writer = ((struct single_file *)base)->writer;
 
-	return (struct destination_sizes){ trace_writer__size(writer), trace_writer__plain_size(writer) };
+	return (struct destination_sizes){ trace_writer__size(writer),
+					   trace_writer__plain_size(writer) };
 }
 
 static int finish(struct destination *base, int error)
@@ -46,7 +48,8 @@ static int finish(struct destination *base, int error)
 	if (!error)
 		error = output__close(&self->output);
 	if (!error)
-		log__print("wrote %s (%s). Run `weft report %s` or `weft open %s`", path, units__size(size).text, argument, argument);
+		log__print("wrote %s (%s). Run `weft report %s` or `weft open %s`", path,
+			   units__size(size).text, argument, argument);
 	else if (self->output.is_file)
 		log__print("recording stopped early; %s holds what came before", path);
 	return error;
@@ -61,5 +64,13 @@ static void close_file(struct destination *base)
 }
 
 const struct destination_kind single_file = {
-	sizeof(struct single_file), false, open_file, begin, commit, NULL, sizes, finish, close_file,
+	sizeof(struct single_file),
+	false,
+	open_file,
+	begin,
+	commit,
+	NULL,
+	sizes,
+	finish,
+	close_file,
 };

@@ -9,7 +9,8 @@ int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_
 	splitter->header.resumes_ns = ts;
 	splitter->part_start = splitter->header.start_ns;
 	splitter->part_events = 0;
-	error = trace_writer__create(fd, name, &splitter->header, splitter->compression, &splitter->writer);
+	error = trace_writer__create(fd, name, &splitter->header, splitter->compression,
+				     &splitter->writer);
 	splitter->part = trace_writer__sink(splitter->writer);
 	return error ? error : checkpoint__replay(&splitter->checkpoint, ts, &splitter->part);
 }
@@ -24,7 +25,8 @@ int splitter__put(struct splitter *splitter, const struct event *event)
 }
 
 /* A checkpoint that fills a part by itself must not make the next one due at once. */
-bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes, uint64_t max_ns)
+bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes,
+		      uint64_t max_ns)
 {
 	return (max_ns && ts >= splitter->part_start + max_ns) ||
 	       (max_bytes && splitter->part_events > splitter->checkpoint.count &&
@@ -43,7 +45,8 @@ int splitter__end(struct splitter *splitter, uint64_t ts)
 
 uint64_t splitter__size(const struct splitter *splitter)
 {
-	return splitter->earlier_bytes + (splitter->writer ? trace_writer__size(splitter->writer) : 0);
+	return splitter->earlier_bytes +
+	       (splitter->writer ? trace_writer__size(splitter->writer) : 0);
 }
 
 void splitter__free(struct splitter *splitter)

@@ -20,7 +20,8 @@ int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_
 int splitter__put(struct splitter *splitter, const struct event *event);
 
 /* Whether the part has passed a limit that is not 0. */
-bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes, uint64_t max_ns);
+bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes,
+		      uint64_t max_ns);
 
 /* Returns once the part is whole. `ts` is that of a watermark, or of the end. */
 int splitter__end(struct splitter *splitter, uint64_t ts);

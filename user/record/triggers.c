@@ -19,7 +19,8 @@ int trigger__parse(const char *text, struct trigger *trigger)
 	*trigger = (struct trigger){ 0 };
 	if (!equals || equals == text || (size_t)(equals - text) >= sizeof(trigger->pattern) ||
 	    units__parse_time(equals + 1, &trigger->ns))
-		return log__fail(EINVAL, "--trigger: '%s' is not NAME=TIME, as in fsync=100ms", text);
+		return log__fail(EINVAL, "--trigger: '%s' is not NAME=TIME, as in fsync=100ms",
+				 text);
 	memcpy(trigger->pattern, text, (size_t)(equals - text));
 	return 0;
 }
@@ -74,8 +75,11 @@ static void free_stack(void *stack)
 
 static int on_slice(struct trigger_watch *watch, const struct event *event)
 {
-	uint64_t key = event->slice.lane ? 1ULL << LANE_KEY_BITS | event__lane_key(event, (uint32_t)(uintptr_t)idmap__get(&watch->pids, event->tid))
-					 : event->tid;
+	uint64_t key = event->slice.lane
+			       ? 1ULL << LANE_KEY_BITS |
+					 event__lane_key(event, (uint32_t)(uintptr_t)idmap__get(
+									&watch->pids, event->tid))
+			       : event->tid;
 	struct buffer *stack = idmap__get(&watch->stacks, key);
 	struct firing open = { 0 };
 
@@ -83,7 +87,8 @@ static int on_slice(struct trigger_watch *watch, const struct event *event)
 		if (!stack)
 			return 0;
 		stack->size -= sizeof(open);
-		check(watch, (struct firing *)(stack->data + stack->size), event->slice.cut_ns ? event->slice.cut_ns : event->ts);
+		check(watch, (struct firing *)(stack->data + stack->size),
+		      event->slice.cut_ns ? event->slice.cut_ns : event->ts);
 		if (!stack->size)
 			free_stack(idmap__remove(&watch->stacks, key));
 		return 0;
@@ -105,7 +110,8 @@ int trigger_watch__put(struct trigger_watch *watch, const struct event *event)
 
 	if (event->kind == EVENT_SLICE_BEGIN || event->kind == EVENT_SLICE_END)
 		return on_slice(watch, event);
-	if (event->kind == EVENT_THREAD && idmap__put(&watch->pids, event->tid, (void *)(uintptr_t)event->thread->pid))
+	if (event->kind == EVENT_THREAD &&
+	    idmap__put(&watch->pids, event->tid, (void *)(uintptr_t)event->thread->pid))
 		return log__out_of_memory();
 	if (event->kind == EVENT_THREAD_END)
 		idmap__remove(&watch->pids, event->tid);

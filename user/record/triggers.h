@@ -20,7 +20,8 @@ struct firing {
 struct trigger_watch {
 	const struct buffer *triggers;
 	struct idmap stacks, pids;
-	struct buffer by_name; /* by name id: the trigger's number plus one, or none, or not yet known */
+	struct buffer
+		by_name; /* by name id: the trigger's number plus one, or none, or not yet known */
 	uint64_t next_deadline;
 	struct firing fired; /* the first since the caller cleared it */
 };

@@ -17,7 +17,8 @@ static void drop_deleted_suffix(char *path)
 		path[length - strlen(DELETED)] = '\0';
 }
 
-int process_maps__parse(FILE *file, int (*visit)(void *context, const struct code_mapping *mapping), void *context)
+int process_maps__parse(FILE *file, int (*visit)(void *context, const struct code_mapping *mapping),
+			void *context)
 {
 	AUTO_FREE char *line = NULL;
 	size_t capacity = 0;
@@ -42,7 +43,9 @@ int process_maps__parse(FILE *file, int (*visit)(void *context, const struct cod
 	return result;
 }
 
-int process_maps__visit(uint32_t pid, int (*visit)(void *context, const struct code_mapping *mapping), void *context)
+int process_maps__visit(uint32_t pid,
+			int (*visit)(void *context, const struct code_mapping *mapping),
+			void *context)
 {
 	AUTO_FCLOSE FILE *file = NULL;
 	char path[32];

@@ -17,7 +17,8 @@ int process_maps__visit(uint32_t pid,
 			void *context);
 
 /* The same for the text of such a list. */
-int process_maps__parse(FILE *file, int (*visit)(void *context, const struct code_mapping *mapping), void *context);
+int process_maps__parse(FILE *file, int (*visit)(void *context, const struct code_mapping *mapping),
+			void *context);
 
 /* The file behind a mapping, even if it is deleted, in a container, or its process is gone. */
 int process_maps__open(uint32_t pid, const struct code_mapping *mapping, struct binary **binary);

@@ -1,0 +1,165 @@
+"""What goes wrong around a recording. test_stopping.py has the full disk and the closed pipe."""
+
+import os
+import random
+import re
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import judge
+import pytest
+from harness import THREAD_SLICES, WEFT, Trace, arg, freeze, go, run, wait_until, workload
+
+CALLS = "select count(*) from slice where name = 'sys_getppid'"
+LOSS = ["ftrace_cpu_has_data_loss"]
+
+
+def status_kib(pid, key):
+    return int(re.search(rf"{key}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+
+
+def programs_of(pid):
+    infos = "".join(
+        path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir() if path.exists()
+    )
+    return set(re.findall(r"prog_id:\s*(\d+)", infos))
+
+
+@pytest.mark.parametrize("options", [[], ["--stacks"], ["--rotate-time", "300ms"]], ids=str)
+def test_kill_at_a_random_moment(lab, options):
+    ticker = lab.write("ticker", workload("ticker").read_bytes())
+    ticker.chmod(0o755)
+    with open(lab.folder / "ticks", "w") as ticks:
+        weft = lab.start(*options, "-f", "main", "--", ticker, stdout=ticks)
+    time.sleep(random.uniform(1.2, 2.2))
+    freeze(weft)
+    killed_at = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    programs = programs_of(weft.pid)
+    weft.kill()
+    weft.wait()
+
+    def times():
+        return [int(line) for line in (lab.folder / "ticks").read_text().split("\n")[1:-1]]
+
+    wait_until(lambda: times()[-1] > killed_at + 1e8, "the command to run on")
+    bpftool = run(judge.ROOT / "tools/find-bpftool").stdout.strip()
+    assert len(programs) > 5
+    wait_until(
+        lambda: all(run(bpftool, "prog", "show", "id", one).returncode for one in programs),
+        "the programs to go",
+    )
+    files = lab.parts() or [Trace(lab.path)]
+    assert sum(file.value(CALLS) for file in files[-2:]) > 0
+    recorded = lab.merge(*(file.path for file in files)).value(CALLS)
+    assert recorded >= sum(ts < killed_at - 1e9 for ts in times()) > 0
+
+
+def test_a_write_error_is_named_and_the_command_finishes(lab):
+    job = f"{workload('burst')} getppid 300000; echo finished"
+    trace = lab.record("--", "sh", "-c", job, prefix=["prlimit", "--fsize=200000"], status=125)
+    assert "File too large" in trace.stderr and trace.stdout == "finished\n"
+    assert trace.value(CALLS) > 0
+    assert trace.events("damage")[0].fields == {"torn": 0, "bad_chunks": 0}
+
+
+def test_a_stalled_disk_costs_counted_events_and_not_the_workload(lab):
+    os.mkfifo(lab.path)
+    stalled = os.open(lab.path, os.O_RDONLY | os.O_NONBLOCK)
+    burst = lab.spawn_ready(workload("burst"), "write", 2_000_000, "wait")
+    weft = lab.start("-p", burst.pid, "--syscalls", "pwrite64", "--buffer-size", "1M")
+    go(burst)
+    assert status_kib(weft.pid, "RssAnon") < 48 * 1024
+    os.set_blocking(stalled, True)
+    with open(lab.folder / "late.pftrace", "wb") as file:
+        reader = lab.spawn("cat", stdin=stalled, stdout=file)
+    os.close(stalled)
+    burst.communicate()
+    said = lab.finish(weft)
+    reader.wait()
+    report = Trace(lab.folder / "late.pftrace").report()
+    assert report["lost"]["syscalls"] == said.printed_loss("syscalls") > 0
+    assert report["syscalls"][0]["count"] + report["lost"]["syscalls"] == 2_000_000
+    lost = f"select sum({arg('syscalls')}) from slice where name = 'Lost events'"
+    assert Trace(lab.folder / "late.pftrace").value(lost, allow=LOSS) == report["lost"]["syscalls"]
+
+
+def test_with_a_stopped_collector_each_kind_adds_up(lab):
+    program = lab.build("calls.c")
+    script = f"echo ready; read x; {program} >/dev/null; {workload('burst')} getppid 5000; echo ready; read x"
+    shell = lab.spawn_ready("taskset", "1", "sh", "-c", script)
+    weft = lab.start(
+        "-p", shell.pid, "-f", f"{program}:work", "--syscalls", "getppid", "--buffer-size", "16K"
+    )
+    freeze(weft)
+    go(shell)
+    weft.send_signal(signal.SIGCONT)
+    trace = lab.finish(weft, signal.SIGINT)
+    [(spans,)], [(calls,)] = trace.ask(
+        "select count(*) from slice where name = 'work'", CALLS, allow=LOSS
+    )
+    assert 0 < spans < 600 == spans + trace.printed_loss("probes")
+    assert calls + trace.printed_loss("syscalls") == 5000 + 600
+
+
+def test_ten_thousand_live_threads(lab):
+    crowd = lab.spawn_ready(workload("crowd"), 10_000)
+    weft = lab.start("-p", crowd.pid, "--syscalls", "getppid")
+    assert status_kib(weft.pid, "RssAnon") < 48 * 1024
+    crowd.communicate()
+    trace = lab.finish(weft)
+    assert " 0 lost" in trace.stderr
+    assert (
+        trace.value("select count(distinct track_id) from slice where name = 'sys_getppid'")
+        == 10_000
+    )
+
+
+def test_a_target_that_exits_while_weft_attaches(lab):
+    for delay in ("0", "0.02", "0.05", "0.1", "0.15"):
+        lab.path.unlink(missing_ok=True)
+        target = lab.spawn("sleep", delay)
+        weft = lab.spawn(WEFT, "record", "-o", lab.path, "-p", target.pid)
+        target.wait()
+        said = weft.communicate(timeout=60)[1]
+        if weft.returncode:
+            assert weft.returncode == 125 and str(target.pid) in said and not lab.path.exists()
+        else:
+            assert Trace(lab.path).value("select dur > 0 from slice where name = 'Recording'") == 1
+
+
+def test_two_wefts_that_watch_each_other_do_not_feed_an_endless_stream(lab):
+    """In a PID namespace of their own, -a is just the two of them."""
+    inner = f"{WEFT} record -a --syscalls all -o inner.pftrace -- sleep 2"
+    outer = lab.record(
+        "-a",
+        "--syscalls",
+        "all",
+        "--",
+        "sh",
+        "-c",
+        inner,
+        prefix=["unshare", "-pf", "--mount-proc"],
+    )
+    for trace in (outer, Trace(lab.folder / "inner.pftrace")):
+        assert 0 < trace.value("select count(*) from slice") < 20_000
+    own = f"select count(*) from {THREAD_SLICES} join process using (upid) where pid = 1"
+    assert outer.value(own) == 0
+
+
+def test_a_corrupt_chunk_costs_only_itself(lab):
+    trace = lab.record("--", workload("burst"), "getppid", 100_000)
+    damaged = bytearray(trace.path.read_bytes())
+    damaged[len(damaged) // 2] ^= 0x55
+    repaired = lab.convert(lab.write("damaged.pftrace", bytes(damaged)))
+    assert re.search(r"damaged at byte \d+; the chunk there is left out", repaired.stderr)
+    assert 80_000 < repaired.value(CALLS, allow=["misplaced_end_event"]) < 100_000
+
+
+def test_a_file_that_expands_without_end_is_refused_under_a_memory_cap(lab):
+    script = "(echo [; head -c 8G /dev/zero | tr '\\0' ' ') | zstd -1 | prlimit --as=500000000 $0 merge - -o out"
+    said = subprocess.run(
+        ["sh", "-c", script, WEFT], cwd=lab.folder, capture_output=True, text=True
+    )
+    assert said.returncode == 1 and "which is the limit" in said.stderr

@@ -1,0 +1,33 @@
+/* ELF files: symbols, unwind tables, USDT notes and the search for a function's exits. */
+#include <string.h>
+
+#include "fuzz.h"
+#include "probes/exits.h"
+#include "probes/registers.h"
+#include "symbols/usdt_notes.h"
+
+#define FUNCTIONS_TRIED 16
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	MEMORY_FILE file = memory_file__create(data, size);
+	CLEANUP(buffer__free) struct buffer notes = { 0 };
+	const struct symbol *symbols;
+	struct binary *binary;
+	size_t count;
+
+	if (binary__open(file.path, "/nowhere/program", "", &binary))
+		return 0;
+	symbols = symbol_table__all(binary__symbols(binary), &count);
+	for (size_t i = 0; i < MIN(count, FUNCTIONS_TRIED) && binary__is_native(binary); i++) {
+		struct function_shape shape = { 0 };
+
+		exits__find(binary, &symbols[i], &shape);
+		buffer__free(&shape.exits);
+	}
+	usdt_notes__read(binary, &notes);
+	for (size_t i = 0; i < BUFFER_COUNT(&notes, struct usdt_note); i++)
+		registers__count_usdt_args(BUFFER_ITEMS(&notes, struct usdt_note)[i].arguments);
+	binary__close(binary);
+	return 0;
+}

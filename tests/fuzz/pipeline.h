@@ -1,0 +1,43 @@
+/* Takes inputs through every stage that follows a parser, since each trusts the one before. */
+#pragma once
+
+#include "export/export.h"
+#include "fuzz.h"
+#include "report/html.h"
+#include "report/load.h"
+#include "report/text.h"
+
+static inline void report_on(const char *path)
+{
+	struct report *report;
+
+	if (load_report(path, NULL, NULL, &report) == 0) {
+		report_text__print(report, 3);
+		report_html__write("/dev/null", report);
+	}
+	report__destroy(report);
+}
+
+/* `choice` picks the format and the cut. */
+static inline void export_all(const struct input *inputs, size_t count, size_t choice)
+{
+	static const struct export_format *const formats[] = { &perfetto_format, &chrome_format,
+							       &perfetto_format, &folded_format };
+	const struct export_format *format = formats[choice % ARRAY_SIZE(formats)];
+	MEMORY_FILE output = memory_file__create("", 0);
+	struct cut cut = { .from_ns = choice & 4 ? 1 + choice * 1000 : 0 };
+	struct timeline *timeline;
+	uint32_t pid = 3;
+	uint64_t events;
+
+	if (choice & 8)
+		cut.pids = (struct buffer){ (uint8_t *)&pid, sizeof(pid), sizeof(pid) };
+	if (timeline__open(inputs, count, NULL, &timeline))
+		return;
+	if (export__write(timeline, &cut, format,
+			  &(struct export_target){ .fd = output.fd, .name = "output" },
+			  &events) == 0 &&
+	    format == &perfetto_format)
+		report_on(output.path);
+	timeline__close(timeline);
+}

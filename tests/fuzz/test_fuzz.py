@@ -1,0 +1,121 @@
+"""A short seeded run of each target, after the inputs that once broke it.
+
+FUZZ_SECONDS makes it a long run, which keeps its corpus and anything it finds in build/fuzz.
+"""
+
+import gzip
+import json
+import os
+import struct
+import subprocess
+import zlib
+from pathlib import Path
+
+import app_traces
+import judge
+import pytest
+from harness import BUILD, run, weft
+
+FIXTURES = judge.ROOT / "tests/fixtures"
+SYNC_MARKER = bytes.fromhex("82477a76b28d42ba81dc33326d57a079")
+SECONDS = os.environ.get("FUZZ_SECONDS")
+
+
+def trace_seeds(folder):
+    for fixture in FIXTURES.glob("*.pftrace"):
+        yield fixture.read_bytes()
+        weft("convert", fixture, "--compress", "none", "-o", folder / "plain")
+        for chunk in (folder / "plain").read_bytes().split(SYNC_MARKER)[1:]:
+            # The rest of the chunk's own packet is a two-byte tag, a length and its fields.
+            yield chunk[3 + chunk[2] :].removesuffix(chunk[-5:] if chunk[-5] == 0x0A else b"")
+
+
+def json_seeds(_):
+    text = json.dumps({"baseTimeNanoseconds": 5, "traceEvents": app_traces.EVENTS})
+    lines = (FIXTURES / "spark-events.jsonl").read_bytes().splitlines(keepends=True)
+    return [
+        text.encode(),
+        text.encode("utf-16"),
+        gzip.compress(text.encode()),
+        b"".join(lines[:14]),
+    ]
+
+
+def perfetto_seeds(_):
+    plain = app_traces.perfetto(3, 10**9, "work")
+    return [plain, app_traces.message((1, app_traces.message((50, zlib.compress(plain)))))]
+
+
+def proc_seeds(_):
+    lines = [
+        "cpu  1 2 3 4 5 6 7 8\ncpu0 1 2 3 4 5 6 7 8",
+        "MemTotal: 9 kB\nMemAvailable: 5 kB\npgfault 7\nsome total=4\nfull total=2",
+        " 8 0 sda 1 2 3 4 5 6 7 8 9 10\n  eth0: 1 2 3 4 5 6 7 8 9",
+        "1000-2000 r-xp 00001000 08:01 77   /bin/a (deleted)\n10 4000 LazyCompile:f",
+    ]
+    return [f"{text}\n--\n{text.replace('7', '70')}\n".encode() for text in lines]
+
+
+def options_seeds(_):
+    words = ["1.5m", "8MiB", "zstd:3", "read,%file,60", "%h.%r%%", "fsync=1ms", "1,2", "-1.5e3"]
+    words += ["libc:f*@p=arg1:str,ret:i32", "a:b:c..d@arg2", "-4@8(%rbp,%rax,2) 8@$1 8@%rdi"]
+    return [
+        word.encode()
+        for word in [*words, "GET /a?b HTTP/1.1\r\nHost: localhost\r\nOrigin: x\r\n\r\n"]
+    ]
+
+
+def marks_seeds(_):
+    return [
+        b"".join(struct.pack("<4Bd", thread, kind, 1, 1, 2.0) + b"a" for kind in range(11))
+        for thread in (0, 1, 0xC1)
+    ]
+
+
+def binary_seeds(folder):
+    flags = ["-O2", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code"]
+    assert (
+        run("gcc", *flags, "-o", folder / "usdt", judge.ROOT / "tests/probed/usdt.c").returncode
+        == 0
+    )
+    return [(folder / "usdt").read_bytes()]
+
+
+# Both kinds of imported file take one path, but each gets a run of its own.
+TARGETS = {
+    "trace": ("trace", trace_seeds),
+    "json": ("import", json_seeds),
+    "perfetto": ("import", perfetto_seeds),
+    "proc": ("proc", proc_seeds),
+    "options": ("options", options_seeds),
+    "marks": ("marks", marks_seeds),
+    "binary": ("binary", binary_seeds),
+}
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_fuzz(tmp_path, name):
+    program, make_seeds = TARGETS[name]
+    corpus = (BUILD / "fuzz" if SECONDS else tmp_path) / f"corpus-{name}"
+    corpus.mkdir(exist_ok=True)
+    for number, seed in enumerate(make_seeds(tmp_path)):
+        (corpus / f"seed-{number}").write_bytes(seed)
+    for found in Path(__file__).parent.glob(f"found/{name}-*"):
+        (corpus / found.name).write_bytes(found.read_bytes())
+    length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=400"]
+    done = subprocess.run(
+        [
+            BUILD / f"fuzz/tests/fuzz/fuzz_{program}",
+            *length,
+            "-close_fd_mask=3",
+            "-timeout=30",
+            "-rss_limit_mb=2000",
+            f"-artifact_prefix={corpus}-",
+            corpus,
+        ],
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    assert done.returncode == 0 and "DONE" in done.stderr, done.stderr[-5000:]
+    print(name, done.stderr.splitlines()[-2:])
