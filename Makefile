@@ -87,6 +87,6 @@ $(SKELETON): $(BUILD)/weft.bpf.o
 clean:
 	rm -rf $(BUILD)
 
-include packaging/static.mk packaging/install.mk tests/tests.mk tests/kernels/kernels.mk
+include packaging/static.mk packaging/install.mk tests/tests.mk tests/kernels/kernels.mk bench/bench.mk
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -54,6 +54,7 @@ struct settings {
 	__u32 own_pid;
 	__u32 pid_namespace;
 	__u32 wakeup_bytes;
+	__u32 slot_count; /* of each CPU: a power of two, or 0 */
 	__u32 caller_uid;
 	__u32 prctl_nr[ABI_COUNT];
 	__u8 inherit;
@@ -77,13 +78,28 @@ enum record_loss {
 	RECORD_LOSS_KINDS,
 };
 
-/* Two cache lines each, so that neighbouring CPUs never share one. */
+enum slot_writer {
+	WRITER_ENTER,
+	WRITER_RETURN,
+	WRITER_SWITCH,
+	WRITER_WAKING,
+	SLOT_WRITERS,
+};
+
+/* The collector is woken this many times for each round of the slots. */
+#define SLOT_BELLS 4
+
+/* The collector writes only the last two cache lines. Neighbouring CPUs never share one. */
 struct cpu_state {
 	__u64 gap_start; /* when the ring first refused a record; 0 once that is reported */
-	__u64 unsignalled_bytes;
+	__u32 slot_head, last_seen_tail;
+	__u8 writing[SLOT_WRITERS];
+	__u32 unsignalled_bytes;
 	__u64 preempt_count_address;
 	__u64 lost[RECORD_LOSS_KINDS];
-	__u64 padding[13 - RECORD_LOSS_KINDS];
+	__u64 padding[12 - RECORD_LOSS_KINDS];
+	__u32 slot_tail;
+	__u32 tail_padding[31];
 };
 
 enum record_type {
@@ -105,6 +121,7 @@ enum record_type {
 	RECORD_SPAN,
 	RECORD_MARK,
 	RECORD_STACK,
+	RECORD_BELL, /* only wakes the collector */
 	/* The collector makes the rest itself. */
 	RECORD_OPEN_CALL,
 	RECORD_OPEN_SPAN,
@@ -158,7 +175,6 @@ struct call_args {
 	__u64 size;
 };
 
-/* A call with no arguments of interest is the head alone, with its number in small. */
 struct record_enter {
 	struct record head;
 	struct call_args args;
@@ -386,7 +402,15 @@ struct record_mapping {
 	char path[];
 };
 
-_Static_assert(sizeof(struct cpu_state) == 128, "cpu_state must fill two cache lines");
+/* A switch, a waking, or an entry or a return without its path. */
+union slot {
+	struct record head;
+	struct record_switch switched;
+	struct record_waking waking;
+	__u64 words[4];
+};
+
+_Static_assert(sizeof(struct cpu_state) == 256, "cpu_state must fill four cache lines");
 _Static_assert(sizeof(struct record) == 16, "the head is part of every record");
 _Static_assert(sizeof(struct record_switch) == 24, "a hot record grew");
 _Static_assert(sizeof(struct record_waking) == 24, "a hot record grew");

@@ -1,4 +1,4 @@
-#include "ring.h"
+#include "slots.h"
 
 __noinline int report_gap(__u64 now)
 {
@@ -14,9 +14,18 @@ __noinline int report_gap(__u64 now)
 		return false;
 	/* Cleared before the counts are read, so that a loss in an interrupt opens a new gap. */
 	state->gap_start = 0;
-	asm volatile("" ::: "memory");
+	compiler_barrier();
 	__builtin_memcpy(gap.lost, state->lost, sizeof(gap.lost));
 	gap.head.type = RECORD_GAP_END;
 	gap.head.ts = now;
 	return !bpf_ringbuf_output(ring, &gap, sizeof(gap), BPF_RB_FORCE_WAKEUP);
+}
+
+__noinline int ring_bell(void)
+{
+	struct record bell = { .type = RECORD_BELL, .ts = bpf_ktime_get_boot_ns() };
+	__u32 cpu = bpf_get_smp_processor_id();
+	void *ring = bpf_map_lookup_elem(&rings, &cpu);
+
+	return ring && !bpf_ringbuf_output(ring, &bell, sizeof(bell), BPF_RB_FORCE_WAKEUP);
 }

@@ -1,5 +1,6 @@
 /* Switches, wake-ups and CPU frequency. */
 #include "calls.h"
+#include "slots.h"
 #include "stacks.h"
 
 #include <bpf/bpf_tracing.h>
@@ -46,7 +47,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 			keep_stack_of_block(ctx, prev);
 	}
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (!ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
+	if (!slots_send(&record.head, sizeof(record), WRITER_SWITCH) &&
+	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
 		note_missed(record.head.tid);
 		note_missed(record.next_tid);
 	}
@@ -90,7 +92,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	record.woken_tid = task->pid;
 	record.prio = task->prio;
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (!ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
+	if (!slots_send(&record.head, sizeof(record), WRITER_WAKING) &&
+	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
 		note_missed(record.woken_tid);
 	return 0;
 }

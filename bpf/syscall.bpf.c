@@ -1,6 +1,7 @@
 /* Syscalls: a record at each end, or with a minimum duration one record for a slow call. */
 #include "calls.h"
 #include "identity.h"
+#include "slots.h"
 
 #include <bpf/bpf_tracing.h>
 
@@ -73,7 +74,7 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 	record.head = (struct record){
 		.type = RECORD_ENTER,
 		.flags = compat ? CALL_COMPAT : 0,
-		.small = id,
+
 		.tid = tid,
 	};
 	record.args.nr = (__s32)id;
@@ -83,10 +84,8 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 		hold_call(&record, path_address);
 	else if (path_address)
 		send_entry_with_path(&record, path_address);
-	else if (rule.fd_arg || rule.size_arg || (__u32)id >= SYSCALL_NR_LIMIT)
+	else if (!slots_send(&record.head, sizeof(record), WRITER_ENTER))
 		send_for_task(&record.head, sizeof(record), RECORD_LOSS_SYSCALLS);
-	else
-		send_for_task(&record.head, sizeof(record.head), RECORD_LOSS_SYSCALLS);
 	return 0;
 }
 
@@ -167,6 +166,7 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 			return 0;
 		}
 	}
-	send_for_task(&record.head, sizeof(record), RECORD_LOSS_RETURNS);
+	if (!slots_send(&record.head, sizeof(record), WRITER_RETURN))
+		send_for_task(&record.head, sizeof(record), RECORD_LOSS_RETURNS);
 	return 0;
 }

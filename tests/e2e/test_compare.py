@@ -2,7 +2,10 @@
 
 import json
 
+import pytest
 from harness import WEFT, by_name, run, workload
+
+pytestmark = pytest.mark.quiet
 
 
 def record_runs(lab, sides):

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import judge
-from harness import BUILD, Trace, workload
+from harness import BUILD, Trace, by_name, workload
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -69,6 +69,21 @@ def test_a_trace_of_format_1_still_opens_whole():
     assert [(row["name"], row["has_metrics"]) for row in report["phases"]] == [("run", True)]
     assert sum(event.kind == "sample" for event in events) == 63
     assert switches == sum(event.kind == "switch" and event["next"] != 0 for event in events) > 0
+
+
+def test_a_trace_of_format_2_still_opens_whole():
+    """A phase cut out of two hosts and a JSON file."""
+    trace = Trace(FIXTURES / "format-2.pftrace")
+    calls, imported, resumed = trace.ask(
+        "select count(*) from slice where name = 'sys_getppid' group by track_id order by 1",
+        "select dur, extract_arg(arg_set_id, 'debug.rows') from slice where name = 'imported'",
+        "select count(*) > 0 from slice where extract_arg(arg_set_id, 'debug.began') = 'before this piece'",
+    )
+    assert (calls, imported, resumed) == ([(1,), (11,), (22,)], [(1500, 7)], [(1,)])
+    report = trace.report()
+    assert report["complete"] and [host["name"] for host in report["hosts"]] == ["north", "south"]
+    assert by_name(report["syscalls"])["getppid"]["count"] == 34
+    assert [(row["name"], row["hosts"]) for row in report["phase_totals"]] == [("run", 2)]
 
 
 def test_the_manuals_sql_gives_rows(lab):

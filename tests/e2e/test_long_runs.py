@@ -13,7 +13,7 @@ LENGTH = "select dur from slice where name = 'Recording'"
 
 def test_parts_open_alone_and_merge_into_every_event_once(lab):
     script = f"""{WEFT} mark begin all; mkfifo gate; cat gate &
-        {workload("burst")} getppid 150000; {workload("family")}; echo >gate; wait; {WEFT} mark end all"""
+        {workload("burst")} getppid 400000; {workload("family")}; echo >gate; wait; {WEFT} mark end all"""
     lab.record("--rotate-size", "100K", "--", "sh", "-c", script)
     parts = lab.parts()
     assert len(parts) >= 3 and not lab.path.exists()
@@ -30,7 +30,7 @@ def test_parts_open_alone_and_merge_into_every_event_once(lab):
     reports = [part.report() for part in parts]
     assert all(report["complete"] for report in reports)
     merged = lab.merge(*reversed([part.path for part in parts]))
-    assert merged.ask(CALLS, f"select count({arg('began')}) from slice") == [[(154_900,)], [(0,)]]
+    assert merged.ask(CALLS, f"select count({arg('began')}) from slice") == [[(404_900,)], [(0,)]]
     whole = merged.report()
     assert whole["run_queue"]["count"] == sum(report["run_queue"]["count"] for report in reports)
     assert [(row["name"], row["unfinished"]) for row in whole["phases"]] == [("all", False)]

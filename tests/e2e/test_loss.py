@@ -3,7 +3,10 @@
 import signal
 from pathlib import Path
 
+import pytest
 from harness import THREAD_SLICES, arg, freeze, go, thread_states, wait_until, workload
+
+pytestmark = pytest.mark.quiet
 
 LOSS = ["ftrace_cpu_has_data_loss"]
 LOST_SYSCALLS = f"select sum({arg('syscalls')}) from slice where name = 'Lost events'"

@@ -5,6 +5,8 @@ import signal
 
 import pytest
 from harness import WEFT, Trace, by_name, run, workload
+
+pytestmark = pytest.mark.quiet
 from pytest import approx
 
 MIB = 1 << 20

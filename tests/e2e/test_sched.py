@@ -4,7 +4,10 @@ import signal
 from collections import Counter
 from pathlib import Path
 
+import pytest
 from harness import THREAD_SLICES, go, workload
+
+pytestmark = pytest.mark.quiet
 
 
 def context_switches():

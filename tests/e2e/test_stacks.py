@@ -6,6 +6,8 @@ import judge
 import pytest
 from harness import thread_states, wait_until
 
+pytestmark = pytest.mark.quiet
+
 # Each sample's stack, outermost first.
 SAMPLES = """with recursive stack(id, text) as (
     select site.id, name from stack_profile_callsite site

@@ -91,14 +91,12 @@ def test_without_privilege_there_is_one_clear_message(as_user):
     assert done.returncode == 1 and "MISSING  privileges" in done.stdout
 
 
-@pytest.mark.parametrize("mode", ["--rotate-time 100ms", "--flight 1s"])
+@pytest.mark.parametrize("mode", ["--rotate-time 100ms", "--flight 1s --trigger *sleep=1ms"])
 @pytest.mark.parametrize("trap", ["ln -s roots", "ln -s /dev/null", "mkfifo"])
 def test_a_later_part_cannot_be_steered(as_user, mode, trap):
     (as_user.home / "roots").write_text("precious")
     job = "sh -c 'sleep 0.8; echo finished'"
-    done = as_user(
-        f"{trap} t.0002.pftrace; sudo weft record {mode} -o t {'--trigger clock_nanosleep=1ms' * ('flight' in mode)} -- {job}"
-    )
+    done = as_user(f"{trap} t.0002.pftrace; sudo weft record {mode} -o t -- {job}")
     assert (done.returncode, done.stdout) == (125, "finished\n") and "t.0002.pftrace" in done.stderr
     assert (as_user.home / "roots").read_text() == "precious"
     assert (as_user.home / "t.0001.pftrace").stat().st_uid == UID

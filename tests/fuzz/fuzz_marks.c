@@ -41,13 +41,13 @@ static void send_marks(struct stitcher *stitcher, const uint8_t *data, size_t si
 		       MIN(MIN(choice.name_size, sizeof(mark.name)), size - at));
 		/* With the top bit, the thread enters or leaves a call first. */
 		if (choice.thread & 0x80) {
-			struct record_return call = { { choice.thread & 0x40 ? RECORD_ENTER
-									     : RECORD_RETURN,
-							0, 1, mark.head.tid, ts },
-						      0 };
+			union slot call = { .words = { 0 } };
 
-			stitcher__record(stitcher, 0, &call.head,
-					 choice.thread & 0x40 ? sizeof(call.head) : sizeof(call));
+			call.head = (struct record){ choice.thread & 0x40 ? RECORD_ENTER
+									  : RECORD_RETURN,
+						     0, 0, mark.head.tid, ts };
+
+			stitcher__record(stitcher, 0, &call.head, sizeof(call));
 		}
 		stitcher__record(stitcher, 0, &mark.head, sizeof(mark));
 	}

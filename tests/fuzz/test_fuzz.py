@@ -78,7 +78,10 @@ def binary_seeds(folder):
         run("gcc", *flags, "-o", folder / "usdt", judge.ROOT / "tests/probed/usdt.c").returncode
         == 0
     )
-    return [(folder / "usdt").read_bytes()]
+    whole = (folder / "usdt").read_bytes()
+    size_at = whole.index(struct.pack("<I", 3) + b"stapsdt") - 4
+    note_with_no_end = whole[:size_at] + struct.pack("<I", 25) + whole[size_at + 4 :]
+    return [whole, note_with_no_end]
 
 
 # Both kinds of imported file take one path, but each gets a run of its own.

@@ -63,6 +63,28 @@ static void slices_match_protobuf_c_byte_for_byte(void **state)
 	}
 }
 
+/* protobuf-c must make the same bytes of what it reads in the columns. */
+static void check_columns(const struct buffer *chunk)
+{
+	CLEANUP(arena__free) struct arena arena = { 0 };
+	struct bytes packets = bytes__of(chunk);
+	struct wire_field packet;
+
+	while (packets.size && unpack__field(&packets, &packet)) {
+		const Pf__Packet *read =
+			unpack__packet(&arena, packet.content.data, packet.content.size);
+		const Pf__CompactSched *sched =
+			read->ftrace_events ? read->ftrace_events->compact_sched : NULL;
+		uint8_t *again =
+			sched ? arena__alloc(&arena, pf__compact_sched__get_packed_size(sched))
+			      : NULL;
+
+		if (again)
+			assert_non_null(memmem(packet.content.data, packet.content.size, again,
+					       pf__compact_sched__pack(sched, again)));
+	}
+}
+
 static void a_bundle_is_never_larger_than_promised(void **state)
 {
 	struct bundle_encoder *encoder = bundle_encoder__create();
@@ -74,7 +96,7 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 	(void)state;
 	memset(name, 'n', sizeof(name) - 1);
 	for (int round = 0; round < 300; round++) {
-		size_t promised;
+		size_t promised = 0;
 
 		for (uint32_t i = random_below(&random, 400); i > 0; i--) {
 			struct event event = {
@@ -96,12 +118,14 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 				event.waking.target_cpu = MAX_CPUS - 1;
 				event.waking.context = WAKE_BY_SOFTIRQ;
 			}
-			bundle_encoder__add(encoder, &event, name, &memos[i % 8]);
+			promised +=
+				(size_t)bundle_encoder__add(encoder, &event, name, &memos[i % 8]);
 		}
-		promised = bundle_encoder__size(encoder);
+
 		out.size = 0;
 		assert_int_equal(bundle_encoder__flush(encoder, &out), 0);
 		assert_in_range(out.size, 0, promised);
+		check_columns(&out);
 	}
 	bundle_encoder__destroy(encoder);
 }

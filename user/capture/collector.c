@@ -12,8 +12,6 @@
 #include "capture/meter.h"
 #include "capture/surveys.h"
 
-#define BACKLOG_BYTES (24 * MIB)
-#define RECORDS_PER_WATERMARK 4096
 #define OPEN_CALL_NS NS_PER_S
 #define OPEN_CALLS_PERIOD_NS (200 * NS_PER_MS)
 #define CLOCKS_PERIOD_NS (10 * NS_PER_S)
@@ -22,7 +20,7 @@
 #define CENSUS_REST_FACTOR 20
 #define MIN_CENSUS_REST_NS (100 * NS_PER_MS)
 
-/* The merger's streams, after those of the CPUs. */
+/* The merger's streams, after the two of each CPU. */
 enum {
 	SURVEY_STREAM,
 	MAPPING_STREAM,
@@ -62,8 +60,9 @@ static uint64_t now_of(const struct collector *collector)
 /* Surveys come after every ring's watermark, so their stream never holds the merger back. */
 static int deliver_surveys(struct collector *collector)
 {
-	int error = merger__deliver(collector->merger, collector->config.cpu_count + SURVEY_STREAM,
-				    collector->surveyed.data, collector->surveyed.size, UINT64_MAX);
+	int error =
+		merger__deliver(collector->merger, 2 * collector->config.cpu_count + SURVEY_STREAM,
+				collector->surveyed.data, collector->surveyed.size, UINT64_MAX);
 
 	buffer__free(&collector->surveyed);
 	return error;
@@ -83,8 +82,8 @@ static int fetch_mappings(struct collector *collector)
 		error = sampling__follow_cpus(sampling);
 	return error ? error
 		     : merger__deliver(collector->merger,
-				       collector->config.cpu_count + MAPPING_STREAM, frames.data,
-				       frames.size, UINT64_MAX);
+				       2 * collector->config.cpu_count + MAPPING_STREAM,
+				       frames.data, frames.size, UINT64_MAX);
 }
 
 static int take_blocked_stacks(struct collector *collector)
@@ -212,10 +211,13 @@ static int run_last_surveys(struct collector *collector, uint64_t *end_ts)
 static int stitch_record(void *context, uint32_t stream, const struct record *record, size_t size)
 {
 	struct collector *collector = context;
+	uint32_t cpus = collector->config.cpu_count;
 
 	return stitcher__record(collector->stitcher,
-				stream < collector->config.cpu_count ? stream : NO_CPU, record,
-				size);
+				stream < cpus	    ? stream
+				: stream < 2 * cpus ? stream - cpus
+						    : NO_CPU,
+				record, size);
 }
 
 static void publish_totals(struct collector *collector)
@@ -307,15 +309,19 @@ static int create_stages(struct collector *collector)
 	};
 
 	collector->stitcher = stitcher__create(&stitching);
-	collector->merger = merger__create(config->cpu_count + EXTRA_STREAMS, BACKLOG_BYTES);
+	collector->merger = merger__create(2 * config->cpu_count + EXTRA_STREAMS, BACKLOG_BYTES);
 	collector->final_losses = calloc(config->cpu_count, sizeof(*collector->final_losses));
 	if (!collector->stitcher || !collector->merger || !collector->final_losses)
 		return log__out_of_memory();
-	return drain__start(&(struct drain_config){ config->rings,
-						    programs__cpu_states(config->programs),
-						    config->cpu_count, collector->clock_offset_ns,
-						    collector->merger },
-			    &collector->drain);
+	return drain__start(
+		&(struct drain_config){ .rings = config->rings,
+					.cpu_states = programs__cpu_states(config->programs),
+					.slots = programs__slots(config->programs),
+					.slot_count = programs__slot_count(config->programs),
+					.cpu_count = config->cpu_count,
+					.clock_offset_ns = collector->clock_offset_ns,
+					.merger = collector->merger },
+		&collector->drain);
 }
 
 static int begin(struct collector *collector)
@@ -340,7 +346,7 @@ static int begin(struct collector *collector)
 			&(struct meter_config){
 				config->capture->interval_ns, collector->clock_offset_ns,
 				programs__phase_alerts_fd(config->programs), collector->merger,
-				config->cpu_count + METRICS_STREAM },
+				2 * config->cpu_count + METRICS_STREAM },
 			&collector->meter);
 	if (!error)
 		error = run_due_surveys(collector);

@@ -77,6 +77,38 @@ static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t 
 	return deliver_open_gap(config->merger, cpu, gap_start, now);
 }
 
+/* Returns 1 if slots are left. It takes at most one round of them, so that other CPUs get a turn.
+ */
+static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t now)
+{
+	volatile struct cpu_state *state = &config->cpu_states[cpu];
+	uint32_t head = __atomic_load_n(&state->slot_head, __ATOMIC_ACQUIRE),
+		 tail = state->slot_tail;
+	uint32_t stream = config->cpu_count + cpu;
+	/* Every CPU must have something waiting before the merger can move, so none may take it
+	 * all. */
+	size_t share = BACKLOG_BYTES / 2 / config->cpu_count / sizeof(union slot);
+	size_t segment = MIN(SEGMENT_BYTES / sizeof(union slot), share / 2);
+
+	while (tail != head) {
+		uint32_t at = tail & (config->slot_count - 1);
+		size_t count = MIN(MIN(head - tail, config->slot_count - at), MIN(segment, share));
+		const union slot *slots = config->slots + (size_t)cpu * config->slot_count + at;
+		int error;
+
+		if (!share || !merger__has_room(config->merger, stream))
+			return 1;
+		error = merger__deliver_slots(config->merger, stream, slots, count,
+					      slots[count - 1].head.ts);
+		if (error)
+			return error;
+		share -= count;
+		tail += (uint32_t)count;
+		__atomic_store_n(&state->slot_tail, tail, __ATOMIC_RELEASE);
+	}
+	return merger__deliver_slots(config->merger, stream, NULL, 0, now);
+}
+
 /* The merger can go only as far as the slowest thread has drained. */
 static void nudge_threads(struct drain *drain, uint64_t drained_before)
 {
@@ -103,6 +135,9 @@ static void *run(void *argument)
 		for (uint32_t cpu = self->first_cpu; cpu < self->end_cpu; cpu++) {
 			int result = drain_ring(&drain->config, cpu, now - WATERMARK_LAG_NS);
 
+			behind |= result == 1;
+			if (result >= 0)
+				result = drain_slots(&drain->config, cpu, now - WATERMARK_LAG_NS);
 			behind |= result == 1;
 			if (result < 0)
 				drain->error = result;
@@ -151,7 +186,10 @@ int drain__start(const struct drain_config *config, struct drain **started)
 	if (!drain)
 		return log__out_of_memory();
 	drain->config = *config;
-	drain->thread_count = MIN(MAX(config->cpu_count / CPUS_PER_THREAD, 1), MAX_THREADS);
+	drain->thread_count = MIN(MAX(config->thread_count ? config->thread_count
+							   : config->cpu_count / CPUS_PER_THREAD,
+				      1),
+				  MAX_THREADS);
 	for (uint32_t i = 0; i < drain->thread_count; i++)
 		drain->threads[i].epoll_fd = drain->threads[i].nudge_fd = -1;
 	for (uint32_t i = 0; i < drain->thread_count && !error; i++)

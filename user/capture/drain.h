@@ -6,10 +6,14 @@
 
 struct drain_config {
 	struct ring *rings;
-	const volatile struct cpu_state *cpu_states;
+	volatile struct cpu_state *cpu_states;
+	const union slot *slots;
+	uint32_t slot_count;
+	uint32_t thread_count; /* 0 chooses by the number of CPUs */
 	uint32_t cpu_count;
 	int64_t clock_offset_ns;
-	struct merger *merger; /* whose streams are numbered as the CPUs are */
+	struct merger
+		*merger; /* with a stream for each CPU's ring, and then one for each CPU's slots */
 };
 
 struct drain;

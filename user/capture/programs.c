@@ -16,13 +16,16 @@
 #define MAX_HELD_CALLS 65536
 #define MAX_HELD_SPANS 16384
 #define MAX_BLOCKED_STACKS 2048
+#define SLOTS_SHARE 4
+#define MAX_SLOT_BYTES (4 * MIB)
 #define MAX_WAKEUP_BYTES (256 * KIB)
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
 struct programs {
 	struct weft_bpf *bpf;
 	struct cpu_state *cpu_states;
-	size_t cpu_states_size;
+	union slot *slots;
+	size_t cpu_states_size, slots_size;
 };
 
 static int print_libbpf(enum libbpf_print_level level, const char *format, va_list args)
@@ -60,6 +63,19 @@ static int check_support(const struct capture_config *config, struct kernel_supp
 	return 0;
 }
 
+/* A slot is published by a plain store, which only x86 keeps behind the stores before it. */
+static uint32_t count_slots(const struct capture_config *config, uint64_t ring_bytes)
+{
+#ifdef __x86_64__
+	if (config->sched || config->syscalls.any)
+		return (uint32_t)(MIN(ring_bytes / SLOTS_SHARE, MAX_SLOT_BYTES) /
+				  sizeof(union slot));
+#endif
+	(void)config;
+	(void)ring_bytes;
+	return 0;
+}
+
 static void write_settings(const struct capture_config *config,
 			   const struct kernel_support *support, uint64_t ring_bytes,
 			   struct settings *settings)
@@ -77,6 +93,7 @@ static void write_settings(const struct capture_config *config,
 		.pid_namespace = stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE
 								   : (uint32_t)space.st_ino,
 		.wakeup_bytes = (uint32_t)MIN(ring_bytes / 8, MAX_WAKEUP_BYTES),
+		.slot_count = count_slots(config, ring_bytes),
 		.long_block_ns = config->stacks && config->sched ? config->long_block_ns : 0,
 		.copy_user_stacks = config->stacks == STACKS_DWARF,
 		.probes_have_cookies = support->cookies,
@@ -140,6 +157,7 @@ static void size_maps(struct weft_bpf *bpf, const struct capture_config *config,
 	} sizes[] = {
 		{ bpf->maps.rings, cpu_count },
 		{ bpf->maps.cpu_states, cpu_count },
+		{ bpf->maps.slots, (size_t)cpu_count * bpf->rodata->settings.slot_count },
 		{ bpf->maps.held_calls, config->min_duration_ns ? MAX_HELD_CALLS : 0 },
 		{ bpf->maps.held_spans, config->min_duration_ns && sites ? MAX_HELD_SPANS : 0 },
 		{ bpf->maps.probe_sites, sites },
@@ -167,13 +185,19 @@ static int report_refusal(const char *action, int error)
 			 action, strerror(-error));
 }
 
+static void *map_array(const struct bpf_map *map, size_t size, int protection)
+{
+	void *mapped = mmap(NULL, size, protection, MAP_SHARED, bpf_map__fd(map), 0);
+
+	return mapped == MAP_FAILED ? NULL : mapped;
+}
+
 static int load(struct programs *programs, const struct capture_config *config, uint32_t cpu_count,
 		uint64_t ring_bytes)
 {
 	struct kernel_support support;
 	struct weft_bpf *bpf;
 	int error = check_support(config, &support);
-	void *mapped;
 
 	if (error)
 		return error;
@@ -187,12 +211,13 @@ static int load(struct programs *programs, const struct capture_config *config, 
 	if (error)
 		return report_refusal("load", error);
 	programs->cpu_states_size = cpu_count * sizeof(struct cpu_state);
-	mapped = mmap(NULL, programs->cpu_states_size, PROT_READ, MAP_SHARED,
-		      bpf_map__fd(bpf->maps.cpu_states), 0);
-	if (mapped == MAP_FAILED)
-		return log__errno("cannot map the CPUs' counters");
-	programs->cpu_states = mapped;
-	return 0;
+	programs->slots_size = bpf_map__max_entries(bpf->maps.slots) * sizeof(union slot);
+	programs->cpu_states =
+		map_array(bpf->maps.cpu_states, programs->cpu_states_size, PROT_READ | PROT_WRITE);
+	programs->slots = map_array(bpf->maps.slots, programs->slots_size, PROT_READ);
+	return programs->cpu_states && programs->slots
+		       ? 0
+		       : log__errno("cannot map the CPUs' counters and slots");
 }
 
 int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
@@ -226,6 +251,8 @@ void programs__destroy(struct programs *programs)
 		return;
 	if (programs->cpu_states)
 		munmap(programs->cpu_states, programs->cpu_states_size);
+	if (programs->slots)
+		munmap(programs->slots, programs->slots_size);
 	weft_bpf__destroy(programs->bpf);
 	free(programs);
 }
@@ -250,7 +277,17 @@ int programs__held_calls_fd(const struct programs *programs)
 	return bpf_map__fd(programs->bpf->maps.held_calls);
 }
 
-const volatile struct cpu_state *programs__cpu_states(const struct programs *programs)
+const union slot *programs__slots(const struct programs *programs)
+{
+	return programs->slots;
+}
+
+uint32_t programs__slot_count(const struct programs *programs)
+{
+	return programs->bpf->rodata->settings.slot_count;
+}
+
+volatile struct cpu_state *programs__cpu_states(const struct programs *programs)
 {
 	return programs->cpu_states;
 }

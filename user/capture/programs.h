@@ -28,7 +28,9 @@ void programs__set_recording(struct programs *programs, bool recording);
 int programs__rings_fd(const struct programs *programs);
 int programs__phase_alerts_fd(const struct programs *programs);
 int programs__held_calls_fd(const struct programs *programs);
-const volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
+volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
+const union slot *programs__slots(const struct programs *programs);
+uint32_t programs__slot_count(const struct programs *programs);
 
 struct probe_programs programs__probes(const struct programs *programs);
 int programs__sampler_fd(const struct programs *programs);

@@ -138,8 +138,8 @@ struct arg {
 	};
 };
 
-/* Why a thread is off the CPU. */
-struct blocking {
+/* Why a thread is off the CPU. As one word it moves without stalling the processor. */
+struct __attribute__((aligned(4))) blocking {
 	uint8_t state; /* enum thread_state */
 	uint8_t wait;  /* enum wait_kind */
 	bool io_wait;
@@ -164,11 +164,12 @@ struct process_info {
 };
 
 struct thread_info {
+	bool traced; /* or else known only as a waker */
 	uint32_t pid;
 	uint32_t kernel_tid; /* in the first PID namespace */
 	uint64_t start_ns;
 	struct nested_ids nested;
-	bool traced; /* or else known only as a waker */
+
 	char name[THREAD_NAME_SIZE];
 };
 

@@ -4,262 +4,207 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/idmap.h"
 #include "base/log.h"
 #include "perfetto/kernel_events.h"
 #include "perfetto/schema.h"
 #include "perfetto/varint.h"
 
-/* Upper bounds on encoded sizes, without names and the compact forms' times. */
+/* Upper bounds on encoded sizes, without names and the compact forms' times and priorities. */
 #define BUNDLE_BYTES 256
-#define COMPACT_BYTES 22
+#define COMPACT_BYTES 11
 #define FULL_EVENT_BYTES 64
-
-#define NO_ENTRY UINT32_MAX
-
-struct entry {
-	struct event event;
-	uint32_t name;
-	uint32_t next; /* on the same CPU */
-	bool compact;
-};
-
-struct chunk_name {
-	const char *text;
-	uint32_t bundle_cpu; /* plus one: the bundle in which bundle_index holds */
-	uint32_t bundle_index;
-};
+#define COMPACT_SCHED_FIELD 4
 
 struct cpu_events {
-	uint32_t first, last, count;
+	uint32_t bundle; /* its number among all bundles, or 0 while it has no event */
 	uint32_t running_tid, running_at_start;
-	uint64_t last_ts[2]; /* of a switch and of a waking */
-	bool primed;
+	bool primed, has_lost_events;
+	struct compact_sched sched;
+	struct buffer full_events; /* of Pf__KernelEvent * */
 };
 
 struct bundle_encoder {
-	uint64_t chunk;
-	size_t size;
-	struct buffer entries, names, used_cpus;
-	struct arena name_texts, messages;
-	struct buffer columns;
+	uint32_t last_bundle;
+	uint64_t last_serial;
+	struct idmap name_indexes; /* plus one, by name and CPU */
+	struct buffer used_cpus, columns;
+	struct arena messages;
 	struct cpu_events cpus[MAX_CPUS];
 };
 
 struct bundle_encoder *bundle_encoder__create(void)
 {
-	struct bundle_encoder *encoder = calloc(1, sizeof(*encoder));
-
-	if (encoder)
-		encoder->chunk = 1;
-	return encoder;
+	return calloc(1, sizeof(struct bundle_encoder));
 }
 
 void bundle_encoder__destroy(struct bundle_encoder *encoder)
 {
 	if (!encoder)
 		return;
-	buffer__free(&encoder->entries);
-	buffer__free(&encoder->names);
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		compact_sched__free(&encoder->cpus[cpu].sched);
+		buffer__free(&encoder->cpus[cpu].full_events);
+	}
+	idmap__clear(&encoder->name_indexes, NULL);
 	buffer__free(&encoder->used_cpus);
 	buffer__free(&encoder->columns);
-	arena__free(&encoder->name_texts);
+
 	arena__free(&encoder->messages);
 	free(encoder);
 }
 
-static int remember_name(struct bundle_encoder *encoder, const char *text, struct name_memo *memo)
-{
-	struct chunk_name name = { .text = arena__strdup(&encoder->name_texts, text) };
+/* From here to bundle_encoder__add, each returns its bound on the bytes added, or -ENOMEM. */
 
-	*memo = (struct name_memo){ encoder->chunk,
-				    (uint32_t)BUFFER_COUNT(&encoder->names, struct chunk_name),
-				    MAX_CPUS };
-	return name.text ? buffer__append(&encoder->names, &name, sizeof(name)) : -ENOMEM;
+static int add_message(struct cpu_events *cpu, Pf__KernelEvent *message)
+{
+	return !message || buffer__append(&cpu->full_events, &message, sizeof(message))
+		       ? -ENOMEM
+		       : FULL_EVENT_BYTES;
 }
 
-/* A compact waking has no waker of its own: it is whoever runs on the CPU. */
-static bool fits_compact_form(const struct event *event, const struct cpu_events *cpu)
+static int add_full(struct bundle_encoder *encoder, struct cpu_events *cpu,
+		    const struct event *event, const char *name)
 {
-	return event->kind == EVENT_SWITCH ||
-	       (event->kind == EVENT_WAKING && event->waking.waker_tid == cpu->running_tid);
+	const char *copy = arena__strdup(&encoder->messages, name);
+	size_t length = strlen(
+		event->kind == EVENT_IRQ_BEGIN && event->irq.name ? event->irq.name->text : name);
+	int size = copy ? add_message(cpu, kernel_events__encode(&encoder->messages, event, copy))
+			: -ENOMEM;
+
+	return size < 0 ? size : size + (int)length;
 }
 
-static size_t size_bound(const struct entry *entry, struct cpu_events *cpu)
+static bool is_in_this_chunk(const struct bundle_encoder *encoder, const struct name_place *place)
 {
-	const struct event *event = &entry->event;
-	uint64_t *last_ts = &cpu->last_ts[event->kind == EVENT_WAKING];
-	size_t size = COMPACT_BYTES + varint__size(event->ts - *last_ts);
+	return encoder->last_bundle - place->bundle < BUFFER_COUNT(&encoder->used_cpus, uint16_t);
+}
 
-	if (event->kind == EVENT_IRQ_BEGIN && event->irq.name)
-		return FULL_EVENT_BYTES + strlen(event->irq.name->text);
-	if (!entry->compact)
-		return FULL_EVENT_BYTES + THREAD_NAME_SIZE;
-	*last_ts = event->ts;
-	return size + (kernel_events__has_blocked_reason(event) ? FULL_EVENT_BYTES : 0);
+/* The table is only for a thread that moves between CPUs within a chunk. */
+static int place_name(struct bundle_encoder *encoder, struct cpu_events *cpu, const char *name,
+		      struct name_memo *memo, enum compact_kind kind)
+{
+	struct name_place *place = &memo->places[kind];
+	const struct name_place *other = &memo->places[!kind];
+	uintptr_t found = other->bundle == cpu->bundle ? (uintptr_t)other->index + 1 : 0;
+
+	if (!found && memo->serial)
+		found = (uintptr_t)idmap__get(&encoder->name_indexes,
+					      memo->serial << 32 | cpu->bundle);
+	if (place->bundle && is_in_this_chunk(encoder, place)) {
+		memo->serial = memo->serial ? memo->serial : ++encoder->last_serial;
+		if (idmap__put(&encoder->name_indexes, memo->serial << 32 | place->bundle,
+			       (void *)((uintptr_t)place->index + 1)))
+			return -ENOMEM;
+	}
+	*place = (struct name_place){ cpu->bundle,
+				      found ? (int32_t)found - 1
+					    : compact_sched__add_name(&cpu->sched, name) };
+	return place->index < 0 ? -ENOMEM : found ? 0 : (int)strlen(name) + 2;
+}
+
+static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events *cpu,
+			      const struct event *event, const char *name, struct name_memo *memo)
+{
+	static const int32_t flags[] = {
+		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
+	};
+	enum compact_kind kind = event->kind == EVENT_SWITCH ? COMPACT_SWITCH : COMPACT_WAKING;
+	struct compact_row *row = buffer__extend(&cpu->sched.rows[kind], sizeof(*row));
+	int size = memo->places[kind].bundle == cpu->bundle
+			   ? 0
+			   : place_name(encoder, cpu, name, memo, kind);
+
+	if (!row || size < 0)
+		return -ENOMEM;
+	row->delta_ns = event->ts - cpu->sched.last_ts[kind];
+	row->name = memo->places[kind].index;
+	cpu->sched.last_ts[kind] = event->ts;
+	if (kind == COMPACT_SWITCH) {
+		row->tid = (int32_t)(cpu->running_tid = event->switched.next_tid);
+		row->prio = event->switched.next_prio;
+		row->place = (int32_t)schema__kernel_state(event->switched.prev.state);
+		row->extra =
+			(int32_t)schema__detail(&event->switched.prev, event->switched.vacancy);
+	} else {
+		row->tid = (int32_t)event->tid;
+		row->prio = event->waking.prio;
+		row->place = event->waking.target_cpu;
+		row->extra = flags[event->waking.context];
+	}
+	return size + COMPACT_BYTES + (int)varint__size(row->delta_ns) +
+	       (row->prio < 0 ? MAX_VARINT_SIZE : 3);
+}
+
+static int open_bundle(struct bundle_encoder *encoder, struct cpu_events *cpu, uint16_t number)
+{
+	/* 0 is for none. */
+	cpu->bundle = ++encoder->last_bundle ? encoder->last_bundle : ++encoder->last_bundle;
+	cpu->running_at_start = cpu->running_tid;
+	return buffer__append(&encoder->used_cpus, &number, sizeof(number)) ? -ENOMEM
+									    : BUNDLE_BYTES;
+}
+
+static inline int sum(int size, int more)
+{
+	return size < 0 || more < 0 ? -ENOMEM : size + more;
 }
 
 int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
 			struct name_memo *memo)
 {
 	struct cpu_events *cpu = &encoder->cpus[event->cpu];
-	uint32_t index = (uint32_t)BUFFER_COUNT(&encoder->entries, struct entry);
-	struct entry *entry = buffer__extend(&encoder->entries, sizeof(*entry));
+	int size = cpu->bundle ? 0 : open_bundle(encoder, cpu, event->cpu);
 
-	if (!entry || (memo->chunk != encoder->chunk && remember_name(encoder, name, memo)))
-		return log__out_of_memory();
-	if (cpu->count++) {
-		BUFFER_ITEMS(&encoder->entries, struct entry)[cpu->last].next = index;
-	} else {
-		if (buffer__append(&encoder->used_cpus, &event->cpu, sizeof(event->cpu)))
-			return log__out_of_memory();
-		cpu->first = index;
-		cpu->running_at_start = cpu->running_tid;
-		cpu->last_ts[0] = cpu->last_ts[1] = 0;
-		encoder->size += BUNDLE_BYTES;
-	}
-	cpu->last = index;
-	*entry = (struct entry){ *event, memo->index, NO_ENTRY, fits_compact_form(event, cpu) };
-	if (event->kind == EVENT_SWITCH)
-		cpu->running_tid = event->switched.next_tid;
-	encoder->size += size_bound(entry, cpu);
-	if (memo->cpu != event->cpu)
-		encoder->size += strlen(name) + 2;
-	memo->cpu = event->cpu;
-	return 0;
-}
-
-size_t bundle_encoder__size(const struct bundle_encoder *encoder)
-{
-	return encoder->size;
-}
-
-#define TAKE_COLUMN(column) ((column) = (void *)next, next += count * sizeof(*(column)))
-
-/* Points every array of the message into one block, with room for `count` items each. */
-static int lay_out_columns(struct bundle_encoder *encoder, size_t count, Pf__Bundle *bundle)
-{
-	Pf__CompactSched *sched = bundle->compact_sched;
-	uint8_t *next = buffer__reserve(&encoder->columns, (count + 1) * 14 * sizeof(uint64_t));
-
-	if (!next)
-		return -ENOMEM;
-	TAKE_COLUMN(sched->switch_timestamp);
-	TAKE_COLUMN(sched->switch_prev_state);
-	TAKE_COLUMN(sched->waking_timestamp);
-	TAKE_COLUMN(sched->names);
-	/* Each event gives at most one full event, and the CPU's first switch another. */
-	bundle->events = (void *)next;
-	next += (count + 1) * sizeof(void *);
-	TAKE_COLUMN(sched->switch_next_tid);
-	TAKE_COLUMN(sched->switch_next_prio);
-	TAKE_COLUMN(sched->switch_next_name);
-	TAKE_COLUMN(sched->switch_detail);
-	TAKE_COLUMN(sched->waking_tid);
-	TAKE_COLUMN(sched->waking_target_cpu);
-	TAKE_COLUMN(sched->waking_prio);
-	TAKE_COLUMN(sched->waking_name);
-	sched->waking_flags = (void *)next;
-	return 0;
-}
-
-static uint32_t index_in_bundle(struct chunk_name *name, uint32_t cpu, Pf__CompactSched *sched)
-{
-	if (name->bundle_cpu != cpu + 1) {
-		name->bundle_cpu = cpu + 1;
-		name->bundle_index = (uint32_t)sched->n_names;
-		sched->names[sched->n_names++] = (char *)name->text;
-	}
-	return name->bundle_index;
-}
-
-static void add_compact(Pf__CompactSched *sched, const struct event *event, uint32_t name,
-			uint64_t *last_ts)
-{
-	static const uint32_t flags[] = {
-		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
-	};
-	uint64_t delta = event->ts - *last_ts;
-
-	*last_ts = event->ts;
-	if (event->kind == EVENT_SWITCH) {
-		sched->switch_timestamp[sched->n_switch_timestamp++] = delta;
-		sched->switch_prev_state[sched->n_switch_prev_state++] =
-			schema__kernel_state(event->switched.prev.state);
-		sched->switch_next_tid[sched->n_switch_next_tid++] =
-			(int32_t)event->switched.next_tid;
-		sched->switch_next_prio[sched->n_switch_next_prio++] = event->switched.next_prio;
-		sched->switch_next_name[sched->n_switch_next_name++] = name;
-		sched->switch_detail[sched->n_switch_detail++] =
-			schema__detail(event->switched.prev, event->switched.vacancy);
-	} else {
-		sched->waking_timestamp[sched->n_waking_timestamp++] = delta;
-		sched->waking_tid[sched->n_waking_tid++] = (int32_t)event->tid;
-		sched->waking_target_cpu[sched->n_waking_target_cpu++] = event->waking.target_cpu;
-		sched->waking_prio[sched->n_waking_prio++] = event->waking.prio;
-		sched->waking_name[sched->n_waking_name++] = name;
-		sched->waking_flags[sched->n_waking_flags++] = flags[event->waking.context];
-	}
-}
-
-static int add_full(Pf__Bundle *bundle, Pf__KernelEvent *event)
-{
-	bundle->events[bundle->n_events++] = event;
-	return event ? 0 : -ENOMEM;
-}
-
-static int fill_bundle(struct bundle_encoder *encoder, struct cpu_events *cpu, Pf__Bundle *bundle)
-{
-	const struct entry *entries = BUFFER_ITEMS(&encoder->entries, struct entry);
-	struct arena *arena = &encoder->messages;
-	uint64_t last_ts[2] = { 0, 0 };
-	int error = lay_out_columns(encoder, cpu->count, bundle);
-
-	for (uint32_t i = cpu->first; i != NO_ENTRY && !error; i = entries[i].next) {
-		const struct event *event = &entries[i].event;
-		struct chunk_name *name =
-			&BUFFER_ITEMS(&encoder->names, struct chunk_name)[entries[i].name];
-
-		if (event->kind == EVENT_GAP_BEGIN) {
-			PB_SET(*bundle, lost_events, true);
-			continue;
-		}
-		if (!entries[i].compact) {
-			error = add_full(bundle, kernel_events__encode(arena, event, name->text));
-			continue;
-		}
+	/* A compact waking has no waker of its own: it is whoever runs on the CPU. */
+	if (event->kind == EVENT_SWITCH ||
+	    (event->kind == EVENT_WAKING && event->waking.waker_tid == cpu->running_tid)) {
 		if (!cpu->primed)
-			error = add_full(bundle, kernel_events__primer(arena, event->ts - 1));
+			size = sum(size, add_message(cpu, kernel_events__primer(&encoder->messages,
+										event->ts - 1)));
 		cpu->primed = true;
-		add_compact(bundle->compact_sched, event,
-			    index_in_bundle(name, bundle->cpu, bundle->compact_sched),
-			    &last_ts[event->kind == EVENT_WAKING]);
-		if (!error && kernel_events__has_blocked_reason(event))
-			error = add_full(bundle, kernel_events__encode(arena, event, NULL));
+		size = sum(size, add_compact(encoder, cpu, event, name, memo));
+		if (kernel_events__has_blocked_reason(event))
+			size = sum(size, add_full(encoder, cpu, event, ""));
+	} else if (event->kind == EVENT_GAP_BEGIN) {
+		cpu->has_lost_events = true;
+	} else {
+		size = sum(size, add_full(encoder, cpu, event, name));
 	}
-	return error ? log__out_of_memory() : 0;
+	return size < 0 ? log__out_of_memory() : size;
 }
 
-static int append_bundle(struct bundle_encoder *encoder, uint16_t index, struct buffer *out)
+static int append_bundle(struct bundle_encoder *encoder, uint16_t number, struct buffer *out)
 {
-	struct cpu_events *cpu = &encoder->cpus[index];
-	Pf__CompactSched sched = PF__COMPACT_SCHED__INIT;
+	struct cpu_events *cpu = &encoder->cpus[number];
 	Pf__Bundle bundle = PF__BUNDLE__INIT;
 	Pf__Packet packet = PF__PACKET__INIT;
-	int error;
+	struct buffer *columns = &encoder->columns;
+	uint8_t length[MAX_VARINT_SIZE];
+	ProtobufCMessageUnknownField sched = { COMPACT_SCHED_FIELD,
+					       PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, 0, NULL };
+	size_t length_size;
 
-	PB_SET(bundle, cpu, index);
+	/* protobuf-c takes the finished field, with its length, as one that it does not know. */
+	columns->size = 0;
+	if (!buffer__extend(columns, sizeof(length)) || compact_sched__take(&cpu->sched, columns))
+		return log__out_of_memory();
+	length_size = (size_t)(varint__put(length, columns->size - sizeof(length)) - length);
+	sched.data = memcpy(columns->data + sizeof(length) - length_size, length, length_size);
+	sched.len = columns->size - sizeof(length) + length_size;
+	bundle.base.unknown_fields = &sched;
+	bundle.base.n_unknown_fields = columns->size > sizeof(length);
+	PB_SET(bundle, cpu, number);
 	PB_SET(bundle, running_tid, cpu->running_at_start);
-	bundle.compact_sched = &sched;
-	error = fill_bundle(encoder, cpu, &bundle);
-	if (!sched.n_names)
-		bundle.compact_sched = NULL;
+	bundle.has_lost_events = bundle.lost_events = cpu->has_lost_events;
+	bundle.events = BUFFER_ITEMS(&cpu->full_events, Pf__KernelEvent *);
+	bundle.n_events = BUFFER_COUNT(&cpu->full_events, Pf__KernelEvent *);
 	PB_SET(packet, sequence_id, SEQUENCE_BUNDLES);
 	packet.ftrace_events = &bundle;
-	if (!error)
-		error = schema__append_packet(out, &packet);
-	arena__reset(&encoder->messages);
-	cpu->count = 0;
-	return error;
+	cpu->bundle = 0;
+	cpu->has_lost_events = false;
+	cpu->full_events.size = 0;
+	return schema__append_packet(out, &packet);
 }
 
 int bundle_encoder__flush(struct bundle_encoder *encoder, struct buffer *out)
@@ -268,8 +213,8 @@ int bundle_encoder__flush(struct bundle_encoder *encoder, struct buffer *out)
 
 	for (size_t i = 0; i < BUFFER_COUNT(&encoder->used_cpus, uint16_t) && !error; i++)
 		error = append_bundle(encoder, BUFFER_ITEMS(&encoder->used_cpus, uint16_t)[i], out);
-	encoder->entries.size = encoder->names.size = encoder->used_cpus.size = encoder->size = 0;
-	arena__reset(&encoder->name_texts);
-	encoder->chunk++;
+	encoder->used_cpus.size = 0;
+	idmap__clear(&encoder->name_indexes, NULL);
+	arena__reset(&encoder->messages);
 	return error;
 }

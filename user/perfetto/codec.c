@@ -10,6 +10,10 @@
 
 #define DEFLATE_LEVEL 1
 #define MAX_ZSTD_LEVEL 19
+/* Timestamps repeat in matches too short for the fastest level, and then fill most of a chunk. */
+#define FAST_LEVEL 1
+#define DENSE_LEVEL 3
+#define DENSE_BELOW_RATIO 8
 
 int compression__parse(const char *text, struct compression *compression)
 {
@@ -37,6 +41,8 @@ static int compress_zstd(struct codec *codec, int level, const struct buffer *in
 {
 	size_t size = ZSTD_compressBound(in->size);
 
+	if (level == AUTOMATIC_LEVEL)
+		level = codec->last_was_dense ? DENSE_LEVEL : FAST_LEVEL;
 	if (!codec->zstd_compressor)
 		codec->zstd_compressor = ZSTD_createCCtx();
 	if (!codec->zstd_compressor || !buffer__reserve(out, size))
@@ -46,6 +52,7 @@ static int compress_zstd(struct codec *codec, int level, const struct buffer *in
 	if (ZSTD_isError(size))
 		return log__fail(EIO, "cannot compress: %s", ZSTD_getErrorName(size));
 	out->size = size;
+	codec->last_was_dense = size * DENSE_BELOW_RATIO > in->size;
 	return 0;
 }
 

@@ -1,6 +1,8 @@
 /* Compression of one chunk at a time. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "base/buffer.h"
 
 /* Stored in traces. */
@@ -15,13 +17,14 @@ struct compression {
 	int level;
 };
 
-#define DEFAULT_ZSTD_LEVEL 1
-#define DEFAULT_COMPRESSION ((struct compression){ CODEC_ZSTD, DEFAULT_ZSTD_LEVEL })
+#define AUTOMATIC_LEVEL 0
+#define DEFAULT_COMPRESSION ((struct compression){ CODEC_ZSTD, AUTOMATIC_LEVEL })
 
 /* Holds the libraries' working memory between chunks. A zeroed struct is ready. */
 struct codec {
 	struct ZSTD_CCtx_s *zstd_compressor;
 	struct ZSTD_DCtx_s *zstd_expander;
+	bool last_was_dense;
 };
 
 /* The value of --compress. Prints what is wrong with it. */

@@ -57,16 +57,17 @@ void encoder__destroy(struct encoder *encoder)
 	free(encoder);
 }
 
-static int add_to_bundle(struct encoder *encoder, const struct event *event, uint32_t named_tid)
+static inline int add_to_bundle(struct encoder *encoder, const struct event *event,
+				uint32_t named_tid)
 {
 	struct written_thread *thread = task_packets__find(&encoder->tasks, named_tid);
-	int error;
+	int size;
 
 	if (!thread)
 		thread = &encoder->nobody;
-	error = bundle_encoder__add(encoder->bundles, event, thread->name, &thread->memo);
-	encoder->bundle_size = bundle_encoder__size(encoder->bundles);
-	return error;
+	size = bundle_encoder__add(encoder->bundles, event, thread->name, &thread->memo);
+	encoder->bundle_size += (size_t)MAX(size, 0);
+	return MIN(size, 0);
 }
 
 static int add_slice(struct encoder *encoder, const struct event *event)

@@ -6,18 +6,11 @@
 #include "base/log.h"
 #include "perfetto/varint.h"
 
-/* A detail holds what Perfetto has no field for about a thread that leaves a CPU. */
-#define DETAIL_WAIT_MASK 0x07
-#define DETAIL_IO_WAIT 0x08
-#define DETAIL_VACANCY_SHIFT 4
-#define DETAIL_VACANCY_MASK 0x03
-#define DETAIL_UNKNOWN_STATE 0x40
-
 const uint8_t sync_marker[16] = { 0x82, 0x47, 0x7a, 0x76, 0xb2, 0x8d, 0x42, 0xba,
 				  0x81, 0xdc, 0x33, 0x32, 0x6d, 0x57, 0xa0, 0x79 };
 
 /* An unknown state is written as idle, which the viewer leaves blank. */
-static const int64_t kernel_states[] = {
+const int64_t kernel_states[] = {
 	[STATE_RUNNABLE] = 0,	       [STATE_PREEMPTED] = 0x100, [STATE_SLEEPING] = 0x1,
 	[STATE_UNINTERRUPTIBLE] = 0x2, [STATE_STOPPED] = 0x4,	  [STATE_TRACED] = 0x8,
 	[STATE_DEAD] = 0x10,	       [STATE_ZOMBIE] = 0x20,	  [STATE_PARKED] = 0x40,
@@ -72,18 +65,6 @@ Pf__Packet schema__plain_packet(uint64_t ts)
 	PB_SET(packet, timestamp, ts);
 	PB_SET(packet, sequence_id, SEQUENCE_PLAIN);
 	return packet;
-}
-
-int64_t schema__kernel_state(enum thread_state state)
-{
-	return kernel_states[state];
-}
-
-uint32_t schema__detail(struct blocking blocking, enum vacancy vacancy)
-{
-	return blocking.wait | (blocking.io_wait ? DETAIL_IO_WAIT : 0) |
-	       (uint32_t)vacancy << DETAIL_VACANCY_SHIFT |
-	       (blocking.state == STATE_UNKNOWN ? DETAIL_UNKNOWN_STATE : 0);
 }
 
 struct blocking schema__blocking(int64_t kernel_state, uint32_t detail)

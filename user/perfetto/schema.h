@@ -80,7 +80,26 @@ int schema__append_packet(struct buffer *out, const Pf__Packet *packet);
 /* A packet on the sequence that keeps no state. */
 Pf__Packet schema__plain_packet(uint64_t ts);
 
-int64_t schema__kernel_state(enum thread_state state);
-uint32_t schema__detail(struct blocking blocking, enum vacancy vacancy);
+/* A detail holds what Perfetto has no field for about a thread that leaves a CPU. */
+#define DETAIL_WAIT_MASK 0x07
+#define DETAIL_IO_WAIT 0x08
+#define DETAIL_VACANCY_SHIFT 4
+#define DETAIL_VACANCY_MASK 0x03
+#define DETAIL_UNKNOWN_STATE 0x40
+
+extern const int64_t kernel_states[STATE_UNKNOWN + 1];
+
+static inline int64_t schema__kernel_state(enum thread_state state)
+{
+	return kernel_states[state];
+}
+
+static inline uint32_t schema__detail(const struct blocking *blocking, enum vacancy vacancy)
+{
+	return blocking->wait | (blocking->io_wait ? DETAIL_IO_WAIT : 0) |
+	       (uint32_t)vacancy << DETAIL_VACANCY_SHIFT |
+	       (blocking->state == STATE_UNKNOWN ? DETAIL_UNKNOWN_STATE : 0);
+}
+
 struct blocking schema__blocking(int64_t kernel_state, uint32_t detail);
 enum vacancy schema__vacancy(uint32_t detail);

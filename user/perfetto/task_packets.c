@@ -140,7 +140,7 @@ int task_packets__state(struct task_packets *tasks, const struct event *event, s
 	PB_SET(state, tid, event->tid);
 	PB_SET(state, state, nearest_state(event->state.state));
 	PB_SET(state, exact_state, (uint32_t)schema__kernel_state(event->state.state));
-	PB_SET(state, detail, schema__detail(event->state, VACANT_UNTRACED));
+	PB_SET(state, detail, schema__detail(&event->state, VACANT_UNTRACED));
 	packet.task_state = &state;
 	return schema__append_packet(out, &packet);
 }

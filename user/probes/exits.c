@@ -72,7 +72,8 @@ static bool note_instruction(struct search *search, const struct instruction *in
 	struct function_exit exit = { instruction->address,
 				      instruction->kind != INSTRUCTION_RETURN };
 
-	if (instruction->kind == INSTRUCTION_OTHER)
+	shape->makes_calls |= instruction->kind == INSTRUCTION_CALL;
+	if (instruction->kind == INSTRUCTION_OTHER || instruction->kind == INSTRUCTION_CALL)
 		return true;
 	shape->reenters |= instruction->target == shape->entry;
 	if (instruction->target &&
@@ -108,6 +109,7 @@ bool exits__find(struct binary *binary, const struct symbol *function, struct fu
 	for (size_t i = 0; i < search.function_count; i++) {
 		CLEANUP(buffer__free) struct buffer code = { 0 };
 
+		shape->makes_calls |= i > 0;
 		if (!decode(binary, search.functions[i], &code))
 			return false;
 		if (i == 0 && binary__traits(binary).is_go)

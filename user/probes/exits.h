@@ -16,6 +16,7 @@ struct function_exit {
 struct function_shape {
 	uint64_t entry;
 	bool reenters;
+	bool makes_calls; /* syscalls and tail calls too */
 	bool jumps_to_other_file, jumps_through_pointer;
 	struct buffer exits;
 };

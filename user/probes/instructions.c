@@ -25,6 +25,9 @@ static struct instruction classify(csh handle, const cs_insn *decoded, bool foll
 
 	if (decoded->id == X86_INS_RET) {
 		instruction.kind = INSTRUCTION_RETURN;
+	} else if (cs_insn_group(handle, decoded, CS_GRP_CALL) ||
+		   cs_insn_group(handle, decoded, CS_GRP_INT)) {
+		instruction.kind = INSTRUCTION_CALL;
 	} else if (cs_insn_group(handle, decoded, CS_GRP_JUMP) && operand->type == X86_OP_IMM) {
 		instruction.target = (uint64_t)operand->imm;
 		instruction.kind = decoded->id == X86_INS_JMP	? INSTRUCTION_JUMP
@@ -76,6 +79,10 @@ static struct instruction classify(uint64_t address, uint32_t word, uint32_t pre
 
 	if ((word & 0xfffff000) == 0xd65f0000)
 		return (struct instruction){ address, 0, INSTRUCTION_RETURN };
+	/* bl, blr and its authenticated forms, and svc */
+	if ((word & 0xfc000000) == 0x94000000 || (word & 0xfeff0000) == 0xd63f0000 ||
+	    (word & 0xffe0001f) == 0xd4000001)
+		return (struct instruction){ address, 0, INSTRUCTION_CALL };
 	if ((word & 0xfc000000) == 0x14000000)
 		return (struct instruction){ address, branch_target(address, word, 0, 26),
 					     INSTRUCTION_JUMP };

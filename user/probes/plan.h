@@ -23,6 +23,7 @@ struct probe_plan {
 	struct buffer probes; /* of struct probe_info */
 	struct buffer sites;  /* of struct planned_site */
 	struct idmap site_numbers;
+	bool samples_stacks; /* which cannot be unwound past a return probe */
 	bool targets_keep_their_stacks;
 	bool reads_text;
 };

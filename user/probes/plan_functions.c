@@ -16,7 +16,10 @@ enum method {
 	BY_RETURN_PROBE,
 };
 
-/* A return probe is the last resort, and only where nothing is seen to throw or switch stacks. */
+/*
+ * A return probe is used only where nothing is seen to throw or switch stacks: as the last resort,
+ * or for its one trap less in a function that runs no other code.
+ */
 static enum method choose_method(struct plan_request *request, const char *name, bool understood,
 				 const struct function_shape *shape)
 {
@@ -28,6 +31,8 @@ static enum method choose_method(struct plan_request *request, const char *name,
 	if (request->spec->use_return_probe)
 		return BY_RETURN_PROBE;
 	if (is_safe && (!understood || shape->jumps_to_other_file || shape->jumps_through_pointer))
+		return BY_RETURN_PROBE;
+	if (is_safe && !shape->makes_calls && !shape->reenters && !request->plan->samples_stacks)
 		return BY_RETURN_PROBE;
 	if (understood)
 		return BY_EXIT_INSTRUCTIONS;

@@ -62,7 +62,8 @@ void describe_options(const struct record_options *options, uint64_t ring_bytes,
 	describe_events(options, out);
 	fprintf(out, " --buffer-size %lluK --compress ", ring_bytes / KIB);
 	if (options->destination.compression.kind == CODEC_ZSTD)
-		fprintf(out, "zstd:%d", options->destination.compression.level);
+		fprintf(out, options->destination.compression.level ? "zstd:%d" : "zstd",
+			options->destination.compression.level);
 	else
 		fputs(options->destination.compression.kind == CODEC_DEFLATE ? "deflate" : "none",
 		      out);

@@ -86,6 +86,7 @@ static int plan_probes(struct session *session)
 	int error = 0;
 
 	capture->probes.names = session->names;
+	capture->probes.samples_stacks = capture->stacks;
 	for (size_t i = 0; i < BUFFER_COUNT(&options->probes, struct probe_option) && !error; i++) {
 		const struct probe_option *option =
 			&BUFFER_ITEMS(&options->probes, struct probe_option)[i];

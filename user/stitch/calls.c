@@ -140,21 +140,18 @@ static struct thread *caller(struct stitcher *stitcher, uint32_t cpu, uint32_t k
 	return thread;
 }
 
-void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record *record, size_t size)
+void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record_enter *record,
+		  size_t size)
 {
-	const struct record_enter *full = (const void *)record;
-	struct thread *thread = caller(stitcher, cpu, record->tid);
-	struct call call = { .compat = record->flags & CALL_COMPAT, .nr = record->small };
+	struct thread *thread = caller(stitcher, cpu, record->head.tid);
+	struct call call = { .compat = record->head.flags & CALL_COMPAT,
+			     .nr = record->args.nr,
+			     .args = &record->args,
+			     .path = record->path,
+			     .path_size = size - sizeof(*record) };
 
-	if (!thread)
-		return;
-	if (size >= sizeof(*full)) {
-		call.nr = full->args.nr;
-		call.args = &full->args;
-		call.path = full->path;
-		call.path_size = size - sizeof(*full);
-	}
-	begin_call(stitcher, thread, &call);
+	if (thread)
+		begin_call(stitcher, thread, &call);
 }
 
 void calls__return(struct stitcher *stitcher, uint32_t cpu, const struct record_return *record,

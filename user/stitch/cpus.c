@@ -17,8 +17,10 @@ enum kernel_state {
 	KERNEL_FROZEN = 0x8000,
 };
 
-static enum thread_state state_of(uint32_t raw)
+static inline enum thread_state state_of(uint32_t raw)
 {
+	if (raw == KERNEL_INTERRUPTIBLE)
+		return STATE_SLEEPING;
 	if (raw & KERNEL_DEAD)
 		return raw & KERNEL_EXIT_ZOMBIE ? STATE_ZOMBIE : STATE_DEAD;
 	if (raw & KERNEL_PARKED)
@@ -34,7 +36,7 @@ static enum thread_state state_of(uint32_t raw)
 	return raw & KERNEL_INTERRUPTIBLE ? STATE_SLEEPING : STATE_RUNNABLE;
 }
 
-static struct blocking blocking_of(uint32_t raw_state, uint8_t flags, int32_t nr)
+static inline struct blocking blocking_of(uint32_t raw_state, uint8_t flags, int32_t nr)
 {
 	struct blocking blocking = { .state = state_of(raw_state) };
 
@@ -58,8 +60,9 @@ static void note_block(struct stitcher *stitcher, struct thread *thread, struct 
 	thread->woken_at = 0;
 }
 
-static void emit_switch(struct stitcher *stitcher, uint32_t cpu, struct blocking prev_blocking,
-			struct thread *next, enum vacancy vacancy)
+static inline void emit_switch(struct stitcher *stitcher, uint32_t cpu,
+			       struct blocking prev_blocking, struct thread *next,
+			       enum vacancy vacancy)
 {
 	struct thread *prev = stitcher->cpus[cpu].current;
 	struct event event = {
@@ -118,7 +121,8 @@ void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_s
 		cpus__see_running(stitcher, cpu, prev);
 		if (!(flags & SWITCH_FROM_OWN))
 			note_block(stitcher, prev, blocking, true);
-		if (!(flags & SWITCH_FROM_OWN) && !stitcher->config.open_call_ns)
+		if (prev->call_may_be_unseen && !(flags & SWITCH_FROM_OWN) &&
+		    !stitcher->config.open_call_ns)
 			calls__discover(stitcher, prev, flags, record->syscall_nr, NULL, NULL, 0);
 	} else if (!dies) {
 		blocking = (struct blocking){ .state = STATE_UNKNOWN };

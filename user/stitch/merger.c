@@ -5,13 +5,19 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "base/heap.h"
 #include "base/log.h"
+#include "base/tournament.h"
 #include "base/util.h"
+
+#define PREFETCH_BYTES 128
+/* The rest of a key is the time since the base, which leaves room for 52 days. */
+#define STREAM_BITS 12
+#define MAX_KEY_NS ((TOURNAMENT_OUT >> STREAM_BITS) - 1)
 
 struct segment {
 	struct segment *next;
 	size_t size;
+	bool has_slots;
 	alignas(8) uint8_t frames[];
 };
 
@@ -21,8 +27,9 @@ struct segment_list {
 
 struct stream {
 	/* The merging thread's own. */
+	const uint8_t *next, *end; /* in the first segment; NULL with none */
+	bool has_slots;
 	struct segment_list taken;
-	size_t position;
 	/* Under the lock. */
 	struct segment_list delivered;
 	uint64_t watermark;
@@ -35,7 +42,8 @@ struct merger {
 	bool is_woken;
 	atomic_size_t bytes;
 	size_t budget;
-	struct heap heap; /* of the streams with taken records, by the first one's time */
+	struct tournament oldest; /* of the streams with taken records, by the first one's time */
+	uint64_t base_ts;
 	uint32_t stream_count;
 	struct stream streams[];
 };
@@ -44,7 +52,9 @@ struct merger *merger__create(uint32_t stream_count, size_t budget_bytes)
 {
 	struct merger *merger = calloc(1, sizeof(*merger) + stream_count * sizeof(struct stream));
 
-	if (!merger || heap__reserve(&merger->heap, stream_count)) {
+	if (merger)
+		merger->oldest = tournament__create(stream_count);
+	if (!merger || !merger->oldest.keys) {
 		free(merger);
 		return NULL;
 	}
@@ -64,12 +74,23 @@ static void move_segments(struct segment_list *from, struct segment_list *to)
 	*from = (struct segment_list){ 0 };
 }
 
+static void enter_first_segment(struct stream *stream)
+{
+	const struct segment *segment = stream->taken.first;
+
+	stream->next = segment ? segment->frames : NULL;
+	if (!segment)
+		return;
+	stream->end = segment->frames + segment->size;
+	stream->has_slots = segment->has_slots;
+}
+
 static void drop_first_segment(struct merger *merger, struct stream *stream)
 {
 	struct segment *segment = stream->taken.first;
 
 	stream->taken.first = segment->next;
-	stream->position = 0;
+	enter_first_segment(stream);
 	stream->bytes -= segment->size;
 	merger->bytes -= segment->size;
 	free(segment);
@@ -85,7 +106,7 @@ void merger__destroy(struct merger *merger)
 			drop_first_segment(merger, stream);
 	}
 	if (merger)
-		heap__free(&merger->heap);
+		free(merger->oldest.keys);
 	free(merger);
 }
 
@@ -104,11 +125,12 @@ int merger__frame(struct buffer *frames, const void *record, size_t size)
 
 bool merger__has_room(struct merger *merger, uint32_t stream)
 {
-	return merger->bytes < merger->budget || !merger->streams[stream].bytes;
+	return merger->bytes < merger->budget / 2 ||
+	       merger->streams[stream].bytes <= merger->budget / merger->stream_count;
 }
 
-int merger__deliver(struct merger *merger, uint32_t index, const void *frames, size_t size,
-		    uint64_t watermark)
+static int deliver(struct merger *merger, uint32_t index, const void *frames, size_t size,
+		   bool has_slots, uint64_t watermark)
 {
 	struct stream *stream = &merger->streams[index];
 	struct segment_list added = { 0 };
@@ -117,7 +139,7 @@ int merger__deliver(struct merger *merger, uint32_t index, const void *frames, s
 		added.first = added.last = malloc(sizeof(struct segment) + size);
 		if (!added.first)
 			return log__out_of_memory();
-		*added.first = (struct segment){ .size = size };
+		*added.first = (struct segment){ .size = size, .has_slots = has_slots };
 		memcpy(added.first->frames, frames, size);
 		stream->bytes += size;
 		merger->bytes += size;
@@ -127,6 +149,18 @@ int merger__deliver(struct merger *merger, uint32_t index, const void *frames, s
 	stream->watermark = MAX(stream->watermark, watermark);
 	pthread_mutex_unlock(&merger->lock);
 	return 0;
+}
+
+int merger__deliver(struct merger *merger, uint32_t stream, const void *frames, size_t size,
+		    uint64_t watermark)
+{
+	return deliver(merger, stream, frames, size, false, watermark);
+}
+
+int merger__deliver_slots(struct merger *merger, uint32_t stream, const union slot *slots,
+			  size_t count, uint64_t watermark)
+{
+	return deliver(merger, stream, slots, count * sizeof(*slots), true, watermark);
 }
 
 void merger__wake(struct merger *merger)
@@ -139,7 +173,7 @@ void merger__wake(struct merger *merger)
 
 static const struct record *first_record(const struct stream *stream)
 {
-	return (const void *)(stream->taken.first->frames + stream->position + FRAME_HEADER_SIZE);
+	return (const void *)(stream->next + (stream->has_slots ? 0 : FRAME_HEADER_SIZE));
 }
 
 uint64_t merger__wait(struct merger *merger)
@@ -156,43 +190,64 @@ uint64_t merger__wait(struct merger *merger)
 	return complete;
 }
 
+static inline uint64_t enter_stream(struct merger *merger, uint32_t index)
+{
+	const struct stream *stream = &merger->streams[index];
+	uint64_t key = TOURNAMENT_OUT;
+
+	if (stream->next) {
+		uint64_t ts = MAX(first_record(stream)->ts, merger->base_ts);
+
+		key = MIN(ts - merger->base_ts, MAX_KEY_NS) << STREAM_BITS | index;
+	}
+	return tournament__set(&merger->oldest, index, key);
+}
+
 void merger__take_deliveries(struct merger *merger)
 {
+	merger->base_ts = UINT64_MAX;
 	pthread_mutex_lock(&merger->lock);
 	for (uint32_t i = 0; i < merger->stream_count; i++) {
 		struct stream *stream = &merger->streams[i];
-		bool joins_heap = !stream->taken.first && stream->delivered.first;
 
 		move_segments(&stream->delivered, &stream->taken);
-		if (joins_heap)
-			heap__push(&merger->heap, first_record(stream)->ts, stream);
+		if (!stream->next)
+			enter_first_segment(stream);
+		if (stream->next)
+			merger->base_ts = MIN(merger->base_ts, first_record(stream)->ts);
 	}
 	pthread_mutex_unlock(&merger->lock);
+	for (uint32_t i = 0; i < merger->stream_count; i++)
+		enter_stream(merger, i);
 }
 
 int merger__run(struct merger *merger, uint64_t *until, size_t limit, merger_consumer *consume,
 		void *context)
 {
-	while (merger->heap.count && heap__top(&merger->heap)->key <= *until) {
-		struct stream *stream = heap__top(&merger->heap)->item;
+	for (uint64_t key = merger->oldest.keys[1]; key != TOURNAMENT_OUT;) {
+		uint32_t index = key % (1U << STREAM_BITS);
+		struct stream *stream = &merger->streams[index];
 		const struct record *record = first_record(stream);
-		uint32_t size = *(const uint32_t *)((const uint8_t *)record - FRAME_HEADER_SIZE);
+		uint32_t size = !stream->has_slots	       ? *(const uint32_t *)stream->next
+				: record->type == RECORD_ENTER ? sizeof(struct record_enter)
+							       : sizeof(struct record_return);
 		int error;
 
+		if (record->ts > *until)
+			break;
 		if (!limit--) {
 			*until = record->ts - 1;
 			return 1;
 		}
-		error = consume(context, (uint32_t)(stream - merger->streams), record, size);
+		error = consume(context, index, record, size);
 		if (error)
 			return error;
-		stream->position += FRAME_SIZE(size);
-		if (stream->position == stream->taken.first->size)
+		stream->next += stream->has_slots ? sizeof(union slot) : FRAME_SIZE(size);
+		/* With hundreds of streams, the processor no longer sees each one coming. */
+		__builtin_prefetch(stream->next + PREFETCH_BYTES);
+		if (stream->next == stream->end)
 			drop_first_segment(merger, stream);
-		if (stream->taken.first)
-			heap__raise_top(&merger->heap, first_record(stream)->ts);
-		else
-			heap__pop(&merger->heap);
+		key = enter_stream(merger, index);
 	}
 	return 0;
 }

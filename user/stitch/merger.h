@@ -16,6 +16,9 @@
 #define FRAME_HEADER_SIZE 8
 #define FRAME_SIZE(record_size) (FRAME_HEADER_SIZE + (((size_t)(record_size) + 7) & ~(size_t)7))
 
+#define BACKLOG_BYTES (16 * 1024 * 1024)
+#define RECORDS_PER_WATERMARK 4096
+
 struct merger;
 
 typedef int merger_consumer(void *context, uint32_t stream, const struct record *record,
@@ -27,12 +30,16 @@ void merger__destroy(struct merger *merger);
 /* Adds a record with its header to bytes that will be delivered. */
 int merger__frame(struct buffer *frames, const void *record, size_t size);
 
-/* A stream with nothing waiting always has room, since the others may be waiting for it. */
+/* A stream always has room for its share, since the others may be waiting for it. */
 bool merger__has_room(struct merger *merger, uint32_t stream);
 
 /* Copies the frames, if any, and promises that none older than `watermark` will follow. */
 int merger__deliver(struct merger *merger, uint32_t stream, const void *frames, size_t size,
 		    uint64_t watermark);
+
+/* The same for a stream that has slots in place of frames. */
+int merger__deliver_slots(struct merger *merger, uint32_t stream, const union slot *slots,
+			  size_t count, uint64_t watermark);
 
 /* Ends the merging thread's wait. */
 void merger__wake(struct merger *merger);

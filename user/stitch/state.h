@@ -29,6 +29,7 @@ struct process {
 	struct buffer goroutine_lanes;
 };
 
+/* What every hot record touches comes first, to share a cache line. */
 struct thread {
 	uint32_t tid;
 	uint32_t cpu; /* NO_CPU while off every CPU */
@@ -40,22 +41,23 @@ struct thread {
 	bool exiting;
 	bool dead; /* a leader stays in the table, dead, until its last thread ends */
 	bool listed_dead;
+	bool exec_ends_spans;
+	bool block_was_seen_to_begin;
+	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
 	uint32_t census;
-	uint64_t announced_ts, last_seen;
-	uint64_t slice_floor;  /* when it last began or ended a slice */
+	uint64_t last_seen;
+	uint64_t slice_floor; /* when it last began or ended a slice */
+	uint64_t blocked_since, woken_at;
+	struct thread_info info;
+	uint64_t announced_ts;
 	uint64_t held_call_ts; /* the start of the last held call, which may be reported twice */
 	uint64_t span_floor;   /* no span began before this: its birth, or its exec */
 	uint64_t returned_span_ts; /* the start of the last held span that returned */
 	struct span_stack spans;
-	bool exec_ends_spans;
-	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
 	const struct name *deferred_name;
-	uint64_t blocked_since, woken_at;
-	bool block_was_seen_to_begin;
 	struct buffer blocked_stack;
 	struct process *process;
 	struct thread *next, *previous;
-	struct thread_info info;
 };
 
 struct cpu {
@@ -219,7 +221,7 @@ void samples__emit(struct stitcher *stitcher, bool finish);
 
 /* calls.c */
 
-void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
+void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record_enter *record,
 		  size_t size);
 void calls__return(struct stitcher *stitcher, uint32_t cpu, const struct record_return *record,
 		   size_t size);

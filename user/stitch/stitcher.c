@@ -62,7 +62,7 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		cpus__waking(stitcher, cpu, body);
 		break;
 	case RECORD_ENTER:
-		calls__enter(stitcher, cpu, record, size);
+		calls__enter(stitcher, cpu, body, size);
 		break;
 	case RECORD_RETURN:
 		calls__return(stitcher, cpu, body, size);
@@ -129,6 +129,8 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		break;
 	case RECORD_CLOCKS:
 		on_clocks(stitcher, body);
+		break;
+	case RECORD_BELL:
 		break;
 	}
 	return stitcher->error;

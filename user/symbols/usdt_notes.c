@@ -21,8 +21,9 @@ static bool parse_note(const char *at, size_t size, uint64_t real_base, struct u
 	for (int i = 0; i < 3; i++) {
 		*strings[i] = at;
 		at = memchr(at, '\0', (size_t)(end - at));
-		if (!at++)
+		if (!at)
 			return false;
+		at++;
 	}
 	/* Prelinking moves the code and leaves the notes as they were. */
 	shift = real_base && addresses[1] ? real_base - addresses[1] : 0;

@@ -1,0 +1,20 @@
+/* Programs that return at once: what any BPF tracer pays before it does anything. */
+#include "vmlinux.h"
+
+#include <bpf/bpf_helpers.h>
+
+char LICENSE[] SEC("license") = "GPL";
+
+#define EMPTY(section, name)    \
+	SEC(section)            \
+	int name(void *context) \
+	{                       \
+		return 0;       \
+	}
+
+EMPTY("tp_btf/sys_enter", syscalls_enter)
+EMPTY("tp_btf/sys_exit", syscalls_exit)
+EMPTY("tp_btf/sched_switch", sched_switch)
+EMPTY("tp_btf/sched_waking", sched_waking)
+EMPTY("uprobe", probe_enter)
+EMPTY("uretprobe", probe_return)

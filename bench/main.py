@@ -1,0 +1,34 @@
+"""Runs the scenarios, and prints the table of docs/performance.md."""
+
+import argparse
+import itertools
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+
+import checks
+import results
+from scenarios import SCENARIOS
+
+NEEDED = ["traced", "traced_probes", "perfetto", checks.JUDGE, "perf", "redis-benchmark"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="make bench BENCH=", description=__doc__)
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("names", nargs="*", help=", ".join(SCENARIOS))
+    options = parser.parse_args()
+    if unknown := set(options.names) - set(SCENARIOS):
+        parser.error(f"there is no scenario {unknown.pop()}")
+    if missing := [name for name in NEEDED if not shutil.which(name)]:
+        sys.exit(f"bench: {', '.join(missing)} must be on PATH; see docs/performance.md")
+    print(results.HEADING, flush=True)
+    for name in options.names or SCENARIOS:
+        with tempfile.TemporaryDirectory(prefix="weft-bench-", dir="/var/tmp") as folder:
+            *_, measures = itertools.islice(SCENARIOS[name](Path(folder)), options.rounds)
+        print("\n".join(measure.row() for measure in measures), flush=True)
+
+
+if __name__ == "__main__":
+    main()
