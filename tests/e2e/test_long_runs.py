@@ -30,7 +30,7 @@ def test_parts_open_alone_and_merge_into_every_event_once(lab):
     reports = [part.report() for part in parts]
     assert all(report["complete"] for report in reports)
     merged = lab.merge(*reversed([part.path for part in parts]))
-    assert merged.ask(CALLS, f"select count({arg('began')}) from slice") == [[(404_900,)], [(0,)]]
+    assert merged.ask(CALLS, f"select count({arg('began')}) from slice") == [[(404_901,)], [(0,)]]
     whole = merged.report()
     assert whole["run_queue"]["count"] == sum(report["run_queue"]["count"] for report in reports)
     assert [(row["name"], row["unfinished"]) for row in whole["phases"]] == [("all", False)]

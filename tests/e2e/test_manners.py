@@ -106,7 +106,7 @@ def test_help_version_and_wrong_usage():
 def test_the_command_keeps_its_streams_and_status(lab):
     trace = lab.record("--", "sh", "-c", "cat; echo err >&2; exit 42", input="in", status=42)
     assert trace.stdout == "in" and trace.stderr.startswith("err\n")
-    assert "ui.perfetto.dev" in trace.stderr and "\r" not in trace.stderr
+    assert "weft open" in trace.stderr and "\r" not in trace.stderr
     lab.record("--", "sh", "-c", "kill -SEGV $$", status=139)
 
 

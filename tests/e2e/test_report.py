@@ -5,9 +5,9 @@ import signal
 
 import pytest
 from harness import WEFT, Trace, by_name, run, workload
+from pytest import approx
 
 pytestmark = pytest.mark.quiet
-from pytest import approx
 
 MIB = 1 << 20
 
