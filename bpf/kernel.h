@@ -123,7 +123,7 @@ static __always_inline __u64 return_address(struct pt_regs *regs)
 {
 	__u64 address = 0;
 
-	bpf_probe_read_user(&address, sizeof(address), (void *)BPF_CORE_READ(regs, sp));
+	bpf_probe_read_user(&address, sizeof(address), (void *)regs->sp);
 	return address;
 }
 

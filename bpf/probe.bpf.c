@@ -123,8 +123,8 @@ static __always_inline void read_frame(struct pt_regs *saved, __u8 roles,
 {
 	__u64 top = 0;
 
-	record->stack_pointer = BPF_CORE_READ(saved, sp);
-	record->result = (__s64)BPF_CORE_READ(saved, RESULT_REGISTER);
+	record->stack_pointer = saved->sp;
+	record->result = (__s64)saved->RESULT_REGISTER;
 	if (roles & SITE_EXIT_RETURNED)
 		record->stack_pointer -= RETURN_POPS;
 	else

@@ -193,6 +193,24 @@ def test_fibers_survive(lab):
     ]
 
 
+@pytest.mark.parametrize("names", [["hop"], ["leave_*"], ["hop", "leave_*"]])
+def test_fibers_with_their_own_switch_survive(lab, names):
+    probes = [word for name in names for word in ("-f", name)]
+    trace = lab.record(*probes, "--", lab.build("own_fibers.c"))
+    assert trace.stdout == "10 turns\n"
+    calls = "select count(*) from slice where category = 'function'"
+    assert trace.rows(calls) == [(20 * len(names),)]
+
+
+def test_functions_that_call_only_each_other_nest(lab):
+    trace = lab.record("-f", "outer@ret", "-f", "inner", "--", lab.build("own_fibers.c"))
+    results = f"select {arg('ret')} from slice where name = 'outer' order by ts"
+    assert trace.ask(NESTING, results) == [
+        [("outer", "inner", 20)],
+        [(4 * turn + 2,) for turn in range(10)],
+    ]
+
+
 def test_go_gets_durations_and_runs_to_its_end(lab):
     probes = ["--syscalls", "none", "-f", "main.serve@arg1,ret", "-f", "main.descend"]
     trace = lab.record(*probes, "--", lab.build("deep.go"))

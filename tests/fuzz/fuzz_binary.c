@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "fuzz.h"
+#include "probes/confinement.h"
 #include "probes/exits.h"
 #include "probes/registers.h"
 #include "symbols/usdt_notes.h"
@@ -23,6 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		struct function_shape shape = { 0 };
 
 		exits__find(binary, &symbols[i], &shape);
+		confinement__holds(binary, &symbols[i]);
 		buffer__free(&shape.exits);
 	}
 	usdt_notes__read(binary, &notes);

@@ -1,4 +1,4 @@
-"""A short seeded run of each target, after the inputs that once broke it.
+"""A short seeded run of each target. The seeds include inputs that once broke one.
 
 FUZZ_SECONDS makes it a long run, which keeps its corpus and anything it finds in build/fuzz.
 """
@@ -9,7 +9,6 @@ import os
 import struct
 import subprocess
 import zlib
-from pathlib import Path
 
 import app_traces
 import judge
@@ -103,8 +102,7 @@ def test_fuzz(tmp_path, name):
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(make_seeds(tmp_path)):
         (corpus / f"seed-{number}").write_bytes(seed)
-    for found in Path(__file__).parent.glob(f"found/{name}-*"):
-        (corpus / found.name).write_bytes(found.read_bytes())
+
     length = [f"-max_total_time={SECONDS}"] if SECONDS else ["-seed=1", "-runs=400"]
     done = subprocess.run(
         [

@@ -1,9 +1,8 @@
 #include "probes/exits.h"
 
 #include "base/util.h"
-#include "probes/instructions.h"
+#include "probes/function_code.h"
 
-#define MAX_FUNCTION_BYTES (4 * MIB)
 #define MAX_FOLLOWED 16
 #define GO_PROLOGUE_LENGTH 6
 
@@ -13,42 +12,6 @@ struct search {
 	const struct symbol *functions[MAX_FOLLOWED];
 	size_t function_count;
 };
-
-static int compare_address(const void *address, const void *instruction)
-{
-	uint64_t left = *(const uint64_t *)address,
-		 right = ((const struct instruction *)instruction)->address;
-
-	return (left > right) - (left < right);
-}
-
-static bool has_instruction_at(const struct buffer *code, uint64_t address)
-{
-	return bsearch(&address, code->data, BUFFER_COUNT(code, struct instruction),
-		       sizeof(struct instruction), compare_address);
-}
-
-/* A jump into the middle of an instruction means that the decoding went astray. */
-static bool decode(struct binary *binary, const struct symbol *function, struct buffer *code)
-{
-	AUTO_FREE uint8_t *bytes = function->size && function->size <= MAX_FUNCTION_BYTES
-					   ? malloc(function->size)
-					   : NULL;
-	uint64_t offset;
-
-	if (!bytes || !binary__offset_of(binary, function->address, &offset) ||
-	    pread(binary->fd, bytes, function->size, (off_t)offset) != (ssize_t)function->size ||
-	    !instructions__decode(bytes, function->size, function->address, code))
-		return false;
-	for (size_t i = 0; i < BUFFER_COUNT(code, struct instruction); i++) {
-		uint64_t target = BUFFER_ITEMS(code, struct instruction)[i].target;
-
-		if (target - function->address < function->size &&
-		    !has_instruction_at(code, target))
-			return false;
-	}
-	return true;
-}
 
 /* Returns whether the code at `target` is, or will be, searched. */
 static bool follow(struct search *search, uint64_t target)
@@ -60,7 +23,7 @@ static bool follow(struct search *search, uint64_t target)
 		if (search->functions[i]->address == function->address)
 			return true;
 	if (!function || search->function_count == MAX_FOLLOWED ||
-	    !decode(search->binary, function, &code))
+	    !function_code__read(search->binary, function, &code))
 		return false;
 	search->functions[search->function_count++] = function;
 	return true;
@@ -72,8 +35,8 @@ static bool note_instruction(struct search *search, const struct instruction *in
 	struct function_exit exit = { instruction->address,
 				      instruction->kind != INSTRUCTION_RETURN };
 
-	shape->makes_calls |= instruction->kind == INSTRUCTION_CALL;
-	if (instruction->kind == INSTRUCTION_OTHER || instruction->kind == INSTRUCTION_CALL)
+	if (instruction->kind == INSTRUCTION_OTHER || instruction->kind == INSTRUCTION_CALL ||
+	    instruction->kind == INSTRUCTION_STACK_SWITCH)
 		return true;
 	shape->reenters |= instruction->target == shape->entry;
 	if (instruction->target &&
@@ -109,8 +72,7 @@ bool exits__find(struct binary *binary, const struct symbol *function, struct fu
 	for (size_t i = 0; i < search.function_count; i++) {
 		CLEANUP(buffer__free) struct buffer code = { 0 };
 
-		shape->makes_calls |= i > 0;
-		if (!decode(binary, search.functions[i], &code))
+		if (!function_code__read(binary, search.functions[i], &code))
 			return false;
 		if (i == 0 && binary__traits(binary).is_go)
 			skip_go_prologue(&code, shape);
@@ -119,12 +81,4 @@ bool exits__find(struct binary *binary, const struct symbol *function, struct fu
 				return false;
 	}
 	return true;
-}
-
-bool exits__is_instruction_start(struct binary *binary, const struct symbol *function,
-				 uint64_t address)
-{
-	CLEANUP(buffer__free) struct buffer code = { 0 };
-
-	return decode(binary, function, &code) && has_instruction_at(&code, address);
 }

@@ -16,7 +16,6 @@ struct function_exit {
 struct function_shape {
 	uint64_t entry;
 	bool reenters;
-	bool makes_calls; /* syscalls and tail calls too */
 	bool jumps_to_other_file, jumps_through_pointer;
 	struct buffer exits;
 };
@@ -24,7 +23,3 @@ struct function_shape {
 /* Follows tail calls within the file. Returns false if the function's code is not understood. */
 bool exits__find(struct binary *binary, const struct symbol *function,
 		 struct function_shape *shape);
-
-/* A probe anywhere else would corrupt the program. */
-bool exits__is_instruction_start(struct binary *binary, const struct symbol *function,
-				 uint64_t address);

@@ -1,4 +1,4 @@
-/* Splits machine code into instructions, as far as finding a function's exits needs. */
+/* Splits machine code into instructions, as far as following its flow needs. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,17 +7,19 @@
 
 enum instruction_kind {
 	INSTRUCTION_OTHER,
-	INSTRUCTION_CALL,
+	INSTRUCTION_CALL, /* or a syscall */
 	INSTRUCTION_RETURN,
 	INSTRUCTION_JUMP,
 	INSTRUCTION_BRANCH,
 	INSTRUCTION_STACK_CHECK_BRANCH, /* taken if lower or the same, as in Go's prologue */
 	INSTRUCTION_INDIRECT_JUMP,	/* other than through a switch statement's table */
+	INSTRUCTION_STACK_SWITCH, /* sets the stack pointer, other than from itself or the frame */
 };
 
 struct instruction {
 	uint64_t address, target;
 	enum instruction_kind kind;
+	uint64_t callee; /* of a direct call */
 };
 
 /* Appends a struct instruction for each. Returns false unless the code is instructions throughout.

@@ -5,7 +5,9 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "probes/confinement.h"
 #include "probes/exits.h"
+#include "probes/function_code.h"
 #include "probes/planning.h"
 #include "probes/registers.h"
 #include "symbols/demangle.h"
@@ -18,9 +20,10 @@ enum method {
 
 /*
  * A return probe is used only where nothing is seen to throw or switch stacks: as the last resort,
- * or for its one trap less in a function that runs no other code.
+ * or for its one trap less in a function that runs no unknown code.
  */
-static enum method choose_method(struct plan_request *request, const char *name, bool understood,
+static enum method choose_method(struct plan_request *request, const struct symbol *function,
+				 const char *name, bool understood,
 				 const struct function_shape *shape)
 {
 	bool is_safe = request->plan->targets_keep_their_stacks &&
@@ -32,7 +35,8 @@ static enum method choose_method(struct plan_request *request, const char *name,
 		return BY_RETURN_PROBE;
 	if (is_safe && (!understood || shape->jumps_to_other_file || shape->jumps_through_pointer))
 		return BY_RETURN_PROBE;
-	if (is_safe && !shape->makes_calls && !shape->reenters && !request->plan->samples_stacks)
+	if (is_safe && !shape->reenters && !request->plan->samples_stacks &&
+	    confinement__holds(request->binary, function))
 		return BY_RETURN_PROBE;
 	if (understood)
 		return BY_EXIT_INSTRUCTIONS;
@@ -121,7 +125,7 @@ static int add_function(struct plan_request *request, const struct symbol *funct
 		error = add_probe(request, name, &shape, BY_ENTRY_ONLY);
 	else if (!plan__is_taken(request, shape.entry))
 		error = add_probe(request, name, &shape,
-				  choose_method(request, name, understood, &shape));
+				  choose_method(request, function, name, understood, &shape));
 	buffer__free(&shape.exits);
 	return error;
 }
@@ -135,7 +139,7 @@ static int add_place(struct plan_request *request, uint64_t address)
 	request->matches++;
 	if (function && function->address == address)
 		return add_function(request, function, name);
-	if (!function || !exits__is_instruction_start(request->binary, function, address))
+	if (!function || !function_code__starts_instruction(request->binary, function, address))
 		return log__fail(EINVAL,
 				 "-f %s: no instruction of a known function starts there in %s",
 				 request->spec->text, request->binary->path);

@@ -1,0 +1,10 @@
+/* Tells whether all that runs during a call of a function can be seen in its file. */
+#pragma once
+
+#include "symbols/binary.h"
+
+/*
+ * True if it makes no tail call, and neither it nor anything that it calls makes a syscall, goes
+ * through a pointer or to another file, recurses or switches stacks. Such a call always returns.
+ */
+bool confinement__holds(struct binary *binary, const struct symbol *function);
