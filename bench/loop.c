@@ -1,4 +1,5 @@
-/* `loop getppid|ping-pong|leaf|caller COUNT` waits for a line, and prints the nanoseconds it took.
+/*
+ * `loop getppid|ping-pong|leaf|caller COUNT` waits for a line, and prints the nanoseconds it took.
  */
 #include "base/clock.h"
 #include "workload.h"

@@ -52,7 +52,8 @@ int list_tasks(struct bpf_iter__task *context)
 	stored = marks_of(task->pid);
 	if (!stored || !recording)
 		return 0;
-	/* The time comes first: once the marks are set, other CPUs send records that need this one.
+	/*
+	 * The time comes first: once the marks are set, other CPUs send records that need this one.
 	 */
 	record.head.ts = bpf_ktime_get_boot_ns();
 	before = *stored;

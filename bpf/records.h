@@ -76,6 +76,7 @@ enum record_loss {
 	RECORD_LOSS_IRQS,
 	RECORD_LOSS_RETURNS, /* the call's entry is what counts it as recorded or lost */
 	RECORD_LOSS_KINDS,
+	RECORD_LOSS_UNCOUNTED = RECORD_LOSS_KINDS,
 };
 
 enum slot_writer {
@@ -229,7 +230,7 @@ struct record_task {
 	__u32 visible_tid; /* the visible ids are those of weft's PID namespace */
 	__u32 visible_pid;
 	__u32 visible_ppid;
-	__u32 kernel_pid;
+	__u32 padding;
 	__u32 creator_tid;
 	__u32 uid;
 	__u32 nested_tids[MAX_NESTED_IDS]; /* in the namespaces below weft's, ending at 0 */

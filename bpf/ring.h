@@ -13,7 +13,8 @@ static __always_inline struct cpu_state *this_cpu_state(void)
 /* The collector also reads gap_start, so it learns of a gap that no record follows. */
 static __always_inline void count_loss(struct cpu_state *state, enum record_loss kind, __u64 ts)
 {
-	__sync_fetch_and_add(&state->lost[kind], 1);
+	if (kind != RECORD_LOSS_UNCOUNTED)
+		__sync_fetch_and_add(&state->lost[kind], 1);
 	if (!state->gap_start)
 		state->gap_start = ts;
 }

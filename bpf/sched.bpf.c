@@ -13,13 +13,15 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	struct record_switch record = { .head.type = RECORD_SWITCH, .syscall_nr = NO_SYSCALL };
 	__u32 prev_marks = track(prev);
 	__u32 next_marks = track(next);
-	/* The collector forgets a task, even one that it knows only as a waker, at its last switch.
+	/*
+	 * The collector forgets a task, even one that it knows only as a waker, at its last switch.
 	 */
 	bool prev_matters =
 		(prev_marks & MARK_TRACED) || ((prev_marks & MARK_DESCRIBED) && prev->exit_state);
 	__u32 state;
 
-	/* A dead task may have lost its marks along with its tid, and still has to leave the CPU.
+	/*
+	 * A dead task may have lost its marks along with its tid, and still has to leave the CPU.
 	 */
 	if (!prev_matters && !(next_marks & MARK_TRACED) && !(prev->exit_state && !prev_marks) &&
 	    !(settings.target == TARGET_NODE && recording))

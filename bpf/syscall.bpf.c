@@ -74,7 +74,6 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 	record.head = (struct record){
 		.type = RECORD_ENTER,
 		.flags = compat ? CALL_COMPAT : 0,
-
 		.tid = tid,
 	};
 	record.args.nr = (__s32)id;
@@ -151,7 +150,8 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 		__u64 task = bpf_get_current_task();
 		struct held_call *held = bpf_map_lookup_elem(&held_calls, &task);
 
-		/* Without one, the call began before recording, and a census may have reported it.
+		/*
+		 * Without one, the call began before recording, and a census may have reported it.
 		 */
 		if (held) {
 			send_if_slow(&record, held, path_is_gone);

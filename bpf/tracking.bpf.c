@@ -101,7 +101,9 @@ __noinline __u32 describe_task(__u64 address, __u32 origin, __u32 creator_tid)
 		return 0;
 	read_identity(task, *marks, &record);
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (ring_send(&record.head, sizeof(record), RECORD_LOSS_TASKS))
+	/* After a loss it is tried again before each record, and those tries are no new losses. */
+	if (ring_send(&record.head, sizeof(record),
+		      *marks & MARK_MISSED ? RECORD_LOSS_UNCOUNTED : RECORD_LOSS_TASKS))
 		*marks = (*marks & ~MARK_MISSED) | MARK_DESCRIBED;
 	return *marks;
 }

@@ -1,4 +1,5 @@
-/* Prints a trace's header and events as weft's reader gives them, for what Perfetto does not show.
+/*
+ * Prints a trace's header and events as weft's reader gives them, for what Perfetto does not show.
  */
 #include <fcntl.h>
 #include <inttypes.h>

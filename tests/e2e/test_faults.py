@@ -1,5 +1,6 @@
 """What goes wrong around a recording. test_stopping.py has the full disk and the closed pipe."""
 
+import itertools
 import os
 import random
 import re
@@ -10,7 +11,19 @@ from pathlib import Path
 
 import judge
 import pytest
-from harness import THREAD_SLICES, WEFT, Trace, arg, freeze, go, run, wait_until, workload
+from harness import (
+    SYNC_MARKER,
+    THREAD_SLICES,
+    WEFT,
+    Trace,
+    arg,
+    by_name,
+    freeze,
+    go,
+    run,
+    wait_until,
+    workload,
+)
 
 CALLS = "select count(*) from slice where name = 'sys_getppid'"
 LOSS = ["ftrace_cpu_has_data_loss"]
@@ -54,6 +67,15 @@ def test_kill_at_a_random_moment(lab, options):
     assert sum(file.value(CALLS) for file in files[-2:]) > 0
     recorded = lab.merge(*(file.path for file in files)).value(CALLS)
     assert recorded >= sum(ts < killed_at - 1e9 for ts in times()) > 0
+
+
+def test_a_long_minimum_duration_does_not_hold_the_file_back(lab):
+    weft = lab.start("--min-duration", "1h", "--", "sleep", "100")
+    wait_until(lambda: Trace(lab.path).report()["threads"], "the first chunk")
+    weft.kill()
+    assert Trace(lab.path).rows(
+        "select distinct name from sched join thread using (utid) where tid"
+    ) == [("sleep",)]
 
 
 def test_a_write_error_is_named_and_the_command_finishes(lab):
@@ -101,6 +123,7 @@ def test_with_a_stopped_collector_each_kind_adds_up(lab):
     )
     assert 0 < spans < 600 == spans + trace.printed_loss("probes")
     assert calls + trace.printed_loss("syscalls") == 5000 + 600
+    assert trace.printed_loss("tasks") < 30
 
 
 def test_ten_thousand_live_threads(lab):
@@ -148,13 +171,31 @@ def test_two_wefts_that_watch_each_other_do_not_feed_an_endless_stream(lab):
     assert outer.value(own) == 0
 
 
-def test_a_corrupt_chunk_costs_only_itself(lab):
+@pytest.mark.parametrize("where", ["the chunk with the names", "the middle"])
+def test_a_corrupt_chunk_costs_only_itself(lab, where):
     trace = lab.record("--", workload("burst"), "getppid", 100_000)
-    damaged = bytearray(trace.path.read_bytes())
-    damaged[len(damaged) // 2] ^= 0x55
-    repaired = lab.convert(lab.write("damaged.pftrace", bytes(damaged)))
+    content = bytearray(trace.path.read_bytes())
+    chunks = [found.start() for found in re.finditer(re.escape(SYNC_MARKER), content)]
+    spans = [span for span in itertools.pairwise(chunks) if span[1] - span[0] > 2000]
+    for start, end in (
+        [spans[len(spans) // 2]]
+        if where == "the middle"
+        else itertools.pairwise(chunk for chunk in chunks if chunk <= spans[0][1])
+    ):
+        content[end - 10] ^= 0x55
+        assert end - start > 50
+    damaged = Trace(lab.write("damaged.pftrace", bytes(content)))
+    repaired = lab.convert(damaged.path)
     assert re.search(r"damaged at byte \d+; the chunk there is left out", repaired.stderr)
-    assert 80_000 < repaired.value(CALLS, allow=["misplaced_end_event"]) < 100_000
+    gaps = "select count(*) from slice where name = 'Lost events' and dur > 0"
+    [(calls,)], [(gap_count,)] = repaired.ask(CALLS, gaps, allow=LOSS)
+    assert 80_000 < calls < 100_000 and gap_count == 1
+    for report in (damaged.report(), repaired.report()):
+        assert abs(by_name(report["syscalls"])["getppid"]["count"] - calls) <= 1
+        [thread] = report["threads"]
+        assert thread["name"] == ("burst" if where == "the middle" else "(name lost)")
+        assert report["has_uncounted_loss"]
+    assert not trace.report()["has_uncounted_loss"]
 
 
 def test_a_file_that_expands_without_end_is_refused_under_a_memory_cap(lab):

@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import THREAD_SLICES, WEFT, arg, by_name, go, wait_until, workload
+from harness import THREAD_SLICES, WEFT, arg, by_name, freeze, go, run, wait_until, workload
 
 CALLS = "select count(*) from slice where name = 'sys_getppid'"
 LENGTH = "select dur from slice where name = 'Recording'"
@@ -45,6 +45,42 @@ def test_time_rotates_an_idle_recording_and_keep_drops_the_oldest(lab):
     assert lab.parts()[0].rows(f"select thread.name, slice.name from {THREAD_SLICES}") == [
         ("burst", "sys_read")
     ]
+
+
+def test_an_earlier_runs_parts_all_become_old(lab):
+    lab.record("--rotate-time", "100ms", "--", "sleep", "0.8")
+    earlier = [part.path.name for part in lab.parts()]
+    bystander = lab.write("test.0002.pftrace.notes", "mine")
+    lab.record("--rotate-time", "1h", "--", "true")
+    assert len(earlier) > 2 and len(lab.parts()) == 1 and bystander.exists()
+    assert sorted(path.stem for path in lab.folder.glob("*.old")) == earlier
+
+
+@pytest.mark.parametrize("mode", ["--rotate-size 200K", "--flight 1h --trigger wait4=1ms"])
+def test_a_file_that_fails_on_a_full_disk_displaces_no_whole_one(lab, mode):
+    (lab.folder / "small").mkdir()
+    job = f"{workload('burst')} getppid 100000"
+    ask = "sleep 2; " if "flight" in mode else ""
+    script = f"""mount -t tmpfs -o size=330k none small
+        {WEFT} record {mode} --keep 1 -o small/test -- sh -c '{job}; {ask}{job}; {job}; {job}'
+        echo $?; cp small/* ."""
+    done = run("unshare", "-m", "sh", "-c", script, cwd=lab.folder)
+    assert done.stdout == "125\n" and "No space left on device" in done.stderr
+    whole, failed = lab.parts()
+    assert whole.is_complete() and whole.value(CALLS) > 0 and not failed.is_complete()
+
+
+def test_a_part_that_ends_in_a_gap_says_so(lab):
+    burst = lab.spawn_ready(workload("burst"), "getppid", 50_000, "wait")
+    weft = lab.start("-p", burst.pid, "--rotate-time", "100ms", "--buffer-size", "16K")
+    freeze(weft)
+    go(burst)
+    time.sleep(0.3)
+    weft.send_signal(signal.SIGCONT)
+    wait_until(lambda: any(part.report()["has_uncounted_loss"] for part in lab.parts()), "it")
+    lost = lab.finish(weft, signal.SIGINT).printed_loss("syscalls")
+    whole = lab.merge(*(part.path for part in lab.parts())).report()
+    assert whole["lost"]["syscalls"] == lost > 0 and not whole["has_uncounted_loss"]
 
 
 def test_late_begins_stay_whole_across_parts(lab):
@@ -112,6 +148,15 @@ def test_a_trigger_fires_on_what_never_returns(lab, options, name):
     assert lab.parts()[0].value(open_for) >= 0.7e9
 
 
+def test_a_dump_does_not_wait_until_its_cause_is_pushed_out(lab):
+    script = f"sleep 0.1; sleep 1.3; sleep 0.33; {workload('burst')} getppid 1500000"
+    options = ["--flight", "1h", "--flight-size", "1M", "--trigger", "clock_nanosleep=50ms"]
+    lab.record(*options, "--", "sh", "-c", script)
+    slow = f"""select distinct process.cmdline from {THREAD_SLICES} join process using (upid)
+        where slice.name = 'sys_clock_nanosleep'"""
+    assert ("sleep 0.33",) in lab.parts()[1].rows(slow, allow=["ftrace_cpu_has_data_loss"])
+
+
 def test_a_trigger_that_is_not_reached_stays_quiet(lab):
     options = ["--flight", "5s", "--trigger", "clock_nanosleep=1m", "--trigger", "typo=1ms"]
     said = lab.record(*options, "--", "sleep", "0.3").stderr
@@ -144,6 +189,7 @@ def test_the_flight_recorders_memory_is_bounded(lab):
         ("--flight 1s --rotate-time 1s", "nothing to rotate"),
         ("--rotate-size 1K", "under 64"),
         ("--flight 1s -o -", "need a name"),
+        ("--rotate-time 1s -o ./", "not only a folder"),
         ("--flight 1s -o none/t", "none/t.0001.pftrace"),
     ],
 )

@@ -78,7 +78,7 @@ def test_a_trace_too_big_for_the_viewer_is_warned_of_while_recording(lab):
 
 
 def test_dead_tasks_are_forgotten(lab):
-    def heap_after(count):
+    def memory_after(count):
         brood = lab.spawn_ready(workload("brood"), count, "wait")
         weft = lab.start("-p", brood.pid, "--syscalls", "getppid")
         go(brood)
@@ -87,6 +87,7 @@ def test_dead_tasks_are_forgotten(lab):
         assert f"{count + 1:,} processes" in trace.stderr and " 0 lost" in trace.stderr, (
             trace.stderr
         )
-        return int(status.split("RssAnon:")[1].split()[0])
+        return [int(status.split(key)[1].split()[0]) for key in ("RssAnon:", "VmHWM:")]
 
-    assert heap_after(100000) < heap_after(10000) + 8 * 1024
+    (heap, peak), (heap_of_few, peak_of_few) = memory_after(100000), memory_after(10000)
+    assert heap < heap_of_few + 8 * 1024 and peak < 1.25 * peak_of_few

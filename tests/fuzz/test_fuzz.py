@@ -13,10 +13,10 @@ import zlib
 import app_traces
 import judge
 import pytest
-from harness import BUILD, run, weft
+from harness import BUILD, SYNC_MARKER, run, weft
 
 FIXTURES = judge.ROOT / "tests/fixtures"
-SYNC_MARKER = bytes.fromhex("82477a76b28d42ba81dc33326d57a079")
+
 SECONDS = os.environ.get("FUZZ_SECONDS")
 
 

@@ -16,6 +16,7 @@ BUILD = judge.ROOT / "build"
 WEFT = Path(os.environ.get("WEFT", BUILD / "weft"))
 TIMEOUT = 300
 
+SYNC_MARKER = bytes.fromhex("82477a76b28d42ba81dc33326d57a079")
 THREAD_SLICES = """slice join thread_track on track_id = thread_track.id
     join thread using (utid)"""
 

@@ -87,7 +87,8 @@ static void an_hour_of_readings_keeps_its_rates(void **state)
 
 static const struct name whole = { .text = WHOLE_RECORDING };
 
-/* Each run is one thread that runs for 500 and waits in `part` for the rest, and one that sleeps.
+/*
+ * Each run is one thread that runs for 500 and waits in `part` for the rest, and one that sleeps.
  */
 static struct change judge(const uint64_t *base, const uint64_t *later, size_t runs, enum part part)
 {

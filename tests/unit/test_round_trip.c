@@ -94,7 +94,14 @@ static void discard(struct recording *recording)
 	close(recording->fd);
 }
 
-/* Checks the order, and that nothing is read that was not written. Returns how much was read. */
+static bool marks_a_gap(const char *line)
+{
+	return strstr(line, "\tgap_") || strstr(line, "events lost") ||
+	       strstr(line, "(name lost)") || strstr(line, "vacancy=2");
+}
+
+/* Checks the order, and that only a gap is made up. Returns how much of what was written it read.
+ */
 static size_t read_back(const struct recording *recording, struct file_damage *damage)
 {
 	struct names *names = names__create();
@@ -102,7 +109,7 @@ static size_t read_back(const struct recording *recording, struct file_damage *d
 	const struct event *event;
 	struct lines read;
 	uint64_t last_ts = 0;
-	size_t count, at = 0;
+	size_t count = 0, at = 0;
 	int result;
 
 	lseek(recording->fd, 0, SEEK_SET);
@@ -118,15 +125,17 @@ static size_t read_back(const struct recording *recording, struct file_damage *d
 	trace_reader__close(reader);
 	names__destroy(names);
 	close_lines(&read);
-	count = count_lines(&read);
-	for (size_t i = 0; i < count; i++, at++) {
+	for (size_t i = 0; i < count_lines(&read); i++) {
 		char **written = BUFFER_ITEMS(&recording->written.sorted, char *);
 		const char *line = BUFFER_ITEMS(&read.sorted, char *)[i];
 
 		while (at + 1 < count_lines(&recording->written) && strcmp(written[at], line) < 0)
 			at++;
 		assert_true(at < count_lines(&recording->written));
-		assert_string_equal(written[at], line);
+		if (damage->bad_chunks && strcmp(written[at], line) != 0 && marks_a_gap(line))
+			continue;
+		assert_string_equal(written[at++], line);
+		count++;
 	}
 	free_lines(&read);
 	return count;

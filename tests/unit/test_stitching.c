@@ -32,7 +32,7 @@ static bool is_running(const struct checker *checker, uint32_t tid)
 
 static void check_time(struct checker *checker, const struct event *event)
 {
-	assert_true(event->ts > checker->watermark);
+	assert_true(event->ts + (event->kind == EVENT_WATERMARK) > checker->watermark);
 	if (event->kind == EVENT_WATERMARK) {
 		checker->watermark = event->ts;
 	} else if (event->ts > checker->last_ts) {

@@ -1,4 +1,5 @@
-/* `resources FILE`: back-to-back phases that send 200 MiB, write 128 MiB and touch 100,000 pages.
+/*
+ * `resources FILE`: back-to-back phases that send 200 MiB, write 128 MiB and touch 100,000 pages.
  */
 #include <netinet/in.h>
 #include <sys/mman.h>

@@ -108,6 +108,18 @@ static void on_sample(struct analysis *analysis, const struct event *event)
 					       program, event->sample));
 }
 
+static void on_gap_end(struct analysis *analysis, const uint64_t *lost)
+{
+	uint64_t before = analysis->host->lost_events;
+
+	analysis->open_gaps -= analysis->open_gaps > 0;
+	for (int kind = 0; kind < LOSS_KINDS; kind++) {
+		analysis->report->lost[kind] += lost[kind];
+		analysis->host->lost_events += lost[kind];
+	}
+	analysis->report->has_uncounted_loss |= analysis->host->lost_events == before;
+}
+
 static int consume(void *context, const struct event *event)
 {
 	struct analysis *analysis = &((struct analyser *)context)->hosts[event->host];
@@ -157,11 +169,7 @@ static int consume(void *context, const struct event *event)
 		analysis->open_gaps++;
 		break;
 	case EVENT_GAP_END:
-		analysis->open_gaps -= analysis->open_gaps > 0;
-		for (int kind = 0; kind < LOSS_KINDS; kind++) {
-			analysis->report->lost[kind] += event->lost[kind];
-			analysis->host->lost_events += event->lost[kind];
-		}
+		on_gap_end(analysis, event->lost);
 		break;
 	case EVENT_APP_TRACK:
 		durations__app_track(analysis, event->track);
@@ -210,6 +218,7 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 		durations__finish(analysis);
 		phases__finish(analysis);
 		rows__end_all(analysis);
+		report->has_uncounted_loss |= analysis->open_gaps > 0;
 		report->end_ns = MAX(report->end_ns, analysis->now);
 		error = error ? error : analysis->error;
 	}

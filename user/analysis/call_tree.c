@@ -35,7 +35,6 @@ int call_tree__add(struct call_tree *tree, const struct name *program, const str
 		at = (uint32_t)child;
 		node_at(tree, at)->total_ns += sample->weight_ns;
 	}
-	node_at(tree, at)->self_ns += sample->weight_ns;
 	return 0;
 }
 

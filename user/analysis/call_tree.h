@@ -9,7 +9,7 @@
 struct call_node {
 	const struct name *function;
 	uint32_t parent;
-	uint64_t total_ns, self_ns;
+	uint64_t total_ns;
 };
 
 struct call_tree {

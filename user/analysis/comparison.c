@@ -105,7 +105,8 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 		return log__out_of_memory();
 	comparison->runs[side]++;
 	comparison->lost_events += report__total_lost(report);
-	comparison->incomplete_runs += !report->is_complete || report->damaged_chunks;
+	comparison->incomplete_runs +=
+		!report->is_complete || report->damaged_chunks || report->has_uncounted_loss;
 	error = add_phases(comparison, side, report, &report->whole, &report->phase_totals, NULL);
 	for (const struct host_report *host = report->hosts;
 	     host < report->hosts + report->host_count; host++) {

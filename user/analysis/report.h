@@ -168,6 +168,7 @@ struct report {
 	struct names *names;
 	const char *only_phase; /* or NULL */
 	bool is_complete, has_sched;
+	bool has_uncounted_loss; /* a gap that outlasts the trace, or that a damaged chunk left */
 	uint64_t damaged_chunks;
 	uint64_t end_ns;
 	uint64_t lost[LOSS_KINDS];

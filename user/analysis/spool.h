@@ -18,7 +18,8 @@ struct spool {
 int spool__put(struct spool *spool, uint64_t index, const void *row);
 int spool__get(const struct spool *spool, uint64_t index, void *row);
 
-/* Fills `rows` with up to `limit` of the heaviest, heaviest first. A weight of 0 leaves a row out.
+/*
+ * Fills `rows` with up to `limit` of the heaviest, heaviest first. A weight of 0 leaves a row out.
  */
 int spool__top(const struct spool *spool, uint64_t (*weigh)(const void *row), size_t limit,
 	       struct buffer *rows);

@@ -63,7 +63,8 @@ void *idmap__remove(struct idmap *map, uint64_t key)
 	if (!value)
 		return NULL;
 	hole = (size_t)(slot_for(map, key) - map->slots);
-	/* Later entries of the run move back, so that no tombstones pile up as tasks come and go.
+	/*
+	 * Later entries of the run move back, so that no tombstones pile up as tasks come and go.
 	 */
 	for (size_t i = (hole + 1) & mask; map->slots[i].value; i = (i + 1) & mask) {
 		if (((i - idmap__home(map, map->slots[i].key)) & mask) >= ((i - hole) & mask)) {

@@ -69,8 +69,8 @@ static int deliver_surveys(struct collector *collector)
 }
 
 /*
- * Every mapping up to the rings' watermark is
- * in perf's rings by now, so they are fetched between learning that time and merging up to it.
+ * Every mapping up to the rings' watermark is in perf's rings by now, so they are fetched between
+ * learning that time and merging up to it.
  */
 static int fetch_mappings(struct collector *collector)
 {

@@ -77,8 +77,7 @@ static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t 
 	return deliver_open_gap(config->merger, cpu, gap_start, now);
 }
 
-/* Returns 1 if slots are left. It takes at most one round of them, so that other CPUs get a turn.
- */
+/* Returns 1 if slots are left. It takes only its share, so that other CPUs get a turn. */
 static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t now)
 {
 	volatile struct cpu_state *state = &config->cpu_states[cpu];

@@ -1,4 +1,5 @@
-/* The thread that reads the node's metrics, each interval and at once when a phase begins or ends.
+/*
+ * The thread that reads the node's metrics, each interval and at once when a phase begins or ends.
  */
 #pragma once
 

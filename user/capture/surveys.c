@@ -23,7 +23,8 @@ static int frame_head(struct buffer *frames, enum record_type type, int64_t cloc
 	return merger__frame(frames, &record, sizeof(record));
 }
 
-/* Returns the size with its NUL, or 0. It is read in two parts, since the next page may be absent.
+/*
+ * Returns the size with its NUL, or 0. It is read in two parts, since the next page may be absent.
  */
 static size_t read_path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
 {

@@ -307,6 +307,7 @@ static int complete_destination(struct destination_options *options, const char 
 
 static int complete(struct record_options *options)
 {
+	const struct buffer *triggers = &options->destination.triggers;
 	bool whole_node = options->capture.target == TARGET_NODE;
 
 	if (options->capture.target == TARGET_COMMAND && !options->command)
@@ -324,6 +325,11 @@ static int complete(struct record_options *options)
 	if (whole_node && !options->capture.inherit)
 		return log__fail(EINVAL,
 				 "--no-inherit cannot narrow -a, which traces every process");
+	for (size_t i = 0; i < BUFFER_COUNT(triggers, struct trigger); i++)
+		if (BUFFER_ITEMS(triggers, struct trigger)[i].ns < options->capture.min_duration_ns)
+			log__warn("--trigger %s cannot see calls that are shorter than "
+				  "--min-duration",
+				  BUFFER_ITEMS(triggers, struct trigger)[i].pattern);
 	return options->syscalls[0] ? 0 : set_syscalls(options, whole_node ? "none" : "all");
 }
 

@@ -70,7 +70,7 @@ void chrome_file__close(struct chrome_file *file)
 		gzclose(file->file);
 }
 
-void chrome_file__time(struct chrome_file *file, const char *key, uint64_t ns)
+static void write_time(struct chrome_file *file, const char *key, uint64_t ns)
 {
 	char text[32];
 
@@ -87,7 +87,7 @@ void chrome_file__begin(struct chrome_file *file, const char *phase, struct chro
 	json__integer(&file->json, "pid", row.pid);
 	json__integer(&file->json, "tid", row.tid);
 	if (*phase != 'M')
-		chrome_file__time(file, "ts", ts - MIN(ts, file->base_ns));
+		write_time(file, "ts", ts - MIN(ts, file->base_ns));
 	if (name)
 		json__text(&file->json, "name", name);
 }

@@ -27,8 +27,6 @@ void chrome_file__begin(struct chrome_file *file, const char *phase, struct chro
 			uint64_t ts, const char *name);
 void chrome_file__end(struct chrome_file *file);
 
-void chrome_file__time(struct chrome_file *file, const char *key, uint64_t ns);
-
 /* `what` is process_name or thread_name. */
 void chrome_file__name(struct chrome_file *file, const char *what, struct chrome_row row,
 		       const char *name);

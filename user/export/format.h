@@ -13,7 +13,8 @@ struct export_target {
 };
 
 struct export_format {
-	/* Sets the sink's context, to be destroyed either way. `headers` last until the last event.
+	/*
+	 * Sets the sink's context, to be destroyed either way. `headers` last until the last event.
 	 */
 	int (*create)(const struct export_target *target, const struct trace_header *headers,
 		      struct sink *sink);

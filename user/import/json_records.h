@@ -35,6 +35,7 @@ int json_records__read(struct stream *stream, json_record_taker *take, void *con
 /* The text of a field that is not null, or NULL. */
 const char *json_record__get(const struct json_record *record, const char *key);
 
-/* A decimal number times `scale`, exactly, rounded to the nearest. False if it is none or too big.
+/*
+ * A decimal number times `scale`, exactly, rounded to the nearest. False if it is none or too big.
  */
 bool json_number__scale(const char *text, int64_t scale, int64_t *value);

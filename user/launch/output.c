@@ -167,6 +167,26 @@ int output__commit(struct output *output)
 	return output->temporary[0] ? account__act(output->owner, commit_as_owner, output) : 0;
 }
 
+static bool is_writable_file(const char *path)
+{
+	AUTO_CLOSE int fd = -1;
+	struct stat file;
+
+	if (lstat(path, &file) == 0 && S_ISREG(file.st_mode))
+		fd = open(path, O_WRONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	return fd >= 0;
+}
+
+bool output__set_aside(const char *path)
+{
+	char old[PATH_MAX + sizeof(OLD_SUFFIX)];
+	struct stat file;
+
+	snprintf(old, sizeof(old), "%s" OLD_SUFFIX, path);
+	return is_writable_file(path) && (lstat(old, &file) || is_writable_file(old)) &&
+	       rename(path, old) == 0;
+}
+
 static int remove_as_owner(void *path)
 {
 	return unlink(path);

@@ -27,5 +27,8 @@ int output__open_file(struct output *output, const char *path, const struct acco
 /* Moves the file into place, and an earlier one to PATH.old. */
 int output__commit(struct output *output);
 
+/* Renames a file to PATH.old, quietly, if the rights in force allow writing both. */
+bool output__set_aside(const char *path);
+
 /* Removes a file that was never committed. Reports what a network file system tells only now. */
 int output__close(struct output *output);

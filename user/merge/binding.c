@@ -87,7 +87,8 @@ uint32_t binding__count_matches(const struct host *host, const struct app_trace 
 	return count;
 }
 
-/* A task that was not recorded keeps its id if nothing else has it. Otherwise it is only a track.
+/*
+ * A task that was not recorded keeps its id if nothing else has it. Otherwise it is only a track.
  */
 int binding__bind(struct host *host, struct app_trace *trace)
 {

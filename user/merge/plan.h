@@ -85,7 +85,8 @@ int placement__run(struct timeline *timeline);
 /* neighbours.c */
 void neighbours__find(struct timeline *timeline);
 int neighbours__note(struct timeline *timeline, uint16_t host, const struct event *event);
-/* Returns 1 for a mark that belongs to another host. `lanes` is the recording's, and starts empty.
+/*
+ * Returns 1 for a mark that belongs to another host. `lanes` is the recording's, and starts empty.
  */
 int neighbours__is_overheard(const struct timeline *timeline, uint16_t host,
 			     const struct event *event, struct idmap *lanes);

@@ -7,8 +7,8 @@
 /* A file or a folder, and what the user said of it. */
 struct input {
 	const char *path;
-	int fd; /* if above 0, the file to read, which the caller keeps; `path` then only names it
-		 */
+	/* If above 0, the file to read, which the caller keeps; `path` then only names it. */
+	int fd;
 	int64_t shift_ns;
 	int64_t unit_ns; /* 0 for microseconds */
 	enum app_clock clock;
@@ -19,7 +19,8 @@ extern const char *const app_clock_names[APP_CLOCKS];
 
 struct timeline;
 
-/* Reads what is needed to line the inputs up. `output` is left out of any folder, and may be NULL.
+/*
+ * Reads what is needed to line the inputs up. `output` is left out of any folder, and may be NULL.
  */
 int timeline__open(const struct input *inputs, size_t count, const char *output,
 		   struct timeline **timeline);

@@ -1,4 +1,5 @@
-/* The memory and disk I/O of a changing set of processes, as one total. A zeroed struct is ready.
+/*
+ * The memory and disk I/O of a changing set of processes, as one total. A zeroed struct is ready.
  */
 #pragma once
 

@@ -8,7 +8,7 @@
  *
  * Events come in time order, with one exception: capture delivers the begin of a slice late when
  * it had to wait to see that the slice was long enough. A watermark promises that nothing as
- * old as it will follow. The reader uses watermarks to deliver everything in order.
+ * old as it will follow, and may repeat. The reader uses watermarks to deliver everything in order.
  */
 #pragma once
 
@@ -169,7 +169,6 @@ struct thread_info {
 	uint32_t kernel_tid; /* in the first PID namespace */
 	uint64_t start_ns;
 	struct nested_ids nested;
-
 	char name[THREAD_NAME_SIZE];
 };
 
@@ -220,8 +219,8 @@ struct event {
 				uint64_t cut_ns; /* of an end: if not 0, unknown since this time */
 			};
 			const struct arg *args;
-			uint32_t flow; /* if not 0, links it to the last slice that had this number
-					*/
+			/* If not 0, links it to the last slice that had this number. */
+			uint32_t flow;
 			/*
 			 * If not 0, it is on this lane of its kind, not on its thread: a phase, an
 			 * operation, a mark, or a function on a goroutine of tid's process.

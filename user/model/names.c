@@ -54,11 +54,6 @@ void names__destroy(struct names *names)
 	free(names);
 }
 
-uint32_t names__count(const struct names *names)
-{
-	return (uint32_t)names->by_hash.count;
-}
-
 static size_t kept_length(const char *text)
 {
 	size_t length = strnlen(text, MAX_NAME_LENGTH);

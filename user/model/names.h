@@ -43,8 +43,5 @@ const struct name *names__intern(struct names *names, const char *text);
 /* The same for any bytes, or NULL. */
 const struct name *names__intern_bytes(struct names *names, const char *bytes);
 
-/* One more than the highest id. */
-uint32_t names__count(const struct names *names);
-
 /* NULL if the table does not have it. */
 const struct name *names__find(const struct names *names, const char *text);

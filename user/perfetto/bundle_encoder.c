@@ -49,7 +49,6 @@ void bundle_encoder__destroy(struct bundle_encoder *encoder)
 	idmap__clear(&encoder->name_indexes, NULL);
 	buffer__free(&encoder->used_cpus);
 	buffer__free(&encoder->columns);
-
 	arena__free(&encoder->messages);
 	free(encoder);
 }

@@ -60,7 +60,7 @@ static inline int decode_arg(struct decoder *decoder, struct cursor fields, stru
 		return -EBADMSG;
 	if (tag == VARINT_TAG(4))
 		return 0;
-	if (tag == BYTES_TAG(6))
+	if (tag == BYTES_TAG(6) && value <= (size_t)(fields.end - fields.at))
 		return decode_text(decoder, take_bytes(&fields, value, &is_bad), arg);
 	arg->type = ARG_NAME;
 	arg->name = decoder__look_up(decoder, ANNOTATION_TEXTS, value);
@@ -108,6 +108,7 @@ static inline int decode_track_event(struct decoder *decoder, struct cursor fiel
 		else
 			error = -EBADMSG;
 	}
+	is_bad |= type != TRACK_SLICE_BEGIN && type != TRACK_SLICE_END && type != TRACK_INSTANT;
 	if (error || is_bad)
 		return error ? error : -EBADMSG;
 	event->kind = type == TRACK_SLICE_END ? EVENT_SLICE_END

@@ -73,7 +73,8 @@ static int append_identity(const struct trace_header *header, struct buffer *out
 	return schema__append_packet(out, &packet);
 }
 
-/* Perfetto ties a later host to the trace's clock at that host's first packet, so this goes before.
+/*
+ * Perfetto ties a later host to the trace's clock at that host's first packet, so this goes before.
  */
 static int append_clocks(const struct trace_header *headers, struct buffer *out)
 {

@@ -1,4 +1,5 @@
-/* Kernel events in Perfetto's full form, one message each. Switches and most wakings are compact.
+/*
+ * Kernel events in Perfetto's full form, one message each. Switches and most wakings are compact.
  */
 #pragma once
 

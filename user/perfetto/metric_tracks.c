@@ -105,7 +105,8 @@ int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, 
 	int count = metrics__gauges(metrics, gauges), error = append_exact(event, out);
 	bool is_new = !device;
 
-	/* A device gets tracks once it does something. Between two ticks a CPU has nothing to say.
+	/*
+	 * A device gets tracks once it does something. Between two ticks a CPU has nothing to say.
 	 */
 	if (error || (!count_values(metrics) && (is_new || metrics->group == METRICS_CPU)))
 		return error;

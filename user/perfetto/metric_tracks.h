@@ -1,4 +1,5 @@
-/* Metrics as counter tracks for the viewer, and exactly for the reader. A zeroed struct is ready.
+/*
+ * Metrics as counter tracks for the viewer, and exactly for the reader. A zeroed struct is ready.
  */
 #pragma once
 

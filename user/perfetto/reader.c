@@ -5,6 +5,7 @@
 #include "base/heap.h"
 #include "base/log.h"
 #include "base/util.h"
+#include "model/mender.h"
 #include "perfetto/decoder.h"
 
 /* Past this many waiting events, order is given up before memory is. */
@@ -30,6 +31,11 @@ struct trace_reader {
 	size_t waiting;
 	uint64_t watermark;
 	bool file_ended;
+	struct mender mender;
+	uint64_t newest_ts, bad_chunks;
+	uint64_t gap_after_ts;	     /* UINT64_MAX while no damaged chunk is ahead */
+	const struct event *in_hand; /* which goes out after the mender's patches */
+	size_t patches_given;
 };
 
 static void free_chunk(struct held_chunk *chunk)
@@ -54,6 +60,9 @@ int trace_reader__open(int fd, const char *name, struct names *names, struct tra
 		free(reader);
 		return error;
 	}
+	reader->gap_after_ts = UINT64_MAX;
+	reader->newest_ts = reader->mender.last_ts =
+		trace_header__start(trace_reader__header(reader));
 	*opened = reader;
 	return 0;
 }
@@ -73,6 +82,7 @@ void trace_reader__close(struct trace_reader *reader)
 	free_chunk(reader->spent);
 	heap__free(&reader->runs);
 	decoder__free(&reader->decoder);
+	mender__free(&reader->mender);
 	file_reader__close(reader->file);
 	free(reader);
 }
@@ -132,10 +142,14 @@ static int read_chunk(struct trace_reader *reader)
 			file_reader__reject(reader->file, chunk.offset);
 		return error == -EBADMSG ? 0 : error;
 	}
+	if (reader->bad_chunks < trace_reader__damage(reader).bad_chunks)
+		reader->gap_after_ts = MIN(reader->gap_after_ts, reader->newest_ts);
+	reader->bad_chunks = trace_reader__damage(reader).bad_chunks;
 	for (size_t i = 0; i < BUFFER_COUNT(&held->runs, struct run); i++) {
 		struct run *run = &BUFFER_ITEMS(&held->runs, struct run)[i];
 
 		heap__push(&reader->runs, run->next->ts, run);
+		reader->newest_ts = MAX(reader->newest_ts, run->end[-1].ts);
 	}
 	reader->waiting += held->waiting;
 	reader->watermark = chunk.place.watermark;
@@ -148,7 +162,7 @@ static bool oldest_is_due(const struct trace_reader *reader)
 				      reader->file_ended || reader->waiting > MAX_WAITING_EVENTS);
 }
 
-int trace_reader__next(struct trace_reader *reader, const struct event **event)
+static int take_oldest(struct trace_reader *reader, const struct event **event)
 {
 	struct run *run;
 
@@ -172,5 +186,44 @@ int trace_reader__next(struct trace_reader *reader, const struct event **event)
 	reader->waiting--;
 	if (!--run->chunk->waiting)
 		reader->spent = run->chunk;
+	return 1;
+}
+
+static int take_mended(struct trace_reader *reader)
+{
+	struct mender *mender = &reader->mender;
+	const struct event *event = NULL;
+	int result = take_oldest(reader, &event);
+
+	if (result <= 0)
+		return result;
+	reader->patches_given = mender->patches.size = 0;
+	if (event->ts > reader->gap_after_ts) {
+		reader->gap_after_ts = UINT64_MAX;
+		result = mender__bridge(mender, event->ts);
+	}
+	if (result >= 0)
+		result = mender__follow(mender, event);
+	reader->in_hand = result > 0 ? event : NULL;
+	return result < 0 ? result : 1;
+}
+
+int trace_reader__next(struct trace_reader *reader, const struct event **event)
+{
+	const struct buffer *patches = &reader->mender.patches;
+
+	while (reader->patches_given * sizeof(**event) == patches->size) {
+		int result;
+
+		if (reader->in_hand) {
+			*event = reader->in_hand;
+			reader->in_hand = NULL;
+			return 1;
+		}
+		result = take_mended(reader);
+		if (result <= 0)
+			return result;
+	}
+	*event = &BUFFER_ITEMS(patches, struct event)[reader->patches_given++];
 	return 1;
 }

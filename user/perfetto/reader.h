@@ -17,6 +17,7 @@ const struct trace_header *trace_reader__header(const struct trace_reader *reade
 /*
  * Returns 1 with an event that is valid until the next call, or 0 at the end. It gives no
  * watermarks, since every event is one. A recording that was cut short has no EVENT_END.
+ * A damaged chunk becomes a gap that has no counts.
  */
 int trace_reader__next(struct trace_reader *reader, const struct event **event);
 

@@ -128,7 +128,8 @@ static uint64_t intern_frame(struct encoding *encoding, const struct stack_frame
 	return iid;
 }
 
-/* A stack is known by the iid of its outer part and its last frame, so equal keys are equal stacks.
+/*
+ * A stack is known by the iid of its outer part and its last frame, so equal keys are equal stacks.
  */
 static uint64_t intern_callstack(struct encoding *encoding, const struct sample *sample)
 {

@@ -22,7 +22,8 @@ struct instruction {
 	uint64_t callee; /* of a direct call */
 };
 
-/* Appends a struct instruction for each. Returns false unless the code is instructions throughout.
+/*
+ * Appends a struct instruction for each. Returns false unless the code is instructions throughout.
  */
 bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
 			  struct buffer *instructions);

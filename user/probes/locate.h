@@ -12,7 +12,8 @@ struct probe_targets {
 /* Appends a struct binary * for each target, for the caller to close. Prints any failure. */
 int locate__executables(const struct probe_targets *targets, struct buffer *binaries);
 
-/* The same for a path or a short name such as libc, which may be a different file in each target.
+/*
+ * The same for a path or a short name such as libc, which may be a different file in each target.
  */
 int locate__named(const struct probe_targets *targets, const char *name, struct buffer *binaries);
 

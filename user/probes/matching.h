@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* As a glob or as it stands, against the symbol or its demangled form, with or without parameters.
+/*
+ * As a glob or as it stands, against the symbol or its demangled form, with or without parameters.
  */
 bool matching__symbol(const char *pattern, const char *symbol);
 

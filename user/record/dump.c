@@ -45,7 +45,7 @@ static void *run(void *argument)
 {
 	struct dumper *dumper = argument;
 	struct timeline *timeline;
-	int error, close_error;
+	int error;
 
 	/* Only the collector needs more than a fair share. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), 0);
@@ -55,8 +55,9 @@ static void *run(void *argument)
 		error = write_dump(dumper, timeline);
 	timeline__close(timeline);
 	drop_inputs(dumper);
-	close_error = output__close(&dumper->files.output);
-	dumper->error = error ? error : close_error;
+	if (error)
+		output__close(&dumper->files.output);
+	dumper->error = error ? error : part_files__finish(&dumper->files);
 	dumper->is_busy = false;
 	return NULL;
 }

@@ -37,7 +37,7 @@ static int check_output(struct destination *base)
 	self->fd = -1;
 	self->watch.triggers = &base->options->triggers;
 	self->dumper.compression = base->options->compression;
-	*files = (struct part_files){ base->path, base->owner, base->options->keep, 0, NO_OUTPUT };
+	*files = part_files__init(base->path, base->owner, base->options->keep);
 	error = part_files__open(files);
 	return error ? error : output__close(&files->output);
 }
@@ -62,13 +62,33 @@ static int end_segment(struct flight *self, uint64_t ts)
 	return 0;
 }
 
-/* What a trigger has fired for is held until it is dumped. */
+/* The earliest moment for which a dump is still to be written, or else `now`. */
+static uint64_t pending_moment(const struct flight *self, uint64_t now)
+{
+	uint64_t asked_at = self->asked_at;
+
+	return MIN(self->watch.fired.ts ? self->watch.fired.ts : now, asked_at ? asked_at : now);
+}
+
 static uint64_t wanted_from(const struct flight *self, uint64_t now)
 {
-	uint64_t moment = MIN(self->watch.fired.ts ? self->watch.fired.ts : now,
-			      self->asked_at ? self->asked_at : now);
+	uint64_t moment = pending_moment(self, now);
 
 	return moment - MIN(moment, self->base.options->flight_ns);
+}
+
+/*
+ * A dump stops waiting before the cap on memory pushes its moment out. It is loath to do so while
+ * the last one is being written, since the collector then has to wait.
+ */
+static bool dump_is_urgent(const struct flight *self, uint64_t now, bool is_free)
+{
+	const struct segment *segments = BUFFER_ITEMS(&self->segments, struct segment);
+	uint64_t moment = pending_moment(self, now), since = 0;
+
+	for (size_t i = 0; moment < now && i < BUFFER_COUNT(&self->segments, struct segment); i++)
+		since += segments[i].end_ns >= moment ? segments[i].size : 0;
+	return since >= self->base.options->flight_bytes / SEGMENTS * (is_free ? 4 : 6);
 }
 
 static void drop_old_segments(struct flight *self, uint64_t now)
@@ -132,7 +152,7 @@ static int on_watermark(struct flight *self, uint64_t now)
 					 MAX(options->flight_ns / SEGMENTS, MIN_SEGMENT_NS))))
 		return error;
 	error = end_segment(self, now);
-	if (!error && dumps)
+	if (!error && (dumps || dump_is_urgent(self, now, is_free)))
 		error = dump(self, now, "asked for by SIGUSR1");
 	drop_old_segments(self, now);
 	return error ? error : begin_segment(self, now);
@@ -206,6 +226,13 @@ static void close_flight(struct destination *base)
 }
 
 const struct destination_kind flight_recorder = {
-	sizeof(struct flight), true,  check_output, begin,	  commit,
-	ask_for_dump,	       sizes, finish,	    close_flight,
+	.size = sizeof(struct flight),
+	.needs_order = true,
+	.open = check_output,
+	.begin = begin,
+	.commit = commit,
+	.ask_for_dump = ask_for_dump,
+	.sizes = sizes,
+	.finish = finish,
+	.close = close_flight,
 };

@@ -62,7 +62,7 @@ void progress__update(struct progress *progress, const struct progress_figures *
 
 static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_bytes)
 {
-	char kinds[LOSS_KINDS * 48] = "";
+	char kinds[LOSS_KINDS * 48] = "", advice[128];
 	size_t length = 0;
 
 	for (int kind = 0; kind < LOSS_KINDS; kind++)
@@ -71,9 +71,14 @@ static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_byt
 						   "%s%s %s", length ? ", " : "",
 						   units__count(totals->lost[kind]).text,
 						   loss_names[kind]);
-	log__warn("lost %s events (%s); the \"Lost events\" tracks show where. Raise --buffer-size "
-		  "from %s, or record less with --syscalls or --min-duration",
-		  units__count(total_lost(totals)).text, kinds, units__size(ring_bytes).text);
+	snprintf(advice, sizeof(advice),
+		 "Raise --buffer-size from %s, or record less with --syscalls or --min-duration",
+		 units__size(ring_bytes).text);
+	log__warn("lost %s events (%s); the \"Lost events\" tracks show where. %s",
+		  units__count(total_lost(totals)).text, kinds,
+		  total_lost(totals) == totals->lost[LOSS_SAMPLES]
+			  ? "If they are many, lower --frequency or use --stacks=fp"
+			  : advice);
 }
 
 static void list_counts(const struct stitcher_totals *totals, char *text, size_t size)

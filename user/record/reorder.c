@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "base/units.h"
 #include "base/util.h"
 #include "model/clone.h"
 
@@ -37,6 +38,12 @@ static int consume(void *context, const struct event *event)
 	if (heap__reserve(&reorder->waiting, 1) || !(copy = event__clone(event)))
 		return log__out_of_memory();
 	heap__push(&reorder->waiting, copy->ts, copy);
+	if (reorder->waiting.count > MAX_WAITING_EVENTS && !reorder->has_overflowed) {
+		reorder->has_overflowed = true;
+		log__warn("over %s events came within --min-duration, so files may overlap in time "
+			  "and triggers may be late; lower it, or record less",
+			  units__count(MAX_WAITING_EVENTS).text);
+	}
 	return release(reorder, 0);
 }
 

@@ -8,6 +8,7 @@
 struct reorder {
 	struct sink sink;
 	struct heap waiting;
+	bool has_overflowed;
 };
 
 struct sink reorder__sink(struct reorder *reorder);

@@ -18,7 +18,7 @@ static int open_first(struct destination *base)
 {
 	struct part_files *files = &((struct rotation *)base)->files;
 
-	*files = (struct part_files){ base->path, base->owner, base->options->keep, 0, NO_OUTPUT };
+	*files = part_files__init(base->path, base->owner, base->options->keep);
 	return part_files__open(files);
 }
 
@@ -28,7 +28,7 @@ static int rotate(struct rotation *self, uint64_t ts)
 	int error = splitter__end(&self->splitter, ts);
 
 	if (!error)
-		error = output__close(output);
+		error = part_files__finish(&self->files);
 	if (!error)
 		error = part_files__open(&self->files);
 	if (!error)
@@ -83,7 +83,7 @@ static int finish(struct destination *base, int error)
 
 	splitter__free(&self->splitter);
 	if (!error)
-		error = output__close(&self->files.output);
+		error = part_files__finish(&self->files);
 	part_files__describe(&self->files, names, sizeof(names));
 	if (error)
 		log__print("recording stopped early; what came before is in %s", names);
@@ -103,5 +103,12 @@ static void close_parts(struct destination *base)
 }
 
 const struct destination_kind rotation = {
-	sizeof(struct rotation), true, open_first, begin, commit, NULL, sizes, finish, close_parts,
+	.size = sizeof(struct rotation),
+	.needs_order = true,
+	.open = open_first,
+	.begin = begin,
+	.commit = commit,
+	.sizes = sizes,
+	.finish = finish,
+	.close = close_parts,
 };

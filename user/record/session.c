@@ -292,7 +292,6 @@ int session__run(struct record_options *options)
 		.command = NO_COMMAND,
 		.signal_fd = -1,
 		.detach_channel = -1,
-
 		.pid_file = NO_PID_FILE,
 	};
 	int status = EXIT_OWN_FAILURE, error;
@@ -300,6 +299,7 @@ int session__run(struct record_options *options)
 	if (options->detach && detach__begin(&session.detach_channel, &status))
 		return status;
 	error = record(&session);
+	/* The trace is complete, and whoever waits for that need not wait for the detaching. */
 	if (!error)
 		pid_file__remove(&session.pid_file);
 	capture__destroy(session.capture);

@@ -64,13 +64,11 @@ static void close_file(struct destination *base)
 }
 
 const struct destination_kind single_file = {
-	sizeof(struct single_file),
-	false,
-	open_file,
-	begin,
-	commit,
-	NULL,
-	sizes,
-	finish,
-	close_file,
+	.size = sizeof(struct single_file),
+	.open = open_file,
+	.begin = begin,
+	.commit = commit,
+	.sizes = sizes,
+	.finish = finish,
+	.close = close_file,
 };

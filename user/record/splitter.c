@@ -28,6 +28,8 @@ int splitter__put(struct splitter *splitter, const struct event *event)
 bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes,
 		      uint64_t max_ns)
 {
+	if (ts <= splitter->header.resumes_ns || ts <= splitter->part_start)
+		return false;
 	return (max_ns && ts >= splitter->part_start + max_ns) ||
 	       (max_bytes && splitter->part_events > splitter->checkpoint.count &&
 		trace_writer__expected_size(splitter->writer) >= max_bytes);

@@ -245,6 +245,7 @@ static void write_summary(struct json *json, const struct report *report)
 		json__integer(json, loss_names[kind], report->lost[kind]);
 	json__end_object(json);
 	json__bool(json, "complete", report->is_complete && !report->damaged_chunks);
+	json__bool(json, "has_uncounted_loss", report->has_uncounted_loss);
 	json__text(json, "host", report->hosts->header.host);
 	json__text(json, "kernel", report->hosts->header.kernel);
 	json__integer(json, "cpus", report__cpu_count(report));

@@ -48,6 +48,10 @@ static void print_caveats(const struct report *report)
 		}
 		puts("). Counts are low, and time in the gaps is \"other\".");
 	}
+	if (report->has_uncounted_loss)
+		puts("WARNING: events were lost that this trace does not count. Time in the gaps "
+		     "is "
+		     "\"other\".");
 	if (!report->is_complete || report->damaged_chunks)
 		printf("WARNING: the trace is %s; this covers its whole chunks.\n",
 		       report->is_complete ? "damaged" : "cut short");

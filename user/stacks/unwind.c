@@ -34,8 +34,8 @@ struct cursor {
 	const struct record_stack *stack;
 	uint64_t registers[REGISTER_COUNT];
 	uint64_t frame_address;
-	bool was_interrupted; /* so pc is an instruction that was about to run, not a return address
-			       */
+	/* So pc is an instruction that was about to run, not a return address. */
+	bool was_interrupted;
 };
 
 static bool read_word(const struct cursor *cursor, uint64_t address, uint64_t *word)

@@ -1,7 +1,7 @@
 /*
  * Merges streams of records into time order. Any threads deliver, and one thread merges.
  * A segment holds records as a BPF ring does: an 8-byte header that starts with the size, then
- * the record, padded to 8 bytes.
+ * the record, padded to 8 bytes. Or else it holds slots.
  */
 #pragma once
 

@@ -147,10 +147,9 @@ int stitcher__advance(struct stitcher *stitcher, uint64_t ts)
 	/* A call that the kernel still holds may begin this far back. */
 	if (held_for)
 		event.ts = MAX(stitcher->open_calls_checked, held_for) - held_for;
-	if (event.ts > stitcher->watermark) {
-		stitcher->watermark = event.ts;
-		emit_as_stamped(stitcher, &event);
-	}
+	/* One that has not moved still lets the writer send a chunk that has grown old. */
+	event.ts = stitcher->watermark = MAX(event.ts, stitcher->watermark);
+	emit_as_stamped(stitcher, &event);
 	return stitcher->error;
 }
 

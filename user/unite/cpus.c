@@ -10,7 +10,8 @@ struct shared_cpu {
 	uint16_t number;
 	uint32_t current, last_teller;
 	uint8_t vacancy;
-	/* One recording has seen a thread arrive, and another is about to say why `current` left.
+	/*
+	 * One recording has seen a thread arrive, and another is about to say why `current` left.
 	 */
 	bool has_arrival;
 	struct event arrival;

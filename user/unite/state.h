@@ -50,7 +50,7 @@ struct uniter {
 
 /* uniter.c */
 void uniter__emit(struct uniter *uniter, struct event event);
-bool uniter__is_echo(struct uniter *uniter, struct echo *echo, uint64_t key);
+
 /* Takes what has no owner yet. */
 bool uniter__owns(struct uniter *uniter, uint32_t *owner);
 

@@ -51,7 +51,7 @@ uint64_t uniter__last_ts(const struct uniter *uniter)
 	return MAX(uniter->last_ts, uniter->last_app_ts);
 }
 
-bool uniter__is_echo(struct uniter *uniter, struct echo *echo, uint64_t key)
+static bool is_echo(struct uniter *uniter, struct echo *echo, uint64_t key)
 {
 	uint64_t teller = 1ULL << uniter->recording % 64;
 	bool is_echo = echo->tellers && !(echo->tellers & teller) && echo->key == key &&
@@ -112,16 +112,16 @@ static void on_thread_event(struct uniter *uniter, const struct event *event)
 	bool is_repeat;
 
 	if (event->kind == EVENT_INSTANT || event->kind == EVENT_COUNTER)
-		is_repeat = uniter__is_echo(uniter, point,
-					    event->kind == EVENT_COUNTER
-						    ? event->counter.name->id * 2ULL
-						    : event->slice.name->id * 2ULL + 1);
+		is_repeat =
+			is_echo(uniter, point,
+				event->kind == EVENT_COUNTER ? event->counter.name->id * 2ULL
+							     : event->slice.name->id * 2ULL + 1);
 	else if (!thread)
 		is_repeat = false;
 	else if (event->kind == EVENT_SAMPLE)
 		is_repeat = !uniter__owns(uniter, &thread->sampler);
 	else if (event->kind == EVENT_WAKING)
-		is_repeat = uniter__is_echo(uniter, &thread->waking, 0);
+		is_repeat = is_echo(uniter, &thread->waking, 0);
 	else
 		is_repeat = thread->state_is_known;
 	if (thread && (event->kind == EVENT_WAKING || event->kind == EVENT_THREAD_STATE))

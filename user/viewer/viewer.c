@@ -27,7 +27,8 @@ static bool is_url(const char *ui)
 	       strncmp(ui, "https://", strlen("https://")) == 0;
 }
 
-/* A release keeps its files in a folder named like v47.0-a1b2c3. With several, the oldest counts.
+/*
+ * A release keeps its files in a folder named like v47.0-a1b2c3. With several, the oldest counts.
  */
 static long version_of(const char *folder)
 {

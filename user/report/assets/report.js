@@ -27,6 +27,7 @@ function drawSummary() {
     warn(`Events were lost: ${lost.map(([kind, number]) => `${count(number)} ${kind}`).join(', ')}. ` +
         'Counts are low, and time in the gaps is “other”.');
   }
+  if (data.has_uncounted_loss) warn('Events were lost that this trace does not count. Time in the gaps is “other”.');
   if (!data.complete) warn('The trace is cut short or damaged. This covers its whole chunks.');
   main.append(
       element('h1', {}, `${time(data.duration_ns)} on ${isMerged ? `${data.hosts.length} hosts` : data.host}${data.only_phase ? ` in the phase ${data.only_phase}` : ''}`),
