@@ -1,6 +1,4 @@
-/*
- * `loop getppid|ping-pong|leaf|caller COUNT` waits for a line, and prints the nanoseconds it took.
- */
+/* `loop getppid|ping-pong|FUNCTION COUNT` runs for each line, and prints the nanoseconds. */
 #include "base/clock.h"
 #include "workload.h"
 
@@ -16,6 +14,11 @@ PROBED long leaf(long number)
 PROBED long caller(long number)
 {
 	return sink = leaf(number) + 1;
+}
+
+PROBED long library_user(long number)
+{
+	return sink = getpagesize() + number;
 }
 
 static void play_ping_pong(long rounds)
@@ -34,23 +37,31 @@ static void play_ping_pong(long rounds)
 	wait(NULL);
 }
 
-int main(int argc, char **argv)
+static void run(const char *mode, long count)
 {
-	long count = number_arg(argc, argv, 2);
-	long (*function)(long) = strcmp(argv[1], "leaf") == 0 ? leaf : caller;
-	uint64_t start;
+	long (*function)(long) = strcmp(mode, "leaf") == 0     ? leaf
+				 : strcmp(mode, "caller") == 0 ? caller
+							       : library_user;
 
-	wait_for_go();
-	start = clock__now(CLOCK_MONOTONIC);
-	if (strcmp(argv[1], "getppid") == 0)
+	if (strcmp(mode, "getppid") == 0)
 		call_getppid(count);
-	else if (strcmp(argv[1], "ping-pong") == 0)
+	else if (strcmp(mode, "ping-pong") == 0)
 		play_ping_pong(count);
 	else
 		while (count--)
 			function(count);
-	say("%llu\n", (unsigned long long)(clock__now(CLOCK_MONOTONIC) - start));
-	/* The tracer is stopped by the benchmark, not by this exit. */
-	pause();
+}
+
+int main(int argc, char **argv)
+{
+	long count = number_arg(argc, argv, 2);
+	char line;
+
+	while (read(STDIN_FILENO, &line, 1) == 1) {
+		uint64_t start = clock__now(CLOCK_MONOTONIC);
+
+		run(argv[1], count);
+		say("%llu\n", (unsigned long long)(clock__now(CLOCK_MONOTONIC) - start));
+	}
 	return 0;
 }

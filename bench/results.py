@@ -32,7 +32,9 @@ class Measure:
             [a / b for a, b in zip(own, self.figures[self.peer], strict=True)] if self.peer else own
         )
         others = ", ".join(
-            f"{who} {summary(values)}" for who, values in self.figures.items() if who != "weft"
+            f"{who} {summary(values)}"
+            for who, values in sorted(self.figures.items())
+            if who != "weft"
         )
         ratio = f"{summary(judged)} of {self.peer}" if self.peer else ""
         verdict = "met" if statistics.median(judged) <= self.limit else "**missed**"
@@ -48,7 +50,7 @@ class Slowdown(Measure):
     def row(self) -> str:
         peers = {who: values for who, values in self.figures.items() if who != "weft"}
         least = min(self.limit, *(statistics.median(peers[who]) for who in ("Perfetto", "perf")))
-        others = ", ".join(f"{who} {summary(values)}" for who, values in peers.items())
+        others = ", ".join(f"{who} {summary(values)}" for who, values in sorted(peers.items()))
         target = "under both peers" + (f", and {self.limit:g}" if self.limit < 100 else "")
         verdict = "met" if statistics.median(self.figures["weft"]) < least else "**missed**"
         return f"| {self.title} | {summary(self.figures['weft'])} | {others} | | {target} | {verdict} |"

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import checks
@@ -26,13 +27,12 @@ from tracers import (
     Tracer,
     Weft,
     spawn,
-    wait_until,
 )
 
 Rounds = Iterator[list[Measure]]
-TRACERS = {"none": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
+TRACERS = {"no tracer": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
 TRACER_CPU, JOB_CPU = sorted(os.sched_getaffinity(0))[:2]
-CALLS, ROUND_TRIPS, PROBED_CALLS, REQUESTS = 1_000_000, 150_000, 40_000, 60_000
+CALLS, ROUND_TRIPS, PROBED_CALLS, REQUESTS = 1_000_000, 200_000, 40_000, 60_000
 
 
 def in_any_order(names: Sequence[str]) -> list[str]:
@@ -49,33 +49,42 @@ def running(words: Sequence[object], cpu: int | None = None) -> Iterator["subpro
         process.communicate()
 
 
-def traced(
-    who: str, request: Request, job: Callable[[], float], query: str, least: int
-) -> tuple[float, Cost]:
+@dataclass
+class Run:
+    traced: float
+    untraced: float
+    cost: Cost
+
+    @property
+    def added(self) -> float:
+        return self.traced - self.untraced
+
+
+def traced(who: str, request: Request, job: Callable[[], float], query: str, least: int) -> Run:
+    """A machine's speed drifts, so the job is also timed just before and just after."""
+    before = job()
     with contextlib.closing(TRACERS[who](request)) as tracer:
         tracer.start()
-        if isinstance(tracer, Weft) and tracer.hooks_syscalls() != bool(request.pid):
-            raise SystemExit("bench: weft must hook syscalls with -p, and must not with -a")
+        if isinstance(tracer, Weft) and tracer.hooks_syscalls() != request.has_syscalls:
+            raise SystemExit("bench: weft must hook syscalls only when they are recorded")
         took = job()
         cost = tracer.stop()
+    after = job()
     checks.require(tracer, cost, query, least)
-    return took, cost
+    return Run(took, (before + after) / 2, cost)
 
 
-def run_loop(
-    who: str, folder: Path, mode: str, count: int, pid: int | None = None
-) -> tuple[float, Cost]:
+def run_loop(who: str, folder: Path, mode: str, count: int, pid: int | None = None) -> Run:
     """Nanoseconds for each pass. With `pid`, that is traced and the loop is not."""
     program = Path(shutil.copy(BUILD / "bench/loop", folder))
     with running([program, mode, count], JOB_CPU) as loop:
 
         def job() -> float:
-            assert loop.stdin and loop.stdout and loop.stdout.readline() == "ready\n"
+            assert loop.stdin and loop.stdout
             loop.stdin.write("\n")
             loop.stdin.flush()
             return int(loop.stdout.readline()) / count
 
-        wait_until(lambda: Path(f"/proc/{loop.pid}/exe").resolve() == program, "the loop")
         request = Request(folder, pid or loop.pid, cpu=TRACER_CPU)
         query, least = checks.slices("sys_getppid"), 0 if pid else count
         if mode == "ping-pong":
@@ -92,15 +101,15 @@ def syscalls(folder: Path) -> Rounds:
     stop = Measure("Stop to a complete file, ms", 0.2, "Perfetto")
     memory = Measure("Memory besides the ring buffers, MiB", 48)
     while True:
-        runs = {who: run_loop(who, folder, "getppid", CALLS) for who in in_any_order([*TRACERS])}
-        for who in ("weft", "floor", "Perfetto", "perf"):
-            took, cost = runs[who]
-            added.add(who, took - runs["none"][0])
-            if who != "floor":
-                cpu.add(who, cost.cpu_ns / CALLS)
-                size.add(who, cost.file_bytes / CALLS)
-                stop.add(who, cost.stop_ns / 1e6)
-        memory.add("weft", runs["weft"][1].memory_bytes / 2**20)
+        for who in in_any_order([*TRACERS]):
+            run = run_loop(who, folder, "getppid", CALLS)
+            added.add(who, run.added)
+            if run.cost.file_bytes:
+                cpu.add(who, run.cost.cpu_ns / CALLS)
+                size.add(who, run.cost.file_bytes / CALLS)
+                stop.add(who, run.cost.stop_ns / 1e6)
+            if who == "weft":
+                memory.add(who, run.cost.memory_bytes / 2**20)
         yield [added, cpu, size, stop, memory]
 
 
@@ -108,10 +117,8 @@ def untraced(folder: Path) -> Rounds:
     added = Measure("Added to an untraced process's syscall, ns", 1.2, "floor")
     with running(["sleep", "infinity"]) as idle:
         while True:
-            order = in_any_order(["none", "floor", "weft"])
-            runs = {who: run_loop(who, folder, "getppid", 4 * CALLS, idle.pid)[0] for who in order}
-            for who in ("weft", "floor"):
-                added.add(who, runs[who] - runs["none"])
+            for who in in_any_order([*TRACERS]):
+                added.add(who, run_loop(who, folder, "getppid", 2 * CALLS, idle.pid).added)
             yield [added]
 
 
@@ -120,29 +127,25 @@ def switches(folder: Path) -> Rounds:
     cpu = Measure("Collector CPU for a million switches, ms", 0.2, "Perfetto")
     size = Measure("File bytes for a switch and its wake-up", 1.05, "Perfetto")
     while True:
-        runs = {
-            who: run_loop(who, folder, "ping-pong", ROUND_TRIPS) for who in in_any_order([*TRACERS])
-        }
-        for who in ("weft", "floor", "Perfetto", "perf"):
-            took, cost = runs[who]
-            added.add(who, (took - runs["none"][0]) / 2)
-            if who != "floor":
-                cpu.add(who, cost.cpu_ns / 2 / ROUND_TRIPS)
-                size.add(who, cost.file_bytes / 2 / ROUND_TRIPS)
+        for who in in_any_order([*TRACERS]):
+            run = run_loop(who, folder, "ping-pong", ROUND_TRIPS)
+            added.add(who, run.added / 2)
+            if run.cost.file_bytes:
+                cpu.add(who, run.cost.cpu_ns / 2 / ROUND_TRIPS)
+                size.add(who, run.cost.file_bytes / 2 / ROUND_TRIPS)
         yield [added, cpu, size]
 
 
 def functions(folder: Path) -> Rounds:
     measures = {
         "leaf": Measure("Added to a probed function that makes no calls, ns", 1.1, "floor"),
-        "caller": Measure("Added to a probed function that calls another, ns", 1.1, "floor"),
+        "caller": Measure("The same, if it calls another in its file", 1.1, "floor"),
+        "library_user": Measure("The same, if it calls a library", 1.1, "floor"),
     }
     while True:
         for mode, added in measures.items():
-            order = in_any_order(["none", "floor", "weft"])
-            runs = {who: run_loop(who, folder, mode, PROBED_CALLS)[0] for who in order}
-            for who in ("weft", "floor"):
-                added.add(who, runs[who] - runs["none"])
+            for who in in_any_order(["floor", "weft"]):
+                added.add(who, run_loop(who, folder, mode, PROBED_CALLS).added)
         yield [*measures.values()]
 
 
@@ -168,10 +171,9 @@ def slowdowns(
     measure: Measure, request: Request, job: Callable[[], float], query: str, least: int
 ) -> Rounds:
     while True:
-        order = in_any_order([*TRACERS])
-        runs = {who: traced(who, request, job, query, least)[0] for who in order}
-        for who in ("weft", "floor", "Perfetto", "perf"):
-            measure.add(who, 100 * (runs[who] / runs["none"] - 1))
+        for who in in_any_order([*TRACERS]):
+            run = traced(who, request, job, query, least)
+            measure.add(who, 100 * run.added / run.untraced)
         yield [measure]
 
 
@@ -195,13 +197,22 @@ def redis(folder: Path) -> Rounds:
     program = shutil.copy("/usr/bin/redis-check-rdb", folder / "redis-server")
     with running([program, "--bind", "127.0.0.1", "--port", port, "--save", ""], JOB_CPU) as server:
         assert server.stdout and any("Ready to accept" in line for line in server.stdout)
-        yield from slowdowns(
-            Slowdown("redis-benchmark, with the server's syscalls, % slower", 100),
-            Request(folder, server.pid),
-            lambda: seconds_of(*client, "-n", REQUESTS),
-            checks.slices("sys_write"),
-            REQUESTS,
-        )
+        requests = {
+            "the server's": Request(folder, server.pid),
+            "the whole node's": Request(folder, node_syscalls=True),
+        }
+        rounds = [
+            slowdowns(
+                Slowdown(f"redis-benchmark, with {whose} syscalls, % slower", 100),
+                request,
+                lambda: seconds_of(*client, "-n", REQUESTS),
+                checks.slices("sys_write"),
+                REQUESTS,
+            )
+            for whose, request in requests.items()
+        ]
+        for server_only, whole_node in zip(*rounds, strict=True):
+            yield server_only + whole_node
 
 
 def build(folder: Path) -> Rounds:
@@ -270,7 +281,7 @@ def report(folder: Path) -> Rounds:
         assert weft.stdin and weft.stdout
         weft.stdin.write("\n")
         weft.stdin.flush()
-        assert weft.stdout.readline() == "ready\n" and weft.stdout.readline()
+        assert weft.stdout.readline()
         weft.terminate()
         weft.wait()
     while True:

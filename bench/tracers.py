@@ -24,6 +24,11 @@ class Request:
     pid: int | None = None
     function: tuple[Path, str] | None = None
     cpu: int | None = None  # for the tracer's own processes
+    node_syscalls: bool = False
+
+    @property
+    def has_syscalls(self) -> bool:
+        return bool(self.pid) or self.node_syscalls
 
 
 @dataclass
@@ -110,7 +115,9 @@ class Tracer:
 class Floor(Tracer):
     def launch(self) -> None:
         request = self.request
-        events = "probe" if request.function else "sched,syscalls" if request.pid else "sched"
+        events = (
+            "probe" if request.function else "sched,syscalls" if request.has_syscalls else "sched"
+        )
         floor = self.add(
             BUILD / "bench/floor", BUILD / "bench/floor.bpf.o", events, *(request.function or ())
         )
@@ -122,6 +129,7 @@ class Weft(Tracer):
     def launch(self) -> None:
         request = self.request
         target = ["-p", request.pid] if request.pid else ["-a", "--no-cmdline"]
+        target += ["--syscalls", "all"] * request.node_syscalls
         probes = ["-f", "{}:{}".format(*request.function)] if request.function else []
         self.add(
             WEFT,
@@ -175,7 +183,7 @@ class Perfetto(Tracer):
         self.add("traced")
         wait_until(socket.exists, "traced")
         self.add("traced_probes")
-        events = [*SCHED, *(SYSCALLS if request.pid else [])]
+        events = [*SCHED, *(SYSCALLS if request.has_syscalls else [])]
         config = request.folder / "config"
         config.write_text(f"""
             buffers {{ size_kb: 524288 }} write_into_file: true file_write_period_ms: 1000
@@ -200,7 +208,7 @@ class Perfetto(Tracer):
 class Perf(Tracer):
     def launch(self) -> None:
         request = self.request
-        events = [*SCHED, *(SYSCALLS if request.pid else [])]
+        events = [*SCHED, *(SYSCALLS if request.has_syscalls else [])]
         target = ["-p", request.pid] if request.pid else ["-a"]
         perf = self.add(
             "perf",

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/units.h"
+#include "base/util.h"
 
 #define DEFLATE_LEVEL 1
 #define MAX_ZSTD_LEVEL 19
@@ -14,6 +15,8 @@
 #define FAST_LEVEL 1
 #define DENSE_LEVEL 3
 #define DENSE_BELOW_RATIO 8
+/* Each block has its own entropy tables, so small ones keep unlike columns apart. */
+#define DENSE_BLOCK_BYTES (32 * KIB)
 
 int compression__parse(const char *text, struct compression *compression)
 {
@@ -36,19 +39,40 @@ int compression__parse(const char *text, struct compression *compression)
 	return 0;
 }
 
+/* Returns the frame's size, or zstd's error code. */
+static size_t compress_in_small_blocks(ZSTD_CCtx *context, const struct buffer *in,
+				       ZSTD_outBuffer out)
+{
+	ZSTD_inBuffer taken = { in->data, 0, 0 };
+	size_t result;
+
+	ZSTD_CCtx_reset(context, ZSTD_reset_session_only);
+	ZSTD_CCtx_setParameter(context, ZSTD_c_compressionLevel, DENSE_LEVEL);
+	ZSTD_CCtx_setPledgedSrcSize(context, in->size);
+	do {
+		taken.size = MIN(taken.pos + DENSE_BLOCK_BYTES, in->size);
+		result = ZSTD_compressStream2(context, &out, &taken,
+					      taken.size < in->size ? ZSTD_e_flush : ZSTD_e_end);
+	} while (!result && taken.pos < in->size);
+	return ZSTD_isError(result) ? result : out.pos;
+}
+
 static int compress_zstd(struct codec *codec, int level, const struct buffer *in,
 			 struct buffer *out)
 {
+	/* The bound allows a header for every 256 bytes, so it holds for small blocks too. */
 	size_t size = ZSTD_compressBound(in->size);
 
-	if (level == AUTOMATIC_LEVEL)
-		level = codec->last_was_dense ? DENSE_LEVEL : FAST_LEVEL;
 	if (!codec->zstd_compressor)
 		codec->zstd_compressor = ZSTD_createCCtx();
 	if (!codec->zstd_compressor || !buffer__reserve(out, size))
 		return log__out_of_memory();
-	size = ZSTD_compressCCtx(codec->zstd_compressor, out->data, size, in->data, in->size,
-				 level);
+	if (level == AUTOMATIC_LEVEL && codec->last_was_dense)
+		size = compress_in_small_blocks(codec->zstd_compressor, in,
+						(ZSTD_outBuffer){ out->data, size, 0 });
+	else
+		size = ZSTD_compressCCtx(codec->zstd_compressor, out->data, size, in->data,
+					 in->size, level == AUTOMATIC_LEVEL ? FAST_LEVEL : level);
 	if (ZSTD_isError(size))
 		return log__fail(EIO, "cannot compress: %s", ZSTD_getErrorName(size));
 	out->size = size;
