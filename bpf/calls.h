@@ -8,7 +8,7 @@ static __always_inline struct syscall_rule rule_for(bool compat, __s32 nr)
 	struct syscall_rule rule = { .flags = settings.record_unknown_syscalls ? RULE_RECORD : 0 };
 	__u64 index = (__u32)nr;
 
-	if (index < SYSCALL_NR_LIMIT) {
+	if (likely(index < SYSCALL_NR_LIMIT)) {
 		const volatile struct syscall_rule *known = &settings.rules[compat][index];
 
 		rule.flags = known->flags;

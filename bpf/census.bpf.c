@@ -3,7 +3,7 @@
 #include "identity.h"
 
 /* What weft's time namespace adds to the boot clock that records carry. */
-__s64 boot_clock_offset_ns = 0;
+__s64 boot_clock_offset_ns SEC(".data") = 0;
 
 static __always_inline void read_clock_offset(void)
 {
@@ -50,7 +50,7 @@ int list_tasks(struct bpf_iter__task *context)
 	}
 	address = address_of(task);
 	stored = marks_of(task->pid);
-	if (!stored || !recording)
+	if (!recording)
 		return 0;
 	/*
 	 * The time comes first: once the marks are set, other CPUs send records that need this one.

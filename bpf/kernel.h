@@ -8,6 +8,9 @@
 
 #include "records.h"
 
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
 #define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
@@ -39,6 +42,14 @@ static __always_inline __u64 bounded(__u64 size, __u64 limit)
 static __always_inline struct task_struct *current_task(void)
 {
 	return (struct task_struct *)bpf_get_current_task();
+}
+
+/* Since 6.10 the JIT inlines the typed pointer's helper, so this makes no call. */
+static __always_inline __u32 current_tid(void)
+{
+	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf))
+		return bpf_get_current_task_btf()->pid;
+	return bpf_get_current_pid_tgid();
 }
 
 /* The verifier lets only plain numbers into a global function. */

@@ -33,7 +33,7 @@ static __always_inline bool ring_write(struct record *record, __u64 size, enum r
 
 	if (!state || !ring)
 		return false;
-	if (__builtin_expect(state->gap_start != 0, 0) && !(may_end_gap && report_gap(record->ts)))
+	if (unlikely(state->gap_start) && !(may_end_gap && report_gap(record->ts)))
 		goto lost;
 	state->unsignalled_bytes += size;
 	if (state->unsignalled_bytes >= settings.wakeup_bytes) {

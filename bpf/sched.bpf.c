@@ -49,7 +49,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 			keep_stack_of_block(ctx, prev);
 	}
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (!slots_send(&record.head, sizeof(record), WRITER_SWITCH) &&
+	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_SWITCH)) &&
 	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
 		note_missed(record.head.tid);
 		note_missed(record.next_tid);
@@ -70,7 +70,7 @@ static __always_inline __u8 interrupt_flags(void)
 /* An untraced waker is named, unless it is only the task that an interrupt fell on. */
 static __always_inline __u32 waker_tid(bool in_interrupt)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 tid = current_tid();
 	__u32 marks = tid ? track_current(tid) : 0;
 
 	if (marks & MARK_TRACED)
@@ -94,7 +94,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	record.woken_tid = task->pid;
 	record.prio = task->prio;
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (!slots_send(&record.head, sizeof(record), WRITER_WAKING) &&
+	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_WAKING)) &&
 	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
 		note_missed(record.woken_tid);
 	return 0;

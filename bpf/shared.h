@@ -3,11 +3,11 @@
 
 #include "kernel.h"
 
-#define TIDS_PER_PAGE 4096
 #define TID_LIMIT (4 * 1024 * 1024)
 
 extern const volatile struct settings settings;
 extern volatile __u32 recording;
+extern __u8 task_marks[TID_LIMIT];
 
 struct ring {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -29,18 +29,6 @@ struct {
 	__type(key, __u32);
 	__type(value, struct cpu_state);
 } cpu_states SEC(".maps") __weak;
-
-struct mark_page {
-	__u8 marks[TIDS_PER_PAGE];
-};
-
-/* A byte for every possible tid: no hashing, no allocation and no way to fill up. */
-struct {
-	__uint(type, BPF_MAP_TYPE_ARRAY);
-	__uint(max_entries, TID_LIMIT / TIDS_PER_PAGE);
-	__type(key, __u32);
-	__type(value, struct mark_page);
-} task_marks SEC(".maps") __weak;
 
 /* Keyed by the task's address, which exec leaves alone even when it changes the tid. */
 struct {

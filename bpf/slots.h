@@ -26,13 +26,13 @@ static __always_inline bool take_turn(volatile struct cpu_state *state, enum slo
 {
 	__u32 others = 0;
 
-	if (state->writing[writer])
+	if (unlikely(state->writing[writer]))
 		return false;
 	state->writing[writer] = 1;
 #pragma unroll
 	for (__u32 other = 0; other < SLOT_WRITERS; other++)
 		others |= other == writer ? 0 : state->writing[other];
-	if (__builtin_expect(others, 0))
+	if (unlikely(others))
 		state->writing[writer] = 0;
 	return !others;
 }
@@ -40,7 +40,7 @@ static __always_inline bool take_turn(volatile struct cpu_state *state, enum slo
 /* The consumer's line is read only when the slots seem full, so it seldom moves between CPUs. */
 static __always_inline bool has_free_slot(volatile struct cpu_state *state, __u32 head)
 {
-	if (__builtin_expect(head - state->last_seen_tail < settings.slot_count, 1))
+	if (likely(head - state->last_seen_tail < settings.slot_count))
 		return true;
 	state->last_seen_tail = state->slot_tail;
 	return head - state->last_seen_tail < settings.slot_count;
@@ -54,19 +54,20 @@ static __always_inline bool slots_send(const struct record *record, __u64 size,
 	volatile struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
 	union slot *slot = NULL;
 
-	if (!settings.slot_count || !state || state->gap_start || !take_turn(state, writer))
+	if (unlikely(!settings.slot_count || !state || state->gap_start ||
+		     !take_turn(state, writer)))
 		return false;
 	head = state->slot_head;
 	index = cpu * settings.slot_count + (head & (settings.slot_count - 1));
 	if (has_free_slot(state, head))
 		slot = bpf_map_lookup_elem(&slots, &index);
-	if (slot) {
+	if (likely(slot)) {
 		__builtin_memcpy(slot, record, size);
 		compiler_barrier();
 		state->slot_head = ++head;
 	}
 	state->writing[writer] = 0;
-	if (__builtin_expect(slot && !(head & (settings.slot_count / SLOT_BELLS - 1)), 0))
+	if (unlikely(slot && !(head & (settings.slot_count / SLOT_BELLS - 1))))
 		ring_bell();
 	return slot;
 }

@@ -10,8 +10,7 @@ int on_sample(void *context)
 	__u8 *marks = marks_of(bpf_get_current_pid_tgid());
 	struct record_stack *record = stack_space(STACK_SLOT_SAMPLE);
 
-	if (!marks || !record ||
-	    (*marks & (MARK_TRACED | MARK_DESCRIBED)) != (MARK_TRACED | MARK_DESCRIBED))
+	if (!record || (*marks & (MARK_TRACED | MARK_DESCRIBED)) != (MARK_TRACED | MARK_DESCRIBED))
 		return 0;
 	take_stack(context, record, 0);
 	send_stack(record);
@@ -30,8 +29,8 @@ int list_blocked(struct bpf_iter__task *context)
 	if (!task || !record)
 		return 0;
 	marks = marks_of(task->pid);
-	if (!marks || (*marks & (MARK_TRACED | MARK_EXITED | MARK_OWN)) != MARK_TRACED ||
-	    !task_state(task) || task_is_on_cpu(task))
+	if ((*marks & (MARK_TRACED | MARK_EXITED | MARK_OWN)) != MARK_TRACED || !task_state(task) ||
+	    task_is_on_cpu(task))
 		return 0;
 	size = bpf_get_task_stack(task, record->kernel, sizeof(record->kernel), 0);
 	record->head = (struct record){

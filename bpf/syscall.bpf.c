@@ -53,7 +53,7 @@ static __always_inline void hold_call(const struct record_enter *entry, __u64 pa
 SEC("tp_btf/sys_enter")
 int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 tid = current_tid();
 	__u32 marks = track_current(tid);
 	struct record_enter record;
 	struct syscall_rule rule;
@@ -64,7 +64,7 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 		return 0;
 	compat = current_call_is_compat();
 	rule = rule_for(compat, (__s32)id);
-	if (marks & MARK_ARMED) {
+	if (unlikely(marks & MARK_ARMED)) {
 		if (!(rule.flags & RULE_EXEC))
 			return 0;
 		start_armed_task(tid);
@@ -81,9 +81,9 @@ int BPF_PROG(on_syscall_entry, struct pt_regs *regs, long id)
 	record.head.ts = bpf_ktime_get_boot_ns();
 	if (settings.min_duration_ns)
 		hold_call(&record, path_address);
-	else if (path_address)
+	else if (unlikely(path_address))
 		send_entry_with_path(&record, path_address);
-	else if (!slots_send(&record.head, sizeof(record), WRITER_ENTER))
+	else if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_ENTER)))
 		send_for_task(&record.head, sizeof(record), RECORD_LOSS_SYSCALLS);
 	return 0;
 }
@@ -127,7 +127,7 @@ static __always_inline void send_if_slow(const struct record_return *end, struct
 SEC("tp_btf/sys_exit")
 int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 {
-	__u32 tid = bpf_get_current_pid_tgid();
+	__u32 tid = current_tid();
 	__u32 marks = track_current(tid);
 	struct record_return record;
 	struct syscall_rule rule;
@@ -158,7 +158,7 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 			return 0;
 		}
 	}
-	if (marks & MARK_PATH_UNREAD) {
+	if (unlikely(marks & MARK_PATH_UNREAD)) {
 		change_marks(tid, MARK_PATH_UNREAD, 0);
 		if (rule.path_arg && !path_is_gone) {
 			send_return_with_path(&record,
@@ -166,7 +166,7 @@ int BPF_PROG(on_syscall_exit, struct pt_regs *regs, long result)
 			return 0;
 		}
 	}
-	if (!slots_send(&record.head, sizeof(record), WRITER_RETURN))
+	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_RETURN)))
 		send_for_task(&record.head, sizeof(record), RECORD_LOSS_RETURNS);
 	return 0;
 }

@@ -97,8 +97,6 @@ __noinline __u32 describe_task(__u64 address, __u32 origin, __u32 creator_tid)
 	struct record_task record = { .head.small = origin, .creator_tid = creator_tid };
 	__u8 *marks = marks_of(BPF_CORE_READ(task, pid));
 
-	if (!marks)
-		return 0;
 	read_identity(task, *marks, &record);
 	record.head.ts = bpf_ktime_get_boot_ns();
 	/* After a loss it is tried again before each record, and those tries are no new losses. */
@@ -115,8 +113,6 @@ __noinline __u32 settle_task(__u64 address)
 	__u8 *marks = marks_of(BPF_CORE_READ(task, pid));
 	__u32 value;
 
-	if (!marks)
-		return 0;
 	if (!*marks)
 		*marks = classify_task(address);
 	value = *marks;

@@ -19,10 +19,7 @@ __u32 describe_task(__u64 task, __u32 origin, __u32 creator_tid);
 
 static __always_inline __u8 *marks_of(__u32 tid)
 {
-	__u32 index = tid / TIDS_PER_PAGE;
-	struct mark_page *page = bpf_map_lookup_elem(&task_marks, &index);
-
-	return page ? &page->marks[tid % TIDS_PER_PAGE] : NULL;
+	return &task_marks[tid % TID_LIMIT];
 }
 
 static __always_inline bool marks_are_settled(__u32 marks)
@@ -34,10 +31,9 @@ static __always_inline bool marks_are_settled(__u32 marks)
 /* The marks of the task that is making a syscall. */
 static __always_inline __u32 track_current(__u32 tid)
 {
-	__u8 *marks = marks_of(tid);
-	__u32 value = marks ? *marks : 0;
+	__u32 value = *marks_of(tid);
 
-	if (__builtin_expect(marks_are_settled(value), 1))
+	if (likely(marks_are_settled(value)))
 		return value;
 	return recording ? settle_task(bpf_get_current_task()) : 0;
 }
@@ -46,12 +42,11 @@ static __always_inline __u32 track_current(__u32 tid)
 static __always_inline __u32 track(struct task_struct *task)
 {
 	__u32 tid = task->pid;
-	__u8 *marks = marks_of(tid);
-	__u32 value = marks ? *marks : 0;
+	__u32 value = *marks_of(tid);
 
 	if (!tid)
 		return 0;
-	if (__builtin_expect(marks_are_settled(value) && !task->exit_state, 1))
+	if (likely(marks_are_settled(value) && !task->exit_state))
 		return value;
 	return recording ? settle_task(address_of(task)) : 0;
 }
@@ -60,8 +55,7 @@ static __always_inline void change_marks(__u32 tid, __u32 clear, __u32 set)
 {
 	__u8 *marks = marks_of(tid);
 
-	if (marks)
-		*marks = (*marks & ~clear) | set;
+	*marks = (*marks & ~clear) | set;
 }
 
 /* Its next record will follow a fresh description, which tells the collector what to distrust. */

@@ -36,3 +36,14 @@ static inline uint64_t tournament__set(const struct tournament *tournament, uint
 	}
 	return keys[1] = key;
 }
+
+/* The lowest key of all other streams. */
+static inline uint64_t tournament__rival(const struct tournament *tournament, uint32_t stream)
+{
+	const uint64_t *keys = tournament->keys;
+	uint64_t key = TOURNAMENT_OUT;
+
+	for (size_t node = tournament->leaves + stream; node > 1; node /= 2)
+		key = keys[node ^ 1] < key ? keys[node ^ 1] : key;
+	return key;
+}

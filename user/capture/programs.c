@@ -259,7 +259,7 @@ void programs__destroy(struct programs *programs)
 
 void programs__set_recording(struct programs *programs, bool recording)
 {
-	__atomic_store_n(&programs->bpf->bss->recording, recording, __ATOMIC_SEQ_CST);
+	__atomic_store_n(&programs->bpf->data->recording, recording, __ATOMIC_SEQ_CST);
 }
 
 int programs__rings_fd(const struct programs *programs)
@@ -325,7 +325,7 @@ int programs__open_task_list(struct programs *programs, enum task_list list)
 
 int64_t programs__clock_offset(const struct programs *programs)
 {
-	return programs->bpf->bss->boot_clock_offset_ns;
+	return programs->bpf->data->boot_clock_offset_ns;
 }
 
 void programs__count_skips(const struct programs *programs, uint64_t skips[LOSS_KINDS])

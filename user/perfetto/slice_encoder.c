@@ -8,8 +8,9 @@
 #include "perfetto/schema.h"
 #include "perfetto/varint.h"
 
-/* More than the fields around a slice's annotations can take. */
+/* More than a slice's own fields can take, and than an annotation can without its text. */
 #define PACKET_OVERHEAD 96
+#define ANNOTATION_OVERHEAD ((size_t)32)
 
 enum intern_table {
 	EVENT_NAMES = 1,
@@ -119,94 +120,90 @@ static inline int intern_all(struct slice_encoder *encoder, const struct event *
 	return error;
 }
 
-static inline size_t field_size(uint64_t tag, uint64_t value)
-{
-	return varint__size(tag) + varint__size(value);
-}
-
 static inline uint8_t *put_field(uint8_t *out, uint64_t tag, uint64_t value)
 {
 	return varint__put(varint__put(out, tag), value);
 }
 
-/* An annotation's value as one tag and one integer, which for text is its length. */
-struct annotation {
-	uint64_t tag, value;
-	size_t size;
-};
-
-static inline struct annotation measure(const struct arg *arg)
+static uint8_t *widen_length(uint8_t *body, size_t size)
 {
-	struct annotation annotation = { VARINT_TAG(4), (uint64_t)arg->number, 0 };
+	uint8_t *moved = memmove(body + varint__size(size) - 1, body, size);
 
-	if (arg->type == ARG_TEXT) {
-		size_t length = strlen(arg->text);
-
-		annotation = (struct annotation){ BYTES_TAG(6), length, length };
-	} else if (arg->type == ARG_NAME) {
-		annotation = (struct annotation){ VARINT_TAG(17), iid_of(arg->name), 0 };
-	}
-	annotation.size += field_size(VARINT_TAG(1), iid_of(arg->key)) +
-			   field_size(annotation.tag, annotation.value);
-	return annotation;
+	varint__put(body - 1, size);
+	return moved + size;
 }
 
-static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg,
-				      const struct annotation *annotation)
+/* A message is begun with one byte for its length, which nearly always is enough. */
+static inline uint8_t *end_message(uint8_t *body, uint8_t *end)
 {
-	out = put_field(out, BYTES_TAG(4), annotation->size);
-	out = put_field(out, VARINT_TAG(1), iid_of(arg->key));
-	out = put_field(out, annotation->tag, annotation->value);
-	return arg->type == ARG_TEXT ? mempcpy(out, arg->text, annotation->value) : out;
+	size_t size = (size_t)(end - body);
+
+	body[-1] = (uint8_t)size;
+	return size < 0x80 ? end : widen_length(body, size);
+}
+
+static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg)
+{
+	uint8_t *body = put_field(out, BYTES_TAG(4), 0);
+
+	out = put_field(body, VARINT_TAG(1), iid_of(arg->key));
+	if (arg->type == ARG_INT) {
+		out = put_field(out, VARINT_TAG(4), (uint64_t)arg->number);
+	} else if (arg->type == ARG_NAME) {
+		out = put_field(out, VARINT_TAG(17), iid_of(arg->name));
+	} else {
+		size_t length = strlen(arg->text);
+
+		out = mempcpy(put_field(out, BYTES_TAG(6), length), arg->text, length);
+	}
+	return end_message(body, out);
+}
+
+static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, uint64_t track)
+{
+	/* Copied, since the compiler must assume that any byte written changes the event. */
+	const uint16_t kind = event->kind;
+	const __typeof__(event->slice) slice = event->slice;
+	uint8_t *body = out = put_field(out, BYTES_TAG(11), 0);
+	uint64_t flow = htole64(slice.flow);
+
+	if (kind != EVENT_SLICE_END && slice.kind)
+		out = put_field(out, VARINT_TAG(3), slice.kind);
+	for (uint8_t i = 0; i < slice.arg_count; i++)
+		out = put_annotation(out, &slice.args[i]);
+	if (kind == EVENT_SLICE_END) {
+		out = put_field(out, VARINT_TAG(9), TRACK_SLICE_END);
+	} else {
+		out = put_field(out, VARINT_TAG(9),
+				kind == EVENT_INSTANT ? TRACK_INSTANT : TRACK_SLICE_BEGIN);
+		out = put_field(out, VARINT_TAG(10), iid_of(slice.name));
+	}
+	out = put_field(out, VARINT_TAG(11), track);
+	if (flow)
+		out = mempcpy(varint__put(out, FIXED64_TAG(47)), &flow, sizeof(flow));
+	return end_message(body, out);
 }
 
 static inline int put_packet(struct slice_encoder *encoder, const struct event *event,
 			     uint64_t track, struct buffer *out)
 {
-	bool begins = event->kind != EVENT_SLICE_END, is_cut = !begins && event->slice.cut_ns;
-	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts;
+	bool is_cut = event->kind == EVENT_SLICE_END && event->slice.cut_ns;
+	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts, last_ts = encoder->last_ts;
 	/* The delta clock cannot go back, so a late event names the boot clock. */
-	bool is_late = ts < encoder->last_ts;
-	uint64_t stamp = is_late ? ts : ts - encoder->last_ts;
-	size_t event_size = 2 + field_size(VARINT_TAG(11), track), packet_size;
-	uint64_t flow = htole64(event->slice.flow);
-	struct annotation annotations[MAX_ARGS];
-	uint8_t count = event->slice.arg_count, *next;
+	bool is_late = ts < last_ts;
+	size_t bound = PACKET_OVERHEAD + event->slice.arg_count * ANNOTATION_OVERHEAD;
+	uint8_t *body, *next;
 
-	for (uint8_t i = 0; i < count; i++) {
-		annotations[i] = measure(&event->slice.args[i]);
-		event_size += field_size(BYTES_TAG(4), annotations[i].size) + annotations[i].size;
-	}
-	if (begins)
-		event_size += field_size(VARINT_TAG(10), iid_of(event->slice.name)) +
-			      (event->slice.kind ? 2 : 0);
-	if (flow)
-		event_size += varint__size(FIXED64_TAG(47)) + sizeof(flow);
-	packet_size = field_size(VARINT_TAG(8), stamp) + 2 + field_size(BYTES_TAG(11), event_size) +
-		      event_size + (is_late ? field_size(VARINT_TAG(58), PERFETTO_BOOTTIME) : 0) +
-		      (is_cut ? field_size(VARINT_TAG(2002), event->ts) : 0) +
-		      (event->slice.lane ? field_size(VARINT_TAG(2006), event->tid) : 0);
-	next = buffer__reserve(out, event_size + PACKET_OVERHEAD);
+	for (uint8_t i = 0; i < event->slice.arg_count; i++)
+		if (event->slice.args[i].type == ARG_TEXT)
+			bound += strlen(event->slice.args[i].text);
+	next = buffer__reserve(out, bound);
 	if (!next)
 		return log__out_of_memory();
-
-	next = put_field(next, PACKET_TAG, packet_size);
-	next = put_field(next, VARINT_TAG(8), stamp);
+	body = put_field(next, PACKET_TAG, 0);
+	next = put_field(body, VARINT_TAG(8), is_late ? ts : ts - last_ts);
 	next = put_field(next, VARINT_TAG(10), SEQUENCE_SLICES);
-	next = put_field(next, BYTES_TAG(11), event_size);
-	if (begins && event->slice.kind)
-		next = put_field(next, VARINT_TAG(3), event->slice.kind);
-	for (uint8_t i = 0; i < count; i++)
-		next = put_annotation(next, &event->slice.args[i], &annotations[i]);
-	next = put_field(next, VARINT_TAG(9),
-			 event->kind == EVENT_INSTANT ? TRACK_INSTANT
-			 : begins		      ? TRACK_SLICE_BEGIN
-						      : TRACK_SLICE_END);
-	if (begins)
-		next = put_field(next, VARINT_TAG(10), iid_of(event->slice.name));
-	next = put_field(next, VARINT_TAG(11), track);
-	if (flow)
-		next = mempcpy(varint__put(next, FIXED64_TAG(47)), &flow, sizeof(flow));
+	next = put_track_event(next, event, track);
 	if (is_late)
 		next = put_field(next, VARINT_TAG(58), PERFETTO_BOOTTIME);
 	else
@@ -215,7 +212,7 @@ static inline int put_packet(struct slice_encoder *encoder, const struct event *
 		next = put_field(next, VARINT_TAG(2002), event->ts);
 	if (event->slice.lane)
 		next = put_field(next, VARINT_TAG(2006), event->tid);
-	out->size = (size_t)(next - out->data);
+	out->size = (size_t)(end_message(body, next) - out->data);
 	return 0;
 }
 

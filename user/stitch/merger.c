@@ -190,17 +190,13 @@ uint64_t merger__wait(struct merger *merger)
 	return complete;
 }
 
-static inline uint64_t enter_stream(struct merger *merger, uint32_t index)
+static inline uint64_t key_of(const struct merger *merger, uint32_t index)
 {
 	const struct stream *stream = &merger->streams[index];
-	uint64_t key = TOURNAMENT_OUT;
+	uint64_t ts = stream->next ? MAX(first_record(stream)->ts, merger->base_ts) : 0;
 
-	if (stream->next) {
-		uint64_t ts = MAX(first_record(stream)->ts, merger->base_ts);
-
-		key = MIN(ts - merger->base_ts, MAX_KEY_NS) << STREAM_BITS | index;
-	}
-	return tournament__set(&merger->oldest, index, key);
+	return stream->next ? MIN(ts - merger->base_ts, MAX_KEY_NS) << STREAM_BITS | index
+			    : TOURNAMENT_OUT;
 }
 
 void merger__take_deliveries(struct merger *merger)
@@ -218,36 +214,54 @@ void merger__take_deliveries(struct merger *merger)
 	}
 	pthread_mutex_unlock(&merger->lock);
 	for (uint32_t i = 0; i < merger->stream_count; i++)
-		enter_stream(merger, i);
+		tournament__set(&merger->oldest, i, key_of(merger, i));
+}
+
+static inline int hand_over(struct merger *merger, uint32_t index, merger_consumer *consume,
+			    void *context)
+{
+	struct stream *stream = &merger->streams[index];
+	const struct record *record = first_record(stream);
+	uint32_t size = !stream->has_slots	       ? *(const uint32_t *)stream->next
+			: record->type == RECORD_ENTER ? sizeof(struct record_enter)
+						       : sizeof(struct record_return);
+	int error = consume(context, index, record, size);
+
+	stream->next += stream->has_slots ? sizeof(union slot) : FRAME_SIZE(size);
+	/* With hundreds of streams, the processor no longer sees each one coming. */
+	__builtin_prefetch(stream->next + PREFETCH_BYTES);
+	if (stream->next == stream->end)
+		drop_first_segment(merger, stream);
+	return error;
 }
 
 int merger__run(struct merger *merger, uint64_t *until, size_t limit, merger_consumer *consume,
 		void *context)
 {
+	uint32_t last_index = UINT32_MAX;
+
 	for (uint64_t key = merger->oldest.keys[1]; key != TOURNAMENT_OUT;) {
 		uint32_t index = key % (1U << STREAM_BITS);
-		struct stream *stream = &merger->streams[index];
-		const struct record *record = first_record(stream);
-		uint32_t size = !stream->has_slots	       ? *(const uint32_t *)stream->next
-				: record->type == RECORD_ENTER ? sizeof(struct record_enter)
-							       : sizeof(struct record_return);
-		int error;
+		const struct stream *stream = &merger->streams[index];
+		/* A stream that wins twice is likely to go on, and need beat only the runner-up. */
+		uint64_t rival =
+			index == last_index ? tournament__rival(&merger->oldest, index) : 0;
 
-		if (record->ts > *until)
+		if (first_record(stream)->ts > *until)
 			break;
-		if (!limit--) {
-			*until = record->ts - 1;
+		if (!limit) {
+			*until = first_record(stream)->ts - 1;
 			return 1;
 		}
-		error = consume(context, index, record, size);
-		if (error)
-			return error;
-		stream->next += stream->has_slots ? sizeof(union slot) : FRAME_SIZE(size);
-		/* With hundreds of streams, the processor no longer sees each one coming. */
-		__builtin_prefetch(stream->next + PREFETCH_BYTES);
-		if (stream->next == stream->end)
-			drop_first_segment(merger, stream);
-		key = enter_stream(merger, index);
+		do {
+			int error = hand_over(merger, index, consume, context);
+
+			if (error)
+				return error;
+			key = key_of(merger, index);
+		} while (--limit && key < rival && first_record(stream)->ts <= *until);
+		key = tournament__set(&merger->oldest, index, key);
+		last_index = index;
 	}
 	return 0;
 }
