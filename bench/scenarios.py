@@ -1,6 +1,7 @@
 """What is measured. Each scenario is a generator that does one round for each step."""
 
 import contextlib
+import itertools
 import os
 import random
 import shutil
@@ -33,6 +34,7 @@ Rounds = Iterator[list[Measure]]
 TRACERS = {"no tracer": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
 TRACER_CPU, JOB_CPU = sorted(os.sched_getaffinity(0))[:2]
 CALLS, ROUND_TRIPS, PROBED_CALLS, REQUESTS = 1_000_000, 200_000, 40_000, 60_000
+BUILDS = 4  # in a round, since what they must show is smaller than their noise
 
 
 def in_any_order(names: Sequence[str]) -> list[str]:
@@ -230,13 +232,14 @@ def build(folder: Path) -> Rounds:
         f"VPATH={sources[0].parent}",
         flags,
     ]
-    yield from slowdowns(
+    runs = slowdowns(
         Slowdown("A parallel C build, the whole node, % slower", 2),
         Request(folder),
         lambda: seconds_of(*make, *(f"{source.stem}.o" for source in sources)),
         checks.switches_to("cc1"),
         len(sources),
     )
+    yield from itertools.islice(runs, BUILDS - 1, None, BUILDS)
 
 
 def run_synthetic(trace: Path, cpus: int) -> tuple[float, float]:

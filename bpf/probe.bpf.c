@@ -193,7 +193,7 @@ static __always_inline void release_spans(const struct record_probe *exit, __u8 
 static __noinline void report(struct pt_regs *regs, const struct probe_site *site)
 {
 	struct record_probe record = { .head = { RECORD_PROBE, site->roles, site->probe,
-						 bpf_get_current_pid_tgid(), 0 } };
+						 current_tid(), 0 } };
 	bool begins = site->roles & (SITE_ENTRY | SITE_INSTANT | SITE_USDT_BEGIN);
 	bool is_function = site->roles & (SITE_ENTRY | SITE_EXIT);
 	__u64 size = read_args(regs, site, &record);
@@ -218,7 +218,7 @@ static __always_inline int on_hit(struct pt_regs *regs, __u64 key_flag)
 	__u32 probe;
 	__u64 *hits;
 
-	if ((track_current(bpf_get_current_pid_tgid()) & (MARK_TRACED | MARK_OWN)) != MARK_TRACED)
+	if ((track_current(current_tid()) & (MARK_TRACED | MARK_OWN)) != MARK_TRACED)
 		return 0;
 	site = site_of(regs, key_flag);
 	if (!site)
