@@ -114,7 +114,9 @@ def test_folded_stacks(lab):
     )
     assert any(line.startswith("profile;") and ";main;heavy;spin" in line for line in lines)
     blocked = lab.convert(trace.path, "--blocked", name="off.folded").path.read_text().splitlines()
-    assert sum(int(line.rsplit(" ", 1)[1]) for line in blocked if ";doze;" in line) >= 50_000
+    [dozed_us] = [int(line.rsplit(" ", 1)[1]) for line in blocked if ";doze;" in line]
+    slept_ns = trace.value("select max(dur) from thread_state where state = 'S'")
+    assert abs(dozed_us - slept_ns / 1000) < 2 and dozed_us > 45_000
 
 
 @pytest.mark.parametrize(

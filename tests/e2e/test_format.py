@@ -71,15 +71,20 @@ def test_a_trace_of_format_1_still_opens_whole():
     assert switches == sum(event.kind == "switch" and event["next"] != 0 for event in events) > 0
 
 
-def test_a_trace_of_format_2_still_opens_whole():
+def test_a_trace_of_format_2_still_opens_whole(lab):
     """A phase cut out of two hosts and a JSON file."""
     trace = Trace(FIXTURES / "format-2.pftrace")
-    calls, imported, resumed = trace.ask(
+    assert trace.ask(
         "select count(*) from slice where name = 'sys_getppid' group by track_id order by 1",
-        "select dur, extract_arg(arg_set_id, 'debug.rows') from slice where name = 'imported'",
-        "select count(*) > 0 from slice where extract_arg(arg_set_id, 'debug.began') = 'before this piece'",
-    )
-    assert (calls, imported, resumed) == ([(1,), (11,), (22,)], [(1500, 7)], [(1,)])
+        "select dur from slice where name = 'imported'",
+    ) == [[(1,), (11,), (22,)], [(1500,)]]
+    arguments = """select name, display_value from slice join args using (arg_set_id)
+        where key glob '*.rows' or key glob '*.began' order by name"""
+    expected = [("imported", 7), ("sys_wait4", "before this piece")]
+    assert lab.convert(trace.path, name="whole.json").rows(arguments) == expected
+    # v47 numbers each machine's arguments from 1, and so mixes them up.
+    if judge.SHELL:
+        assert trace.rows(arguments) == expected
     report = trace.report()
     assert report["complete"] and [host["name"] for host in report["hosts"]] == ["north", "south"]
     assert by_name(report["syscalls"])["getppid"]["count"] == 34

@@ -32,14 +32,14 @@ static const struct column {
 
 int32_t compact_sched__add_name(struct compact_sched *sched, const char *name)
 {
-	size_t length = strlen(name);
-	uint8_t *field = buffer__extend(&sched->names, 2 + length);
+	struct bytes text = { (const uint8_t *)name, strlen(name) };
+	uint8_t *field = buffer__extend(&sched->names, 2 + text.size);
 
 	if (!field)
 		return -ENOMEM;
 	field[0] = BYTES_TAG(NAMES_FIELD);
-	field[1] = (uint8_t)length;
-	memcpy(field + 2, name, length);
+	field[1] = (uint8_t)text.size;
+	memcpy(field + 2, text.data, text.size);
 	return sched->name_count++;
 }
 

@@ -174,7 +174,7 @@ static int take_oldest(struct trace_reader *reader, const struct event **event)
 		if (reader->file_ended)
 			return 0;
 		error = read_chunk(reader);
-		if (error)
+		if (error < 0)
 			return error;
 	}
 	run = heap__top(&reader->runs)->item;
