@@ -3,6 +3,7 @@
 import argparse
 import itertools
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,8 @@ def main() -> None:
         parser.error(f"there is no scenario {unknown.pop()}")
     if missing := [name for name in NEEDED if not shutil.which(name)]:
         sys.exit(f"bench: {', '.join(missing)} must be on PATH; see docs/performance.md")
+    # SIGINT stops the tracers, and a background job would pass it on as ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     print(results.HEADING, flush=True)
     for name in options.names or SCENARIOS:
         with tempfile.TemporaryDirectory(prefix="weft-bench-", dir="/var/tmp") as folder:
