@@ -86,7 +86,6 @@ def test_operations(lab):
     )
 
 
-@pytest.mark.quiet
 @pytest.mark.parametrize(
     "options", [[], ["--sched", "none", "--syscalls", "none", "--interval", "1m"]]
 )
@@ -105,7 +104,6 @@ def test_each_phase_gets_its_own_figures(lab, options):
     assert used == approx(dict(trace.output_rows()), abs=40 * MIB)
 
 
-@pytest.mark.quiet
 def test_node_figures_agree_with_sar(lab):
     """sar's one interval and the phase both cover all of the work, and little else."""
     os.sync()
