@@ -8,9 +8,9 @@ import socket
 import subprocess
 import threading
 
+import judge
 import pytest
 from harness import WEFT, Trace, run
-from judge import missing
 
 REFUSALS = [
     ([], 125, "nothing to record"),
@@ -79,8 +79,8 @@ def test_a_kernel_without_btf_is_named(lab):
 
 def test_a_refused_program_gives_no_verifier_dump(lab):
     """Root of a user namespace has every capability, and none that counts for BPF."""
-    if subprocess.run(["unshare", "-r", "true"], capture_output=True).returncode:
-        missing("a user namespace, which the kernel refuses in a chroot")
+    if run("unshare", "-r", "true").returncode:
+        judge.missing("a user namespace, which the kernel refuses in a chroot")
     assert_refused(lab, ["--", "touch", "ran"], 125, "does not permit", prefix=["unshare", "-r"])
     assert "libbpf" in lab.record("-v", "--", "true", prefix=["unshare", "-r"], status=125).stderr
 
