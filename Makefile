@@ -25,8 +25,8 @@ LIBS := $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(OTHER_LIBS)
 BPF_FLAGS := -target bpf -mcpu=v2 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -Ibpf \
 	-Wall -Wextra -Werror -Wno-unused-parameter
 
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-USER_SOURCES := $(wildcard user/*/*.c)
+BPF_SOURCES := $(wildcard bpf/*.bpf.c bpf/sources/*.bpf.c)
+USER_SOURCES := $(sort $(shell find user -name '*.c'))
 PROTO := $(BUILD)/gen/perfetto.pb-c
 SKELETON := $(BUILD)/gen/weft.skel.h
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
@@ -87,6 +87,6 @@ $(SKELETON): $(BUILD)/weft.bpf.o
 clean:
 	rm -rf $(BUILD)
 
-include packaging/static.mk packaging/install.mk tests/tests.mk tests/kernels/kernels.mk bench/bench.mk
+include tools/packaging/static.mk tools/packaging/install.mk tests/tests.mk tests/kernels/kernels.mk tools/bench/bench.mk
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -2,10 +2,10 @@
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/workloads/*.c))
+WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tools/*.c packaging/*.c) \
-	$(filter-out %.bpf.c,$(wildcard bench/*.c))
+TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tests/programs/*/*.c tools/*.c tools/packaging/*.c) \
+	$(filter-out %.bpf.c,$(wildcard tools/bench/*.c))
 
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c))
 
@@ -32,11 +32,11 @@ $(WORKLOADS): %: %.o
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
 
-tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%) tidy-bpf/bench/floor.bpf.c
+tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%) tidy-bpf/tools/bench/floor.bpf.c
 
 tidy-user/%: $(PROTO).h $(SKELETON)
 	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) -Wno-missing-prototypes \
-		-Itests/support -Itests/workloads -fno-caret-diagnostics
+		-Itests/support -Itests/programs/workloads -fno-caret-diagnostics
 
 tidy-bpf/%:
 	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics

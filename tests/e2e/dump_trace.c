@@ -6,7 +6,7 @@
 
 #include "base/util.h"
 #include "event_text.h"
-#include "perfetto/reader.h"
+#include "formats/perfetto/read/reader.h"
 
 static int dump(struct trace_reader *reader)
 {

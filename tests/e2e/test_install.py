@@ -122,6 +122,6 @@ def test_the_compiler_and_its_flags_are_honoured(tmp_path):
     commands = succeed(*words, env=os.environ | variables).splitlines()
     compiles = [line for line in commands if " -c " in line and "-target bpf" not in line]
     links = [line for line in commands if re.search(r" -o \S+/weft(-static)? ", line)]
-    assert len(compiles) > len(list(judge.ROOT.glob("user/*/*.c"))) and len(links) == 2
+    assert len(compiles) > len(list(judge.ROOT.glob("user/**/*.c"))) and len(links) == 2
     assert all(line.startswith("clang ") and " -DP -DC " in line for line in compiles)
     assert all(line.startswith("clang -DC -Wl,-z,now ") for line in links)

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "probes/confinement.h"
-#include "probes/exits.h"
-#include "probes/registers.h"
+#include "live/probes/confinement.h"
+#include "live/probes/exits.h"
+#include "live/probes/registers.h"
 #include "symbols/usdt_notes.h"
 
 #define FUNCTIONS_TRIED 16

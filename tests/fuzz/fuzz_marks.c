@@ -2,10 +2,10 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "formats/perfetto/read/reader.h"
+#include "formats/perfetto/write/writer.h"
 #include "fuzz.h"
-#include "perfetto/reader.h"
-#include "perfetto/writer.h"
-#include "stitch/stitcher.h"
+#include "live/stitch/stitcher.h"
 
 #define THREADS 3
 

@@ -1,18 +1,18 @@
 /* Option values, USDT argument lists, names for the terminal, and requests to `weft open`. */
 #include <string.h>
 
+#include "base/output.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/options.h"
+#include "commands/open/request.h"
+#include "commands/options.h"
+#include "commands/record/triggers.h"
+#include "formats/json/records.h"
+#include "formats/perfetto/codec.h"
 #include "fuzz.h"
-#include "import/json_records.h"
-#include "launch/output.h"
-#include "perfetto/codec.h"
-#include "probes/registers.h"
-#include "probes/spec.h"
-#include "record/triggers.h"
-#include "syscalls/selection.h"
-#include "viewer/request.h"
+#include "live/probes/registers.h"
+#include "live/probes/spec.h"
+#include "live/syscalls/selection.h"
 
 static void check_cleaning(const char *text)
 {

@@ -5,8 +5,8 @@
 
 #include "base/util.h"
 #include "fuzz.h"
-#include "metrics/node.h"
-#include "stacks/jit_map.h"
+#include "live/metrics/node.h"
+#include "live/stacks/jit_map.h"
 #include "symbols/process_maps.h"
 
 static const char *const files[] = { "stat",	  "meminfo", "vmstat",

@@ -1,7 +1,7 @@
 /* weft's own files. Other bytes become a chunk's packets, so that no checksum is in the way. */
-#include "perfetto/chunk.h"
-#include "perfetto/file_reader.h"
-#include "perfetto/header_packets.h"
+#include "formats/perfetto/chunk.h"
+#include "formats/perfetto/header_packets.h"
+#include "formats/perfetto/read/file_reader.h"
 #include "pipeline.h"
 
 static struct memory_file wrap(const uint8_t *data, size_t size)

@@ -1,11 +1,11 @@
 /* Takes inputs through every stage that follows a parser, since each trusts the one before. */
 #pragma once
 
-#include "export/export.h"
+#include "commands/load_report.h"
 #include "fuzz.h"
 #include "report/html.h"
-#include "report/load.h"
 #include "report/text.h"
+#include "timeline/export.h"
 
 static inline void report_on(const char *path)
 {

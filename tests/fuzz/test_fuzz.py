@@ -74,7 +74,9 @@ def marks_seeds(_):
 def binary_seeds(folder):
     flags = ["-O2", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code"]
     assert (
-        run("gcc", *flags, "-o", folder / "usdt", judge.ROOT / "tests/probed/usdt.c").returncode
+        run(
+            "gcc", *flags, "-o", folder / "usdt", judge.ROOT / "tests/programs/probed/usdt.c"
+        ).returncode
         == 0
     )
     whole = (folder / "usdt").read_bytes()

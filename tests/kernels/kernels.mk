@@ -19,21 +19,21 @@ guest-files: $(addprefix $(GUEST)/bin/,weft $(GUEST_WORKLOADS) $(GUEST_PROBED) p
 $(GUEST)/bin/weft: $(BUILD)/weft-static
 	$(Q)install -D $< $@
 
-$(GUEST)/bin/%: $(BUILD)/tests/workloads/%
+$(GUEST)/bin/%: $(BUILD)/tests/programs/workloads/%
 	$(Q)install -D $< $@
 
 # The tests expect what gcc makes of these, whatever builds weft. clang clones probed functions.
-$(addprefix $(GUEST)/bin/,$(GUEST_PROBED)): $(GUEST)/bin/%: tests/probed/%.c tests/workloads/workload.h
+$(addprefix $(GUEST)/bin/,$(GUEST_PROBED)): $(GUEST)/bin/%: tests/programs/probed/%.c tests/programs/workloads/workload.h
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(PROBED_CC) -O2 $(PROBED_FLAGS) -o $@ $<
 
-$(GUEST)/bin/%-O0: tests/probed/%.c tests/workloads/workload.h
+$(GUEST)/bin/%-O0: tests/programs/probed/%.c tests/programs/workloads/workload.h
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(PROBED_CC) -O0 $(PROBED_FLAGS) -o $@ $<
 
-$(GUEST)/bin/%: tests/probed/%.go
+$(GUEST)/bin/%: tests/programs/probed/%.go
 	$(call say,GO,$<)
 	$(Q)CGO_ENABLED=0 GOARCH=$(if $(filter arm64,$(BPF_ARCH)),arm64,amd64) go build -o $@ $<
 

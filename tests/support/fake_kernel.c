@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "syscalls/table.h"
+#include "live/syscalls/table.h"
 #include "unit.h"
 
 /* Few, so that tids are reused all the time. */

@@ -1,7 +1,7 @@
 /* A random machine that makes records as the BPF programs do, and knows the truth behind them. */
 #pragma once
 
-#include "stitch/stitcher.h"
+#include "live/stitch/stitcher.h"
 
 #define FAKE_CPUS 4
 #define FAKE_START_TS 1000000

@@ -22,7 +22,7 @@ THREAD_SLICES = """slice join thread_track on track_id = thread_track.id
 
 
 def workload(name):
-    return BUILD / "tests/workloads" / name
+    return BUILD / "tests/programs/workloads" / name
 
 
 def arg(name):
@@ -158,7 +158,7 @@ class Lab:
 
     def build(self, source, *flags, name=None):
         """Compiles a program into the folder, where no other process can be trapped by its probes."""
-        source = judge.ROOT / "tests/probed" / source
+        source = judge.ROOT / "tests/programs/probed" / source
         program = self.folder / (name or source.stem)
         compiler = {
             ".c": ["gcc", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Werror"],

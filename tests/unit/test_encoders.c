@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "fake_kernel.h"
-#include "perfetto/bundle_encoder.h"
-#include "perfetto/slice_encoder.h"
-#include "perfetto/unpack.h"
+#include "formats/perfetto/unpack.h"
+#include "formats/perfetto/write/bundle_encoder.h"
+#include "formats/perfetto/write/slice_encoder.h"
 #include "unit.h"
 
 struct slice_check {

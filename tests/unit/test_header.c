@@ -3,8 +3,8 @@
 #include <sys/mman.h>
 
 #include "base/util.h"
-#include "perfetto/file_reader.h"
-#include "perfetto/header_packets.h"
+#include "formats/perfetto/header_packets.h"
+#include "formats/perfetto/read/file_reader.h"
 #include "unit.h"
 
 #define HOSTS 2

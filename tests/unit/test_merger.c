@@ -1,5 +1,5 @@
 #include "base/util.h"
-#include "stitch/merger.h"
+#include "live/stitch/merger.h"
 #include "unit.h"
 
 #define STREAMS 37

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 
 #include "base/util.h"
-#include "metrics/node.h"
+#include "live/metrics/node.h"
 #include "unit.h"
 
 static char root[] = "/tmp/weft-metrics-XXXXXX";

@@ -4,13 +4,13 @@
 
 #include "base/hash.h"
 #include "base/util.h"
+#include "commands/record/boundary.h"
 #include "event_text.h"
-#include "export/export.h"
 #include "fake_kernel.h"
+#include "formats/perfetto/read/reader.h"
+#include "formats/perfetto/write/writer.h"
 #include "model/moment.h"
-#include "perfetto/reader.h"
-#include "perfetto/writer.h"
-#include "record/boundary.h"
+#include "timeline/export.h"
 #include "unit.h"
 
 #define SEEDS 16

@@ -3,10 +3,10 @@
 #include <sys/user.h>
 
 #include "base/util.h"
-#include "probes/matching.h"
-#include "probes/registers.h"
-#include "probes/spec.h"
-#include "stacks/address_spaces.h"
+#include "live/probes/matching.h"
+#include "live/probes/registers.h"
+#include "live/probes/spec.h"
+#include "live/stacks/address_spaces.h"
 #include "unit.h"
 
 static void colons_of_paths_and_namespaces_are_told_apart(void **state)

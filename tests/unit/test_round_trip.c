@@ -6,8 +6,8 @@
 #include "base/util.h"
 #include "event_text.h"
 #include "fake_kernel.h"
-#include "perfetto/reader.h"
-#include "perfetto/writer.h"
+#include "formats/perfetto/read/reader.h"
+#include "formats/perfetto/write/writer.h"
 #include "unit.h"
 
 #define LONG_RUN 120000

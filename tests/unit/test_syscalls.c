@@ -3,9 +3,9 @@
 #include <sys/syscall.h>
 
 #include "base/util.h"
-#include "capture/rings.h"
-#include "syscalls/selection.h"
-#include "syscalls/table.h"
+#include "live/capture/rings.h"
+#include "live/syscalls/selection.h"
+#include "live/syscalls/table.h"
 #include "unit.h"
 
 static void the_table_is_sorted_and_matches_the_c_library(void **state)

@@ -6,9 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/log.h"
+#include "base/output.h"
 #include "base/util.h"
-#include "import/import.h"
-#include "launch/output.h"
+#include "formats/import.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a name is being declared */
 #define EMBED(symbol, file)                                                \

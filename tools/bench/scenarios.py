@@ -1,0 +1,302 @@
+"""What is measured. Each scenario is a generator that does one round for each step."""
+
+import contextlib
+import itertools
+import os
+import random
+import shutil
+import socket
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import checks
+from results import Measure, Slowdown
+from tracers import (
+    BUILD,
+    ROOT,
+    SCHED,
+    SYSCALLS,
+    WEFT,
+    Cost,
+    Floor,
+    Perf,
+    Perfetto,
+    Request,
+    Tracer,
+    Weft,
+    spawn,
+)
+
+Rounds = Iterator[list[Measure]]
+TRACERS = {"no tracer": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
+TRACER_CPU, JOB_CPU = sorted(os.sched_getaffinity(0))[:2]
+CALLS, ROUND_TRIPS, PROBED_CALLS, REQUESTS = 1_000_000, 200_000, 40_000, 60_000
+BUILDS = 4  # in a round, since what they must show is smaller than their noise
+
+
+def in_any_order(names: Sequence[str]) -> list[str]:
+    return random.sample(names, len(names))
+
+
+@contextlib.contextmanager
+def running(words: Sequence[object], cpu: int | None = None) -> Iterator["subprocess.Popen[str]"]:
+    process = spawn(words, cpu)
+    try:
+        yield process
+    finally:
+        process.kill()
+        process.communicate()
+
+
+@dataclass
+class Run:
+    traced: float
+    untraced: float
+    cost: Cost
+
+    @property
+    def added(self) -> float:
+        return self.traced - self.untraced
+
+
+def traced(who: str, request: Request, job: Callable[[], float], query: str, least: int) -> Run:
+    """A machine's speed drifts, so the job is also timed just before and just after."""
+    before = job()
+    with contextlib.closing(TRACERS[who](request)) as tracer:
+        tracer.start()
+        if isinstance(tracer, Weft) and tracer.hooks_syscalls() != request.has_syscalls:
+            raise SystemExit("bench: weft must hook syscalls only when they are recorded")
+        took = job()
+        cost = tracer.stop()
+    after = job()
+    checks.require(tracer, cost, query, least)
+    return Run(took, (before + after) / 2, cost)
+
+
+def run_loop(who: str, folder: Path, mode: str, count: int, pid: int | None = None) -> Run:
+    """Nanoseconds for each pass. With `pid`, that is traced and the loop is not."""
+    program = Path(shutil.copy(BUILD / "tools/bench/loop", folder))
+    with running([program, mode, count], JOB_CPU) as loop:
+
+        def job() -> float:
+            assert loop.stdin and loop.stdout
+            loop.stdin.write("\n")
+            loop.stdin.flush()
+            return int(loop.stdout.readline()) / count
+
+        request = Request(folder, pid or loop.pid, cpu=TRACER_CPU)
+        query, least = checks.slices("sys_getppid"), 0 if pid else count
+        if mode == "ping-pong":
+            request.pid, query, least = None, checks.switches_to("loop"), 2 * count - 2
+        elif mode != "getppid":
+            request.function, query = (program, mode), checks.slices(mode)
+        return traced(who, request, job, query, least)
+
+
+def syscalls(folder: Path) -> Rounds:
+    added = Measure("Added to a syscall, ns", 0.5, "Perfetto")
+    cpu = Measure("Collector CPU for a million syscalls, ms", 0.2, "Perfetto")
+    size = Measure("File bytes for a syscall", 0.8, "Perfetto")
+    stop = Measure("Stop to a complete file, ms", 0.2, "Perfetto")
+    memory = Measure("Memory besides the ring buffers, MiB", 48)
+    while True:
+        for who in in_any_order([*TRACERS]):
+            run = run_loop(who, folder, "getppid", CALLS)
+            added.add(who, run.added)
+            if run.cost.file_bytes:
+                cpu.add(who, run.cost.cpu_ns / CALLS)
+                size.add(who, run.cost.file_bytes / CALLS)
+                stop.add(who, run.cost.stop_ns / 1e6)
+            if who == "weft":
+                memory.add(who, run.cost.memory_bytes / 2**20)
+        yield [added, cpu, size, stop, memory]
+
+
+def untraced(folder: Path) -> Rounds:
+    added = Measure("Added to an untraced process's syscall, ns", 1.2, "floor")
+    with running(["sleep", "infinity"]) as idle:
+        while True:
+            for who in in_any_order([*TRACERS]):
+                added.add(who, run_loop(who, folder, "getppid", 2 * CALLS, idle.pid).added)
+            yield [added]
+
+
+def switches(folder: Path) -> Rounds:
+    added = Measure("Added to a context switch, ns", 0.5, "Perfetto")
+    cpu = Measure("Collector CPU for a million switches, ms", 0.2, "Perfetto")
+    size = Measure("File bytes for a switch and its wake-up", 1.05, "Perfetto")
+    while True:
+        for who in in_any_order([*TRACERS]):
+            run = run_loop(who, folder, "ping-pong", ROUND_TRIPS)
+            added.add(who, run.added / 2)
+            if run.cost.file_bytes:
+                cpu.add(who, run.cost.cpu_ns / 2 / ROUND_TRIPS)
+                size.add(who, run.cost.file_bytes / 2 / ROUND_TRIPS)
+        yield [added, cpu, size]
+
+
+def functions(folder: Path) -> Rounds:
+    measures = {
+        "leaf": Measure("Added to a probed function that makes no calls, ns", 1.1, "floor"),
+        "caller": Measure("The same, if it calls another in its file", 1.1, "floor"),
+        "library_user": Measure("The same, if it calls a library", 1.1, "floor"),
+    }
+    while True:
+        for mode, added in measures.items():
+            for who in in_any_order(["floor", "weft"]):
+                added.add(who, run_loop(who, folder, mode, PROBED_CALLS).added)
+        yield [*measures.values()]
+
+
+def seconds_of(*words: object) -> float:
+    start = time.monotonic()
+    subprocess.run([str(word) for word in words], check=True, capture_output=True)
+    return time.monotonic() - start
+
+
+def startup(folder: Path) -> Rounds:
+    took = Measure("A whole run around `true`, ms", 0.25, "perf")
+    commands = {
+        "weft": [str(WEFT), "record"],
+        "perf": ["perf", "record", "-e", ",".join(SCHED + SYSCALLS)],
+    }
+    while True:
+        for who in in_any_order([*commands]):
+            took.add(who, 1000 * seconds_of(*commands[who], "-o", folder / "trace", "--", "true"))
+        yield [took]
+
+
+def slowdowns(
+    measure: Measure, request: Request, job: Callable[[], float], query: str, least: int
+) -> Rounds:
+    while True:
+        for who in in_any_order([*TRACERS]):
+            run = traced(who, request, job, query, least)
+            measure.add(who, 100 * run.added / run.untraced)
+        yield [measure]
+
+
+def redis(folder: Path) -> Rounds:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    client = [
+        "taskset",
+        "-c",
+        TRACER_CPU,
+        "redis-benchmark",
+        "-h",
+        "127.0.0.1",
+        "-p",
+        port,
+        "-t",
+        "set",
+        "-q",
+    ]
+    # The server is this program under another name; its own package would start a service.
+    program = shutil.copy("/usr/bin/redis-check-rdb", folder / "redis-server")
+    with running([program, "--bind", "127.0.0.1", "--port", port, "--save", ""], JOB_CPU) as server:
+        assert server.stdout and any("Ready to accept" in line for line in server.stdout)
+        requests = {
+            "the server's": Request(folder, server.pid),
+            "the whole node's": Request(folder, node_syscalls=True),
+        }
+        rounds = [
+            slowdowns(
+                Slowdown(f"redis-benchmark, with {whose} syscalls, % slower", 100),
+                request,
+                lambda: seconds_of(*client, "-n", REQUESTS),
+                checks.slices("sys_write"),
+                REQUESTS,
+            )
+            for whose, request in requests.items()
+        ]
+        for server_only, whole_node in zip(*rounds, strict=True):
+            yield server_only + whole_node
+
+
+def build(folder: Path) -> Rounds:
+    sources = sorted(ROOT.glob("user/live/stitch/*.c"))
+    flags = f"CFLAGS=-O2 -D_GNU_SOURCE -I{ROOT}/user -I{ROOT}/bpf -I{ROOT}/include"
+    make = [
+        "taskset",
+        "-c",
+        f"{TRACER_CPU},{JOB_CPU}",
+        "make",
+        "-B",
+        "-j2",
+        "-C",
+        folder,
+        f"VPATH={sources[0].parent}",
+        flags,
+    ]
+    runs = slowdowns(
+        Slowdown("A parallel C build, the whole node, % slower", 2),
+        Request(folder),
+        lambda: seconds_of(*make, *(f"{source.stem}.o" for source in sources)),
+        checks.switches_to("cc1"),
+        len(sources),
+    )
+    yield from itertools.islice(runs, BUILDS - 1, None, BUILDS)
+
+
+def run_synthetic(trace: Path, cpus: int) -> tuple[float, float]:
+    """Nanoseconds for each event: of CPU, and by the clock."""
+    words = [str(word) for word in (BUILD / "tools/bench/large_host", cpus, 50_000, trace)]
+    events, calls, cpu_ns, wall_ns = map(int, subprocess.check_output(words).split())
+    if 8 * calls != 3 * events:
+        raise SystemExit(f"bench: {calls} syscalls came out of {events} synthetic events")
+    return cpu_ns / events, wall_ns / events
+
+
+def large_host(folder: Path) -> Rounds:
+    pace = Measure("256 CPUs, 50,000 threads, one drain thread: time for an event, ns", 200)
+    cost = Measure("The same: collector CPU for an event, ns", 1.5, "2 CPUs")
+    while True:
+        cost.add("2 CPUs", run_synthetic(folder / "trace", 2)[0])
+        cpu_ns, wall_ns = run_synthetic(folder / "trace", 256)
+        cost.add("weft", cpu_ns)
+        pace.add("weft", wall_ns)
+        yield [pace, cost]
+
+
+def report(folder: Path) -> Rounds:
+    took = Measure("`weft report` on 10 million events, s", 0.333, "trace processor")
+    memory = Measure("Its peak memory, MiB", 100)
+    trace = folder / "big.pftrace"
+    # A round trip is four syscalls, of two events each, and two switches with their wake-ups.
+    with running(
+        [
+            WEFT,
+            "record",
+            "-o",
+            trace,
+            "-d",
+            "10m",
+            "--",
+            BUILD / "tools/bench/loop",
+            "ping-pong",
+            10_000_000 // 12 + 1,
+        ]
+    ) as weft:
+        assert weft.stdin and weft.stdout
+        weft.stdin.write("\n")
+        weft.stdin.flush()
+        assert weft.stdout.readline()
+        weft.terminate()
+        weft.wait()
+    while True:
+        took.add(
+            "weft", seconds_of("time", "-o", folder / "peak", "-f", "%M", WEFT, "report", trace)
+        )
+        took.add("trace processor", seconds_of(checks.JUDGE, "-Q", "select 1", trace))
+        memory.add("weft", int((folder / "peak").read_text()) / 1024)
+        yield [took, memory]
+
+
+SCENARIOS = {
+    one.__name__: one
+    for one in (syscalls, switches, untraced, functions, startup, redis, build, large_host, report)
+}

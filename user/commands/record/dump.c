@@ -1,0 +1,101 @@
+#include "commands/record/dump.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/resource.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "timeline/export.h"
+
+/* A dump that fails half-way keeps its whole chunks. */
+static int write_dump(struct dumper *dumper, struct timeline *timeline)
+{
+	struct output *output = &dumper->files.output;
+	uint64_t start_ns = timeline__headers(timeline)->start_ns, events;
+	const struct dump_request *request = &dumper->request;
+	struct cut cut = { .from_ns = request->from_ns - MIN(request->from_ns, start_ns),
+			   .to_ns = request->to_ns - MIN(request->to_ns, start_ns),
+			   .shortens_blocks = true };
+	int error = part_files__open(&dumper->files), commit_error = 0;
+	off_t size;
+
+	if (error)
+		return error;
+	error = export__write(
+		timeline, &cut, &perfetto_format,
+		&(struct export_target){ output->fd, output->path, dumper->compression, false },
+		&events);
+	size = lseek(output->fd, 0, SEEK_END);
+	if (size > 0)
+		commit_error = part_files__commit(&dumper->files);
+	if (!error && !commit_error)
+		log__print("wrote %s (%s): %s", output->path, units__size((uint64_t)size).text,
+			   request->reason);
+	return error ? error : commit_error;
+}
+
+static void drop_inputs(struct dumper *dumper)
+{
+	for (size_t i = 0; i < BUFFER_COUNT(&dumper->inputs, struct input); i++)
+		close_fd(&BUFFER_ITEMS(&dumper->inputs, struct input)[i].fd);
+	buffer__free(&dumper->inputs);
+}
+
+static void *run(void *argument)
+{
+	struct dumper *dumper = argument;
+	struct timeline *timeline;
+	int error;
+
+	/* Only the collector needs more than a fair share. */
+	setpriority(PRIO_PROCESS, (id_t)gettid(), 0);
+	error = timeline__open(BUFFER_ITEMS(&dumper->inputs, struct input),
+			       BUFFER_COUNT(&dumper->inputs, struct input), NULL, &timeline);
+	if (!error)
+		error = write_dump(dumper, timeline);
+	timeline__close(timeline);
+	drop_inputs(dumper);
+	if (error)
+		output__close(&dumper->files.output);
+	dumper->error = error ? error : part_files__finish(&dumper->files);
+	dumper->is_busy = false;
+	return NULL;
+}
+
+int dumper__start(struct dumper *dumper, const struct buffer *segments,
+		  const struct dump_request *request)
+{
+	int error = dumper__wait(dumper);
+
+	for (size_t i = 0; i < BUFFER_COUNT(segments, struct segment) && !error; i++) {
+		struct input *input = buffer__extend(&dumper->inputs, sizeof(*input));
+
+		if (input)
+			*input = (struct input){
+				"the flight recorder",
+				.fd = fcntl(BUFFER_ITEMS(segments, struct segment)[i].fd,
+					    F_DUPFD_CLOEXEC, 1)
+			};
+		if (!input || input->fd < 0)
+			error = log__errno("cannot hand the flight recorder's memory over");
+	}
+	dumper->request = *request;
+	dumper->is_busy = !error;
+	if (!error)
+		error = thread__start("weft-dump", run, dumper, &dumper->thread);
+	dumper->has_thread = !error;
+	if (error)
+		drop_inputs(dumper);
+	return error;
+}
+
+int dumper__wait(struct dumper *dumper)
+{
+	if (dumper->has_thread)
+		pthread_join(dumper->thread, NULL);
+	dumper->has_thread = false;
+	return dumper->error;
+}

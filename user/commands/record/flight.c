@@ -1,0 +1,284 @@
+/* The flight recorder: rotation into memory, and a merge of the parts whenever a dump is due. */
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "commands/record/destination.h"
+#include "commands/record/dump.h"
+#include "commands/record/splitter.h"
+#include "commands/record/triggers.h"
+
+/* Memory is given back a segment at a time. */
+#define SEGMENTS 8
+#define MIN_SEGMENT_NS (250 * NS_PER_MS)
+#define MAX_AFTERMATH_NS NS_PER_S
+/* Naming may be far behind, and a dump must still be written. */
+#define MAX_STACK_WAIT_NS (5 * NS_PER_S)
+
+struct flight {
+	struct destination base;
+	struct splitter splitter;
+	int fd;
+	struct buffer segments; /* whole ones, oldest first */
+	uint64_t held_bytes, last_dump_ts;
+	bool warned_of_memory;
+	struct trigger_watch watch;
+	struct dump_request request; /* that waits for its last stacks; with no moment if none */
+	struct dumper dumper;
+	atomic_uint_fast64_t asked_at, size;
+};
+
+static int check_output(struct destination *base)
+{
+	struct flight *self = (void *)base;
+	struct part_files *files = &self->dumper.files;
+	int error;
+
+	self->fd = -1;
+	self->watch.triggers = &base->options->triggers;
+	self->dumper.compression = base->options->compression;
+	*files = part_files__init(base->path, base->owner, base->options->keep);
+	error = part_files__open(files);
+	return error ? error : output__close(&files->output);
+}
+
+static int begin_segment(struct flight *self, uint64_t ts)
+{
+	self->fd = memfd_create("weft-flight", MFD_CLOEXEC);
+	if (self->fd < 0)
+		return log__errno("cannot get memory for the flight recorder");
+	return splitter__begin(&self->splitter, self->fd, "the flight recorder's memory", ts);
+}
+
+static int end_segment(struct flight *self, uint64_t ts)
+{
+	int error = splitter__end(&self->splitter, ts);
+	struct segment segment = { self->fd, ts, (uint64_t)lseek(self->fd, 0, SEEK_END) };
+
+	if (error || buffer__append(&self->segments, &segment, sizeof(segment)))
+		return error ? error : log__out_of_memory();
+	self->fd = -1;
+	self->held_bytes += segment.size;
+	return 0;
+}
+
+/* The earliest cause that no request has taken up yet, or else `now`. */
+static uint64_t first_cause(const struct flight *self, uint64_t now)
+{
+	uint64_t asked_at = self->asked_at;
+
+	return MIN(self->watch.fired.ts ? self->watch.fired.ts : now, asked_at ? asked_at : now);
+}
+
+/* The earliest moment for which a dump is still to be written, or else `now`. */
+static uint64_t pending_moment(const struct flight *self, uint64_t now)
+{
+	return self->request.moment ? self->request.moment : first_cause(self, now);
+}
+
+static uint64_t wanted_from(const struct flight *self, uint64_t now)
+{
+	uint64_t moment = pending_moment(self, now);
+
+	return moment - MIN(moment, self->base.options->flight_ns);
+}
+
+/*
+ * A dump stops waiting before the cap on memory pushes its moment out. It is loath to do so while
+ * the last one is being written, since the collector then has to wait.
+ */
+static bool dump_is_urgent(const struct flight *self, uint64_t now, bool is_free)
+{
+	const struct segment *segments = BUFFER_ITEMS(&self->segments, struct segment);
+	uint64_t moment = pending_moment(self, now), since = 0;
+
+	for (size_t i = 0; moment < now && i < BUFFER_COUNT(&self->segments, struct segment); i++)
+		since += segments[i].end_ns >= moment ? segments[i].size : 0;
+	return since >= self->base.options->flight_bytes / SEGMENTS * (is_free ? 4 : 6);
+}
+
+static void drop_old_segments(struct flight *self, uint64_t now)
+{
+	const struct destination_options *options = self->base.options;
+	struct segment *oldest = BUFFER_ITEMS(&self->segments, struct segment);
+
+	while (self->segments.size &&
+	       (oldest->end_ns <= wanted_from(self, now) ||
+		self->held_bytes > options->flight_bytes - options->flight_bytes / SEGMENTS)) {
+		if (oldest->end_ns > wanted_from(self, now) && !self->warned_of_memory) {
+			self->warned_of_memory = true;
+			log__warn("the flight recorder's %s hold only the last %s; raise "
+				  "--flight-size, or record less",
+				  units__size(options->flight_bytes).text,
+				  units__time(now - oldest->end_ns).text);
+		}
+		self->held_bytes -= oldest->size;
+		close(oldest->fd);
+		self->segments.size -= sizeof(*oldest);
+		memmove(oldest, oldest + 1, self->segments.size);
+	}
+}
+
+/* Triggers that keep firing share dumps, which then overlap by half. */
+static bool dump_is_due(const struct flight *self, uint64_t now)
+{
+	uint64_t length = self->base.options->flight_ns, fired_at = self->watch.fired.ts;
+
+	return (self->asked_at && now >= self->asked_at) ||
+	       (fired_at && now >= fired_at + MIN(length / 4, MAX_AFTERMATH_NS) &&
+		(!self->last_dump_ts || now >= self->last_dump_ts + length / 2));
+}
+
+static void request_dump(struct flight *self, uint64_t now, const char *plain_reason)
+{
+	const struct firing fired = self->watch.fired;
+	struct dump_request request = { wanted_from(self, now), now, first_cause(self, now), "" };
+	uint64_t asked_at = self->asked_at;
+
+	if (fired.ts)
+		snprintf(request.reason, sizeof(request.reason), "%.256s had lasted %s",
+			 fired.name->text, units__time(fired.trigger->ns).text);
+	else
+		snprintf(request.reason, sizeof(request.reason), "%s", plain_reason);
+	if (asked_at <= now)
+		atomic_compare_exchange_strong(&self->asked_at, &asked_at, 0);
+	self->watch.fired.ts = 0;
+	self->last_dump_ts = now;
+	self->request = request;
+}
+
+/* The last segment ends at `now`. */
+static int dump(struct flight *self, uint64_t now)
+{
+	struct dump_request request = self->request;
+
+	self->request.moment = 0;
+	if (request.to_ns == now)
+		request.to_ns = 0;
+	return dumper__start(&self->dumper, &self->segments, &request);
+}
+
+static bool request_is_ready(const struct flight *self, const struct event *watermark)
+{
+	return self->request.moment && (watermark->stacks_until >= self->request.to_ns ||
+					watermark->ts > self->request.to_ns + MAX_STACK_WAIT_NS);
+}
+
+static int on_watermark(struct flight *self, const struct event *watermark)
+{
+	static const char asked[] = "asked for by SIGUSR1";
+	const struct destination_options *options = self->base.options;
+	const uint64_t now = watermark->ts;
+	bool is_free = !self->dumper.is_busy, dumps;
+	int error = is_free ? dumper__wait(&self->dumper) : 0;
+
+	if (is_free && !self->request.moment && dump_is_due(self, now))
+		request_dump(self, now, asked);
+	dumps = request_is_ready(self, watermark);
+	self->size = self->held_bytes + trace_writer__size(self->splitter.writer);
+	if (error ||
+	    (!dumps && !splitter__is_due(&self->splitter, now, options->flight_bytes / SEGMENTS,
+					 MAX(options->flight_ns / SEGMENTS, MIN_SEGMENT_NS))))
+		return error;
+	error = end_segment(self, now);
+	if (!error && (dumps || dump_is_urgent(self, now, is_free))) {
+		if (!self->request.moment)
+			request_dump(self, now, asked);
+		error = dump(self, now);
+	}
+	drop_old_segments(self, now);
+	return error ? error : begin_segment(self, now);
+}
+
+static int on_end(struct flight *self, uint64_t now)
+{
+	int error = end_segment(self, now);
+
+	if (!error && self->request.moment)
+		error = dump(self, now);
+	if (error)
+		return error;
+	request_dump(self, now, "the end of the recording");
+	return dump(self, now);
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct flight *self = context;
+	int error = self->watch.triggers->size ? trigger_watch__put(&self->watch, event) : 0;
+
+	if (!error && event->kind == EVENT_END)
+		return on_end(self, event->ts);
+	if (!error)
+		error = splitter__put(&self->splitter, event);
+	return error || event->kind != EVENT_WATERMARK ? error : on_watermark(self, event);
+}
+
+static int begin(struct destination *base, const struct trace_header *header, struct sink *sink)
+{
+	struct flight *self = (void *)base;
+
+	self->splitter.header = *header;
+	self->splitter.compression = DEFAULT_COMPRESSION;
+	self->splitter.is_for_cutting = true;
+	*sink = (struct sink){ consume, self };
+	return begin_segment(self, 0);
+}
+
+static int commit(struct destination *base)
+{
+	log__print("holding the last %s; `kill -USR1 %d` writes it",
+		   units__time(base->options->flight_ns).text, getpid());
+	return 0;
+}
+
+static void ask_for_dump(struct destination *base, uint64_t ts)
+{
+	((struct flight *)base)->asked_at = ts;
+}
+
+static struct destination_sizes sizes(struct destination *base)
+{
+	return (struct destination_sizes){ ((struct flight *)base)->size, 0 };
+}
+
+static int finish(struct destination *base, int error)
+{
+	const struct buffer *triggers = &base->options->triggers;
+	int dump_error = dumper__wait(&((struct flight *)base)->dumper);
+
+	for (size_t i = 0; i < BUFFER_COUNT(triggers, struct trigger); i++)
+		if (!BUFFER_ITEMS(triggers, struct trigger)[i].has_matched)
+			log__warn(
+				"--trigger: no recorded function, syscall or phase was named '%s'",
+				BUFFER_ITEMS(triggers, struct trigger)[i].pattern);
+	return error ? error : dump_error;
+}
+
+static void close_flight(struct destination *base)
+{
+	struct flight *self = (void *)base;
+
+	dumper__wait(&self->dumper);
+	splitter__free(&self->splitter);
+	close_fd(&self->fd);
+	for (size_t i = 0; i < BUFFER_COUNT(&self->segments, struct segment); i++)
+		close(BUFFER_ITEMS(&self->segments, struct segment)[i].fd);
+	buffer__free(&self->segments);
+	trigger_watch__free(&self->watch);
+}
+
+const struct destination_kind flight_recorder = {
+	.size = sizeof(struct flight),
+	.needs_order = true,
+	.open = check_output,
+	.begin = begin,
+	.commit = commit,
+	.ask_for_dump = ask_for_dump,
+	.sizes = sizes,
+	.finish = finish,
+	.close = close_flight,
+};

@@ -1,0 +1,28 @@
+/* The numbered files of rotation and of flight dumps, of which the last few are kept. */
+#pragma once
+
+#include <stdint.h>
+
+#include "base/output.h"
+
+struct part_files {
+	const char *path; /* as for a single file */
+	const struct account *owner;
+	uint64_t keep; /* 0 for all */
+	uint64_t count, removed;
+	struct output output; /* the latest */
+};
+
+struct part_files part_files__init(const char *path, const struct account *owner, uint64_t keep);
+
+/* Opens the next, under a temporary name. */
+int part_files__open(struct part_files *files);
+
+/* Gives it its name. With the first, all of an earlier run's files become `.old`. */
+int part_files__commit(struct part_files *files);
+
+/* Closes it, whole. Only now does it take the place of one that is too old. */
+int part_files__finish(struct part_files *files);
+
+/* Such as "run.0003.pftrace to run.0007.pftrace". */
+void part_files__describe(const struct part_files *files, char *text, size_t size);

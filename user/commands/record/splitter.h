@@ -1,0 +1,31 @@
+/* Writes events in time order as a series of traces, each of which starts with a checkpoint. */
+#pragma once
+
+#include "formats/perfetto/write/writer.h"
+#include "timeline/checkpoint.h"
+
+/* Set the first three and zero the rest. */
+struct splitter {
+	struct trace_header header;
+	struct compression compression;
+	bool is_for_cutting; /* no viewer gets a part, so a cut slice may end before it begins */
+	struct checkpoint checkpoint;
+	struct trace_writer *writer; /* NULL between parts */
+	struct sink part;
+	uint64_t part_start, part_events;
+	uint64_t earlier_bytes;
+};
+
+/* Begins a part that has the events after `ts`, or for 0 the first. The caller keeps `fd`. */
+int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_t ts);
+int splitter__put(struct splitter *splitter, const struct event *event);
+
+/* Whether the part has passed a limit that is not 0. */
+bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes,
+		      uint64_t max_ns);
+
+/* Returns once the part is whole. `ts` is that of a watermark, or of the end. */
+int splitter__end(struct splitter *splitter, uint64_t ts);
+
+uint64_t splitter__size(const struct splitter *splitter);
+void splitter__free(struct splitter *splitter);

@@ -1,0 +1,168 @@
+/* Folded stacks, as flame graph tools read them: a line for each stack, with its weight. */
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/hash.h"
+#include "base/idmap.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "formats/format.h"
+
+struct stack_line {
+	uint64_t weight;
+	char text[];
+};
+
+/* A stack comes late, and may find that its thread has gone through an exec or two since. */
+#define REMEMBERED_NAMES 4
+
+struct thread_names {
+	struct {
+		uint64_t since;
+		char text[THREAD_NAME_SIZE];
+	} newest_first[REMEMBERED_NAMES];
+};
+
+struct folder {
+	struct export_target target;
+	const struct trace_header *headers;
+	struct idmap thread_names; /* kept past a thread's end, since its stacks may come later */
+	struct idmap lines;
+	struct buffer text;
+};
+
+static int add_frame(struct buffer *text, const char *name)
+{
+	size_t length = strlen(name);
+	char *out = buffer__extend(text, length + 1);
+
+	for (size_t i = 0; out && i < length; i++)
+		out[i] = (char)(name[i] == ';'		       ? ':'
+				: (unsigned char)name[i] < ' ' ? ' '
+							       : name[i]);
+	if (out)
+		out[length] = ';';
+	return out ? 0 : -ENOMEM;
+}
+
+static int add_sample(struct folder *folder, const struct event *event, const char *thread)
+{
+	const struct sample *sample = event->sample;
+	struct buffer *text = &folder->text;
+	struct stack_line *line;
+	uint64_t key;
+	int error;
+
+	text->size = 0;
+	error = folder->headers->host_count > 1 ? add_frame(text, folder->headers[event->host].host)
+						: 0;
+	error = error ? error : add_frame(text, thread);
+	for (uint32_t i = 0; i < sample->depth && !error; i++)
+		error = add_frame(text, sample->frames[i].function->text);
+	if (error)
+		return log__out_of_memory();
+	text->data[text->size - 1] = '\0';
+	key = hash__bytes(text->data, text->size);
+	while ((line = idmap__get(&folder->lines, key)) &&
+	       strcmp(line->text, (char *)text->data) != 0)
+		key++;
+	if (!line && !(line = idmap__put_new(&folder->lines, key, sizeof(*line) + text->size)))
+		return log__out_of_memory();
+	memcpy(line->text, text->data, text->size);
+	line->weight += sample->blocked ? sample->weight_ns / NS_PER_US : 1;
+	return 0;
+}
+
+static const char *name_at(const struct thread_names *names, uint64_t ts)
+{
+	size_t i = 0;
+
+	if (!names)
+		return "(unknown)";
+	while (i + 1 < REMEMBERED_NAMES && names->newest_first[i].since > ts &&
+	       names->newest_first[i + 1].since)
+		i++;
+	return names->newest_first[i].text;
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct folder *folder = context;
+	uint64_t key = (uint64_t)event->host << 32 | event->tid;
+	struct thread_names *names;
+
+	if (event->kind == EVENT_SAMPLE && event->sample->blocked == folder->target.blocked_stacks)
+		return add_sample(
+			folder, event,
+			name_at(idmap__get(&folder->thread_names, key), event->sample->at_ns));
+	if (event->kind != EVENT_THREAD)
+		return 0;
+	names = idmap__get(&folder->thread_names, key);
+	if (!names && !(names = idmap__put_new(&folder->thread_names, key, sizeof(*names))))
+		return log__out_of_memory();
+	memmove(names->newest_first + 1, names->newest_first,
+		sizeof(*names) - sizeof(names->newest_first[0]));
+	names->newest_first->since = event->ts;
+	memcpy(names->newest_first->text, event->thread->name, THREAD_NAME_SIZE);
+	return 0;
+}
+
+static int create(const struct export_target *target, const struct trace_header *headers,
+		  struct sink *sink)
+{
+	struct folder *folder = calloc(1, sizeof(*folder));
+
+	*sink = (struct sink){ consume, folder };
+	if (!folder)
+		return log__out_of_memory();
+	*folder = (struct folder){ .target = *target, .headers = headers };
+	return 0;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp((*(struct stack_line *const *)left)->text,
+		      (*(struct stack_line *const *)right)->text);
+}
+
+static int finish(void *context, uint64_t event_count)
+{
+	struct folder *folder = context;
+	AUTO_FREE struct stack_line **lines =
+		calloc(folder->lines.count + 1, sizeof(struct stack_line *));
+	struct stack_line *line;
+	size_t count = 0;
+
+	(void)event_count;
+	if (!lines)
+		return log__out_of_memory();
+	if (!folder->lines.count)
+		return log__fail(ENODATA,
+				 "there are no stacks of %s threads to fold; record with --stacks, "
+				 "or widen the cut",
+				 folder->target.blocked_stacks ? "blocked" : "running");
+	idmap__for_each (&folder->lines, line)
+		lines[count++] = line;
+	qsort(lines, count, sizeof(struct stack_line *), compare_lines);
+	for (size_t i = 0; i < count; i++)
+		if (dprintf(folder->target.fd, "%s %" PRIu64 "\n", lines[i]->text,
+			    lines[i]->weight) < 0)
+			return log__errno("cannot write %s", folder->target.name);
+	return 0;
+}
+
+static void destroy(void *context)
+{
+	struct folder *folder = context;
+
+	if (!folder)
+		return;
+	idmap__clear(&folder->thread_names, free);
+	idmap__clear(&folder->lines, free);
+	buffer__free(&folder->text);
+	free(folder);
+}
+
+const struct export_format folded_format = { create, finish, destroy };

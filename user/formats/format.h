@@ -1,0 +1,28 @@
+/* The formats that a timeline can be written in, behind one table. */
+#pragma once
+
+#include "formats/perfetto/codec.h"
+#include "model/event.h"
+#include "model/header.h"
+
+struct export_target {
+	int fd;
+	const char *name;
+	struct compression compression; /* JSON is gzipped unless this is none */
+	bool blocked_stacks;
+};
+
+struct export_format {
+	/*
+	 * Sets the sink's context, to be destroyed either way. `headers` last until the last event.
+	 */
+	int (*create)(const struct export_target *target, const struct trace_header *headers,
+		      struct sink *sink);
+	/* Writes what is left, and warns if the viewer could not open it. */
+	int (*finish)(void *context, uint64_t event_count);
+	void (*destroy)(void *context);
+};
+
+extern const struct export_format perfetto_format, chrome_format, folded_format;
+
+#define HOW_TO_CUT "cut a piece out with `weft convert` and --from, --to, --phase or -p"

@@ -1,0 +1,86 @@
+#include <errno.h>
+
+#include "formats/perfetto/kernel_events.h"
+#include "formats/perfetto/read/decoding.h"
+
+static bool columns_agree(const Pf__CompactSched *sched)
+{
+	size_t switches = sched->n_switch_timestamp, wakings = sched->n_waking_timestamp;
+
+	return sched->n_switch_prev_state == switches && sched->n_switch_next_tid == switches &&
+	       sched->n_switch_next_prio == switches && sched->n_switch_detail == switches &&
+	       sched->n_waking_tid == wakings && sched->n_waking_target_cpu == wakings &&
+	       sched->n_waking_prio == wakings && sched->n_waking_flags == wakings;
+}
+
+static void fill_switch(struct event *event, const Pf__CompactSched *sched, size_t i,
+			uint32_t *running_tid)
+{
+	event->tid = *running_tid;
+	event->switched.next_tid = *running_tid = (uint32_t)sched->switch_next_tid[i];
+	event->switched.next_prio = (int16_t)sched->switch_next_prio[i];
+	event->switched.vacancy = schema__vacancy(sched->switch_detail[i]);
+	event->switched.prev =
+		schema__blocking(sched->switch_prev_state[i], sched->switch_detail[i]);
+}
+
+static void fill_waking(struct event *event, const Pf__CompactSched *sched, size_t i,
+			uint32_t running_tid)
+{
+	event->tid = (uint32_t)sched->waking_tid[i];
+	event->waking.waker_tid = running_tid;
+	event->waking.prio = (int16_t)sched->waking_prio[i];
+	event->waking.target_cpu = (uint16_t)sched->waking_target_cpu[i];
+	if (sched->waking_flags[i] & PERFETTO_HARDIRQ_FLAG)
+		event->waking.context = WAKE_BY_HARDIRQ;
+	else if (sched->waking_flags[i] & PERFETTO_SOFTIRQ_FLAG)
+		event->waking.context = WAKE_BY_SOFTIRQ;
+}
+
+/* The two lists are walked together, because a waking's waker is whoever was switched to last. */
+static int decode_compact(struct decoder *decoder, const Pf__Bundle *bundle)
+{
+	const Pf__CompactSched *sched = bundle->compact_sched;
+	uint32_t running_tid = bundle->running_tid;
+	uint64_t switch_ts = 0, waking_ts = 0;
+	size_t switches = 0, wakings = 0;
+
+	if (!columns_agree(sched))
+		return -EBADMSG;
+	while (switches < sched->n_switch_timestamp || wakings < sched->n_waking_timestamp) {
+		bool is_switch = wakings == sched->n_waking_timestamp ||
+				 (switches < sched->n_switch_timestamp &&
+				  switch_ts + sched->switch_timestamp[switches] <=
+					  waking_ts + sched->waking_timestamp[wakings]);
+		struct event *event =
+			decoder__add(decoder, is_switch ? EVENT_SWITCH : EVENT_WAKING, 0);
+
+		if (!event)
+			return -ENOMEM;
+		event->cpu = (uint16_t)bundle->cpu;
+		if (is_switch) {
+			event->ts = switch_ts += sched->switch_timestamp[switches];
+			fill_switch(event, sched, switches++, &running_tid);
+		} else {
+			event->ts = waking_ts += sched->waking_timestamp[wakings];
+			fill_waking(event, sched, wakings++, running_tid);
+		}
+	}
+	return 0;
+}
+
+int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle)
+{
+	if (bundle->cpu >= MAX_CPUS)
+		return -EBADMSG;
+	for (size_t i = 0; i < bundle->n_events; i++) {
+		struct event event;
+
+		memset(&event, 0, sizeof(event));
+		if (kernel_events__decode(bundle->events[i], (uint16_t)bundle->cpu, decoder->names,
+					  &event) &&
+		    buffer__append(&decoder->out->events, &event, sizeof(event)))
+			return -ENOMEM;
+	}
+	return bundle->compact_sched ? decode_compact(decoder, bundle) : 0;
+}

@@ -1,0 +1,119 @@
+#include <errno.h>
+
+#include "formats/perfetto/read/decoding.h"
+
+struct callstack {
+	uint32_t depth;
+	struct stack_frame frames[];
+};
+
+static enum intern_table table_of(const Pf__Packet *packet, enum intern_table table)
+{
+	return packet->sequence_id == SEQUENCE_BLOCKED ? table + SAMPLE_TABLES : table;
+}
+
+#define LOOK_UP(table, iid) decoder__look_up(decoder, table_of(packet, table), iid)
+
+static int remember(struct decoder *decoder, enum intern_table table, uint64_t iid,
+		    const void *value, size_t size)
+{
+	return decoder__remember(decoder, table, iid,
+				 arena__copy(&decoder->out->storage, value, size));
+}
+
+static int learn_mapping(struct decoder *decoder, const Pf__Packet *packet,
+			 const Pf__Mapping *mapping)
+{
+	const struct name *path =
+		mapping->n_path_parts ? LOOK_UP(MAPPING_PATHS, mapping->path_parts[0]) : NULL;
+	struct stack_frame frame = { .build_id = LOOK_UP(BUILD_IDS, mapping->build_id) };
+	char text[MAX_NAME_LENGTH + 2];
+
+	if (!path || !frame.build_id)
+		return -EBADMSG;
+	snprintf(text, sizeof(text), "%s%s", mapping->path_is_relative ? "" : "/", path->text);
+	frame.module = names__intern(decoder->names, text);
+	return remember(decoder, table_of(packet, MAPPINGS), mapping->iid, &frame, sizeof(frame));
+}
+
+static int learn_frame(struct decoder *decoder, const Pf__Packet *packet, const Pf__Frame *entry)
+{
+	const struct stack_frame *mapping = LOOK_UP(MAPPINGS, entry->mapping);
+	const struct name *function = LOOK_UP(FUNCTION_NAMES, entry->function);
+
+	if (!mapping || !function)
+		return -EBADMSG;
+	return remember(decoder, table_of(packet, FRAMES), entry->iid,
+			&(struct stack_frame){ function, mapping->module, mapping->build_id },
+			sizeof(struct stack_frame));
+}
+
+static int learn_callstack(struct decoder *decoder, const Pf__Packet *packet,
+			   const Pf__Callstack *entry)
+{
+	struct callstack *stack;
+
+	if (!entry->n_frames || entry->n_frames > MAX_STACK_DEPTH)
+		return -EBADMSG;
+	stack = arena__alloc(&decoder->out->storage,
+			     sizeof(*stack) + entry->n_frames * sizeof(stack->frames[0]));
+	if (!stack)
+		return -ENOMEM;
+	for (stack->depth = 0; stack->depth < entry->n_frames; stack->depth++) {
+		const struct stack_frame *frame = LOOK_UP(FRAMES, entry->frames[stack->depth]);
+
+		if (!frame)
+			return -EBADMSG;
+		stack->frames[stack->depth] = *frame;
+	}
+	return decoder__remember(decoder, table_of(packet, CALLSTACKS), entry->iid, stack);
+}
+
+static int learn_all(struct decoder *decoder, const Pf__Packet *packet,
+		     const Pf__InternedData *data)
+{
+	int error = decoder__learn_names(decoder, table_of(packet, FUNCTION_NAMES),
+					 data->function_names, data->n_function_names);
+
+	if (!error)
+		error = decoder__learn_names(decoder, table_of(packet, MAPPING_PATHS),
+					     data->mapping_paths, data->n_mapping_paths);
+	if (!error)
+		error = decoder__learn_names(decoder, table_of(packet, BUILD_IDS), data->build_ids,
+					     data->n_build_ids);
+	for (size_t i = 0; i < data->n_mappings && !error; i++)
+		error = learn_mapping(decoder, packet, data->mappings[i]);
+	for (size_t i = 0; i < data->n_frames && !error; i++)
+		error = learn_frame(decoder, packet, data->frames[i]);
+	for (size_t i = 0; i < data->n_callstacks && !error; i++)
+		error = learn_callstack(decoder, packet, data->callstacks[i]);
+	return error;
+}
+
+int decode_sample_packet(struct decoder *decoder, const Pf__Packet *packet)
+{
+	const Pf__StackSample *blocked = packet->stack_sample;
+	const Pf__PerfSample *running = packet->perf_sample;
+	const struct callstack *stack;
+	struct event *event;
+
+	if (packet->interned_data)
+		return learn_all(decoder, packet, packet->interned_data);
+	if (!blocked && !running)
+		return 0;
+	stack = LOOK_UP(CALLSTACKS, blocked ? blocked->callstack : running->callstack);
+	if (!stack || (blocked ? !blocked->task : running->cpu >= MAX_CPUS))
+		return -EBADMSG;
+	event = decoder__add(decoder, EVENT_SAMPLE, packet->noticed_ns);
+	if (!event)
+		return -ENOMEM;
+	event->tid = blocked ? blocked->task->tid : running->tid;
+	event->cpu = blocked ? 0 : (uint16_t)running->cpu;
+	event->sample = arena__copy(
+		&decoder->out->storage,
+		&(struct sample){ blocked ? blocked->task->pid : running->pid, blocked,
+				  packet->timestamp, blocked ? blocked->weight : running->period_ns,
+				  stack->depth, stack->frames },
+		sizeof(struct sample));
+	return event->sample ? 0 : -ENOMEM;
+}

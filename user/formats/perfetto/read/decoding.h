@@ -1,0 +1,59 @@
+/* What the decoder's files share. Their functions give -EBADMSG or -ENOMEM, and print nothing. */
+#pragma once
+
+#include <string.h>
+
+#include "formats/perfetto/read/decoder.h"
+#include "formats/perfetto/schema.h"
+
+/* A zeroed event at the end of the chunk's list, or NULL. */
+static inline struct event *decoder__add(struct decoder *decoder, enum event_kind kind, uint64_t ts)
+{
+	struct event *event = buffer__extend(&decoder->out->events, sizeof(*event));
+
+	if (event) {
+		memset(event, 0, sizeof(*event));
+		event->kind = kind;
+		event->ts = ts;
+	}
+	return event;
+}
+
+/* A copy that is valid UTF-8 and lasts as long as the chunk, or NULL. */
+const char *decoder__keep_text(struct decoder *decoder, const char *text);
+
+/* The two sequences of samples each have their own set of the tables from FUNCTION_NAMES on. */
+enum intern_table {
+	EVENT_NAMES,
+	ANNOTATION_NAMES,
+	ANNOTATION_TEXTS,
+	FUNCTION_NAMES,
+	MAPPING_PATHS,
+	BUILD_IDS,
+	MAPPINGS,
+	FRAMES,
+	CALLSTACKS,
+	SAMPLE_TABLES = CALLSTACKS + 1 - FUNCTION_NAMES,
+	INTERN_TABLES = 16,
+};
+
+static inline void *decoder__look_up(struct decoder *decoder, enum intern_table table, uint64_t iid)
+{
+	return idmap__get(&decoder->interned, iid * INTERN_TABLES + table);
+}
+
+/* A NULL value is taken for a failed allocation. */
+int decoder__remember(struct decoder *decoder, enum intern_table table, uint64_t iid,
+		      const void *value);
+int decoder__learn_names(struct decoder *decoder, enum intern_table table,
+			 Pf__InternedString **entries, size_t count);
+
+int decode_sample_packet(struct decoder *decoder, const Pf__Packet *packet);
+int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle);
+int decode_process_tree(struct decoder *decoder, const Pf__Packet *packet);
+int decode_task_state(struct decoder *decoder, const Pf__Packet *packet);
+#define NOT_A_SLICE 1
+int decode_slice(struct decoder *decoder, struct bytes body);
+int decode_slice_state(struct decoder *decoder, const Pf__Packet *packet);
+int decode_app_track(struct decoder *decoder, const Pf__Packet *packet);
+int decode_app_packet(struct decoder *decoder, struct bytes body);

@@ -1,0 +1,234 @@
+#include "formats/perfetto/read/reader.h"
+
+#include <errno.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "formats/perfetto/read/decoder.h"
+#include "formats/perfetto/read/mender.h"
+#include "model/moment.h"
+
+/* A host has two or three chunks waiting, unless a minimum duration holds the watermark back. */
+#define BASE_BUDGET_BYTES (12 * MIB)
+#define HOST_BUDGET_BYTES (4 * MIB)
+/* Many readers fill theirs all the time, and each also holds a page of every spilled chunk. */
+#define SHARED_BUDGET_BYTES (READING_BUDGET_BYTES / 2)
+
+struct trace_reader {
+	struct file_reader *file;
+	struct decoder decoder;
+	struct spill own_spill;
+	struct backlog backlog;
+	bool rests; /* between chunks it keeps no buffer */
+	uint64_t watermark;
+	bool file_ended;
+	struct event end; /* is kept until last; zeroed while there is none */
+	struct event trailing;
+	uint64_t trailing_ts;
+	struct mender mender;
+	uint64_t newest_ts, bad_chunks;
+	uint64_t gap_after_ts;	     /* UINT64_MAX while no damaged chunk is ahead */
+	const struct event *in_hand; /* which goes out after the mender's patches */
+	size_t patches_given;
+};
+
+int trace_reader__open(int fd, const char *name, struct names *names, struct trace_reader **opened)
+{
+	struct trace_reader *reader = calloc(1, sizeof(*reader));
+	const struct trace_header *headers;
+	int error;
+
+	if (!reader)
+		return log__out_of_memory();
+	reader->decoder.names = names;
+	error = file_reader__open(fd, name, &reader->file);
+	if (error) {
+		free(reader);
+		return error;
+	}
+	headers = trace_reader__header(reader);
+	reader->backlog = backlog__init(
+		&reader->own_spill, MIN(BASE_BUDGET_BYTES + headers->host_count * HOST_BUDGET_BYTES,
+					READING_BUDGET_BYTES));
+	reader->gap_after_ts = UINT64_MAX;
+	reader->newest_ts = reader->mender.last_ts = trace_header__start(headers);
+	*opened = reader;
+	return 0;
+}
+
+void trace_reader__share_memory(struct trace_reader *reader, struct spill *spill, size_t readers)
+{
+	reader->backlog = backlog__init(
+		spill, MIN(reader->backlog.budget_bytes, SHARED_BUDGET_BYTES / readers));
+}
+
+int trace_reader__let_go(struct trace_reader *reader, const char *path, int fd)
+{
+	reader->rests = true;
+	return file_reader__let_go(reader->file, path, fd);
+}
+
+void trace_reader__close(struct trace_reader *reader)
+{
+	if (!reader)
+		return;
+	backlog__free(&reader->backlog);
+	spill__free(&reader->own_spill);
+	decoder__free(&reader->decoder);
+	mender__free(&reader->mender);
+	file_reader__close(reader->file);
+	free(reader);
+}
+
+const struct trace_header *trace_reader__header(const struct trace_reader *reader)
+{
+	return file_reader__headers(reader->file);
+}
+
+struct file_damage trace_reader__damage(const struct trace_reader *reader)
+{
+	return file_reader__damage(reader->file);
+}
+
+uint64_t trace_reader__uncut_ts(const struct trace_reader *reader, const struct event *event)
+{
+	return event == &reader->trailing ? reader->trailing_ts : event->ts;
+}
+
+static int assign_host(struct event_batch *batch, uint16_t host, uint64_t *newest_ts)
+{
+	struct event *events = BUFFER_ITEMS(&batch->events, struct event);
+	uint64_t newest = 0;
+
+	for (size_t i = 0; i < BUFFER_COUNT(&batch->events, struct event); i++) {
+		events[i].host = host;
+		newest = MAX(newest, events[i].ts);
+	}
+	*newest_ts = newest;
+	return newest < MAX_TIME_NS ? 0 : -EBADMSG;
+}
+
+static int read_chunk(struct trace_reader *reader)
+{
+	CLEANUP(event_batch__free) struct event_batch batch = { 0 };
+	uint64_t newest_ts = 0;
+	struct chunk chunk;
+	int error = file_reader__next(reader->file, &chunk);
+
+	if (error <= 0) {
+		reader->file_ended = true;
+		reader->watermark = UINT64_MAX;
+		return error;
+	}
+	error = decoder__decode(&reader->decoder, chunk.packets, chunk.size, &batch);
+	if (!error)
+		error = assign_host(&batch, chunk.place.host, &newest_ts);
+	if (error == -EBADMSG)
+		file_reader__reject(reader->file, chunk.offset);
+	if (error || !batch.events.size)
+		return error == -EBADMSG ? 0 : error;
+	if (reader->bad_chunks < trace_reader__damage(reader).bad_chunks)
+		reader->gap_after_ts = MIN(reader->gap_after_ts, reader->newest_ts);
+	reader->bad_chunks = trace_reader__damage(reader).bad_chunks;
+	reader->newest_ts = MAX(reader->newest_ts, newest_ts);
+	reader->watermark = chunk.place.watermark;
+	return backlog__add(&reader->backlog, &batch);
+}
+
+static int read_until_due(struct trace_reader *reader)
+{
+	int error = 0;
+
+	while (!error && !reader->file_ended &&
+	       !backlog__has_until(&reader->backlog, reader->watermark))
+		error = read_chunk(reader);
+	if (reader->rests) {
+		file_reader__rest(reader->file);
+		decoder__free(&reader->decoder);
+	}
+	return error;
+}
+
+/* A piece holds what happened in its time, even if that was written after its end. */
+static const struct event *fit_before_end(struct trace_reader *reader, const struct event *event)
+{
+	if (event__moment(event) > reader->end.ts) {
+		reader->end.ts = event->ts;
+		return event;
+	}
+	reader->trailing = *event;
+	reader->trailing.ts = reader->end.ts;
+	reader->trailing_ts = event->ts;
+	return &reader->trailing;
+}
+
+static int take_end(struct trace_reader *reader, const struct event **event)
+{
+	bool has_end = reader->end.kind == EVENT_END;
+
+	*event = fit_before_end(reader, &reader->end);
+	reader->end = (struct event){ 0 };
+	return has_end;
+}
+
+static int take_oldest(struct trace_reader *reader, const struct event **event)
+{
+	for (;;) {
+		int error = backlog__has_until(&reader->backlog, reader->watermark)
+				    ? 0
+				    : read_until_due(reader);
+
+		if (error < 0)
+			return error;
+		if (!backlog__has_until(&reader->backlog, UINT64_MAX))
+			return take_end(reader, event);
+		error = backlog__take(&reader->backlog, event);
+		if (error < 0)
+			return error;
+		if ((*event)->kind != EVENT_END)
+			break;
+		reader->end = **event;
+	}
+	if (reader->end.kind == EVENT_END)
+		*event = fit_before_end(reader, *event);
+	return 1;
+}
+
+static int take_mended(struct trace_reader *reader)
+{
+	struct mender *mender = &reader->mender;
+	const struct event *event = NULL;
+	int result = take_oldest(reader, &event);
+
+	if (result <= 0)
+		return result;
+	reader->patches_given = mender->patches.size = 0;
+	if (event->ts > reader->gap_after_ts) {
+		reader->gap_after_ts = UINT64_MAX;
+		result = mender__bridge(mender, event->ts);
+	}
+	if (result >= 0)
+		result = mender__follow(mender, event);
+	reader->in_hand = result > 0 ? event : NULL;
+	return result < 0 ? result : 1;
+}
+
+int trace_reader__next(struct trace_reader *reader, const struct event **event)
+{
+	const struct buffer *patches = &reader->mender.patches;
+
+	while (reader->patches_given * sizeof(**event) == patches->size) {
+		int result;
+
+		if (reader->in_hand) {
+			*event = reader->in_hand;
+			reader->in_hand = NULL;
+			return 1;
+		}
+		result = take_mended(reader);
+		if (result <= 0)
+			return result;
+	}
+	*event = &BUFFER_ITEMS(patches, struct event)[reader->patches_given++];
+	return 1;
+}

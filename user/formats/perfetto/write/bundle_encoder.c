@@ -1,0 +1,234 @@
+#include "formats/perfetto/write/bundle_encoder.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "base/arena.h"
+#include "base/idmap.h"
+#include "base/log.h"
+#include "formats/perfetto/kernel_events.h"
+#include "formats/perfetto/schema.h"
+#include "formats/perfetto/varint.h"
+
+/* Upper bounds on encoded sizes, without names and the compact forms' times and priorities. */
+#define BUNDLE_BYTES 256
+#define COMPACT_BYTES 11
+#define FULL_EVENT_BYTES 64
+#define COMPACT_SCHED_FIELD 4
+
+struct cpu_events {
+	uint32_t bundle; /* its number among all bundles, or 0 while it has no event */
+	uint32_t running_tid, running_at_start;
+	bool primed, has_lost_events;
+	struct compact_sched sched;
+	struct buffer full_events; /* of Pf__KernelEvent * */
+};
+
+struct bundle_encoder {
+	uint32_t last_bundle;
+	uint16_t highest_cpu;
+	uint64_t last_serial;
+	struct idmap name_indexes; /* plus one, by name and CPU */
+	struct buffer used_cpus, columns;
+	struct arena messages;
+	struct cpu_events cpus[MAX_CPUS];
+};
+
+/* It is mapped, so that the CPUs that a host does not have take no memory. */
+struct bundle_encoder *bundle_encoder__create(void)
+{
+	void *encoder = mmap(NULL, sizeof(struct bundle_encoder), PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (encoder == MAP_FAILED)
+		return NULL;
+	madvise(encoder, sizeof(struct bundle_encoder), MADV_NOHUGEPAGE);
+	return encoder;
+}
+
+void bundle_encoder__rest(struct bundle_encoder *encoder)
+{
+	for (int cpu = 0; cpu <= encoder->highest_cpu; cpu++) {
+		compact_sched__free(&encoder->cpus[cpu].sched);
+		buffer__free(&encoder->cpus[cpu].full_events);
+	}
+	buffer__free(&encoder->used_cpus);
+	buffer__free(&encoder->columns);
+	arena__free(&encoder->messages);
+}
+
+void bundle_encoder__destroy(struct bundle_encoder *encoder)
+{
+	if (!encoder)
+		return;
+	bundle_encoder__rest(encoder);
+	idmap__clear(&encoder->name_indexes, NULL);
+	munmap(encoder, sizeof(*encoder));
+}
+
+/* From here to bundle_encoder__add, each returns its bound on the bytes added, or -ENOMEM. */
+
+static int add_message(struct cpu_events *cpu, Pf__KernelEvent *message)
+{
+	return !message || buffer__append(&cpu->full_events, &message, sizeof(message))
+		       ? -ENOMEM
+		       : FULL_EVENT_BYTES;
+}
+
+static int add_full(struct bundle_encoder *encoder, struct cpu_events *cpu,
+		    const struct event *event, const char *name)
+{
+	const char *copy = arena__strdup(&encoder->messages, name);
+	size_t length = strlen(
+		event->kind == EVENT_IRQ_BEGIN && event->irq.name ? event->irq.name->text : name);
+	int size = copy ? add_message(cpu, kernel_events__encode(&encoder->messages, event, copy))
+			: -ENOMEM;
+
+	return size < 0 ? size : size + (int)length;
+}
+
+static bool is_in_this_chunk(const struct bundle_encoder *encoder, const struct name_place *place)
+{
+	return encoder->last_bundle - place->bundle < BUFFER_COUNT(&encoder->used_cpus, uint16_t);
+}
+
+/* The table is only for a thread that moves between CPUs within a chunk. */
+static int place_name(struct bundle_encoder *encoder, struct cpu_events *cpu, const char *name,
+		      struct name_memo *memo, enum compact_kind kind)
+{
+	struct name_place *place = &memo->places[kind];
+	const struct name_place *other = &memo->places[!kind];
+	uintptr_t found = other->bundle == cpu->bundle ? (uintptr_t)other->index + 1 : 0;
+
+	if (!found && memo->serial)
+		found = (uintptr_t)idmap__get(&encoder->name_indexes,
+					      memo->serial << 32 | cpu->bundle);
+	if (place->bundle && is_in_this_chunk(encoder, place)) {
+		memo->serial = memo->serial ? memo->serial : ++encoder->last_serial;
+		if (idmap__put(&encoder->name_indexes, memo->serial << 32 | place->bundle,
+			       (void *)((uintptr_t)place->index + 1)))
+			return -ENOMEM;
+	}
+	*place = (struct name_place){ cpu->bundle,
+				      found ? (int32_t)found - 1
+					    : compact_sched__add_name(&cpu->sched, name) };
+	return place->index < 0 ? -ENOMEM : found ? 0 : (int)strlen(name) + 2;
+}
+
+static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events *cpu,
+			      const struct event *event, const char *name, struct name_memo *memo)
+{
+	static const int32_t flags[] = {
+		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
+	};
+	enum compact_kind kind = event->kind == EVENT_SWITCH ? COMPACT_SWITCH : COMPACT_WAKING;
+	struct compact_row *row = buffer__extend(&cpu->sched.rows[kind], sizeof(*row));
+	int size = memo->places[kind].bundle == cpu->bundle
+			   ? 0
+			   : place_name(encoder, cpu, name, memo, kind);
+
+	if (!row || size < 0)
+		return -ENOMEM;
+	row->delta_ns = event->ts - cpu->sched.last_ts[kind];
+	row->name = memo->places[kind].index;
+	cpu->sched.last_ts[kind] = event->ts;
+	if (kind == COMPACT_SWITCH) {
+		row->tid = (int32_t)(cpu->running_tid = event->switched.next_tid);
+		row->prio = event->switched.next_prio;
+		row->place = (int32_t)schema__kernel_state(event->switched.prev.state);
+		row->extra =
+			(int32_t)schema__detail(&event->switched.prev, event->switched.vacancy);
+	} else {
+		row->tid = (int32_t)event->tid;
+		row->prio = event->waking.prio;
+		row->place = event->waking.target_cpu;
+		row->extra = flags[event->waking.context];
+	}
+	return size + COMPACT_BYTES + (int)varint__size(row->delta_ns) +
+	       (row->prio < 0 ? MAX_VARINT_SIZE : 3);
+}
+
+static int open_bundle(struct bundle_encoder *encoder, struct cpu_events *cpu, uint16_t number)
+{
+	/* 0 is for none. */
+	cpu->bundle = ++encoder->last_bundle ? encoder->last_bundle : ++encoder->last_bundle;
+	cpu->running_at_start = cpu->running_tid;
+	encoder->highest_cpu = MAX(encoder->highest_cpu, number);
+	return buffer__append(&encoder->used_cpus, &number, sizeof(number)) ? -ENOMEM
+									    : BUNDLE_BYTES;
+}
+
+static inline int sum(int size, int more)
+{
+	return size < 0 || more < 0 ? -ENOMEM : size + more;
+}
+
+int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
+			struct name_memo *memo)
+{
+	struct cpu_events *cpu = &encoder->cpus[event->cpu];
+	int size = cpu->bundle ? 0 : open_bundle(encoder, cpu, event->cpu);
+
+	/* A compact waking has no waker of its own: it is whoever runs on the CPU. */
+	if (event->kind == EVENT_SWITCH ||
+	    (event->kind == EVENT_WAKING && event->waking.waker_tid == cpu->running_tid)) {
+		if (!cpu->primed)
+			size = sum(size, add_message(cpu, kernel_events__primer(&encoder->messages,
+										event->ts - 1)));
+		cpu->primed = true;
+		size = sum(size, add_compact(encoder, cpu, event, name, memo));
+		if (kernel_events__has_blocked_reason(event))
+			size = sum(size, add_full(encoder, cpu, event, ""));
+	} else if (event->kind == EVENT_GAP_BEGIN) {
+		cpu->has_lost_events = true;
+	} else {
+		size = sum(size, add_full(encoder, cpu, event, name));
+	}
+	return size < 0 ? log__out_of_memory() : size;
+}
+
+static int append_bundle(struct bundle_encoder *encoder, uint16_t number, struct buffer *out)
+{
+	struct cpu_events *cpu = &encoder->cpus[number];
+	Pf__Bundle bundle = PF__BUNDLE__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+	struct buffer *columns = &encoder->columns;
+	uint8_t length[MAX_VARINT_SIZE];
+	ProtobufCMessageUnknownField sched = { COMPACT_SCHED_FIELD,
+					       PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED, 0, NULL };
+	size_t length_size;
+
+	/* protobuf-c takes the finished field, with its length, as one that it does not know. */
+	columns->size = 0;
+	if (!buffer__extend(columns, sizeof(length)) || compact_sched__take(&cpu->sched, columns))
+		return log__out_of_memory();
+	length_size = (size_t)(varint__put(length, columns->size - sizeof(length)) - length);
+	sched.data = memcpy(columns->data + sizeof(length) - length_size, length, length_size);
+	sched.len = columns->size - sizeof(length) + length_size;
+	bundle.base.unknown_fields = &sched;
+	bundle.base.n_unknown_fields = columns->size > sizeof(length);
+	PB_SET(bundle, cpu, number);
+	PB_SET(bundle, running_tid, cpu->running_at_start);
+	bundle.has_lost_events = bundle.lost_events = cpu->has_lost_events;
+	bundle.events = BUFFER_ITEMS(&cpu->full_events, Pf__KernelEvent *);
+	bundle.n_events = BUFFER_COUNT(&cpu->full_events, Pf__KernelEvent *);
+	PB_SET(packet, sequence_id, SEQUENCE_BUNDLES);
+	packet.ftrace_events = &bundle;
+	cpu->bundle = 0;
+	cpu->has_lost_events = false;
+	cpu->full_events.size = 0;
+	return schema__append_packet(out, &packet);
+}
+
+int bundle_encoder__flush(struct bundle_encoder *encoder, struct buffer *out)
+{
+	int error = encoder->used_cpus.size ? kernel_events__append_reasons(out) : 0;
+
+	for (size_t i = 0; i < BUFFER_COUNT(&encoder->used_cpus, uint16_t) && !error; i++)
+		error = append_bundle(encoder, BUFFER_ITEMS(&encoder->used_cpus, uint16_t)[i], out);
+	encoder->used_cpus.size = 0;
+	idmap__clear(&encoder->name_indexes, NULL);
+	arena__reset(&encoder->messages);
+	return error;
+}

@@ -1,0 +1,238 @@
+#include "formats/perfetto/write/slice_encoder.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "formats/perfetto/schema.h"
+#include "formats/perfetto/varint.h"
+
+/* More than a slice's own fields can take, and than an annotation can without its text. */
+#define PACKET_OVERHEAD 96
+#define ANNOTATION_OVERHEAD ((size_t)32)
+
+enum intern_table {
+	EVENT_NAMES = 1,
+	ANNOTATION_NAMES = 2,
+	ANNOTATION_TEXTS = 4,
+};
+
+static uint64_t iid_of(const struct name *name)
+{
+	return name->id + 1ULL;
+}
+
+static int start_chunk(struct slice_encoder *encoder, struct buffer *out)
+{
+	Pf__Clock boot = PF__CLOCK__INIT, delta = PF__CLOCK__INIT, *clocks[] = { &boot, &delta };
+	Pf__ClockSnapshot snapshot = PF__CLOCK_SNAPSHOT__INIT;
+	Pf__PacketDefaults defaults = PF__PACKET_DEFAULTS__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	PB_SET(boot, id, PERFETTO_BOOTTIME);
+	PB_SET(boot, timestamp, encoder->last_ts);
+	PB_SET(delta, id, PERFETTO_DELTA_CLOCK);
+	PB_SET(delta, timestamp, encoder->last_ts);
+	PB_SET(delta, is_incremental, true);
+	snapshot.n_clocks = ARRAY_SIZE(clocks);
+	snapshot.clocks = clocks;
+	PB_SET(defaults, timestamp_clock_id, PERFETTO_DELTA_CLOCK);
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	PB_SET(packet, sequence_flags, SEQUENCE_STATE_CLEARED);
+	packet.clock_snapshot = &snapshot;
+	packet.defaults = &defaults;
+	encoder->chunk_started = true;
+	return schema__append_packet(out, &packet);
+}
+
+static int define_name(struct slice_encoder *encoder, enum intern_table table,
+		       const struct name *name, struct buffer *out)
+{
+	Pf__InternedString entry = PF__INTERNED_STRING__INIT, *entries = &entry;
+	Pf__InternedData data = PF__INTERNED_DATA__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	if (name->id >= encoder->interned.size) {
+		size_t missing = name->id + 1 - encoder->interned.size;
+		void *added = buffer__extend(&encoder->interned, missing);
+
+		if (!added)
+			return log__out_of_memory();
+		memset(added, 0, missing);
+	}
+	encoder->interned.data[name->id] |= table;
+	PB_SET(entry, iid, iid_of(name));
+	entry.text = (char *)name->text;
+	data.event_names = data.annotation_names = data.annotation_texts = &entries;
+	data.n_event_names = table == EVENT_NAMES;
+	data.n_annotation_names = table == ANNOTATION_NAMES;
+	data.n_annotation_texts = table == ANNOTATION_TEXTS;
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	packet.interned_data = &data;
+	return schema__append_packet(out, &packet);
+}
+
+/* A kind is its own iid. */
+static int define_categories(struct slice_encoder *encoder, struct buffer *out)
+{
+	Pf__InternedString entries[SLICE_KINDS], *list[SLICE_KINDS];
+	Pf__InternedData data = PF__INTERNED_DATA__INIT;
+	Pf__Packet packet = PF__PACKET__INIT;
+
+	for (unsigned int kind = SLICE_FUNCTION; kind < SLICE_KINDS; kind++) {
+		pf__interned_string__init(&entries[kind]);
+		PB_SET(entries[kind], iid, kind);
+		entries[kind].text = (char *)slice_kind_names[kind];
+		list[data.n_categories++] = &entries[kind];
+	}
+	data.categories = list;
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	packet.interned_data = &data;
+	encoder->has_categories = true;
+	return schema__append_packet(out, &packet);
+}
+
+static inline int intern(struct slice_encoder *encoder, enum intern_table table,
+			 const struct name *name, struct buffer *out)
+{
+	if (name->id < encoder->interned.size && (encoder->interned.data[name->id] & table))
+		return 0;
+	return define_name(encoder, table, name, out);
+}
+
+static inline int intern_all(struct slice_encoder *encoder, const struct event *event,
+			     struct buffer *out)
+{
+	int error = 0;
+
+	if (event->slice.kind && !encoder->has_categories)
+		error = define_categories(encoder, out);
+	if (event->kind != EVENT_SLICE_END && !error)
+		error = intern(encoder, EVENT_NAMES, event->slice.name, out);
+	for (uint8_t i = 0; i < event->slice.arg_count && !error; i++) {
+		const struct arg *arg = &event->slice.args[i];
+
+		error = intern(encoder, ANNOTATION_NAMES, arg->key, out);
+		if (!error && arg->type == ARG_NAME)
+			error = intern(encoder, ANNOTATION_TEXTS, arg->name, out);
+	}
+	return error;
+}
+
+static inline uint8_t *put_field(uint8_t *out, uint64_t tag, uint64_t value)
+{
+	return varint__put(varint__put(out, tag), value);
+}
+
+static uint8_t *widen_length(uint8_t *body, size_t size)
+{
+	uint8_t *moved = memmove(body + varint__size(size) - 1, body, size);
+
+	varint__put(body - 1, size);
+	return moved + size;
+}
+
+/* A message is begun with one byte for its length, which nearly always is enough. */
+static inline uint8_t *end_message(uint8_t *body, uint8_t *end)
+{
+	size_t size = (size_t)(end - body);
+
+	body[-1] = (uint8_t)size;
+	return size < 0x80 ? end : widen_length(body, size);
+}
+
+static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg)
+{
+	uint8_t *body = put_field(out, BYTES_TAG(4), 0);
+
+	out = put_field(body, VARINT_TAG(1), iid_of(arg->key));
+	if (arg->type == ARG_INT) {
+		out = put_field(out, VARINT_TAG(4), (uint64_t)arg->number);
+	} else if (arg->type == ARG_NAME) {
+		out = put_field(out, VARINT_TAG(17), iid_of(arg->name));
+	} else {
+		size_t length = strlen(arg->text);
+
+		out = mempcpy(put_field(out, BYTES_TAG(6), length), arg->text, length);
+	}
+	return end_message(body, out);
+}
+
+static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, uint64_t track)
+{
+	/* Copied, since the compiler must assume that any byte written changes the event. */
+	const uint16_t kind = event->kind;
+	const __typeof__(event->slice) slice = event->slice;
+	uint8_t *body = out = put_field(out, BYTES_TAG(11), 0);
+	uint64_t flow = htole64(slice.flow);
+
+	if (kind != EVENT_SLICE_END && slice.kind)
+		out = put_field(out, VARINT_TAG(3), slice.kind);
+	for (uint8_t i = 0; i < slice.arg_count; i++)
+		out = put_annotation(out, &slice.args[i]);
+	if (kind == EVENT_SLICE_END) {
+		out = put_field(out, VARINT_TAG(9), TRACK_SLICE_END);
+	} else {
+		out = put_field(out, VARINT_TAG(9),
+				kind == EVENT_INSTANT ? TRACK_INSTANT : TRACK_SLICE_BEGIN);
+		out = put_field(out, VARINT_TAG(10), iid_of(slice.name));
+	}
+	out = put_field(out, VARINT_TAG(11), track);
+	if (flow)
+		out = mempcpy(varint__put(out, FIXED64_TAG(47)), &flow, sizeof(flow));
+	return end_message(body, out);
+}
+
+static inline int put_packet(struct slice_encoder *encoder, const struct event *event,
+			     uint64_t track, struct buffer *out)
+{
+	bool is_cut = event->kind == EVENT_SLICE_END && event->slice.cut_ns;
+	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts, last_ts = encoder->last_ts;
+	/* The delta clock cannot go back, so a late event names the boot clock. */
+	bool is_late = ts < last_ts;
+	size_t bound = PACKET_OVERHEAD + event->slice.arg_count * ANNOTATION_OVERHEAD;
+	uint8_t *body, *next;
+
+	for (uint8_t i = 0; i < event->slice.arg_count; i++)
+		if (event->slice.args[i].type == ARG_TEXT)
+			bound += strlen(event->slice.args[i].text);
+	next = buffer__reserve(out, bound);
+	if (!next)
+		return log__out_of_memory();
+	body = put_field(next, PACKET_TAG, 0);
+	next = put_field(body, VARINT_TAG(8), is_late ? ts : ts - last_ts);
+	next = put_field(next, VARINT_TAG(10), SEQUENCE_SLICES);
+	next = put_track_event(next, event, track);
+	if (is_late)
+		next = put_field(next, VARINT_TAG(58), PERFETTO_BOOTTIME);
+	else
+		encoder->last_ts = ts;
+	if (is_cut)
+		next = put_field(next, VARINT_TAG(2002), event->ts);
+	if (event->slice.lane)
+		next = put_field(next, VARINT_TAG(2006), event->tid);
+	out->size = (size_t)(end_message(body, next) - out->data);
+	return 0;
+}
+
+int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
+		       struct buffer *out)
+{
+	int error = encoder->chunk_started ? 0 : start_chunk(encoder, out);
+
+	if (!error)
+		error = intern_all(encoder, event, out);
+	return error ? error : put_packet(encoder, event, track, out);
+}
+
+void slice_encoder__restart(struct slice_encoder *encoder)
+{
+	encoder->chunk_started = encoder->has_categories = false;
+	encoder->interned.size = 0;
+}
+
+void slice_encoder__free(struct slice_encoder *encoder)
+{
+	buffer__free(&encoder->interned);
+}

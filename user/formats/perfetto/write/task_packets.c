@@ -1,0 +1,219 @@
+#include "formats/perfetto/write/task_packets.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "formats/perfetto/schema.h"
+
+#define TIDS_PER_WORD (sizeof(uintptr_t) * CHAR_BIT)
+
+enum perfetto_task_state {
+	PERFETTO_RUNNABLE = 2,
+	PERFETTO_SLEEPING = 4,
+	PERFETTO_UNINTERRUPTIBLE = 5,
+	PERFETTO_STOPPED = 6,
+};
+
+struct written_process {
+	uint64_t first_ts, track;
+	uint32_t thread_count;
+};
+
+static int append_tree(Pf__Packet *packet, Pf__Process *process, Pf__Thread *thread,
+		       struct buffer *out)
+{
+	Pf__ProcessTree tree = PF__PROCESS_TREE__INIT;
+	int error;
+
+	tree.n_processes = process != NULL;
+	tree.processes = &process;
+	tree.n_threads = thread != NULL;
+	tree.threads = &thread;
+	packet->process_tree = &tree;
+	error = schema__append_packet(out, packet);
+	packet->process_tree = NULL;
+	return error;
+}
+
+/*
+ * Perfetto looks the parent up by pid as of the packet's time, and once the parent has died that
+ * makes a ghost or splits the child in two. So a later word on a process is stamped like its first.
+ */
+int task_packets__process(struct task_packets *tasks, const struct event *event, struct buffer *out)
+{
+	struct written_process *written = idmap__get(&tasks->processes, event->tid);
+	const struct process_info *info = event->process;
+	Pf__Process process = PF__PROCESS__INIT;
+	Pf__Packet packet = schema__plain_packet(event->ts);
+
+	if (written) {
+		packet.timestamp = written->first_ts;
+		PB_SET(packet, noticed_ns, event->ts);
+	} else {
+		written = idmap__put_new(&tasks->processes, event->tid, sizeof(*written));
+		if (!written)
+			return log__out_of_memory();
+		written->first_ts = event->ts;
+	}
+	PB_SET(process, pid, (int32_t)event->tid);
+	PB_SET(process, ppid, (int32_t)info->ppid);
+	PB_SET(process, uid, (int32_t)info->uid);
+	PB_SET(process, start_ns, info->start_ns);
+	process.n_cmdline = info->argc;
+	process.cmdline = (char **)info->argv;
+	process.n_nested_pids = info->nested.count;
+	process.nested_pids = (int32_t *)info->nested.ids;
+	process.has_is_kernel = process.is_kernel = info->is_kernel;
+	process.has_cmdline_is_name = process.cmdline_is_name = info->argv_is_name;
+	process.exe = (char *)info->exe;
+	return append_tree(&packet, &process, NULL, out);
+}
+
+static struct written_thread *add_thread(struct task_packets *tasks, const struct event *event)
+{
+	struct written_process *process = idmap__get(&tasks->processes, event->thread->pid);
+	struct written_thread *thread =
+		idmap__put_new(&tasks->threads, event->tid, sizeof(*thread));
+
+	if (!thread)
+		return NULL;
+	thread->pid = event->thread->pid;
+	thread->first_ts = event->ts;
+	if (process)
+		process->thread_count++;
+	return thread;
+}
+
+/* Renames come this way too: a task_rename event would replace the process's name with 15 bytes. */
+int task_packets__thread(struct task_packets *tasks, const struct event *event, struct buffer *out)
+{
+	struct written_thread *written = task_packets__find(tasks, event->tid);
+	const struct thread_info *info = event->thread;
+	Pf__Thread thread = PF__THREAD__INIT;
+	Pf__Packet packet = schema__plain_packet(event->ts);
+
+	if (!written)
+		written = add_thread(tasks, event);
+	if (!written)
+		return log__out_of_memory();
+	memcpy(written->name, info->name, sizeof(written->name));
+	written->memo = (struct name_memo){ 0 };
+	PB_SET(thread, tid, (int32_t)event->tid);
+	PB_SET(thread, pid, (int32_t)info->pid);
+	PB_SET(thread, start_ns, info->start_ns);
+	if (info->kernel_tid != event->tid)
+		PB_SET(thread, kernel_tid, info->kernel_tid);
+	thread.name = written->name;
+	thread.n_nested_tids = info->nested.count;
+	thread.nested_tids = (int32_t *)info->nested.ids;
+	thread.has_untraced = thread.untraced = !info->traced;
+	return append_tree(&packet, NULL, &thread, out);
+}
+
+/* Perfetto takes nothing after "dead", and a dead leader comes back if another thread execs. */
+static enum perfetto_task_state nearest_state(enum thread_state state)
+{
+	switch (state) {
+	case STATE_RUNNABLE:
+	case STATE_PREEMPTED:
+		return PERFETTO_RUNNABLE;
+	case STATE_UNINTERRUPTIBLE:
+		return PERFETTO_UNINTERRUPTIBLE;
+	case STATE_STOPPED:
+	case STATE_TRACED:
+		return PERFETTO_STOPPED;
+	default:
+		return PERFETTO_SLEEPING;
+	}
+}
+
+/* A switch could set the state too, but would show the thread on a CPU where it never ran. */
+int task_packets__state(struct task_packets *tasks, const struct event *event, struct buffer *out)
+{
+	struct written_thread *written = task_packets__find(tasks, event->tid);
+	Pf__TaskState state = PF__TASK_STATE__INIT;
+	Pf__Packet packet = schema__plain_packet(event->ts);
+
+	state.name = written ? written->name : NULL;
+	PB_SET(state, tid, event->tid);
+	PB_SET(state, state, nearest_state(event->state.state));
+	PB_SET(state, exact_state, (uint32_t)schema__kernel_state(event->state.state));
+	PB_SET(state, detail, schema__detail(&event->state, VACANT_UNTRACED));
+	packet.task_state = &state;
+	return schema__append_packet(out, &packet);
+}
+
+/* Perfetto binds a track to one thread for good, so a reused tid needs another. */
+static int choose_track(struct task_packets *tasks, uint32_t tid, uint64_t *track)
+{
+	uintptr_t bit = (uintptr_t)1 << tid % TIDS_PER_WORD;
+	uintptr_t word = (uintptr_t)idmap__get(&tasks->tids_of_round, tid / TIDS_PER_WORD);
+
+	if (word & bit) {
+		idmap__clear(&tasks->tids_of_round, NULL);
+		tasks->tid_round++;
+		word = 0;
+	}
+	if (idmap__put(&tasks->tids_of_round, tid / TIDS_PER_WORD, (void *)(word | bit)))
+		return log__out_of_memory();
+	*track = tasks->tid_round << TRACK_TID_BITS | tid;
+	return 0;
+}
+
+int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buffer *out)
+{
+	struct written_thread *written = task_packets__find(tasks, tid);
+	Pf__ThreadDescriptor thread = PF__THREAD_DESCRIPTOR__INIT;
+	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
+	Pf__Packet packet = schema__plain_packet(written->first_ts);
+	int error = choose_track(tasks, tid & MAX_TID, &written->track);
+
+	if (error)
+		return error;
+	written->has_track = true;
+	PB_SET(thread, pid, (int32_t)written->pid);
+	PB_SET(thread, tid, tid);
+	PB_SET(descriptor, uuid, written->track);
+	descriptor.thread = &thread;
+	packet.track_descriptor = &descriptor;
+	return schema__append_packet(out, &packet);
+}
+
+int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
+				struct buffer *out)
+{
+	struct written_process *written = idmap__get(&tasks->processes, pid);
+	Pf__ProcessDescriptor process = PF__PROCESS_DESCRIPTOR__INIT;
+	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
+	Pf__Packet packet;
+
+	*track = written ? written->track : 0;
+	if (!written || *track)
+		return 0;
+	*track = written->track = TRACK_PROCESS(++tasks->process_tracks);
+	PB_SET(process, pid, (int32_t)pid);
+	PB_SET(descriptor, uuid, *track);
+	descriptor.process = &process;
+	packet = schema__plain_packet(written->first_ts);
+	packet.track_descriptor = &descriptor;
+	return schema__append_packet(out, &packet);
+}
+
+void task_packets__forget(struct task_packets *tasks, uint32_t tid)
+{
+	AUTO_FREE struct written_thread *thread = idmap__remove(&tasks->threads, tid);
+	struct written_process *process =
+		thread ? idmap__get(&tasks->processes, thread->pid) : NULL;
+
+	if (process && process->thread_count-- <= 1)
+		free(idmap__remove(&tasks->processes, thread->pid));
+}
+
+void task_packets__free(struct task_packets *tasks)
+{
+	idmap__clear(&tasks->threads, free);
+	idmap__clear(&tasks->processes, free);
+	idmap__clear(&tasks->tids_of_round, NULL);
+}

@@ -1,0 +1,160 @@
+#include "formats/perfetto/write/writer.h"
+
+#include <errno.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "formats/perfetto/header_packets.h"
+#include "formats/perfetto/write/encoder.h"
+#include "formats/perfetto/write/file_writer.h"
+
+/* With the time that an event waits in its ring, this keeps it within a second of the file. */
+#define MAX_CHUNK_AGE_NS (400 * NS_PER_MS)
+/* Every packet of a later host grows by its machine's id. */
+#define MERGED_CHUNK_TARGET_BYTES (CHUNK_TARGET_BYTES * 2 / 3)
+/* All hosts' next chunks together. A reader has about twice as much waiting, decoded. */
+#define MAX_PENDING_BYTES (8 * MIB)
+#define MAX_HOSTS_THAT_KEEP_BUFFERS 16
+
+struct trace_writer {
+	struct file_writer *file;
+	uint64_t watermark, sent_watermark;
+	uint64_t last_sent_at, sent_bytes;
+	size_t chunk_target;
+	size_t host_count;
+	struct pending_host {
+		struct encoder *encoder;
+		size_t size;
+	} hosts[];
+};
+
+int trace_writer__create(int fd, const char *name, const struct trace_header *headers,
+			 struct compression compression, struct trace_writer **created)
+{
+	size_t count = MAX(headers->host_count, 1);
+	CLEANUP(buffer__free) struct buffer start = { 0 };
+	struct trace_writer *writer = calloc(1, sizeof(*writer) + count * sizeof(writer->hosts[0]));
+	int error = 0;
+
+	if (!writer)
+		return log__out_of_memory();
+	writer->host_count = count;
+	writer->chunk_target = count > 1 ? MERGED_CHUNK_TARGET_BYTES : CHUNK_TARGET_BYTES;
+	for (size_t i = 0; i < count && !error; i++) {
+		writer->hosts[i].encoder = encoder__create(
+			(uint16_t)i, count > 1 ? headers[i].host : NULL, headers[i].start_ns);
+		error = writer->hosts[i].encoder ? 0 : log__out_of_memory();
+	}
+	if (!error)
+		error = header_packets__encode(headers, compression, &start);
+	if (!error)
+		error = file_writer__create(fd, name, compression, &start, &writer->file);
+	if (error) {
+		trace_writer__destroy(writer);
+		return error;
+	}
+	*created = writer;
+	return 0;
+}
+
+void trace_writer__destroy(struct trace_writer *writer)
+{
+	if (!writer)
+		return;
+	file_writer__destroy(writer->file);
+	for (size_t i = 0; i < writer->host_count; i++)
+		encoder__destroy(writer->hosts[i].encoder);
+	free(writer);
+}
+
+/* All hosts send at once, or a quiet one would hold the watermark back. Only the last moves it. */
+static int send_chunks(struct trace_writer *writer)
+{
+	size_t end = writer->host_count;
+	int error = file_writer__error(writer->file);
+
+	while (end && !writer->hosts[end - 1].size)
+		end--;
+	for (size_t i = 0; i < end && !error; i++) {
+		struct buffer *packets;
+
+		if (!writer->hosts[i].size)
+			continue;
+		writer->hosts[i].size = 0;
+		if (i + 1 == end) {
+			writer->sent_watermark = writer->watermark;
+			writer->last_sent_at = clock__now(CLOCK_MONOTONIC);
+		}
+		error = encoder__flush(writer->hosts[i].encoder, &packets);
+		writer->sent_bytes += packets->size;
+		if (!error)
+			error = file_writer__submit(
+				writer->file, packets,
+				(struct chunk_place){ writer->sent_watermark, (uint16_t)i });
+		if (writer->host_count > MAX_HOSTS_THAT_KEEP_BUFFERS)
+			encoder__rest(writer->hosts[i].encoder);
+	}
+	return error;
+}
+
+int trace_writer__flush(struct trace_writer *writer)
+{
+	int error = send_chunks(writer);
+
+	return error ? error : file_writer__drain(writer->file);
+}
+
+static size_t pending_bytes(const struct trace_writer *writer)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < writer->host_count; i++)
+		size += writer->hosts[i].size;
+	return size;
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct trace_writer *writer = context;
+	struct pending_host *host = &writer->hosts[event->host];
+	int error;
+
+	if (event->kind == EVENT_WATERMARK) {
+		writer->watermark = event->ts;
+		if (clock__now(CLOCK_MONOTONIC) - writer->last_sent_at < MAX_CHUNK_AGE_NS &&
+		    pending_bytes(writer) < MAX_PENDING_BYTES)
+			return file_writer__error(writer->file);
+		return send_chunks(writer);
+	}
+	error = encoder__add(host->encoder, event, &host->size);
+	if (!error && event->kind == EVENT_END) {
+		writer->watermark = event->ts;
+		return trace_writer__flush(writer);
+	}
+	return !error && host->size >= writer->chunk_target ? send_chunks(writer) : error;
+}
+
+struct sink trace_writer__sink(struct trace_writer *writer)
+{
+	return (struct sink){ consume, writer };
+}
+
+uint64_t trace_writer__size(struct trace_writer *writer)
+{
+	return file_writer__size(writer->file);
+}
+
+uint64_t trace_writer__plain_size(struct trace_writer *writer)
+{
+	return file_writer__plain_size(writer->file);
+}
+
+uint64_t trace_writer__expected_size(struct trace_writer *writer)
+{
+	uint64_t plain = file_writer__plain_size(writer->file),
+		 size = file_writer__size(writer->file);
+
+	return plain < CHUNK_TARGET_BYTES / 2
+		       ? size
+		       : (uint64_t)((double)size * (double)writer->sent_bytes / (double)plain);
+}

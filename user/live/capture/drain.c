@@ -1,0 +1,234 @@
+#include "live/capture/drain.h"
+
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include "base/log.h"
+#include "base/thread.h"
+#include "base/util.h"
+#include "live/capture/kernel_clock.h"
+
+#define CPUS_PER_THREAD 4
+#define MAX_THREADS 16
+/* Under malloc's threshold for mapping fresh pages, even with the largest record on the end. */
+#define SEGMENT_BYTES (96 * KIB)
+#define IDLE_PERIOD_MS 100
+#define BUSY_PERIOD_MS 1
+/* A program reads the clock a moment before its record shows in the ring. */
+#define WATERMARK_LAG_NS (200 * NS_PER_US)
+#define NUDGE_AFTER_NS (2 * NS_PER_MS)
+
+struct drain_thread {
+	struct drain *drain;
+	pthread_t thread;
+	bool running;
+	int epoll_fd, nudge_fd;
+	uint32_t first_cpu, end_cpu;
+	atomic_uint_fast64_t last_round;
+};
+
+struct drain {
+	struct drain_config config;
+	atomic_bool hurrying, stopping;
+	atomic_int error;
+	uint32_t thread_count;
+	struct drain_thread threads[MAX_THREADS];
+};
+
+/* The kernel reports a gap only with the next record that fits, and a quiet CPU sends none. */
+static int deliver_open_gap(struct merger *merger, uint32_t cpu, uint64_t gap_start, uint64_t now)
+{
+	struct {
+		uint32_t size, padding;
+		struct record record;
+	} frame = { sizeof(frame.record), 0, { .type = RECORD_GAP_BEGIN, .ts = gap_start } };
+
+	return merger__deliver(merger, cpu, &frame, sizeof(frame), MAX(now, gap_start));
+}
+
+/* Returns 1 if records are left in the ring. */
+static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t now)
+{
+	struct ring *ring = &config->rings[cpu];
+	uint64_t gap_start = config->cpu_states[cpu].gap_start;
+	struct ring_span span = { 0 };
+
+	for (size_t moved = 0; !span.is_all; moved += span.size) {
+		int error;
+
+		span = ring__peek(ring, SEGMENT_BYTES);
+		if (!span.is_all && !span.size)
+			return 1;
+		if (span.size && (moved >= ring->size || !merger__has_room(config->merger, cpu)))
+			return 1;
+		error = merger__deliver(config->merger, cpu, span.frames, span.size,
+					MAX(span.newest_ts, span.is_all && !gap_start ? now : 0));
+		if (error)
+			return error;
+		ring__release(ring, span.size);
+	}
+	if (!gap_start)
+		return 0;
+	/* If it has changed, the kernel's own report is on its way. */
+	if (config->cpu_states[cpu].gap_start != gap_start)
+		return 1;
+	return deliver_open_gap(config->merger, cpu, gap_start, now);
+}
+
+/* Returns 1 if slots are left. It takes only its share, so that other CPUs get a turn. */
+static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t now)
+{
+	volatile struct cpu_state *state = &config->cpu_states[cpu];
+	uint32_t head = __atomic_load_n(&state->slot_head, __ATOMIC_ACQUIRE),
+		 tail = state->slot_tail;
+	uint32_t stream = config->cpu_count + cpu;
+	/* Every CPU must have something waiting before the merger can move, so none may take it
+	 * all. */
+	size_t share = BACKLOG_BYTES / 2 / config->cpu_count / sizeof(union slot);
+	size_t segment = MIN(SEGMENT_BYTES / sizeof(union slot), share / 2);
+
+	while (tail != head) {
+		uint32_t at = tail & (config->slot_count - 1);
+		size_t count = MIN(MIN(head - tail, config->slot_count - at), MIN(segment, share));
+		const union slot *slots = config->slots + (size_t)cpu * config->slot_count + at;
+		int error;
+
+		if (!share || !merger__has_room(config->merger, stream))
+			return 1;
+		error = merger__deliver_slots(config->merger, stream, slots, count,
+					      slots[count - 1].head.ts);
+		if (error)
+			return error;
+		share -= count;
+		tail += (uint32_t)count;
+		__atomic_store_n(&state->slot_tail, tail, __ATOMIC_RELEASE);
+	}
+	return merger__deliver_slots(config->merger, stream, NULL, 0, now);
+}
+
+/* The merger can go only as far as the slowest thread has drained. */
+static void nudge_threads(struct drain *drain, uint64_t drained_before)
+{
+	for (uint32_t i = 0; i < drain->thread_count; i++)
+		if (drain->threads[i].last_round < drained_before)
+			eventfd_write(drain->threads[i].nudge_fd, 1);
+}
+
+static void *run(void *argument)
+{
+	struct drain_thread *self = argument;
+	struct drain *drain = self->drain;
+	bool ring_called = false;
+
+	while (!drain->stopping) {
+		uint64_t now = kernel_clock__now(drain->config.clock_offset_ns);
+		struct epoll_event events[CPUS_PER_THREAD];
+		bool behind = false;
+		int count;
+
+		self->last_round = now;
+		if (ring_called)
+			nudge_threads(drain, now - NUDGE_AFTER_NS);
+		for (uint32_t cpu = self->first_cpu; cpu < self->end_cpu; cpu++) {
+			int result = drain_ring(&drain->config, cpu, now - WATERMARK_LAG_NS);
+
+			behind |= result == 1;
+			if (result >= 0)
+				result = drain_slots(&drain->config, cpu, now - WATERMARK_LAG_NS);
+			behind |= result == 1;
+			if (result < 0)
+				drain->error = result;
+		}
+		merger__wake(drain->config.merger);
+		if (drain->error)
+			break;
+		count = epoll_wait(self->epoll_fd, events, ARRAY_SIZE(events),
+				   behind || drain->hurrying ? BUSY_PERIOD_MS : IDLE_PERIOD_MS);
+		ring_called = behind;
+		for (int i = 0; i < count; i++)
+			ring_called |= events[i].data.fd != self->nudge_fd;
+	}
+	return NULL;
+}
+
+/* Edge-triggered: a ring that merely holds records is no reason to wake. */
+static int watch(int epoll_fd, int fd)
+{
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
+
+	return epoll_ctl(epoll_fd, EPOLL_CTL_ADD, fd, &event);
+}
+
+static int prepare_thread(struct drain *drain, uint32_t index)
+{
+	struct drain_thread *thread = &drain->threads[index];
+	int failed;
+
+	thread->drain = drain;
+	thread->first_cpu = index * drain->config.cpu_count / drain->thread_count;
+	thread->end_cpu = (index + 1) * drain->config.cpu_count / drain->thread_count;
+	thread->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	thread->nudge_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	failed = watch(thread->epoll_fd, thread->nudge_fd);
+	for (uint32_t cpu = thread->first_cpu; cpu < thread->end_cpu && !failed; cpu++)
+		failed = watch(thread->epoll_fd, drain->config.rings[cpu].fd);
+	return failed ? log__errno("cannot watch the ring buffers") : 0;
+}
+
+int drain__start(const struct drain_config *config, struct drain **started)
+{
+	struct drain *drain = calloc(1, sizeof(*drain));
+	int error = 0;
+
+	if (!drain)
+		return log__out_of_memory();
+	drain->config = *config;
+	drain->thread_count = MIN(MAX(config->thread_count ? config->thread_count
+							   : config->cpu_count / CPUS_PER_THREAD,
+				      1),
+				  MAX_THREADS);
+	for (uint32_t i = 0; i < drain->thread_count; i++)
+		drain->threads[i].epoll_fd = drain->threads[i].nudge_fd = -1;
+	for (uint32_t i = 0; i < drain->thread_count && !error; i++)
+		error = prepare_thread(drain, i);
+	for (uint32_t i = 0; i < drain->thread_count && !error; i++) {
+		error = thread__start("weft-drain", run, &drain->threads[i],
+				      &drain->threads[i].thread);
+		drain->threads[i].running = !error;
+	}
+	if (error) {
+		drain__destroy(drain);
+		return error;
+	}
+	*started = drain;
+	return 0;
+}
+
+void drain__hurry(struct drain *drain)
+{
+	drain->hurrying = true;
+	nudge_threads(drain, UINT64_MAX);
+}
+
+int drain__error(const struct drain *drain)
+{
+	return drain->error;
+}
+
+void drain__destroy(struct drain *drain)
+{
+	if (!drain)
+		return;
+	drain->stopping = true;
+	nudge_threads(drain, UINT64_MAX);
+	for (uint32_t i = 0; i < drain->thread_count; i++)
+		if (drain->threads[i].running)
+			pthread_join(drain->threads[i].thread, NULL);
+	for (uint32_t i = 0; i < drain->thread_count; i++) {
+		close_fd(&drain->threads[i].epoll_fd);
+		close_fd(&drain->threads[i].nudge_fd);
+	}
+	free(drain);
+}

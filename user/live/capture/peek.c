@@ -1,0 +1,91 @@
+#include "live/capture/peek.h"
+
+#include <string.h>
+#include <sys/uio.h>
+
+#include "base/errand.h"
+#include "base/io.h"
+#include "base/proc.h"
+#include "base/util.h"
+#include "model/tally.h"
+
+#define SMALLEST_PAGE 4096
+
+struct peek {
+	uint32_t tid;
+	uint64_t address;
+	size_t size; /* wanted, and then read */
+	bool is_text;
+	char bytes[STACK_COPY_PAGES * STACK_PAGE];
+};
+
+/* A page at a time, so that text never touches the page after its end, which may never come. */
+static void read_memory(void *data)
+{
+	struct peek *peek = data;
+	size_t wanted = peek->size;
+
+	for (peek->size = 0; peek->size < wanted;) {
+		uint64_t at = peek->address + peek->size;
+		size_t step = MIN(wanted - peek->size, SMALLEST_PAGE - at % SMALLEST_PAGE);
+		struct iovec local = { peek->bytes + peek->size, step };
+		struct iovec remote = { (void *)at, step };
+
+		if (process_vm_readv((pid_t)peek->tid, &local, 1, &remote, 1, 0) != (ssize_t)step)
+			return;
+		peek->size += step;
+		if (peek->is_text && memchr(local.iov_base, '\0', step))
+			return;
+	}
+}
+
+static void read_command_line(void *data)
+{
+	struct peek *peek = data;
+	ssize_t got =
+		io__read_file(proc__path(peek->tid, "cmdline").text, peek->bytes, peek->size + 1);
+
+	peek->size = (size_t)MAX(got, 0);
+}
+
+static size_t fetch(const struct errand_kind *kind, struct peek *peek, const char *what,
+		    void *bytes)
+{
+	uint64_t subject = (uint64_t)peek->tid << 32 ^ peek->address;
+	enum errand_outcome outcome = errand__run(kind, subject, peek, sizeof(*peek));
+
+	if (outcome == ERRAND_STUCK)
+		tally__stuck_read("%s of task %u", what, peek->tid);
+	if (outcome != ERRAND_DONE)
+		return 0;
+	memcpy(bytes, peek->bytes, peek->size);
+	return peek->size;
+}
+
+static const struct errand_kind memory_errand = { read_memory, NULL, MEMORY_PATIENCE_NS };
+
+size_t peek__path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
+{
+	struct peek peek = { tid, address, RECORD_PATH_MAX, .is_text = true };
+	size_t got = fetch(&memory_errand, &peek, "the path in a call", path);
+	const char *end = memchr(path, '\0', got);
+
+	return end ? (size_t)(end - path) + 1 : 0;
+}
+
+size_t peek__stack(struct record_stack *stack)
+{
+	/* As in the kernel, the copy ends with a page. */
+	struct peek peek = { stack->visible_tid, stack->sp,
+			     .size = sizeof(stack->user) - stack->sp % STACK_PAGE };
+
+	return fetch(&memory_errand, &peek, "the stack", stack->user);
+}
+
+size_t peek__command_line(uint32_t pid, char args[RECORD_ARGS_MAX])
+{
+	static const struct errand_kind kind = { read_command_line, NULL, MEMORY_PATIENCE_NS };
+	struct peek peek = { pid, .size = RECORD_ARGS_MAX };
+
+	return fetch(&kind, &peek, "the command line", args);
+}

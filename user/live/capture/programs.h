@@ -1,0 +1,52 @@
+/* The BPF programs: which to load, with what settings, and the ways in to their state. */
+#pragma once
+
+#include "live/capture/capture.h"
+#include "live/capture/hooks.h"
+
+#define ATTACH_UPROBE_MULTI 48
+
+struct programs;
+
+struct probe_programs {
+	int entry_fd, return_fd;
+	int sites_fd, site_indexes_fd, hits_fd, held_spans_fd, departures_fd;
+	bool has_cookies, has_multi_links;
+};
+
+enum task_list {
+	LIST_TASKS,   /* gives record_task structs */
+	LIST_BLOCKED, /* gives record_stack structs, without their user part */
+};
+
+int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
+		   struct programs **programs);
+int programs__attach(struct programs *programs);
+void programs__destroy(struct programs *programs);
+
+void programs__set_recording(struct programs *programs, bool recording);
+
+int programs__rings_fd(const struct programs *programs);
+int programs__phase_alerts_fd(const struct programs *programs);
+int programs__held_calls_fd(const struct programs *programs);
+volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
+const union slot *programs__slots(const struct programs *programs);
+uint32_t programs__slot_count(const struct programs *programs);
+
+struct probe_programs programs__probes(const struct programs *programs);
+int programs__sampler_fd(const struct programs *programs);
+
+/* A descriptor to read from, for the caller to close. */
+int programs__open_task_list(struct programs *programs, enum task_list list);
+
+/* What weft's boot clock is ahead of the kernel's. Known once a task list has been read. */
+int64_t programs__clock_offset(const struct programs *programs);
+
+/* What no ring saw since recording began, such as runs of a program that the kernel skipped. */
+struct unseen_counts {
+	uint64_t lost[LOSS_KINDS];
+	uint64_t omitted[OMISSION_KINDS];
+};
+
+struct unseen_counts programs__count_unseen(const struct programs *programs);
+enum hook_way programs__hook_way(const struct programs *programs);

@@ -1,0 +1,145 @@
+#include "live/capture/support.h"
+
+#include <bpf/btf.h>
+#include <errno.h>
+#include <linux/capability.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "base/io.h"
+#include "base/util.h"
+
+/* The probe's own data pointer, then the tracepoint's four. */
+#define SWITCH_WITH_STATE_PARAMS 5
+
+const char support__privilege_advice[] = "run weft with sudo, or give it CAP_BPF and CAP_PERFMON";
+const char support__btf_advice[] =
+	"weft needs a kernel built with CONFIG_DEBUG_INFO_BTF=y, and /sys mounted";
+const char support__kernel_advice[] = "weft needs Linux 5.10 or later";
+const char support__string_advice[] =
+	"a string on a page that the program has not touched yet shows as ?; Linux 6.1 fixes that";
+
+const char support__perf_probe_advice[] =
+	"this kernel lets only CAP_SYS_ADMIN set probes one by one, as --no-inherit and kernels "
+	"before 6.6 need; run weft with sudo";
+
+static bool has_capability(int capability)
+{
+	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
+
+	return syscall(SYS_capget, &header, data) == 0 &&
+	       (data[CAP_TO_INDEX(capability)].effective & 1U << capability % 32);
+}
+
+bool support__has_privilege(void)
+{
+	return has_capability(CAP_SYS_ADMIN) ||
+	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
+}
+
+bool support__may_read_other_users(void)
+{
+	return has_capability(CAP_SYS_PTRACE) &&
+	       (has_capability(CAP_DAC_READ_SEARCH) || has_capability(CAP_DAC_OVERRIDE));
+}
+
+/* The kernel checks the right first, and then refuses a folder, so nothing is probed. */
+bool support__may_probe_by_perf(void)
+{
+	struct perf_event_attr attr = { .size = sizeof(attr), .uprobe_path = (uintptr_t) "/" };
+	AUTO_CLOSE int fd = -1;
+	char type[16];
+
+	io__read_file(UPROBE_PMU_PATH, type, sizeof(type));
+	attr.type = (uint32_t)strtoul(type, NULL, 10);
+	fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+	return fd >= 0 || (errno != EACCES && errno != EPERM);
+}
+
+static const struct btf_type *find_type(const struct btf *btf, const char *name, uint32_t kind)
+{
+	int id = btf__find_by_name_kind(btf, name, kind);
+
+	return id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+}
+
+static bool switch_has_state(const struct btf *btf)
+{
+	const struct btf_type *type = find_type(btf, "btf_trace_sched_switch", BTF_KIND_TYPEDEF);
+
+	while (type && !btf_is_func_proto(type))
+		type = btf__type_by_id(btf, type->type);
+	return type && btf_vlen(type) >= SWITCH_WITH_STATE_PARAMS;
+}
+
+/* The offset of a named member, looking inside unnamed ones too, or -1. */
+static int64_t member_offset(const struct btf *btf, uint32_t type_id, const char *name)
+{
+	const struct btf_type *type =
+		btf__type_by_id(btf, (uint32_t)btf__resolve_type(btf, type_id));
+
+	for (uint32_t i = 0; type && btf_is_composite(type) && i < btf_vlen(type); i++) {
+		const struct btf_member *member = &btf_members(type)[i];
+		int64_t inner = strcmp(btf__name_by_offset(btf, member->name_off), name) ? -1 : 0;
+
+		if (!member->name_off)
+			inner = member_offset(btf, member->type, name);
+		if (inner >= 0)
+			return btf_member_bit_offset(type, i) / 8 + inner;
+	}
+	return -1;
+}
+
+/* From 6.2 to 6.14 x86 kept the count in pcpu_hot (64701838bf05). */
+static int64_t preempt_count_from_rq(const struct btf *btf)
+{
+	const struct btf_type *section = find_type(btf, ".data..percpu", BTF_KIND_DATASEC);
+	int64_t run_queue = -1, count = -1;
+
+	for (uint32_t i = 0; section && i < btf_vlen(section); i++) {
+		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
+		const struct btf_type *variable = btf__type_by_id(btf, place->type);
+		const char *name = btf__name_by_offset(btf, variable->name_off);
+		int64_t inner;
+
+		if (strcmp(name, "runqueues") == 0)
+			run_queue = place->offset;
+		else if (strcmp(name, "__preempt_count") == 0)
+			count = place->offset;
+		else if (strcmp(name, "pcpu_hot") == 0 &&
+			 (inner = member_offset(btf, variable->type, "preempt_count")) >= 0)
+			count = place->offset + inner;
+	}
+	return run_queue < 0 || count < 0 ? 0 : count - run_queue;
+}
+
+int support__probe(struct kernel_support *support)
+{
+	struct btf *btf = btf__parse_raw(KERNEL_BTF_PATH);
+
+	if (!btf)
+		return -errno;
+	*support = (struct kernel_support){
+		.ring_buffers = find_type(btf, "bpf_ringbuf", BTF_KIND_STRUCT),
+		.task_iterator = find_type(btf, "bpf_iter__task", BTF_KIND_STRUCT),
+		.sched_tracepoints = find_type(btf, "btf_trace_sched_waking", BTF_KIND_TYPEDEF),
+		.syscall_tracepoints = find_type(btf, "btf_trace_sys_enter", BTF_KIND_TYPEDEF),
+		.cpu_frequency = find_type(btf, "btf_trace_cpu_frequency", BTF_KIND_TYPEDEF),
+		.uprobes = access(UPROBE_PMU_PATH, F_OK) == 0,
+		.cookies = find_type(btf, "bpf_perf_link", BTF_KIND_STRUCT),
+		.uprobe_multi_links = find_type(btf, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),
+		/* They came in 6.0 (8c7dcb84e3b7) with no mark in BTF. This type is from 6.1. */
+		.sleepable_uprobes = find_type(btf, "bpf_mem_alloc", BTF_KIND_STRUCT),
+		/* From 7.0 a fast SRCU guards them, in place of turning preemption off. */
+		.preemptible_tracepoints =
+			find_type(btf, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) &&
+			find_type(btf, "srcu_ctr", BTF_KIND_STRUCT) &&
+			find_type(btf, "preempt_schedule_irq", BTF_KIND_FUNC),
+		.switch_has_state = switch_has_state(btf),
+		.preempt_count_from_rq = preempt_count_from_rq(btf),
+	};
+	btf__free(btf);
+	return 0;
+}

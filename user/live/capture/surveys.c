@@ -1,0 +1,215 @@
+#include "live/capture/surveys.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/io.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "live/capture/held_maps.h"
+#include "live/capture/kernel_clock.h"
+#include "live/capture/peek.h"
+#include "live/stitch/merger.h"
+#include "model/tally.h"
+
+/* Well under the kernel's buffer. If that overflowed, it would run the program twice for a task. */
+#define TASKS_PER_READ 16
+
+static int frame_head(struct buffer *frames, enum record_type type, int64_t clock_offset_ns)
+{
+	struct record record = { .type = type, .ts = kernel_clock__now(clock_offset_ns) };
+
+	return merger__frame(frames, &record, sizeof(record));
+}
+
+static size_t read_path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
+{
+	return address ? peek__path(tid, address, path) : 0;
+}
+
+bool proc_numbers_as_we_do(void)
+{
+	char link[16] = "";
+
+	return readlink("/proc/self", link, sizeof(link) - 1) > 0 &&
+	       strtol(link, NULL, 10) == getpid();
+}
+
+static int frame_task(struct buffer *frames, const struct record_task *listed, bool with_args)
+{
+	alignas(8) char space[sizeof(*listed) + RECORD_PATH_MAX + RECORD_ARGS_MAX];
+	struct record_task *task = memcpy(space, listed, sizeof(*listed));
+	size_t args_size = 0;
+
+	task->path_size = (uint32_t)read_path(task->visible_tid, task->path_address, task->text);
+	if (with_args && task->visible_tid == task->visible_pid &&
+	    (task->head.flags & (TASK_IS_TRACED | TASK_IS_KERNEL)) == TASK_IS_TRACED)
+		args_size = peek__command_line(task->visible_pid, task->text + task->path_size);
+	return merger__frame(frames, task, sizeof(*task) + task->path_size + args_size);
+}
+
+static int list_tasks(struct programs *programs, enum task_list list, struct buffer *tasks)
+{
+	AUTO_CLOSE int fd = programs__open_task_list(programs, list);
+	size_t wanted = TASKS_PER_READ * sizeof(struct record_task);
+
+	while (fd >= 0) {
+		void *space = buffer__reserve(tasks, wanted);
+		ssize_t got = space ? read(fd, space, wanted) : -1;
+
+		if (got == 0)
+			return 0;
+		/* The kernel gives EAGAIN after a million tasks that wrote nothing. */
+		if (got < 0 && errno != EAGAIN && errno != EINTR)
+			return log__errno("cannot list the tasks");
+		tasks->size += (size_t)MAX(got, 0);
+	}
+	return fd;
+}
+
+int survey__census(struct programs *programs, bool with_text, struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer tasks = { 0 };
+	bool with_args = with_text && proc_numbers_as_we_do();
+	int error = frame_head(frames, RECORD_CENSUS_BEGIN, programs__clock_offset(programs));
+
+	if (!error)
+		error = list_tasks(programs, LIST_TASKS, &tasks);
+	for (size_t i = 0; i < BUFFER_COUNT(&tasks, struct record_task) && !error; i++)
+		error = frame_task(frames, &BUFFER_ITEMS(&tasks, struct record_task)[i], with_args);
+	return error ? error
+		     : frame_head(frames, RECORD_CENSUS_END, programs__clock_offset(programs));
+}
+
+static int frame_open_call(struct buffer *frames, const struct held_call *held, uint64_t now)
+{
+	alignas(8) char space[sizeof(struct record_call) + RECORD_PATH_MAX];
+	struct record_call *call = (void *)space;
+
+	*call = (struct record_call){
+		.head = { RECORD_OPEN_CALL, (uint8_t)held->flags, 0, held->tid, now },
+		.args = held->args,
+		.start_ts = held->start_ts,
+	};
+	return merger__frame(frames, call,
+			     sizeof(*call) +
+				     read_path(held->visible_tid, held->path_address, call->path));
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	uint64_t a = ((const struct record_probe *)left)->start_ts,
+		 b = ((const struct record_probe *)right)->start_ts;
+
+	return (a > b) - (a < b);
+}
+
+/* Oldest first, so that they nest. */
+static int frame_open_spans(struct programs *programs, uint64_t after, uint64_t until, uint64_t now,
+			    struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer keys = { 0 }, held = { 0 };
+	int error = held_maps__read_spans(programs, &keys, &held);
+	struct record_probe *spans = BUFFER_ITEMS(&held, struct record_probe);
+
+	if (!error)
+		qsort(spans, BUFFER_COUNT(&held, struct record_probe), sizeof(*spans),
+		      compare_starts);
+	for (size_t i = 0; i < BUFFER_COUNT(&held, struct record_probe) && !error; i++) {
+		spans[i].head.type = RECORD_OPEN_SPAN;
+		spans[i].head.ts = now;
+		if (spans[i].start_ts > after && spans[i].start_ts <= until)
+			error = merger__frame(frames, &spans[i], sizeof(spans[i]));
+	}
+	return error;
+}
+
+int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
+		       struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer held = { 0 };
+	struct record end = { .type = RECORD_OPEN_CALLS_END,
+			      .ts = kernel_clock__now(programs__clock_offset(programs)) };
+	uint64_t until = end.ts - MIN(age_ns, end.ts);
+	int error = frame_open_spans(programs, *reported_until, until, end.ts, frames);
+
+	*reported_until = until;
+	if (!error)
+		error = held_maps__read_calls(programs, &held);
+	for (size_t i = 0; i < BUFFER_COUNT(&held, struct held_call) && !error; i++) {
+		const struct held_call *call = &BUFFER_ITEMS(&held, struct held_call)[i];
+
+		if (call->start_ts && call->start_ts <= until)
+			error = frame_open_call(frames, call, end.ts);
+	}
+	return error ? error : merger__frame(frames, &end, sizeof(end));
+}
+
+int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer heads = { 0 };
+	size_t head_size = offsetof(struct record_stack, user);
+	int error = list_tasks(programs, LIST_BLOCKED, &heads);
+	struct record_stack stack;
+
+	for (size_t at = 0; at + head_size <= heads.size && !error; at += head_size) {
+		memcpy(&stack, heads.data + at, head_size);
+		stack.user_size = stack.pc ? (uint32_t)peek__stack(&stack) : 0;
+		error = merger__frame(frames, &stack, head_size + stack.user_size);
+	}
+	return error;
+}
+
+int survey__omissions(uint64_t ts, struct buffer *frames)
+{
+	int error = 0;
+
+	for (int kind = 0; kind < OMISSION_KINDS && !error; kind++) {
+		struct record record = { .type = RECORD_OMISSION,
+					 .small = (uint16_t)kind,
+					 .tid = tally__take(kind),
+					 .ts = ts };
+
+		if (record.tid)
+			error = merger__frame(frames, &record, sizeof(record));
+	}
+	return error;
+}
+
+/* The boot clock is read on both sides of the others, again if something came between. */
+int survey__clocks(int64_t clock_offset_ns, struct buffer *frames)
+{
+	struct record_clocks record = { .head.type = RECORD_CLOCKS };
+	uint64_t spread = UINT64_MAX;
+	int error;
+
+	for (int attempt = 0; attempt < 8 && spread > NS_PER_US; attempt++) {
+		uint64_t before = kernel_clock__now(clock_offset_ns);
+
+		record.monotonic_ns = clock__now(CLOCK_MONOTONIC);
+		record.realtime_ns = clock__now(CLOCK_REALTIME);
+		spread = kernel_clock__now(clock_offset_ns) - before;
+		record.head.ts = before + spread / 2;
+	}
+	error = survey__omissions(record.head.ts, frames);
+	return error ? error : merger__frame(frames, &record, sizeof(record));
+}
+
+int survey__cpu_frequencies(uint32_t cpu_count, int64_t clock_offset_ns, struct buffer *frames)
+{
+	int error = 0;
+
+	for (uint32_t cpu = 0; cpu < cpu_count && !error; cpu++) {
+		struct record record = { .type = RECORD_CPU_FREQUENCY, .small = (uint16_t)cpu };
+		char path[80], text[32];
+
+		snprintf(path, sizeof(path),
+			 "/sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq", cpu);
+		record.ts = kernel_clock__now(clock_offset_ns);
+		if (io__read_file(path, text, sizeof(text)) > 0)
+			record.tid = (uint32_t)strtoul(text, NULL, 10);
+		if (record.tid)
+			error = merger__frame(frames, &record, sizeof(record));
+	}
+	return error;
+}

@@ -1,0 +1,30 @@
+/* What the collector finds out by looking, as records for the merger. Each appends frames. */
+#pragma once
+
+#include "base/buffer.h"
+#include "live/capture/programs.h"
+
+/* After `unshare --pid` without a new /proc, a pid there is another process's. */
+bool proc_numbers_as_we_do(void);
+
+/* Every traced task with its state, its call and, if `with_text`, its command line and path. */
+int survey__census(struct programs *programs, bool with_text, struct buffer *frames);
+
+/* The stacks of the traced tasks that are blocked. */
+int survey__blocked_stacks(struct programs *programs, struct buffer *frames);
+
+/*
+ * The functions and syscalls that the kernel has held for longer than `age_ns`. A function that
+ * began by `*reported_until` is left out, and that time is moved on.
+ */
+int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
+		       struct buffer *frames);
+
+/* Empties the tally of omissions. */
+int survey__omissions(uint64_t ts, struct buffer *frames);
+
+/* It is the last survey of all, so the omissions come with it. */
+int survey__clocks(int64_t clock_offset_ns, struct buffer *frames);
+
+/* The tracepoint tells only of changes. */
+int survey__cpu_frequencies(uint32_t cpu_count, int64_t clock_offset_ns, struct buffer *frames);

@@ -1,0 +1,54 @@
+#include "live/probes/confinement.h"
+
+#include "base/util.h"
+#include "live/probes/function_code.h"
+
+/* Recursion runs into this too. The kernel keeps at most 64 return probes on a thread. */
+#define MAX_DEPTH 8
+#define MAX_FUNCTIONS 32
+
+struct walk {
+	struct binary *binary;
+	const struct symbol *cleared[MAX_FUNCTIONS];
+	size_t cleared_count;
+};
+
+static bool function_is_confined(struct walk *walk, const struct symbol *function, int depth);
+
+static bool destination_is_confined(struct walk *walk, uint64_t address, int depth)
+{
+	const struct symbol *function = symbol_table__find(binary__symbols(walk->binary), address);
+
+	for (size_t i = 0; i < walk->cleared_count; i++)
+		if (walk->cleared[i] == function)
+			return true;
+	if (!function || depth == MAX_DEPTH || !function_is_confined(walk, function, depth + 1) ||
+	    walk->cleared_count == MAX_FUNCTIONS)
+		return false;
+	walk->cleared[walk->cleared_count++] = function;
+	return true;
+}
+
+static bool function_is_confined(struct walk *walk, const struct symbol *function, int depth)
+{
+	CLEANUP(buffer__free) struct buffer code = { 0 };
+	bool confined = function_code__read(walk->binary, function, &code);
+
+	for (size_t i = 0; confined && i < BUFFER_COUNT(&code, struct instruction); i++) {
+		const struct instruction *at = &BUFFER_ITEMS(&code, struct instruction)[i];
+
+		if (at->kind == INSTRUCTION_CALL)
+			confined = at->callee && destination_is_confined(walk, at->callee, depth);
+		else if (at->target && at->target - function->address >= function->size)
+			confined = depth && destination_is_confined(walk, at->target, depth);
+		else
+			confined = at->kind != INSTRUCTION_INDIRECT_JUMP &&
+				   at->kind != INSTRUCTION_STACK_SWITCH;
+	}
+	return confined;
+}
+
+bool confinement__holds(struct binary *binary, const struct symbol *function)
+{
+	return function_is_confined(&(struct walk){ .binary = binary }, function, 0);
+}

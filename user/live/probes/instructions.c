@@ -1,0 +1,158 @@
+#include "live/probes/instructions.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+
+#include <capstone.h>
+
+#define NOTRACK_PREFIX 0x3e
+
+/* Compilers index a table of addresses, or add an entry to a table's base just before the jump. */
+static bool jumps_through_table(const cs_insn *jump, bool follows_add)
+{
+	const cs_x86_op *operand = &jump->detail->x86.operands[0];
+
+	if (jump->bytes[0] == NOTRACK_PREFIX)
+		return true;
+	return operand->type == X86_OP_MEM ? operand->mem.index != X86_REG_INVALID : follows_add;
+}
+
+static bool is_stack_or_frame(x86_reg reg)
+{
+	return reg == X86_REG_RSP || reg == X86_REG_RBP;
+}
+
+static bool switches_stack(const cs_insn *decoded)
+{
+	const cs_x86 *detail = &decoded->detail->x86;
+	const cs_x86_op *to = &detail->operands[0], *from = &detail->operands[1];
+	bool sets_stack = detail->op_count && to->type == X86_OP_REG && to->reg == X86_REG_RSP;
+
+	switch (decoded->id) {
+	case X86_INS_XCHG:
+		return sets_stack || (from->type == X86_OP_REG && from->reg == X86_REG_RSP);
+	case X86_INS_LEA:
+		return sets_stack && !is_stack_or_frame(from->mem.base);
+	case X86_INS_MOV:
+		return sets_stack && !(from->type == X86_OP_REG && is_stack_or_frame(from->reg));
+	case X86_INS_POP:
+		return sets_stack;
+	default:
+		return false;
+	}
+}
+
+static struct instruction classify(csh handle, const cs_insn *decoded, bool follows_add)
+{
+	const cs_x86_op *operand = &decoded->detail->x86.operands[0];
+	struct instruction instruction = { .address = decoded->address };
+
+	if (decoded->id == X86_INS_RET) {
+		instruction.kind = INSTRUCTION_RETURN;
+	} else if (cs_insn_group(handle, decoded, CS_GRP_CALL) ||
+		   cs_insn_group(handle, decoded, CS_GRP_INT)) {
+		instruction.kind = INSTRUCTION_CALL;
+		if (decoded->id == X86_INS_CALL && operand->type == X86_OP_IMM)
+			instruction.callee = (uint64_t)operand->imm;
+	} else if (switches_stack(decoded)) {
+		instruction.kind = INSTRUCTION_STACK_SWITCH;
+	} else if (cs_insn_group(handle, decoded, CS_GRP_JUMP) && operand->type == X86_OP_IMM) {
+		instruction.target = (uint64_t)operand->imm;
+		instruction.kind = decoded->id == X86_INS_JMP	? INSTRUCTION_JUMP
+				   : decoded->id == X86_INS_JBE ? INSTRUCTION_STACK_CHECK_BRANCH
+								: INSTRUCTION_BRANCH;
+	} else if (decoded->id == X86_INS_JMP && !jumps_through_table(decoded, follows_add)) {
+		instruction.kind = INSTRUCTION_INDIRECT_JUMP;
+	}
+	return instruction;
+}
+
+bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
+			  struct buffer *instructions)
+{
+	bool follows_add = false, stored = true;
+	cs_insn *decoded;
+	csh handle;
+
+	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
+		return false;
+	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
+	decoded = cs_malloc(handle);
+	while (decoded && stored && cs_disasm_iter(handle, &code, &size, &address, decoded)) {
+		struct instruction instruction = classify(handle, decoded, follows_add);
+
+		follows_add = decoded->id == X86_INS_ADD &&
+			      decoded->detail->x86.operands[1].type == X86_OP_REG;
+		stored = buffer__append(instructions, &instruction, sizeof(instruction)) == 0;
+	}
+	if (decoded)
+		cs_free(decoded, 1);
+	cs_close(&handle);
+	return stored && !size;
+}
+
+#elif defined(__aarch64__)
+
+#define CONDITION_LOWER_OR_SAME 9
+#define FRAME_REGISTER 29
+#define STACK_REGISTER 31
+
+static uint64_t branch_target(uint64_t address, uint32_t word, int first_bit, int bits)
+{
+	return address +
+	       (uint64_t)((int64_t)((int32_t)(word << (32 - first_bit - bits)) >> (32 - bits)) * 4);
+}
+
+static struct instruction classify(uint64_t address, uint32_t word, uint32_t previous)
+{
+	bool follows_add = (previous & 0xff000000) == 0x8b000000;
+	uint32_t source = word >> 5 & 0x1f;
+
+	if ((word & 0xfffff000) == 0xd65f0000)
+		return (struct instruction){ address, 0, INSTRUCTION_RETURN, 0 };
+	if ((word & 0xfc000000) == 0x94000000)
+		return (struct instruction){ address, 0, INSTRUCTION_CALL,
+					     branch_target(address, word, 0, 26) };
+	/* An addition or subtraction into sp, which is also how it is moved to. */
+	if (((word & 0xbf80001f) == 0x9100001f || (word & 0xbfe0001f) == 0x8b20001f) &&
+	    source != STACK_REGISTER && source != FRAME_REGISTER)
+		return (struct instruction){ address, 0, INSTRUCTION_STACK_SWITCH, 0 };
+	/* blr and its authenticated forms, and svc */
+	if ((word & 0xfeff0000) == 0xd63f0000 || (word & 0xffe0001f) == 0xd4000001)
+		return (struct instruction){ address, 0, INSTRUCTION_CALL, 0 };
+	if ((word & 0xfc000000) == 0x14000000)
+		return (struct instruction){ address, branch_target(address, word, 0, 26),
+					     INSTRUCTION_JUMP, 0 };
+	if ((word & 0xff00001f) == (0x54000000 | CONDITION_LOWER_OR_SAME))
+		return (struct instruction){ address, branch_target(address, word, 5, 19),
+					     INSTRUCTION_STACK_CHECK_BRANCH, 0 };
+	if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
+		return (struct instruction){ address, branch_target(address, word, 5, 19),
+					     INSTRUCTION_BRANCH, 0 };
+	if ((word & 0x7e000000) == 0x36000000)
+		return (struct instruction){ address, branch_target(address, word, 5, 14),
+					     INSTRUCTION_BRANCH, 0 };
+	if ((word & 0xfffffc1f) == 0xd61f0000 && !follows_add)
+		return (struct instruction){ address, 0, INSTRUCTION_INDIRECT_JUMP, 0 };
+	return (struct instruction){ address, 0, INSTRUCTION_OTHER, 0 };
+}
+
+bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
+			  struct buffer *instructions)
+{
+	uint32_t word = 0, previous;
+
+	for (size_t at = 0; at + sizeof(word) <= size; at += sizeof(word)) {
+		struct instruction instruction;
+
+		previous = word;
+		memcpy(&word, code + at, sizeof(word));
+		instruction = classify(address + at, word, previous);
+		if (buffer__append(instructions, &instruction, sizeof(instruction)))
+			return false;
+	}
+	return size % sizeof(word) == 0;
+}
+
+#endif

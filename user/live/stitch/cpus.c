@@ -1,0 +1,260 @@
+/* Who is on each CPU: switches, wake-ups and interrupts. */
+#include "base/text.h"
+#include "base/util.h"
+#include "live/stitch/state.h"
+#include "live/syscalls/table.h"
+
+enum kernel_state {
+	KERNEL_INTERRUPTIBLE = 0x1,
+	KERNEL_UNINTERRUPTIBLE = 0x2,
+	KERNEL_STOPPED = 0x4,
+	KERNEL_TRACED = 0x8,
+	KERNEL_EXIT_ZOMBIE = 0x20,
+	KERNEL_PARKED = 0x40,
+	KERNEL_DEAD = 0x80,
+	KERNEL_NOLOAD = 0x400,
+	KERNEL_RTLOCK_WAIT = 0x1000,
+	KERNEL_FROZEN = 0x8000,
+};
+
+static inline enum thread_state state_of(uint32_t raw)
+{
+	if (raw == KERNEL_INTERRUPTIBLE)
+		return STATE_SLEEPING;
+	if (raw & KERNEL_DEAD)
+		return raw & KERNEL_EXIT_ZOMBIE ? STATE_ZOMBIE : STATE_DEAD;
+	if (raw & KERNEL_PARKED)
+		return STATE_PARKED;
+	if (raw & KERNEL_TRACED)
+		return STATE_TRACED;
+	if (raw & KERNEL_STOPPED)
+		return STATE_STOPPED;
+	if (raw & KERNEL_NOLOAD)
+		return STATE_IDLE;
+	if (raw & (KERNEL_UNINTERRUPTIBLE | KERNEL_RTLOCK_WAIT | KERNEL_FROZEN))
+		return STATE_UNINTERRUPTIBLE;
+	return raw & KERNEL_INTERRUPTIBLE ? STATE_SLEEPING : STATE_RUNNABLE;
+}
+
+static inline const struct syscall_info *blocking_call(uint8_t flags, int32_t nr)
+{
+	if (nr >= NO_SYSCALL)
+		return syscalls__by_number(flags & CALL_COMPAT, nr);
+	if (nr == RESUMED_POLL)
+		return syscalls__by_name("poll");
+	return syscalls__by_name(nr == RESUMED_FUTEX ? "futex" : "nanosleep");
+}
+
+static inline struct blocking blocking_of(uint32_t raw_state, uint8_t flags, int32_t nr)
+{
+	struct blocking blocking = { .state = state_of(raw_state) };
+
+	if (blocking.state == STATE_SLEEPING || blocking.state == STATE_UNINTERRUPTIBLE) {
+		blocking.io_wait = flags & CALL_IO_WAIT;
+		blocking.wait = syscalls__wait_kind(blocking_call(flags, nr), blocking.io_wait,
+						    flags & CALL_POLLS_NOTHING);
+	}
+	return blocking;
+}
+
+/* A kernel thread that has no work is not waiting for anything. */
+static void note_block(struct stitcher *stitcher, struct thread *thread, struct blocking blocking,
+		       bool seen_to_begin)
+{
+	if (!stitcher->config.long_block_ns || blocking.state < STATE_SLEEPING ||
+	    blocking.state > STATE_TRACED)
+		return;
+	thread->blocked_since = MAX(stitcher->record_ts, stitcher->now);
+	thread->block_was_seen_to_begin = seen_to_begin && !thread->exiting;
+	thread->woken_at = 0;
+}
+
+static inline void emit_switch(struct stitcher *stitcher, uint32_t cpu,
+			       struct blocking prev_blocking, struct thread *next,
+			       enum vacancy vacancy)
+{
+	struct thread *prev = stitcher->cpus[cpu].current;
+	struct event event = {
+		.kind = EVENT_SWITCH,
+		.cpu = (uint16_t)cpu,
+		.switched = { .next_prio = DEFAULT_PRIO, .vacancy = vacancy },
+	};
+
+	if (prev) {
+		event.tid = prev->tid;
+		event.switched.prev = prev_blocking;
+		prev->cpu = NO_CPU;
+	}
+	if (next) {
+		event.switched.next_tid = next->tid;
+		event.switched.next_prio = next->prio;
+		event.switched.vacancy = VACANT_UNTRACED;
+		next->cpu = cpu;
+		next->state_known = true;
+		if (next->blocked_since)
+			samples__end_block(stitcher, next);
+	}
+	stitcher->cpus[cpu].current = next;
+	emit(stitcher, &event);
+}
+
+void cpus__evict(struct stitcher *stitcher, struct thread *thread, enum thread_state state)
+{
+	if (thread->cpu != NO_CPU)
+		emit_switch(stitcher, thread->cpu, (struct blocking){ .state = state }, NULL,
+			    VACANT_UNTRACED);
+}
+
+void cpus__place(struct stitcher *stitcher, uint32_t cpu, struct thread *thread)
+{
+	cpus__evict(stitcher, thread, STATE_UNKNOWN);
+	emit_switch(stitcher, cpu, (struct blocking){ .state = STATE_UNKNOWN }, thread,
+		    VACANT_UNTRACED);
+	stitcher->cpus[cpu].current_known = true;
+}
+
+void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_switch *record)
+{
+	uint8_t flags = record->head.flags;
+	struct cpu *state = &stitcher->cpus[cpu];
+	struct thread *prev = live_thread(stitcher, record->head.tid);
+	struct thread *next = traced_thread(stitcher, record->next_tid);
+	struct blocking blocking = { .state = STATE_PREEMPTED };
+	bool whole_node = stitcher->config.whole_node, dies;
+
+	if (!(flags & SWITCH_PREEMPTED))
+		blocking = blocking_of(record->head.small, flags, record->syscall_nr);
+	dies = blocking.state == STATE_DEAD || blocking.state == STATE_ZOMBIE;
+	if (prev && prev->info.traced) {
+		prev->prio = (int16_t)(record->prev_prio - 1);
+		cpus__see_running(stitcher, cpu, prev);
+		if (!(flags & SWITCH_FROM_OWN))
+			note_block(stitcher, prev, blocking, true);
+		if (prev->call_may_be_unseen && !(flags & SWITCH_FROM_OWN) &&
+		    !stitcher->config.open_call_ns)
+			calls__discover(stitcher, prev, flags, record->syscall_nr, NULL, NULL, 0);
+	} else if (!dies) {
+		blocking = (struct blocking){ .state = STATE_UNKNOWN };
+	}
+	if (next) {
+		next->prio = (int16_t)(record->next_prio - 1);
+		cpus__evict(stitcher, next, STATE_UNKNOWN);
+	}
+	if (state->current || next || whole_node)
+		emit_switch(stitcher, cpu, blocking, next,
+			    whole_node && (flags & SWITCH_TO_IDLE) ? VACANT_IDLE : VACANT_UNTRACED);
+	stitcher->totals.switches += whole_node || next || (prev && prev->info.traced);
+	state->current_known = true;
+	state->switched_ts = stitcher->record_ts;
+	if (prev && dies)
+		table__end_thread(stitcher, prev);
+}
+
+void cpus__waking(struct stitcher *stitcher, uint32_t cpu, const struct record_waking *record)
+{
+	struct thread *woken = traced_thread(stitcher, record->woken_tid);
+	struct thread *waker = live_thread(stitcher, record->head.tid);
+	struct cpu *state = &stitcher->cpus[cpu];
+	struct event event = {
+		.kind = EVENT_WAKING,
+		.cpu = (uint16_t)cpu,
+		.waking = { .prio = (int16_t)record->prio, .target_cpu = record->head.small },
+	};
+
+	if (!woken)
+		return;
+	if (waker && waker->info.traced && !state->current_known)
+		cpus__place(stitcher, cpu, waker);
+	if (record->head.flags) {
+		event.waking.context =
+			record->head.flags & WAKING_HARDIRQ ? WAKE_BY_HARDIRQ : WAKE_BY_SOFTIRQ;
+		waker = state->current;
+	}
+	woken->state_known = true;
+	woken->woken_at = stitcher->record_ts;
+	event.tid = woken->tid;
+	event.waking.waker_tid = waker ? waker->tid : 0;
+	emit(stitcher, &event);
+}
+
+void cpus__listed(struct stitcher *stitcher, struct thread *thread,
+		  const struct record_task *record)
+{
+	struct event event = {
+		.kind = EVENT_THREAD_STATE,
+		.tid = thread->tid,
+		.state = blocking_of(record->state, record->head.flags, record->call.nr),
+	};
+
+	/* What its own records have said since is newer. */
+	if (thread->state_known || !stitcher->config.sched)
+		return;
+	thread->prio = (int16_t)record->prio;
+	if (!(record->head.flags & TASK_IS_ON_CPU)) {
+		thread->state_known = true;
+		emit(stitcher, &event);
+		note_block(stitcher, thread, event.state, false);
+	} else if (record->cpu < stitcher->config.cpu_count) {
+		const struct cpu *state = &stitcher->cpus[record->cpu];
+
+		if (!state->current && !state->in_gap)
+			cpus__place(stitcher, record->cpu, thread);
+	}
+}
+
+static void end_irq(struct stitcher *stitcher, uint32_t cpu, bool soft, bool handled)
+{
+	struct cpu *state = &stitcher->cpus[cpu];
+	bool *open = soft ? &state->in_softirq : &state->in_hardirq;
+	struct event event = {
+		.kind = EVENT_IRQ_END,
+		.cpu = (uint16_t)cpu,
+		.irq = { .number = soft ? state->softirq : state->hardirq,
+			 .soft = soft,
+			 .handled = handled && !soft },
+	};
+
+	if (*open)
+		emit(stitcher, &event);
+	*open = false;
+}
+
+void cpus__irq(struct stitcher *stitcher, uint32_t cpu, const struct record *record)
+{
+	struct cpu *state = &stitcher->cpus[cpu];
+	bool soft = record->flags & IRQ_SOFT;
+	struct event event = {
+		.kind = EVENT_IRQ_BEGIN,
+		.cpu = (uint16_t)cpu,
+		.irq = { .number = record->tid, .soft = soft },
+	};
+	char name[CLEAN_SIZE(IRQ_NAME_SIZE)];
+
+	end_irq(stitcher, cpu, soft, record->flags & IRQ_HANDLED);
+	if (record->type == RECORD_IRQ_END)
+		return;
+	if (soft) {
+		state->in_softirq = true;
+		state->softirq = record->tid;
+	} else {
+		state->in_hardirq = true;
+		state->hardirq = record->tid;
+		text__clean(name, ((const struct record_irq *)record)->name, IRQ_NAME_SIZE);
+		event.irq.name = names__intern(stitcher->config.names, name);
+	}
+	emit(stitcher, &event);
+}
+
+void cpus__lose_track(struct stitcher *stitcher, uint32_t cpu)
+{
+	struct cpu *state = &stitcher->cpus[cpu];
+
+	end_irq(stitcher, cpu, false, false);
+	end_irq(stitcher, cpu, true, false);
+	if (state->current)
+		spans__abandon(stitcher, state->current, UNFINISHED_LOST);
+	if (stitcher->config.sched)
+		emit_switch(stitcher, cpu, (struct blocking){ .state = STATE_UNKNOWN }, NULL,
+			    VACANT_LOST);
+	state->current_known = false;
+}

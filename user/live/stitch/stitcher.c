@@ -1,0 +1,258 @@
+#include "base/clock.h"
+#include "base/util.h"
+#include "live/stitch/state.h"
+#include "model/tally.h"
+
+struct stitcher *stitcher__create(const struct stitcher_config *config)
+{
+	struct stitcher *stitcher = calloc(1, sizeof(*stitcher));
+
+	if (!stitcher)
+		return NULL;
+	stitcher->config = *config;
+	stitcher->now = trace_time(stitcher, config->start_ts);
+	stitcher->watermark = stitcher->now;
+	marks__init(stitcher);
+	stitcher->cpus = calloc(config->cpu_count, sizeof(*stitcher->cpus));
+	if (!stitcher->cpus) {
+		free(stitcher);
+		return NULL;
+	}
+	return stitcher;
+}
+
+void stitcher__destroy(struct stitcher *stitcher)
+{
+	if (!stitcher)
+		return;
+	table__clear(stitcher);
+	marks__clear(stitcher);
+	free(stitcher->cpus);
+	free(stitcher);
+}
+
+static void on_clocks(struct stitcher *stitcher, const struct record_clocks *record)
+{
+	struct event event = {
+		.kind = EVENT_CLOCKS,
+		.clocks = { stitcher->record_ts, record->monotonic_ns, record->realtime_ns },
+	};
+
+	emit(stitcher, &event);
+}
+
+static void on_frequency(struct stitcher *stitcher, const struct record *record)
+{
+	struct event event = { .kind = EVENT_CPU_FREQUENCY,
+			       .cpu = record->small,
+			       .khz = record->tid };
+
+	if (event.cpu < stitcher->config.cpu_count)
+		emit(stitcher, &event);
+}
+
+/* An interrupt can put two records out of order by microseconds, which changes no answer. */
+#define HARMLESS_DELAY_NS (200 * NS_PER_US)
+
+static void note_late_record(struct stitcher *stitcher, uint32_t cpu, const struct record *record)
+{
+	bool is_an_event = cpu != NO_CPU && record->type != RECORD_BELL &&
+			   record->type != RECORD_GAP_BEGIN && record->type != RECORD_GAP_END;
+
+	if (is_an_event && (stitcher->record_ts < stitcher->merged_until ||
+			    stitcher->record_ts + HARMLESS_DELAY_NS < stitcher->now))
+		stitcher->totals.omitted[OMITTED_RETIMED]++;
+}
+
+int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
+		     size_t size)
+{
+	const void *body = record;
+
+	stitcher->record_ts = trace_time(stitcher, record->ts);
+	if (stitcher->record_ts < stitcher->now)
+		note_late_record(stitcher, cpu, record);
+	switch ((enum record_type)record->type) {
+	case RECORD_SWITCH:
+		cpus__switch(stitcher, cpu, body);
+		break;
+	case RECORD_WAKING:
+		cpus__waking(stitcher, cpu, body);
+		break;
+	case RECORD_ENTER:
+		calls__enter(stitcher, cpu, body, size);
+		break;
+	case RECORD_RETURN:
+		calls__return(stitcher, cpu, body, size);
+		break;
+	case RECORD_FILTERED_RETURN:
+		calls__filtered_return(stitcher, cpu, body, size);
+		break;
+	case RECORD_CALL:
+	case RECORD_OPEN_CALL:
+		calls__held(stitcher, cpu, body, size);
+		break;
+	case RECORD_PROBE:
+		spans__probe(stitcher, cpu, body);
+		break;
+	case RECORD_SPAN:
+	case RECORD_OPEN_SPAN:
+		spans__held(stitcher, cpu, body);
+		break;
+	case RECORD_LEFT_SPAN:
+		spans__left(stitcher, body);
+		break;
+	case RECORD_MARK:
+		marks__record(stitcher, cpu, body);
+		break;
+	case RECORD_STACK:
+		samples__record(stitcher, cpu, body, size);
+		break;
+	case RECORD_MAPPING:
+		samples__mapping(stitcher, body);
+		break;
+	case RECORD_METRICS:
+		emit(stitcher,
+		     &(struct event){ .kind = EVENT_METRICS,
+				      .metrics = &((const struct record_metrics *)body)->metrics });
+		break;
+	case RECORD_OPEN_CALLS_END:
+		stitcher->open_calls_checked = stitcher->record_ts;
+		break;
+	case RECORD_TASK:
+		tasks__describe(stitcher, cpu, body, size);
+		break;
+	case RECORD_EXEC:
+		tasks__exec(stitcher, cpu, body, size);
+		break;
+	case RECORD_RENAME:
+		tasks__rename(stitcher, body);
+		break;
+	case RECORD_EXIT:
+		tasks__exit(stitcher, cpu, body);
+		break;
+	case RECORD_CENSUS_BEGIN:
+		stitcher->census++;
+		stitcher->census_ts = stitcher->record_ts;
+		break;
+	case RECORD_CENSUS_END:
+		tasks__end_census(stitcher);
+		break;
+	case RECORD_IRQ_BEGIN:
+	case RECORD_IRQ_END:
+		cpus__irq(stitcher, cpu, record);
+		break;
+	case RECORD_CPU_FREQUENCY:
+		on_frequency(stitcher, record);
+		break;
+	case RECORD_GAP_BEGIN:
+		gaps__begin(stitcher, cpu);
+		break;
+	case RECORD_GAP_END:
+		gaps__end(stitcher, cpu, body);
+		break;
+	case RECORD_CLOCKS:
+		on_clocks(stitcher, body);
+		break;
+	case RECORD_OMISSION:
+		stitcher__add_omission(stitcher, record->small, record->tid);
+		break;
+	case RECORD_BELL:
+		break;
+	}
+	return stitcher->error;
+}
+
+int stitcher__advance(struct stitcher *stitcher, uint64_t ts)
+{
+	struct event event = { .kind = EVENT_WATERMARK };
+	uint64_t held_for = stitcher->config.open_call_ns;
+
+	stitcher->merged_until = MAX(stitcher->merged_until, trace_time(stitcher, ts));
+	gaps__report_omissions(stitcher);
+	stitcher->now = MAX(stitcher->now, stitcher->merged_until);
+	samples__emit(stitcher, false);
+	event.stacks_until = stitcher->stacks.collected_until;
+	event.ts = stitcher->now;
+	/* A call that the kernel still holds may begin this far back. */
+	if (held_for)
+		event.ts = MAX(stitcher->open_calls_checked, held_for) - held_for;
+	/* One that has not moved still lets the writer send a chunk that has grown old. */
+	event.ts = stitcher->watermark = MAX(event.ts, stitcher->watermark);
+	emit_as_stamped(stitcher, &event);
+	return stitcher->error;
+}
+
+int stitcher__add_loss(struct stitcher *stitcher, enum loss_kind kind, uint64_t count)
+{
+	stitcher->unplaced_loss[kind] += count;
+	gaps__report_unplaced(stitcher);
+	return stitcher->error;
+}
+
+void stitcher__add_omission(struct stitcher *stitcher, enum omission_kind kind, uint64_t count)
+{
+	stitcher->totals.omitted[kind] += count;
+}
+
+static uint64_t count_running_processes(const struct stitcher *stitcher)
+{
+	const struct process *process;
+	uint64_t count = 0;
+
+	idmap__for_each (&stitcher->processes, process) {
+		const struct thread *thread = process->threads;
+
+		while (thread && (thread->exiting || !thread->info.traced))
+			thread = thread->next;
+		count += thread && !process->info.is_kernel;
+	}
+	return count;
+}
+
+int stitcher__finish(struct stitcher *stitcher, uint64_t ts)
+{
+	struct event event = { .kind = EVENT_END };
+
+	stitcher->record_ts = trace_time(stitcher, ts);
+	stitcher->totals.processes_left = count_running_processes(stitcher);
+	samples__emit(stitcher, true);
+	/* Naming the last stacks comes after the last survey. */
+	for (int kind = 0; kind < OMISSION_KINDS; kind++)
+		stitcher__add_omission(stitcher, kind, tally__take(kind));
+	gaps__report_unplaced(stitcher);
+	gaps__report_omissions(stitcher);
+	emit(stitcher, &event);
+	return stitcher->error;
+}
+
+bool stitcher__take_census_wish(struct stitcher *stitcher)
+{
+	bool wanted = stitcher->wants_census;
+
+	stitcher->wants_census = false;
+	return wanted;
+}
+
+void stitcher__list_processes(const struct stitcher *stitcher, struct buffer *processes)
+{
+	uint64_t start_ns = trace_time(stitcher, stitcher->config.start_ts);
+	const struct process *process;
+
+	idmap__for_each (&stitcher->processes, process)
+		if (process->traced && !process->info.is_kernel)
+			buffer__append(processes,
+				       &(struct watched_process){
+					       process->pid, process->info.start_ns < start_ns },
+				       sizeof(struct watched_process));
+}
+
+const struct stitcher_totals *stitcher__totals(const struct stitcher *stitcher)
+{
+	return &stitcher->totals;
+}
+
+size_t stitcher__live_threads(const struct stitcher *stitcher)
+{
+	return stitcher->threads.count;
+}

@@ -1,0 +1,114 @@
+#include "live/syscalls/selection.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "live/syscalls/table.h"
+
+static const struct {
+	const char *name;
+	enum syscall_class class;
+} classes[] = {
+	{ "%file", CLASS_FILE },     { "%desc", CLASS_DESC },	    { "%net", CLASS_NET },
+	{ "%network", CLASS_NET },   { "%process", CLASS_PROCESS }, { "%memory", CLASS_MEMORY },
+	{ "%signal", CLASS_SIGNAL }, { "%ipc", CLASS_IPC },
+};
+
+static void choose(struct syscall_selection *selection, const struct syscall_info *call)
+{
+	for (int abi = 0; abi < ABI_COUNT; abi++)
+		if (call->numbers[abi] >= 0)
+			selection->chosen[abi][call->numbers[abi]] = true;
+}
+
+static int choose_class(struct syscall_selection *selection, const char *name)
+{
+	size_t count;
+	const struct syscall_info *calls = syscalls__all(&count);
+
+	for (size_t i = 0; i < ARRAY_SIZE(classes); i++) {
+		if (strcmp(classes[i].name, name) != 0)
+			continue;
+		for (size_t j = 0; j < count; j++)
+			if (calls[j].classes & classes[i].class)
+				choose(selection, &calls[j]);
+		return 0;
+	}
+	return log__fail(EINVAL,
+			 "--syscalls: there is no class '%s'; use %%file, %%desc, %%net, "
+			 "%%process, %%memory, %%signal or %%ipc",
+			 name);
+}
+
+static int choose_item(struct syscall_selection *selection, const char *item)
+{
+	const char *name = strncmp(item, "sys_", 4) == 0 ? item + 4 : item;
+	const struct syscall_info *call = syscalls__by_name(name);
+	uint64_t nr;
+
+	if (item[0] == '%')
+		return choose_class(selection, item);
+	if (call)
+		choose(selection, call);
+	else if (units__parse_count(name, &nr) == 0 && nr < SYSCALL_NR_LIMIT)
+		selection->chosen[ABI_NATIVE][nr] = true;
+	else
+		return log__fail(EINVAL,
+				 "--syscalls: there is no syscall '%s'; give all, none, or a list "
+				 "such as read,write,%%file",
+				 item);
+	return 0;
+}
+
+int syscall_selection__parse(struct syscall_selection *selection, const char *list)
+{
+	AUTO_FREE char *copy = strdup(list);
+	char *rest = copy;
+	int error = 0;
+
+	if (!copy)
+		return log__out_of_memory();
+	if (strcmp(list, "none") == 0) {
+		memset(selection, 0, sizeof(*selection));
+		return 0;
+	}
+	selection->any = true;
+	if (strcmp(list, "all") == 0) {
+		selection->beyond_table = true;
+		memset(selection->chosen, true, sizeof(selection->chosen));
+		return 0;
+	}
+	while (rest && !error)
+		error = choose_item(selection, strsep(&rest, ","));
+	return error;
+}
+
+void syscall_selection__write_rules(const struct syscall_selection *selection, bool with_paths,
+				    struct settings *settings)
+{
+	settings->record_unknown_syscalls = selection->beyond_table;
+	for (int abi = 0; abi < ABI_COUNT; abi++) {
+		for (int nr = 0; nr < SYSCALL_NR_LIMIT; nr++) {
+			const struct syscall_info *call = syscalls__by_number(abi, nr);
+			struct syscall_rule *rule = &settings->rules[abi][nr];
+
+			rule->flags = selection->chosen[abi][nr] ? RULE_RECORD : 0;
+			if (!call)
+				continue;
+			/* The kernel makes these two itself, to run a probe. */
+			if (strcmp(call->name, "uprobe") == 0 ||
+			    strcmp(call->name, "uretprobe") == 0)
+				rule->flags = 0;
+			rule->flags |= call->polls ? RULE_POLLS : 0;
+			rule->flags |= strncmp(call->name, "execve", 6) == 0 ? RULE_EXEC : 0;
+			rule->flags |=
+				strcmp(call->name, "restart_syscall") == 0 ? RULE_RESUMES : 0;
+			rule->fd_arg = call->fd_arg;
+			rule->size_arg = call->size_arg;
+			rule->path_arg = with_paths ? call->path_arg : 0;
+		}
+	}
+}

@@ -1,0 +1,115 @@
+#include "live/syscalls/table.h"
+
+#include <string.h>
+
+#include "base/util.h"
+#include "records.h"
+
+#define MAX_ERRNO 4095
+#define FIRST_RESTART_ERRNO 512
+
+#if defined(__x86_64__)
+const char syscalls__compat_abi[] = "i386";
+#define NUMBERS(x86_64, i386, arm64, arm) \
+	{                                 \
+		x86_64, i386              \
+	}
+#elif defined(__aarch64__)
+const char syscalls__compat_abi[] = "arm";
+#define NUMBERS(x86_64, i386, arm64, arm) \
+	{                                 \
+		arm64, arm                \
+	}
+#endif
+
+enum syscall_index {
+#define SYSCALL(call, ...) INDEX_##call,
+#include "live/syscalls/numbers.def"
+#undef SYSCALL
+	SYSCALL_COUNT
+};
+
+static struct syscall_info calls[SYSCALL_COUNT] = {
+#define SYSCALL(call, ...) { .name = #call, .numbers = NUMBERS(__VA_ARGS__) },
+#include "live/syscalls/numbers.def"
+#undef SYSCALL
+};
+
+static const struct {
+	enum syscall_index index;
+	uint8_t classes, wait, fd_arg, size_arg, path_arg;
+	bool polls;
+} traits[] = {
+#define TRAITS(call, classes, wait, fd, size, path) \
+	{ INDEX_##call, classes, WAIT_##wait, fd, size, path, false },
+#define POLLS(call, count) { INDEX_##call, CLASS_DESC, WAIT_INPUT, 0, count, 0, true },
+#include "live/syscalls/traits.def"
+};
+
+static const struct syscall_info *by_number[ABI_COUNT][SYSCALL_NR_LIMIT];
+
+__attribute__((constructor)) static void join_tables(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(traits); i++) {
+		struct syscall_info *call = &calls[traits[i].index];
+
+		call->classes = traits[i].classes | (traits[i].fd_arg ? CLASS_DESC : 0) |
+				(traits[i].path_arg ? CLASS_FILE : 0);
+		call->wait = traits[i].wait;
+		call->fd_arg = traits[i].fd_arg;
+		call->size_arg = traits[i].size_arg;
+		call->path_arg = traits[i].path_arg;
+		call->polls = traits[i].polls;
+	}
+	for (size_t i = 0; i < SYSCALL_COUNT; i++)
+		for (int abi = 0; abi < ABI_COUNT; abi++)
+			if (calls[i].numbers[abi] >= 0)
+				by_number[abi][calls[i].numbers[abi]] = &calls[i];
+}
+
+const struct syscall_info *syscalls__all(size_t *count)
+{
+	*count = SYSCALL_COUNT;
+	return calls;
+}
+
+static int compare_name(const void *name, const void *call)
+{
+	return strcmp(name, ((const struct syscall_info *)call)->name);
+}
+
+const struct syscall_info *syscalls__by_name(const char *name)
+{
+	return bsearch(name, calls, SYSCALL_COUNT, sizeof(calls[0]), compare_name);
+}
+
+const struct syscall_info *syscalls__by_number(bool compat, int32_t nr)
+{
+	return nr >= 0 && nr < SYSCALL_NR_LIMIT ? by_number[compat][nr] : NULL;
+}
+
+enum wait_kind syscalls__wait_kind(const struct syscall_info *call, bool io_wait,
+				   bool polls_nothing)
+{
+	enum wait_kind wait = call ? call->wait : WAIT_OTHER;
+
+	/* The disk is written for the calls that write. Any other call, or a fault, is reading. */
+	if (io_wait)
+		return wait == WAIT_OUTPUT ? WAIT_OUTPUT : WAIT_INPUT;
+	return polls_nothing ? WAIT_SLEEP : wait;
+}
+
+const char *syscalls__errno_name(int64_t result)
+{
+	/* Programs never see these, but a tracer does when a signal interrupts a call. */
+	static const char *const restarts[] = {
+		"ERESTARTSYS", "ERESTARTNOINTR",	"ERESTARTNOHAND",
+		"ENOIOCTLCMD", "ERESTART_RESTARTBLOCK",
+	};
+
+	if (result >= 0 || result < -MAX_ERRNO)
+		return NULL;
+	if ((size_t)(-result - FIRST_RESTART_ERRNO) < ARRAY_SIZE(restarts))
+		return restarts[-result - FIRST_RESTART_ERRNO];
+	return strerrorname_np((int)-result);
+}

@@ -1,7 +1,0 @@
-/* Other programs' tracks and events, as packets and back. */
-#pragma once
-
-#include "perfetto/task_packets.h"
-
-int app_packets__track(struct task_packets *tasks, const struct event *event, struct buffer *out);
-int app_packets__event(const struct event *event, struct buffer *out);

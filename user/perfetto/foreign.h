@@ -1,8 +1,0 @@
-/* Imports other programs' Perfetto files. Their packets pass through, with new ids and times. */
-#pragma once
-
-#include "app/trace.h"
-#include "base/stream.h"
-
-bool foreign__recognises(struct bytes start);
-int foreign__read(struct stream *stream, struct app_trace *trace);

@@ -1,0 +1,218 @@
+#include "timeline/cut.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/log.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "model/moment.h"
+#include "timeline/checkpoint.h"
+#include "timeline/process_filter.h"
+
+/*
+ * A slice that is open at the window's start may turn out, any time later, to have been cut at a
+ * gap before it. So after a gap the checkpoint takes a pass of its own.
+ */
+enum pass {
+	ONLY_PASS,
+	LOOKING_AHEAD,
+	SECOND_PASS,
+};
+
+/* It holds the events whose own moment is after `from` and up to `to`. */
+struct window {
+	uint64_t from, to;
+	bool shortens_blocks;
+	struct trace_header *headers;
+	struct piece_taker taker;
+	struct checkpoint checkpoint;
+	enum pass pass;
+	bool follows_a_gap;
+	struct sink sink;
+	uint64_t last_ts;
+	bool has_end;
+};
+
+struct phase_search {
+	const char *name;
+	struct idmap open;
+	uint64_t first, last_end, last_ts;
+};
+
+static int find_phase(void *context, const struct event *event)
+{
+	struct phase_search *search = context;
+	uint64_t key;
+
+	search->last_ts = event->ts;
+	if (!event__is_slice(event) || event->slice.kind != SLICE_PHASE)
+		return 0;
+	key = (uint64_t)event->host << 16 | event->slice.lane;
+	if (event->kind == EVENT_SLICE_END && idmap__remove(&search->open, key))
+		search->last_end = MAX(search->last_end, event__moment(event));
+	if (event->kind != EVENT_SLICE_BEGIN || strcmp(event->slice.name->text, search->name) != 0)
+		return 0;
+	search->first = MIN(search->first, event->ts);
+	return idmap__put(&search->open, key, search) ? log__out_of_memory() : 0;
+}
+
+/* With a phase, --from and --to count from its begin. */
+static int place_window(const struct cut *cut, struct timeline *timeline, struct window *window)
+{
+	struct phase_search search = { .name = cut->phase, .first = UINT64_MAX };
+	uint64_t start = trace_header__start(window->headers);
+	int error = cut->phase ? timeline__play(timeline, (struct sink){ find_phase, &search }) : 0;
+	uint64_t phase_end = search.open.count ? search.last_ts : search.last_end;
+
+	idmap__clear(&search.open, NULL);
+	if (error)
+		return error;
+	if (cut->phase && !phase_end)
+		return log__fail(ENOENT,
+				 "the trace has no phase named '%s'; `weft report` lists them",
+				 cut->phase);
+	start = cut->phase ? search.first - 1 : start;
+	window->from = cut->from_ns || cut->phase ? start + cut->from_ns : 0;
+	window->to = MIN(cut->to_ns ? start + cut->to_ns : UINT64_MAX,
+			 cut->phase ? phase_end : UINT64_MAX);
+	return 0;
+}
+
+static int open_window(struct window *window)
+{
+	uint64_t start = checkpoint__start(&window->checkpoint, window->from);
+	int error;
+
+	for (size_t i = 0; window->from && i < window->headers->host_count; i++) {
+		if (window->headers[i].start_ns <= window->from)
+			window->headers[i].start_ns = start;
+		window->headers[i].resumes_ns = window->from;
+	}
+	error = window->taker.begin(window->taker.context, window->headers, &window->sink);
+	if (!error)
+		error = checkpoint__replay(&window->checkpoint, window->from, &window->sink);
+	checkpoint__free(&window->checkpoint);
+	return error;
+}
+
+static int put_shortened_block(const struct window *window, struct event event)
+{
+	struct sample sample = *event.sample;
+	uint64_t end_ns = sample.at_ns + sample.weight_ns;
+
+	if (!sample.blocked || end_ns <= window->from + 1)
+		return 0;
+	sample.at_ns = window->from + 1;
+	sample.weight_ns = end_ns - sample.at_ns;
+	event.sample = &sample;
+	return sink__put(&window->sink, &event);
+}
+
+static int put_if_inside(const struct window *window, const struct event *event)
+{
+	uint64_t moment = event__moment(event);
+	struct event admitted;
+
+	if (moment > window->to || event->kind == EVENT_END)
+		return 0;
+	if (event__is_cut_end(event)) {
+		if (moment <= window->from && window->pass == SECOND_PASS)
+			return 0;
+		admitted = checkpoint__admit(event, window->headers[event->host].resumes_ns);
+		return sink__put(&window->sink, &admitted);
+	}
+	if (moment > window->from || !window->from)
+		return sink__put(&window->sink, event);
+	if (event->kind == EVENT_SAMPLE && window->shortens_blocks)
+		return put_shortened_block(window, *event);
+	return 0;
+}
+
+static int follow_until_window(struct window *window, const struct event *event)
+{
+	window->follows_a_gap |= event->kind == EVENT_GAP_BEGIN;
+	return window->pass == SECOND_PASS ? 0 : checkpoint__follow(&window->checkpoint, event);
+}
+
+/* It reads to the end, since a block's stack is written only when the block is over. */
+static int pass_window(void *context, const struct event *event)
+{
+	struct window *window = context;
+	int error = 0;
+
+	window->last_ts = MAX(window->last_ts, event->ts);
+	window->has_end |= event->kind == EVENT_END;
+	if (window->sink.consume)
+		return put_if_inside(window, event);
+	if (window->from && event->ts <= window->from)
+		return follow_until_window(window, event);
+	if (window->pass == ONLY_PASS && window->follows_a_gap)
+		window->pass = LOOKING_AHEAD;
+	if (window->pass != LOOKING_AHEAD) {
+		error = open_window(window);
+		return error ? error : put_if_inside(window, event);
+	}
+	if (event__is_cut_end(event) && event->slice.cut_ns <= window->from)
+		error = checkpoint__follow(&window->checkpoint, event);
+	return error;
+}
+
+static int play_once(const struct cut *cut, struct timeline *timeline, struct window *window)
+{
+	CLEANUP(process_filter__free)
+	struct process_filter filter = { .pids = &cut->pids, .sink = { pass_window, window } };
+	int error = timeline__play(timeline,
+				   cut->pids.size ? process_filter__sink(&filter) : filter.sink);
+
+	if (!error && cut->pids.size && !filter.has_matched)
+		return log__fail(ESRCH,
+				 "-p: no such process is in the trace; `weft report` lists them");
+	return error;
+}
+
+static int play_window(const struct cut *cut, struct timeline *timeline, struct window *window)
+{
+	uint64_t start = trace_header__start(window->headers);
+	int error = play_once(cut, timeline, window);
+
+	if (!error && window->pass == LOOKING_AHEAD) {
+		window->pass = SECOND_PASS;
+		error = play_once(cut, timeline, window);
+	}
+	if (error)
+		return error;
+	if (cut->phase && window->from >= window->to)
+		return log__fail(ERANGE,
+				 "--from: that is past the end of the phase, which lasts %s",
+				 units__time(window->to + cut->from_ns - window->from).text);
+	if (!window->sink.consume || window->from >= window->to)
+		return log__fail(ERANGE, "--from: that is past the end; the trace lasts %s",
+				 units__time(window->last_ts - MIN(start, window->last_ts)).text);
+	if (!window->has_end && window->last_ts <= window->to)
+		return 0;
+	return sink__put(&window->sink, &(struct event){ .kind = EVENT_END,
+							 .ts = MIN(window->last_ts, window->to) });
+}
+
+int cut__play(const struct cut *cut, struct timeline *timeline, struct piece_taker taker)
+{
+	size_t size = timeline__headers(timeline)->host_count * sizeof(struct trace_header);
+	AUTO_FREE struct trace_header *headers = malloc(size);
+	struct window window = { .shortens_blocks = cut->shortens_blocks,
+				 .headers = headers,
+				 .taker = taker };
+	int error;
+
+	if (!headers)
+		return log__out_of_memory();
+	memcpy(headers, timeline__headers(timeline), size);
+	/* It no longer has every event of its time, so it cannot stand in for the recording. */
+	if (cut->pids.size)
+		trace_header__renew(headers);
+	error = place_window(cut, timeline, &window);
+	if (!error)
+		error = play_window(cut, timeline, &window);
+	checkpoint__free(&window.checkpoint);
+	return error;
+}

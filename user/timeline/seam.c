@@ -1,0 +1,74 @@
+#include "timeline/seam.h"
+
+#include <errno.h>
+
+#include "base/hash.h"
+#include "base/log.h"
+#include "base/util.h"
+#include "model/clone.h"
+#include "model/moment.h"
+
+/* A block is known by its end, since a dump shortens one that began before it. */
+static uint64_t key_of(const struct event *event)
+{
+	uint64_t words[] = { event->kind, event->host, event->tid, event__moment(event), 0 };
+
+	if (event->kind == EVENT_SAMPLE)
+		words[3] += event->sample->weight_ns;
+	else
+		words[4] = event__lane_key(event, 0);
+	return hash__words(words, ARRAY_SIZE(words));
+}
+
+int seam__is_news(struct seam *seam, const struct event *event)
+{
+	uint64_t key;
+
+	/* The uniter drops a reading of time that is covered already. */
+	if (event->kind == EVENT_METRICS)
+		return 1;
+	key = key_of(event);
+	if (event->ts != seam->newest_ts)
+		seam->newest.size = 0;
+	seam->newest_ts = event->ts;
+	if (buffer__append(&seam->newest, &key, sizeof(key)))
+		return log__out_of_memory();
+	return !idmap__get(&seam->at_ends, key);
+}
+
+int seam__end_part(struct seam *seam)
+{
+	for (size_t i = 0; i < BUFFER_COUNT(&seam->newest, uint64_t); i++)
+		if (idmap__put(&seam->at_ends, BUFFER_ITEMS(&seam->newest, uint64_t)[i], seam))
+			return log__out_of_memory();
+	seam->newest.size = 0;
+	return 0;
+}
+
+int seam__postpone(struct seam *seam, const struct event *event, uint64_t ts)
+{
+	struct event *copy = heap__reserve(&seam->postponed, 1) ? NULL : event__clone(event);
+
+	if (!copy)
+		return log__out_of_memory();
+	copy->ts = ts;
+	heap__push(&seam->postponed, ts, copy);
+	return 0;
+}
+
+struct event *seam__take(struct seam *seam)
+{
+	struct event *event = heap__top(&seam->postponed)->item;
+
+	heap__pop(&seam->postponed);
+	return event;
+}
+
+void seam__free(struct seam *seam)
+{
+	while (seam->postponed.count)
+		free(seam__take(seam));
+	heap__free(&seam->postponed);
+	buffer__free(&seam->newest);
+	idmap__clear(&seam->at_ends, NULL);
+}
