@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "base/vector.h"
 #include "model/names.h"
 #include "unit.h"
 
@@ -119,6 +120,30 @@ static void names_are_unique_and_bounded(void **state)
 	names__destroy(names);
 }
 
+static void vectors_keep_their_items_in_order(void **state)
+{
+	AUTO_VECTOR struct u32_vector numbers = { 0 };
+	uint32_t sum = 0;
+
+	(void)state;
+	vector__for_each (&numbers, number)
+		fail();
+	for (uint32_t i = 0; i < 100; i++)
+		assert_int_equal(vector__append(&numbers, i), 0);
+	vector__remove(&numbers, &numbers.items[10]);
+	assert_int_equal(numbers.items[10], 11);
+	assert_int_equal(*vector__pop(&numbers), 99);
+	assert_int_equal(*vector__last(&numbers), 98);
+	assert_int_equal(*vector__reach(&numbers, 3), 3);
+	assert_int_equal(*vector__reach(&numbers, 999), 0);
+	assert_int_equal(numbers.count, 1000);
+	vector__for_each (&numbers, number)
+		sum += *number;
+	assert_int_equal(sum, 99 * 98 / 2 - 10);
+	assert_int_equal(vector__reserve(&numbers, SIZE_MAX), -ENOMEM);
+	assert_int_equal(numbers.count, 1000);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -126,6 +151,7 @@ int main(void)
 		cmocka_unit_test(figures_read_well),
 		cmocka_unit_test(any_bytes_become_utf8),
 		cmocka_unit_test(idmap_agrees_with_an_array),
+		cmocka_unit_test(vectors_keep_their_items_in_order),
 		cmocka_unit_test(names_are_unique_and_bounded),
 	};
 
