@@ -1,4 +1,4 @@
-/* Switches, wake-ups and CPU frequency. */
+/* Switches and wake-ups. */
 #include "calls.h"
 #include "slots.h"
 #include "stacks.h"
@@ -103,17 +103,5 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_WAKING)) &&
 	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
 		note_missed(record.woken_tid);
-	return 0;
-}
-
-SEC("tp_btf/cpu_frequency")
-int BPF_PROG(on_cpu_frequency, unsigned int khz, unsigned int cpu)
-{
-	struct record record = { .type = RECORD_CPU_FREQUENCY, .small = cpu, .tid = khz };
-
-	if (!recording)
-		return 0;
-	record.ts = bpf_ktime_get_boot_ns();
-	ring_send(&record, sizeof(record), RECORD_LOSS_SCHED);
 	return 0;
 }
