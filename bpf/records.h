@@ -9,7 +9,6 @@
 #endif
 
 #define COMM_SIZE 16
-#define IRQ_NAME_SIZE 32
 #define RECORD_PATH_MAX 4096
 #define RECORD_EXE_MAX 1024
 #define RECORD_ARGS_MAX 4096
@@ -130,9 +129,7 @@ enum record_type {
 	RECORD_EXEC,
 	RECORD_RENAME,
 	RECORD_EXIT,
-	RECORD_IRQ_BEGIN,
-	RECORD_IRQ_END,
-	RECORD_CPU_FREQUENCY,
+	RECORD_SOURCE,
 	RECORD_GAP_BEGIN,
 	RECORD_GAP_END,
 	RECORD_PROBE,
@@ -256,7 +253,7 @@ struct record_task {
 	__u32 visible_pid;
 	__u32 visible_ppid;
 	__u32 padding;
-	__u32 creator_tid;
+	__u32 creator_tid; /* of a birth, if that task is traced */
 	__u32 uid;
 	__u32 nested_tids[MAX_NESTED_IDS]; /* in the namespaces below weft's, ending at 0 */
 	__u32 nested_pids[MAX_NESTED_IDS];
@@ -290,16 +287,30 @@ struct record_exit {
 	__u32 padding;
 };
 
-#define IRQ_SOFT 0x01
-#define IRQ_HANDLED 0x02
+#define SOURCE_VALUES 4
+#define SOURCE_TEXT_SIZE 32
 
-/* tid is the interrupt's number or vector. All but a hard interrupt's begin stop at the head. */
-struct record_irq {
-	struct record head;
-	char name[IRQ_NAME_SIZE];
+enum source_edge {
+	EDGE_BEGIN,
+	EDGE_END,
+	EDGE_INSTANT,
+	EDGE_COUNTER, /* its value is the first */
+	EDGE_KINDS,
 };
 
-/* RECORD_CPU_FREQUENCY is a head with the CPU in small and kHz in tid. */
+/* Which source, and which of the kinds in its descriptor. */
+#define SOURCE_KIND_BITS 8
+#define SOURCE_CODE(source, kind) ((source) << SOURCE_KIND_BITS | (kind))
+
+/*
+ * flags is the edge, small a SOURCE_CODE, and tid the track's thread or CPU. The text names the
+ * track's device or cgroup, or else the slice. The record may stop after any value; the rest is 0.
+ */
+struct record_source {
+	struct record head;
+	__s64 values[SOURCE_VALUES];
+	char text[SOURCE_TEXT_SIZE];
+};
 
 struct record_gap_end {
 	struct record head;

@@ -38,7 +38,7 @@ tidy-user/%: $(PROTO).h $(SKELETON)
 	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) -Wno-missing-prototypes \
 		-Itests/support -Itests/programs/workloads -fno-caret-diagnostics
 
-tidy-bpf/%:
+tidy-bpf/%: $(BUILD)/gen/source_list.h
 	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics
 
-include tests/fuzz/fuzz.mk
+include tests/fuzz/fuzz.mk bpf/sources/sources.mk

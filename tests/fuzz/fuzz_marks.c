@@ -3,9 +3,9 @@
 
 #include "analysis/analysis.h"
 #include "formats/perfetto/read/reader.h"
-#include "formats/perfetto/write/writer.h"
 #include "fuzz.h"
 #include "live/stitch/stitcher.h"
+#include "trace_file.h"
 
 #define THREADS 3
 
@@ -66,7 +66,8 @@ static void read_back(int fd)
 
 	if (lseek(fd, 0, SEEK_SET) || trace_reader__open(fd, "marks", names, &reader))
 		abort();
-	analyser = analyser__create(trace_reader__header(reader), names, NULL);
+	analyser = analyser__create(trace_reader__header(reader), trace_reader__state(reader),
+				    names, NULL);
 	sink = analyser__sink(analyser);
 	while (trace_reader__next(reader, &event) > 0)
 		sink__put(&sink, event);
@@ -85,17 +86,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 	struct trace_header header = { .format_version = TRACE_FORMAT_VERSION };
 	MEMORY_FILE file = memory_file__create("", 0);
-	struct trace_writer *writer;
+	struct trace_file trace =
+		trace_file__open(file.fd, &header, (struct compression){ .kind = CODEC_NONE });
 	struct stitcher *stitcher;
 
-	if (trace_writer__create(file.fd, "marks", &header,
-				 (struct compression){ .kind = CODEC_NONE }, &writer))
-		abort();
-	config.sink = trace_writer__sink(writer);
+	config.sink = trace.sink;
 	stitcher = stitcher__create(&config);
 	send_marks(stitcher, data, size);
 	stitcher__destroy(stitcher);
-	trace_writer__destroy(writer);
+	trace_file__close(&trace);
 	names__destroy(config.names);
 	read_back(file.fd);
 	return 0;

@@ -6,6 +6,7 @@
 #include "report/html.h"
 #include "report/text.h"
 #include "timeline/export.h"
+#include "timeline/files.h"
 
 static inline void report_on(const char *path)
 {
@@ -31,8 +32,8 @@ static inline void export_all(const struct input *inputs, size_t count, size_t c
 	uint64_t events;
 
 	if (choice & 8)
-		cut.pids = (struct buffer){ (uint8_t *)&pid, sizeof(pid), sizeof(pid) };
-	if (timeline__open(inputs, count, NULL, &timeline))
+		cut.pids = (struct u32_vector){ &pid, 1, 1 };
+	if (files__open_timeline(inputs, count, NULL, &timeline))
 		return;
 	if (export__write(timeline, &cut, format,
 			  &(struct export_target){ .fd = output.fd, .name = "output" },

@@ -16,9 +16,7 @@ static const char *const kinds[] = {
 	[EVENT_PROCESS] = "process",
 	[EVENT_THREAD] = "thread",
 	[EVENT_THREAD_END] = "thread_end",
-	[EVENT_IRQ_BEGIN] = "irq_begin",
-	[EVENT_IRQ_END] = "irq_end",
-	[EVENT_CPU_FREQUENCY] = "frequency",
+	[EVENT_SOURCE] = "source",
 	[EVENT_GAP_BEGIN] = "gap_begin",
 	[EVENT_GAP_END] = "gap_end",
 	[EVENT_OMISSION] = "omission",
@@ -57,6 +55,17 @@ static void print_nested(FILE *out, struct nested_ids nested)
 		fprintf(out, "%s%d", i ? "," : "", nested.ids[i]);
 }
 
+static void print_args(FILE *out, const struct arg *args, uint8_t count)
+{
+	for (uint8_t i = 0; i < count; i++) {
+		if (args[i].type == ARG_INT)
+			number(out, args[i].key->text, args[i].number);
+		else
+			text(out, args[i].key->text,
+			     args[i].type == ARG_TEXT ? args[i].text : args[i].name->text);
+	}
+}
+
 static void print_slice(FILE *out, const struct event *event)
 {
 	text(out, "category", slice_kind_names[event->slice.kind]);
@@ -67,14 +76,21 @@ static void print_slice(FILE *out, const struct event *event)
 	} else if (event->slice.cut_ns) {
 		number(out, "cut", (int64_t)event->slice.cut_ns);
 	}
-	for (const struct arg *arg = event->slice.args, *end = arg + event->slice.arg_count;
-	     arg != end; arg++) {
-		if (arg->type == ARG_INT)
-			number(out, arg->key->text, arg->number);
-		else
-			text(out, arg->key->text,
-			     arg->type == ARG_TEXT ? arg->text : arg->name->text);
-	}
+	print_args(out, event->slice.args, event->slice.arg_count);
+}
+
+static void print_source(FILE *out, const struct source_event *source)
+{
+	static const char *const types[] = { "begin", "end", "instant", "counter" };
+	static const char *const owners[] = { "thread", "cpu", "device", "cgroup" };
+
+	text(out, "type", types[source->type]);
+	text(out, "owner", owners[source->owner]);
+	text(out, "owner_name", source->owner_name ? source->owner_name->text : "");
+	text(out, "track", source->track->text);
+	text(out, "name", source->name ? source->name->text : "");
+	fprintf(out, "\tvalue=%.17g", source->value);
+	print_args(out, source->args, source->arg_count);
 }
 
 static void print_sample(FILE *out, const struct sample *sample)
@@ -125,7 +141,7 @@ void event_text__print(FILE *out, const struct event *event)
 		event->cpu);
 	if (event->host)
 		number(out, "host", event->host);
-	switch ((enum event_kind)event->kind) {
+	switch (event->kind) {
 	case EVENT_APP_TRACK:
 		number(out, "track", event->track->id);
 		text(out, "name", event->track->name);
@@ -181,14 +197,8 @@ void event_text__print(FILE *out, const struct event *event)
 	case EVENT_THREAD:
 		print_thread(out, event->thread);
 		break;
-	case EVENT_IRQ_BEGIN:
-	case EVENT_IRQ_END:
-		number(out, event->irq.soft ? "softirq" : "irq", event->irq.number);
-		number(out, "handled", event->irq.handled);
-		text(out, "name", event->irq.name ? event->irq.name->text : "");
-		break;
-	case EVENT_CPU_FREQUENCY:
-		number(out, "khz", event->khz);
+	case EVENT_SOURCE:
+		print_source(out, event->source);
 		break;
 	case EVENT_GAP_END:
 		for (int kind = 0; kind < LOSS_KINDS; kind++)

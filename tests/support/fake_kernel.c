@@ -313,16 +313,43 @@ static void wake(struct machine *machine, int cpu, struct task *task)
 	task->blocked = false;
 }
 
-static void interrupt(struct machine *machine, int cpu)
-{
-	struct record_irq record = {
-		head(machine, RECORD_IRQ_BEGIN + pick(machine, 2), pick(machine, 10)), "disk"
-	};
+/* Perfetto has no form of its own for these, and they have every kind of owner. */
+static const struct source fake_source = {
+	.kinds = {
+		{ .track = "reclaim", .owner = OWNER_THREAD, .name = "direct", .fields = { { .key = "order" } } },
+		{ .track = "requests", .owner = OWNER_DEVICE, .name = "read",
+		  .fields = { { .key = "bytes" }, { .key = "error", .only_at_end = true } } },
+		{ .track = "quota", .owner = OWNER_CGROUP, .name = "throttled" },
+		{ .track = "idle", .owner = OWNER_CPU },
+		{ .track = "faults", .owner = OWNER_THREAD },
+		{ .track = "queue", .owner = OWNER_DEVICE },
+	},
+};
 
-	record.head.flags = (uint8_t)pick(machine, 4);
-	if (!pick(machine, 4))
-		record.head = (struct record){ RECORD_CPU_FREQUENCY, 0, (uint16_t)cpu, 2400000,
-					       machine->now };
+extern const struct source irq_source, cpu_frequency_source;
+static const struct source *const fake_sources[] = { &irq_source, &cpu_frequency_source,
+						     &fake_source };
+
+/* Begins and ends come at random, as if any could be skipped. */
+static void tell_of_source(struct machine *machine, int cpu)
+{
+	static const struct {
+		uint8_t source, kind, first_edge, edges;
+	} choices[] = {
+		{ 0, 0, EDGE_BEGIN, 2 }, { 0, 1, EDGE_BEGIN, 2 },   { 1, 0, EDGE_COUNTER, 1 },
+		{ 2, 0, EDGE_BEGIN, 3 }, { 2, 1, EDGE_BEGIN, 3 },   { 2, 2, EDGE_BEGIN, 3 },
+		{ 2, 3, EDGE_BEGIN, 3 }, { 2, 4, EDGE_COUNTER, 1 }, { 2, 5, EDGE_COUNTER, 1 },
+	};
+	const __typeof__(choices[0]) *choice = &choices[pick(machine, ARRAY_SIZE(choices))];
+	const struct task *task = machine->running[cpu];
+	struct record_source record = { .head = head(machine, RECORD_SOURCE, (uint32_t)cpu),
+					.values = { pick(machine, 10), pick(machine, 2) } };
+
+	if (fake_sources[choice->source]->kinds[choice->kind].owner == OWNER_THREAD)
+		record.head.tid = task ? task->tid : 0;
+	record.head.flags = (uint8_t)(choice->first_edge + pick(machine, choice->edges));
+	record.head.small = SOURCE_CODE(choice->source, choice->kind);
+	snprintf(record.text, sizeof(record.text), "disk%u", pick(machine, 2));
 	send(machine, cpu, &record, sizeof(record), RECORD_LOSS_IRQS);
 }
 
@@ -427,7 +454,7 @@ static void step(struct machine *machine, bool winding_down)
 	else if (!winding_down && choice >= 88)
 		spawn(machine, cpu, task, pick(machine, 2));
 	else if (!task || choice >= 85)
-		interrupt(machine, cpu);
+		tell_of_source(machine, cpu);
 	else if (choice >= 82)
 		rename_task(machine, cpu, task);
 	else if (choice >= 76)
@@ -468,6 +495,8 @@ struct fake_truth fake_kernel__run(const struct fake_options *options, struct na
 	struct stitcher_config config = {
 		.probes = probes,
 		.probe_count = FAKE_PROBES,
+		.sources = fake_sources,
+		.source_count = ARRAY_SIZE(fake_sources),
 		.cpu_count = FAKE_CPUS,
 		.sched = true,
 		.syscalls = &syscalls,

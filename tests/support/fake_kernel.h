@@ -18,7 +18,7 @@ struct fake_truth {
 	uint64_t threads;
 	uint64_t call_digest; /* the sum of fake_call_digest over all calls */
 	size_t left_in_stitcher;
-	struct stitcher_totals totals;
+	struct capture_totals totals;
 };
 
 static inline uint64_t fake_call_digest(uint32_t tid, uint64_t thread_start)

@@ -29,10 +29,12 @@ static void the_parts_add_up_on_a_random_machine(void **state)
 	for (uint64_t seed = 0; seed < 60; seed++) {
 		struct trace_header header = { .start_ns = FAKE_START_TS };
 		struct names *names = names__create();
-		struct analyser *analysis = analyser__create(&header, names, seed & 2 ? "a" : NULL);
+		AUTO_STATE tasks = state__create(1);
+		struct analyser *analysis =
+			analyser__create(&header, tasks, names, seed & 2 ? "a" : NULL);
 		struct fake_truth truth =
 			fake_kernel__run(&(struct fake_options){ seed, 20000, seed & 1, 0 }, names,
-					 analyser__sink(analysis));
+					 state__sink(tasks, analyser__sink(analysis)));
 		struct report *report;
 		struct split threads;
 		uint64_t calls = 0;

@@ -31,7 +31,8 @@ static char *text_with(enum omission_kind kind, uint64_t count, int (*print)(con
 	struct trace_header header = { .start_ns = START, .options = "" };
 	struct event omission = { START + 1, EVENT_OMISSION, .omission = { count, kind } };
 	struct event end = { .ts = START + 2, .kind = EVENT_END };
-	struct analyser *analyser = analyser__create(&header, names__create(), NULL);
+	AUTO_STATE tasks = state__create(1);
+	struct analyser *analyser = analyser__create(&header, tasks, names__create(), NULL);
 	struct sink sink = analyser__sink(analyser);
 	FILE *terminal = stdout;
 	struct report *report;

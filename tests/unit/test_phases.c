@@ -12,12 +12,13 @@
 
 struct bench {
 	struct names *names;
+	struct state *state;
 	struct analyser *analyser;
 };
 
 static void put(const struct bench *bench, struct event event)
 {
-	struct sink sink = analyser__sink(bench->analyser);
+	struct sink sink = state__sink(bench->state, analyser__sink(bench->analyser));
 
 	assert_int_equal(sink__put(&sink, &event), 0);
 }
@@ -28,10 +29,11 @@ static struct bench start(void)
 	static const char *const argv[] = { "app" };
 	static const struct process_info process = { .argc = 1, .argv = argv };
 	static const struct thread_info thread = { .traced = true, .pid = TID };
-	struct bench bench = { .names = names__create() };
+	struct bench bench = { .names = names__create(), .state = state__create(1) };
 
-	bench.analyser = analyser__create(
-		&(struct trace_header){ .start_ns = START, .options = "" }, bench.names, NULL);
+	bench.analyser =
+		analyser__create(&(struct trace_header){ .start_ns = START, .options = "" },
+				 bench.state, bench.names, NULL);
 	put(&bench, (struct event){ START, EVENT_PROCESS, .tid = TID, .process = &process });
 	put(&bench, (struct event){ START, EVENT_THREAD, .tid = TID, .thread = &thread });
 	put(&bench, (struct event){ START, EVENT_SWITCH, .switched.next_tid = TID });
@@ -43,6 +45,7 @@ static struct report *finish(const struct bench *bench)
 	struct report *report;
 
 	assert_int_equal(analyser__finish(bench->analyser, &report), 0);
+	state__destroy(bench->state);
 	return report;
 }
 

@@ -8,9 +8,9 @@
 #include "event_text.h"
 #include "fake_kernel.h"
 #include "formats/perfetto/read/reader.h"
-#include "formats/perfetto/write/writer.h"
 #include "model/moment.h"
 #include "timeline/export.h"
+#include "trace_file.h"
 #include "unit.h"
 
 #define SEEDS 16
@@ -69,14 +69,13 @@ static int record(uint64_t seed, uint64_t *length_ns)
 				   .frame = { name, name, name },
 				   .last_ts = FAKE_START_TS };
 	int fd = memfd_create("trace", 0);
-	struct trace_writer *writer;
+	struct trace_file file;
 
 	trace_header__describe_host(&header);
-	assert_int_equal(trace_writer__create(fd, "trace", &header, DEFAULT_COMPRESSION, &writer),
-			 0);
-	sampler.sink = trace_writer__sink(writer);
+	file = trace_file__open(fd, &header, DEFAULT_COMPRESSION);
+	sampler.sink = file.sink;
 	fake_kernel__run(&options, names, (struct sink){ add_stacks, &sampler });
-	trace_writer__destroy(writer);
+	trace_file__close(&file);
 	names__destroy(names);
 	*length_ns = sampler.last_ts - FAKE_START_TS;
 	return fd;
@@ -91,7 +90,7 @@ static int convert(const int *fds, size_t count, struct cut cut)
 
 	for (size_t i = 0; i < count; i++)
 		inputs[i] = (struct input){ .path = "input", .fd = fds[i] };
-	assert_int_equal(timeline__open(inputs, count, NULL, &timeline), 0);
+	assert_int_equal(timeline__open(inputs, count, &timeline), 0);
 	assert_int_equal(export__write(timeline, &cut, &perfetto_format, &target, &events), 0);
 	timeline__close(timeline);
 	return target.fd;

@@ -89,7 +89,7 @@ static void a_new_mapping_replaces_only_what_it_covers(void **state)
 	const struct address_space *space;
 
 	(void)state;
-	address_spaces__add(&spaces, &(struct resolver_process){ .pid = INT32_MAX });
+	address_spaces__add(&spaces, &(struct sampled_process){ .pid = INT32_MAX });
 	address_spaces__map(&spaces, INT32_MAX,
 			    &(struct code_mapping){ 100, 100, 1000, 5, "/no/such/library", 0 });
 	address_spaces__map(&spaces, INT32_MAX,

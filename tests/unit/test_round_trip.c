@@ -6,8 +6,11 @@
 #include "base/util.h"
 #include "event_text.h"
 #include "fake_kernel.h"
+#include "formats/perfetto/native_sources.h"
 #include "formats/perfetto/read/reader.h"
-#include "formats/perfetto/write/writer.h"
+#include "formats/perfetto/write/ties.h"
+#include "model/tee.h"
+#include "trace_file.h"
 #include "unit.h"
 
 #define LONG_RUN 120000
@@ -21,8 +24,9 @@ struct lines {
 
 struct recording {
 	int fd;
-	struct sink writer;
+	struct ties ties; /* moves events as the writer does */
 	struct lines written;
+	uint64_t newest_ts;
 };
 
 static void open_lines(struct lines *lines)
@@ -60,31 +64,49 @@ static void free_lines(struct lines *lines)
 	buffer__free(&lines->sorted);
 }
 
-static int write_and_remember(void *context, const struct event *event)
+static int remember(void *context, const struct event *event)
 {
 	struct recording *recording = context;
+	struct event written = *ties__break(&recording->ties, event,
+					    state__threads_of(recording->ties.state, event));
+	struct source_event source;
 
+	/* Perfetto's kernel events have no place to say that one is unfinished. */
+	if (event->kind == EVENT_SOURCE && native_sources__have(event)) {
+		source = *event->source;
+		written.source = &source;
+		if (source.arg_count &&
+		    source.args[source.arg_count - 1].key == &known_names[NAME_UNFINISHED])
+			source.arg_count--;
+	}
+	if (event->kind != EVENT_WATERMARK && event->kind != EVENT_END)
+		recording->newest_ts = MAX(recording->newest_ts, written.ts);
+	if (event->kind == EVENT_END)
+		written.ts = MAX(written.ts, recording->newest_ts);
 	if (event->kind != EVENT_WATERMARK)
-		event_text__print(recording->written.stream, event);
-	return sink__put(&recording->writer, event);
+		event_text__print(recording->written.stream, &written);
+	return 0;
 }
 
 static void record(struct recording *recording, struct fake_options options, enum codec_kind codec)
 {
 	struct trace_header header = { .start_ns = FAKE_START_TS };
 	struct names *names = names__create();
-	struct trace_writer *writer;
+	struct trace_file file;
+	struct tee tee;
 
 	trace_header__describe_host(&header);
-	recording->fd = memfd_create("trace", 0);
+	*recording = (struct recording){ .fd = memfd_create("trace", 0) };
 	open_lines(&recording->written);
-	assert_int_equal(trace_writer__create(recording->fd, "trace", &header,
-					      (struct compression){ .kind = codec, .level = 1 },
-					      &writer),
-			 0);
-	recording->writer = trace_writer__sink(writer);
-	fake_kernel__run(&options, names, (struct sink){ write_and_remember, recording });
-	trace_writer__destroy(writer);
+	file = trace_file__open(recording->fd, &header,
+				(struct compression){ .kind = codec, .level = 1 });
+	recording->ties = ties__init(file.state, ties__claim(file.state));
+	fake_kernel__run(
+		&options, names,
+		state__sink(file.state, tee__sink(&tee, (struct sink){ remember, recording },
+						  trace_writer__sink(file.writer))));
+	ties__free(&recording->ties);
+	trace_file__close(&file);
 	names__destroy(names);
 	close_lines(&recording->written);
 }
@@ -205,14 +227,13 @@ static void other_files_and_later_formats_are_refused(void **state)
 {
 	struct trace_header header = { .format_version = TRACE_FORMAT_VERSION + 1 };
 	AUTO_CLOSE int fd = memfd_create("trace", 0);
-	struct trace_writer *writer;
+	struct trace_file file;
 	struct trace_reader *reader;
 
 	(void)state;
 	assert_true(trace_reader__open(fd, "empty", NULL, &reader) < 0);
-	assert_int_equal(trace_writer__create(fd, "trace", &header, DEFAULT_COMPRESSION, &writer),
-			 0);
-	trace_writer__destroy(writer);
+	file = trace_file__open(fd, &header, DEFAULT_COMPRESSION);
+	trace_file__close(&file);
 	lseek(fd, 0, SEEK_SET);
 	assert_true(trace_reader__open(fd, "later", NULL, &reader) < 0);
 	assert_int_equal(pwrite(fd, "{\"traceEvents\":[]}", 18, 0), 18);

@@ -10,6 +10,7 @@
 struct checked_thread {
 	bool alive, in_call;
 	uint32_t pid, open_spans;
+	int open_of_sources;
 	uint64_t start_ns, slice_ts;
 };
 
@@ -19,7 +20,7 @@ struct checker {
 	bool processes[TID_LIMIT], in_gap[FAKE_CPUS];
 	struct checked_thread by_tid[TID_LIMIT];
 	uint32_t running[FAKE_CPUS];
-	int open_on_lanes[SLICE_KINDS];
+	int open_on_lanes[SLICE_KINDS], open_of_sources[OWNER_KINDS];
 };
 
 static bool is_running(const struct checker *checker, uint32_t tid)
@@ -35,7 +36,7 @@ static void check_time(struct checker *checker, const struct event *event)
 	assert_true(event->ts + (event->kind == EVENT_WATERMARK) > checker->watermark);
 	if (event->kind == EVENT_WATERMARK) {
 		checker->watermark = event->ts;
-	} else if (event->ts > checker->last_ts) {
+	} else if (event->ts >= checker->last_ts) {
 		checker->last_ts = event->ts;
 	} else {
 		assert_true(checker->late_begins && event->kind == EVENT_SLICE_BEGIN);
@@ -69,7 +70,7 @@ static void check_slice(struct checker *checker, const struct event *event)
 	}
 	assert_true(thread->alive);
 	assert_true(begins ? !thread->in_call : thread->in_call || thread->open_spans);
-	assert_true(ts > thread->slice_ts && ts <= event->ts);
+	assert_true(ts >= thread->slice_ts && ts <= event->ts);
 	thread->slice_ts = ts;
 	if (begins ? event->slice.kind != SLICE_SYSCALL : !thread->in_call)
 		thread->open_spans += begins ? 1 : -1;
@@ -78,6 +79,19 @@ static void check_slice(struct checker *checker, const struct event *event)
 		checker->calls++;
 		checker->call_digest += fake_call_digest(event->tid, thread->start_ns);
 	}
+}
+
+static void check_source(struct checker *checker, const struct event *event)
+{
+	const struct source_event *source = event->source;
+	int *open = source->owner == OWNER_THREAD ? &checker->by_tid[event->tid].open_of_sources
+						  : &checker->open_of_sources[source->owner];
+
+	assert_true(source->owner != OWNER_THREAD || checker->by_tid[event->tid].alive);
+	if (source->type == SOURCE_BEGIN)
+		++*open;
+	if (source->type == SOURCE_END)
+		assert_true(--*open >= 0);
 }
 
 static void check_thread(struct checker *checker, const struct event *event)
@@ -102,7 +116,7 @@ static void check_thread_end(struct checker *checker, uint32_t tid)
 	bool process_lives = false;
 
 	assert_true(thread->alive && !thread->in_call && !thread->open_spans &&
-		    !is_running(checker, tid));
+		    !thread->open_of_sources && !is_running(checker, tid));
 	thread->alive = false;
 	for (int other = 0; other < TID_LIMIT; other++)
 		process_lives |=
@@ -148,7 +162,19 @@ static int check(void *context, const struct event *event)
 		checker->lost_calls +=
 			event->kind == EVENT_GAP_END ? event->lost[LOSS_SYSCALLS] : 0;
 		break;
-	default:
+	case EVENT_SOURCE:
+		check_source(checker, event);
+		break;
+	case EVENT_INSTANT:
+	case EVENT_COUNTER:
+	case EVENT_SAMPLE:
+	case EVENT_METRICS:
+	case EVENT_OMISSION:
+	case EVENT_CLOCKS:
+	case EVENT_APP_TRACK:
+	case EVENT_APP:
+	case EVENT_WATERMARK:
+	case EVENT_END:
 		break;
 	}
 	return 0;

@@ -9,7 +9,7 @@ bench: bench-programs
 
 bench-programs: all $(BENCH_PROGRAMS)
 
-$(BUILD)/tools/bench/%.o: INCLUDES += -Itests/programs/workloads
+$(BUILD)/tools/bench/%.o: INCLUDES += -Itests/programs/workloads -Itests/support
 
 $(BUILD)/tools/bench/floor.bpf.o: tools/bench/floor.bpf.c
 	$(call say,BPF,$<)

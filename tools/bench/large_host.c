@@ -6,9 +6,9 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "formats/perfetto/write/writer.h"
 #include "live/capture/drain.h"
 #include "live/stitch/stitcher.h"
+#include "trace_file.h"
 #include "workload.h"
 
 #define RECORDS (1U << 23)
@@ -124,7 +124,6 @@ int main(int argc, char **argv)
 				       .thread_count = 1,
 				       .merger = merger__create(2 * host.cpus, BACKLOG_BYTES) };
 	struct trace_header header = { 0 };
-	struct trace_writer *writer;
 	uint64_t empty = 0, start, cpu_start;
 
 	CHECK(argc == 4 && states && rings && slots && config.merger);
@@ -134,9 +133,7 @@ int main(int argc, char **argv)
 		rings[cpu] = (struct ring){ eventfd(0, 0), KIB, &empty, &empty, (uint8_t *)&empty };
 	}
 	trace_header__describe_host(&header);
-	CHECK(trace_writer__create(creat(argv[3], 0600), argv[3], &header, DEFAULT_COMPRESSION,
-				   &writer) == 0);
-	stitching.sink = trace_writer__sink(writer);
+	stitching.sink = trace_file__open(creat(argv[3], 0600), &header, DEFAULT_COMPRESSION).sink;
 	host.stitcher = stitcher__create(&stitching);
 	announce_threads(&host);
 	cpu_start = clock__now(CLOCK_PROCESS_CPUTIME_ID);

@@ -38,7 +38,7 @@ struct tally *analysis__tally(struct analysis *analysis, enum tally_kind kind,
 void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct instance instance)
 {
 	struct instance *slowest = analysis->report->slowest[kind];
-	const struct live_thread *thread = idmap__get(&analysis->threads, instance.tid);
+	const struct timed_thread *thread = analysis__thread(analysis, instance.tid);
 	size_t at = MAX_SLOWEST - 1;
 
 	instance.host = analysis->index;
@@ -49,12 +49,16 @@ void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct 
 	slowest[at] = instance;
 }
 
-struct analyser *analyser__create(const struct trace_header *headers, struct names *names,
-				  const char *only_phase)
+struct analyser *analyser__create(const struct trace_header *headers, struct state *state,
+				  struct names *names, const char *only_phase)
 {
 	size_t count = MAX(headers->host_count, 1);
 	struct analyser *analyser = calloc(1, sizeof(*analyser) + count * sizeof(struct analysis));
 	struct report *report = calloc(1, sizeof(*report));
+	struct slot_sizes sizes = { .process = sizeof(struct timed_process),
+				    .thread = sizeof(struct timed_thread),
+				    .slice = sizeof(struct timed_slice) };
+	struct state_slot slot = state__claim(state, sizes, SLICES_WITHOUT_ARGS);
 
 	if (!analyser || !report || !(report->hosts = calloc(count, sizeof(*report->hosts)))) {
 		free(analyser);
@@ -73,6 +77,8 @@ struct analyser *analyser__create(const struct trace_header *headers, struct nam
 		struct analysis *analysis = &analyser->hosts[i];
 
 		report->hosts[i].header = headers[i];
+		analysis->state = state;
+		analysis->slot = slot;
 		analysis->report = report;
 		analysis->host = &report->hosts[i];
 		analysis->index = (uint16_t)i;
@@ -134,7 +140,7 @@ static int consume(void *context, const struct event *event)
 	/* Each host of a merged trace ends with its own last event. */
 	if (event->kind != EVENT_END || analysis->report->host_count == 1)
 		advance(analysis, event->ts);
-	switch ((enum event_kind)event->kind) {
+	switch (event->kind) {
 	case EVENT_SWITCH:
 		split__switch(analysis, event);
 		break;
@@ -170,7 +176,7 @@ static int consume(void *context, const struct event *event)
 		rows__thread(analysis, event);
 		break;
 	case EVENT_THREAD_END:
-		rows__end_thread(analysis, event->tid);
+		rows__end_thread(analysis);
 		break;
 	case EVENT_GAP_BEGIN:
 		analysis->open_gaps++;
@@ -192,9 +198,7 @@ static int consume(void *context, const struct event *event)
 		analysis->report->is_complete = true;
 		break;
 	case EVENT_COUNTER:
-	case EVENT_IRQ_BEGIN:
-	case EVENT_IRQ_END:
-	case EVENT_CPU_FREQUENCY:
+	case EVENT_SOURCE:
 	case EVENT_CLOCKS:
 	case EVENT_WATERMARK:
 		break;

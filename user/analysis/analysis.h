@@ -2,12 +2,16 @@
 #pragma once
 
 #include "analysis/report.h"
+#include "model/state.h"
 
 struct analyser;
 
-/* The report takes over `names`. With `only_phase`, time counts only while such a phase is open. */
-struct analyser *analyser__create(const struct trace_header *headers, struct names *names,
-				  const char *only_phase);
+/*
+ * The report takes over `names`. The caller keeps `state` until the analysis ends, and has it take
+ * each event first. With `only_phase`, time counts only while such a phase is open.
+ */
+struct analyser *analyser__create(const struct trace_header *headers, struct state *state,
+				  struct names *names, const char *only_phase);
 
 struct sink analyser__sink(struct analyser *analyser);
 

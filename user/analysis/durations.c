@@ -2,63 +2,31 @@
 #include <errno.h>
 
 #include "analysis/state.h"
-#include "base/util.h"
+#include "base/vector.h"
 
-#define MAX_DEPTH 1024
-
-struct open_slice {
-	const struct name *name;
-	uint8_t kind;
-	bool began_counted;
-	uint32_t tid;
-	uint64_t start_ns, counted_at_start;
-	struct split time_at_start;   /* of a span */
-	struct open_phase *phase;     /* of a phase */
-	uint64_t input_ns, output_ns; /* of an operation */
-};
+#define MAX_APP_DEPTH 1024
 
 struct app_lane {
-	struct buffer slices;
+	VECTOR(struct timed_slice) slices;
 	uint32_t tid;
 };
 
-static uint64_t lane_key(const struct analysis *analysis, const struct event *event)
+static struct timed_slice *timed_at(const struct analysis *analysis,
+				    const struct slice_stack *stack, uint32_t index)
 {
-	const struct live_thread *thread = event->slice.kind == SLICE_FUNCTION
-						   ? idmap__get(&analysis->threads, event->tid)
-						   : NULL;
-
-	return event__lane_key(event, thread ? thread->row.pid : 0);
+	return slot_of(state__slice_at(analysis->state, stack, index), analysis->slot.slice);
 }
 
-/* The open slices of the event's lane, or else of its thread. NULL if it has no list. */
-static struct buffer *slices_of(struct analysis *analysis, const struct event *event,
-				struct live_thread **thread)
+/* The slice is zeroed. */
+static void start_timing(struct analysis *analysis, struct timed_thread *thread,
+			 struct timed_slice *slice, const struct event *begin)
 {
-	*thread = event->slice.lane ? NULL : idmap__get(&analysis->threads, event->tid);
-	if (event->slice.lane)
-		return idmap__get(&analysis->lanes, lane_key(analysis, event));
-	return *thread ? &(*thread)->slices : NULL;
-}
-
-static void push_slice(struct analysis *analysis, struct live_thread *thread, struct buffer *slices,
-		       const struct event *event)
-{
-	struct open_slice *slice;
-
-	if (!slices || BUFFER_COUNT(slices, struct open_slice) == MAX_DEPTH)
-		return;
-	slice = buffer__extend(slices, sizeof(*slice));
-	if (!slice) {
-		analysis__check(analysis, -ENOMEM);
-		return;
-	}
-	*slice = (struct open_slice){ .name = event->slice.name,
-				      .kind = event->slice.kind,
-				      .began_counted = is_counting(analysis),
-				      .tid = event->tid,
-				      .start_ns = analysis->now,
-				      .counted_at_start = analysis->clocks.counted };
+	slice->name = begin->slice.name;
+	slice->kind = begin->slice.kind;
+	slice->began_counted = is_counting(analysis);
+	slice->tid = begin->tid;
+	slice->start_ns = analysis->now;
+	slice->counted_at_start = analysis->clocks.counted;
 	if (thread && slice->kind != SLICE_SYSCALL)
 		slice->time_at_start = split__of_thread(analysis, thread);
 	if (slice->kind == SLICE_PHASE)
@@ -67,13 +35,12 @@ static void push_slice(struct analysis *analysis, struct live_thread *thread, st
 
 void durations__begin(struct analysis *analysis, const struct event *event)
 {
-	struct live_thread *thread;
-	struct buffer *slices = slices_of(analysis, event, &thread);
+	struct timed_thread *thread =
+		event->slice.lane ? NULL : analysis__thread(analysis, event->tid);
 
-	if (!slices && event->slice.lane)
-		slices = idmap__put_new(&analysis->lanes, lane_key(analysis, event),
-					sizeof(*slices));
-	push_slice(analysis, thread, slices, event);
+	if (thread || event->slice.lane)
+		start_timing(analysis, thread,
+			     slot_of(analysis->state->slice, analysis->slot.slice), event);
 }
 
 static void add_duration(struct analysis *analysis, struct histogram *histogram, uint64_t ns,
@@ -113,8 +80,8 @@ static void fit_split(struct split *time, uint64_t duration_ns)
 	time->ns[PART_OTHER] += duration_ns - total;
 }
 
-static void tally_slice(struct analysis *analysis, struct live_thread *thread,
-			const struct open_slice *slice, struct instance instance, bool failed)
+static void tally_slice(struct analysis *analysis, struct timed_thread *thread,
+			const struct timed_slice *slice, struct instance instance, bool failed)
 {
 	enum tally_kind kind = slice->kind == SLICE_SYSCALL	? TALLY_SYSCALLS
 			       : slice->kind == SLICE_OPERATION ? TALLY_OPERATIONS
@@ -150,12 +117,11 @@ static void tally_slice(struct analysis *analysis, struct live_thread *thread,
 	}
 }
 
-/* `end` is NULL for a slice that is still open. */
-static void end_top(struct analysis *analysis, struct live_thread *thread, struct buffer *slices,
-		    const struct event *end)
+/* `outer` is NULL for the outermost, and `end` for a slice that is still open. */
+static void end_timing(struct analysis *analysis, struct timed_thread *thread,
+		       const struct timed_slice *slice, struct timed_slice *outer,
+		       const struct event *end)
 {
-	size_t depth = BUFFER_COUNT(slices, struct open_slice) - 1;
-	struct open_slice *slice = &BUFFER_ITEMS(slices, struct open_slice)[depth];
 	uint64_t cut_ns = end ? end->slice.cut_ns : 0;
 	struct instance instance;
 
@@ -166,33 +132,37 @@ static void end_top(struct analysis *analysis, struct live_thread *thread, struc
 	instance.duration_ns = analysis->clocks.counted - slice->counted_at_start;
 	instance.is_unfinished = !end || event__has_arg(end, NAME_UNFINISHED);
 	instance.thread[0] = '\0';
-	slices->size -= sizeof(*slice);
 	if (cut_ns)
 		instance.duration_ns =
 			MIN(instance.duration_ns, cut_ns - MIN(cut_ns, slice->start_ns));
 	if (slice->kind == SLICE_PHASE)
 		phases__end(analysis, slice->phase, instance.is_unfinished, cut_ns);
-	else if (slice->kind == SLICE_OPERATION_INPUT && depth)
-		slice[-1].input_ns += instance.duration_ns;
-	else if (slice->kind == SLICE_OPERATION_OUTPUT && depth)
-		slice[-1].output_ns += instance.duration_ns;
+	else if (slice->kind == SLICE_OPERATION_INPUT && outer)
+		outer->input_ns += instance.duration_ns;
+	else if (slice->kind == SLICE_OPERATION_OUTPUT && outer)
+		outer->output_ns += instance.duration_ns;
 	else if (slice->began_counted || instance.duration_ns)
 		tally_slice(analysis, thread, slice, instance,
 			    end && event__has_arg(end, NAME_ERRNO));
 }
 
+static void end_at(struct analysis *analysis, struct timed_thread *thread,
+		   const struct slice_stack *stack, uint32_t index, const struct event *end)
+{
+	const struct timed_slice *slice = timed_at(analysis, stack, index);
+
+	if (slice->name)
+		end_timing(analysis, thread, slice,
+			   index ? timed_at(analysis, stack, index - 1) : NULL, end);
+}
+
 void durations__end(struct analysis *analysis, const struct event *event)
 {
-	struct live_thread *thread;
-	struct buffer *slices = slices_of(analysis, event, &thread);
+	const struct state *state = analysis->state;
 
-	if (!slices || !slices->size)
-		return;
-	end_top(analysis, thread, slices, event);
-	if (event->slice.lane && !slices->size) {
-		buffer__free(slices);
-		free(idmap__remove(&analysis->lanes, lane_key(analysis, event)));
-	}
+	if (state->slice)
+		end_at(analysis, event->slice.lane ? NULL : analysis__thread(analysis, event->tid),
+		       state->stack, state->stack->depth, event);
 }
 
 /* A probe with no duration still has a count. */
@@ -201,16 +171,15 @@ void durations__instant(struct analysis *analysis, const struct event *event)
 	if (event->slice.kind != SLICE_MARK && is_counting(analysis))
 		tally_slice(
 			analysis, NULL,
-			&(struct open_slice){ .name = event->slice.name, .kind = SLICE_FUNCTION },
+			&(struct timed_slice){ .name = event->slice.name, .kind = SLICE_FUNCTION },
 			(struct instance){ 0 }, false);
 }
 
-void durations__end_open(struct analysis *analysis, struct live_thread *thread,
-			 struct buffer *slices)
+void durations__end_open(struct analysis *analysis, struct timed_thread *thread,
+			 const struct slice_stack *stack)
 {
-	while (slices->size)
-		end_top(analysis, thread, slices, NULL);
-	buffer__free(slices);
+	for (uint32_t i = stack->depth; i--;)
+		end_at(analysis, thread, stack, i, NULL);
 }
 
 /* Only an app's slices on a thread count as spans, since only their time can be split. */
@@ -226,32 +195,47 @@ void durations__app_track(struct analysis *analysis, const struct app_track *tra
 		lane->tid = track->tid;
 }
 
+static void begin_app_slice(struct analysis *analysis, struct app_lane *lane, const char *name)
+{
+	struct event begin = { .tid = lane->tid,
+			       .slice = { .name = names__intern(analysis->report->names, name),
+					  .kind = SLICE_MARK } };
+
+	if (vector__append(&lane->slices, (struct timed_slice){ 0 }))
+		analysis__check(analysis, -ENOMEM);
+	else
+		start_timing(analysis, analysis__thread(analysis, lane->tid),
+			     vector__last(&lane->slices), &begin);
+}
+
+static void end_app_slice(struct analysis *analysis, struct app_lane *lane, const struct event *end)
+{
+	end_timing(analysis, analysis__thread(analysis, lane->tid), vector__pop(&lane->slices),
+		   NULL, end);
+}
+
 void durations__app(struct analysis *analysis, const struct app_event *app)
 {
 	struct app_lane *lane = idmap__get(&analysis->app_tracks, app->track);
-	struct live_thread *thread = lane ? idmap__get(&analysis->threads, lane->tid) : NULL;
 
-	if (lane && app->type == APP_BEGIN)
-		push_slice(analysis, thread, &lane->slices,
-			   &(struct event){ .tid = lane->tid,
-					    .slice = { .name = names__intern(
-							       analysis->report->names, app->name),
-						       .kind = SLICE_MARK } });
-	else if (lane && app->type == APP_END && lane->slices.size)
-		end_top(analysis, thread, &lane->slices,
-			&(struct event){ .kind = EVENT_SLICE_END });
+	if (lane && app->type == APP_BEGIN && lane->slices.count < MAX_APP_DEPTH)
+		begin_app_slice(analysis, lane, app->name);
+	else if (lane && app->type == APP_END && lane->slices.count)
+		end_app_slice(analysis, lane, &(struct event){ .kind = EVENT_SLICE_END });
 }
 
 void durations__finish(struct analysis *analysis)
 {
-	struct app_lane *app_lane;
-	struct buffer *lane;
+	const struct live_track *track;
+	struct app_lane *lane;
 
-	idmap__for_each (&analysis->lanes, lane)
-		durations__end_open(analysis, NULL, lane);
-	idmap__for_each (&analysis->app_tracks, app_lane)
-		durations__end_open(analysis, idmap__get(&analysis->threads, app_lane->tid),
-				    &app_lane->slices);
-	idmap__clear(&analysis->lanes, free);
+	TAILQ_FOREACH (track, &analysis->state->hosts[analysis->index].tracks, link)
+		if (track->is_lane)
+			durations__end_open(analysis, NULL, &track->stack);
+	idmap__for_each (&analysis->app_tracks, lane) {
+		while (lane->slices.count)
+			end_app_slice(analysis, lane, NULL);
+		vector__free(&lane->slices);
+	}
 	idmap__clear(&analysis->app_tracks, free);
 }

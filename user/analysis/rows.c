@@ -22,18 +22,18 @@ static void name_program(const struct process_info *info, char name[THREAD_NAME_
 					      : basename(word));
 }
 
+static struct timed_process *find_process(const struct analysis *analysis, uint32_t pid)
+{
+	return slot_of(state__process(analysis->state, analysis->index, pid),
+		       analysis->slot.process);
+}
+
 void rows__process(struct analysis *analysis, const struct event *event)
 {
-	struct live_process *process = idmap__get(&analysis->processes, event->tid);
+	struct timed_process *process = find_process(analysis, event->tid);
 	const struct process_info *info = event->process;
 	size_t length = 0;
 
-	if (!process)
-		process = idmap__put_new(&analysis->processes, event->tid, sizeof(*process));
-	if (!process) {
-		analysis__check(analysis, -ENOMEM);
-		return;
-	}
 	process->is_kernel = info->is_kernel;
 	process->row.host = analysis->index;
 	process->row.pid = event->tid;
@@ -48,9 +48,9 @@ void rows__process(struct analysis *analysis, const struct event *event)
 }
 
 /* Rows are numbered as their tasks are first traced, which is the order that they are listed in. */
-static void begin_tracing(struct analysis *analysis, struct live_thread *thread)
+static void begin_tracing(struct analysis *analysis, struct timed_thread *thread)
 {
-	struct live_process *process = thread->process;
+	struct timed_process *process = thread->process;
 
 	if (!process->has_row) {
 		process->has_row = true;
@@ -67,24 +67,21 @@ static void begin_tracing(struct analysis *analysis, struct live_thread *thread)
 
 void rows__thread(struct analysis *analysis, const struct event *event)
 {
-	struct live_thread *thread = idmap__get(&analysis->threads, event->tid);
-	struct live_process *process = idmap__get(&analysis->processes, event->thread->pid);
+	const struct live_thread *live =
+		state__thread(analysis->state, analysis->index, event->tid);
+	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
 	bool traced;
 
-	if (!thread && process) {
-		thread = idmap__put_new(&analysis->threads, event->tid, sizeof(*thread));
-		analysis__check(analysis, thread ? 0 : -ENOMEM);
-		if (thread) {
-			*thread = (struct live_thread){ .row = { .host = analysis->index,
-								 .pid = process->row.pid,
-								 .tid = event->tid },
-							.part = PART_NONE,
-							.process = process };
-			process->threads++;
-		}
-	}
-	if (!thread)
+	if (!live->process)
 		return;
+	if (!thread->process)
+		*thread = (struct timed_thread){
+			.row = { .host = analysis->index,
+				 .pid = live->process->pid,
+				 .tid = live->tid },
+			.part = PART_NONE,
+			.process = slot_of(live->process, analysis->slot.process),
+		};
 	memcpy(thread->row.name, event->thread->name, sizeof(thread->row.name));
 	traced = event->thread->traced && !thread->process->is_kernel;
 	if (traced == thread->traced)
@@ -97,7 +94,7 @@ void rows__thread(struct analysis *analysis, const struct event *event)
 	analysis->newborn_tid = 0;
 }
 
-static void end_process(struct analysis *analysis, struct live_process *process)
+static void end_process(struct analysis *analysis, struct timed_process *process)
 {
 	struct report *report = analysis->report;
 	struct ended_process *ended = &analysis->ended[process->row.pid % REMEMBERED_PROCESSES];
@@ -117,24 +114,23 @@ static void end_process(struct analysis *analysis, struct live_process *process)
 			split__add(&command->time, &process->row.time);
 		}
 	}
-	free(idmap__remove(&analysis->processes, process->row.pid));
 }
 
 const char *rows__program_of(const struct analysis *analysis, uint32_t pid)
 {
-	const struct live_process *process = idmap__get(&analysis->processes, pid);
+	const struct timed_process *process = find_process(analysis, pid);
 	const struct ended_process *ended = &analysis->ended[pid % REMEMBERED_PROCESSES];
 
 	return process ? process->row.name : ended->pid == pid ? ended->name : "(ended)";
 }
 
-void rows__end_thread(struct analysis *analysis, uint32_t tid)
+static void end_thread(struct analysis *analysis, const struct live_thread *live)
 {
-	struct live_thread *thread = idmap__get(&analysis->threads, tid);
+	struct timed_thread *thread = analysis__timed(analysis, live);
 
 	if (!thread)
 		return;
-	durations__end_open(analysis, thread, &thread->slices);
+	durations__end_open(analysis, thread, &live->stack);
 	split__enter(analysis, thread, PART_NONE);
 	if (split__total(&thread->row.time)) {
 		analysis__check(analysis, spool__put(&analysis->report->threads, thread->index,
@@ -143,19 +139,25 @@ void rows__end_thread(struct analysis *analysis, uint32_t tid)
 		analysis->host->thread_count++;
 		split__add(&thread->process->row.time, &thread->row.time);
 	}
-	if (!--thread->process->threads)
-		end_process(analysis, thread->process);
-	free(idmap__remove(&analysis->threads, tid));
+}
+
+void rows__end_thread(struct analysis *analysis)
+{
+	const struct state *state = analysis->state;
+
+	end_thread(analysis, state->ended_thread);
+	if (state->ended_process)
+		end_process(analysis, slot_of(state->ended_process, analysis->slot.process));
 }
 
 void rows__end_all(struct analysis *analysis)
 {
-	/* A removal may move a later entry into the slot, so the slot is looked at again. */
-	while (analysis->threads.count)
-		for (size_t i = 0; i < analysis->threads.capacity; i++)
-			while (analysis->threads.slots[i].value)
-				rows__end_thread(analysis,
-						 (uint32_t)analysis->threads.slots[i].key);
-	idmap__clear(&analysis->threads, NULL);
-	idmap__clear(&analysis->processes, free);
+	const struct host_state *host = &analysis->state->hosts[analysis->index];
+	const struct live_process *process;
+	const struct live_thread *thread;
+
+	TAILQ_FOREACH (thread, &host->threads, link)
+		end_thread(analysis, thread);
+	TAILQ_FOREACH (process, &host->processes, link)
+		end_process(analysis, slot_of(process, analysis->slot.process));
 }

@@ -13,7 +13,7 @@ static uint64_t clock_of(struct clocks clocks, int part)
 	return part == PART_RUNNING ? clocks.counted : clocks.trusted;
 }
 
-struct split split__of_thread(const struct analysis *analysis, const struct live_thread *thread)
+struct split split__of_thread(const struct analysis *analysis, const struct timed_thread *thread)
 {
 	struct split time = thread->row.time;
 
@@ -52,7 +52,7 @@ static void count_in(struct analysis *analysis, int part, int64_t sign)
 	analysis->alive_offset -= (uint64_t)sign * analysis->clocks.counted;
 }
 
-void split__enter(struct analysis *analysis, struct live_thread *thread, int part)
+void split__enter(struct analysis *analysis, struct timed_thread *thread, int part)
 {
 	thread->row.time = split__of_thread(analysis, thread);
 	count_in(analysis, thread->part, -1);
@@ -76,15 +76,15 @@ static int part_of(struct blocking blocking)
 	return parts[blocking.wait];
 }
 
-static bool is_blocked(const struct live_thread *thread)
+static bool is_blocked(const struct timed_thread *thread)
 {
 	return thread->part > PART_RUNNABLE && thread->part != PART_NONE;
 }
 
 /* The list is short, so a newcomer takes the last place if its one wait outweighs what is there. */
-static void credit_waker(struct analysis *analysis, struct live_thread *thread, uint32_t tid)
+static void credit_waker(struct analysis *analysis, struct timed_thread *thread, uint32_t tid)
 {
-	const struct live_thread *waker = idmap__get(&analysis->threads, tid);
+	const struct timed_thread *waker = analysis__thread(analysis, tid);
 	uint64_t waited = analysis->clocks.trusted - thread->since.trusted;
 	struct waker *wakers = thread->row.wakers;
 	int at = 0;
@@ -111,7 +111,7 @@ static void credit_waker(struct analysis *analysis, struct live_thread *thread, 
 	}
 }
 
-static void note_run_queue_wait(struct analysis *analysis, const struct live_thread *thread)
+static void note_run_queue_wait(struct analysis *analysis, const struct timed_thread *thread)
 {
 	uint64_t waited = analysis->clocks.trusted - thread->since.trusted;
 
@@ -127,8 +127,8 @@ static void note_run_queue_wait(struct analysis *analysis, const struct live_thr
 
 void split__switch(struct analysis *analysis, const struct event *event)
 {
-	struct live_thread *prev = idmap__get(&analysis->threads, event->tid);
-	struct live_thread *next = idmap__get(&analysis->threads, event->switched.next_tid);
+	struct timed_thread *prev = analysis__thread(analysis, event->tid);
+	struct timed_thread *next = analysis__thread(analysis, event->switched.next_tid);
 
 	analysis->report->has_sched = true;
 	if (prev)
@@ -145,7 +145,7 @@ void split__switch(struct analysis *analysis, const struct event *event)
 
 void split__waking(struct analysis *analysis, const struct event *event)
 {
-	struct live_thread *thread = idmap__get(&analysis->threads, event->tid);
+	struct timed_thread *thread = analysis__thread(analysis, event->tid);
 	uint32_t waker = event->waking.context == WAKE_BY_THREAD ? event->waking.waker_tid : 0;
 
 	if (thread && is_blocked(thread)) {
@@ -158,7 +158,7 @@ void split__waking(struct analysis *analysis, const struct event *event)
 
 void split__state(struct analysis *analysis, const struct event *event)
 {
-	struct live_thread *thread = idmap__get(&analysis->threads, event->tid);
+	struct timed_thread *thread = analysis__thread(analysis, event->tid);
 
 	analysis->report->has_sched = true;
 	if (thread)

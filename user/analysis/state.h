@@ -17,23 +17,32 @@ struct clocks {
 	uint64_t counted, trusted;
 };
 
-struct live_process {
+struct timed_process {
 	struct process_row row;
 	uint64_t index, counted_at_start;
-	uint32_t threads;
 	bool is_kernel, has_row;
 };
 
-struct live_thread {
+struct timed_thread {
 	struct thread_row row;
 	uint64_t index;
 	bool traced, has_row;
 	uint8_t part;
 	struct clocks since;
 	uint64_t since_ns;
-	uint32_t early_waker; /* plus one: who woke it just before it left the CPU */
-	struct buffer slices; /* of struct open_slice */
-	struct live_process *process;
+	uint32_t early_waker;	       /* plus one: who woke it just before it left the CPU */
+	struct timed_process *process; /* NULL unless both are described */
+};
+
+struct timed_slice {
+	const struct name *name; /* NULL for one that is not timed */
+	uint8_t kind;
+	bool began_counted;
+	uint32_t tid;
+	uint64_t start_ns, counted_at_start;
+	struct split time_at_start;   /* of a span */
+	struct open_phase *phase;     /* of a phase */
+	uint64_t input_ns, output_ns; /* of an operation */
 };
 
 /* A stack may come after its process has ended. */
@@ -56,6 +65,8 @@ TAILQ_HEAD(phase_list, open_phase);
 
 /* Of one host. */
 struct analysis {
+	const struct state *state;
+	struct state_slot slot;
 	struct report *report;
 	struct host_report *host;
 	uint16_t index;
@@ -65,7 +76,7 @@ struct analysis {
 	struct clocks clocks;
 	uint32_t open_gaps, open_chosen_phases;
 	const struct name *chosen_phase;
-	struct idmap threads, processes, lanes, app_tracks, phase_totals;
+	struct idmap app_tracks, phase_totals;
 	uint32_t newborn_tid;
 	/* The sum over all threads of a part is its offset plus its population times its clock. */
 	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;
@@ -89,6 +100,20 @@ static inline bool is_counting(const struct analysis *analysis)
 	return !analysis->chosen_phase || analysis->open_chosen_phases;
 }
 
+/* NULL for none, and for one that has no row. */
+static inline struct timed_thread *analysis__timed(const struct analysis *analysis,
+						   const struct live_thread *live)
+{
+	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
+
+	return thread && thread->process ? thread : NULL;
+}
+
+static inline struct timed_thread *analysis__thread(const struct analysis *analysis, uint32_t tid)
+{
+	return analysis__timed(analysis, state__thread(analysis->state, analysis->index, tid));
+}
+
 /* analysis.c */
 void analysis__check(struct analysis *analysis, int error);
 /* NULL if out of memory. */
@@ -97,8 +122,8 @@ struct tally *analysis__tally(struct analysis *analysis, enum tally_kind kind,
 void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct instance instance);
 
 /* split.c */
-void split__enter(struct analysis *analysis, struct live_thread *thread, int part);
-struct split split__of_thread(const struct analysis *analysis, const struct live_thread *thread);
+void split__enter(struct analysis *analysis, struct timed_thread *thread, int part);
+struct split split__of_thread(const struct analysis *analysis, const struct timed_thread *thread);
 struct split split__of_all(const struct analysis *analysis);
 void split__switch(struct analysis *analysis, const struct event *event);
 void split__waking(struct analysis *analysis, const struct event *event);
@@ -107,7 +132,7 @@ void split__state(struct analysis *analysis, const struct event *event);
 /* rows.c */
 void rows__process(struct analysis *analysis, const struct event *event);
 void rows__thread(struct analysis *analysis, const struct event *event);
-void rows__end_thread(struct analysis *analysis, uint32_t tid);
+void rows__end_thread(struct analysis *analysis);
 const char *rows__program_of(const struct analysis *analysis, uint32_t pid);
 void rows__end_all(struct analysis *analysis);
 
@@ -118,9 +143,9 @@ void durations__instant(struct analysis *analysis, const struct event *event);
 void durations__app_track(struct analysis *analysis, const struct app_track *track);
 void durations__app(struct analysis *analysis, const struct app_event *app);
 void durations__finish(struct analysis *analysis);
-/* `thread` is NULL for a lane. Frees the list. */
-void durations__end_open(struct analysis *analysis, struct live_thread *thread,
-			 struct buffer *slices);
+/* `thread` is NULL for a lane. */
+void durations__end_open(struct analysis *analysis, struct timed_thread *thread,
+			 const struct slice_stack *stack);
 
 /* phases.c */
 void phases__start(struct analysis *analysis);

@@ -24,7 +24,7 @@ void heap__push(struct heap *heap, uint64_t key, void *item)
 
 	for (; at && heap->entries[(at - 1) / 2].key > key; at = (at - 1) / 2)
 		heap->entries[at] = heap->entries[(at - 1) / 2];
-	heap->entries[at] = (struct heap_entry){ key, item };
+	heap->entries[at] = (struct heap_entry){ key, heap->pushes++, item };
 }
 
 void heap__pop(struct heap *heap)

@@ -1,11 +1,15 @@
-/* A binary min-heap for merging ordered streams. A zeroed struct is empty. */
+/*
+ * A binary min-heap for merging ordered streams. Of entries with equal keys, the one that was
+ * pushed first comes first. A zeroed struct is empty.
+ */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 struct heap_entry {
-	uint64_t key;
+	uint64_t key, serial;
 	void *item;
 };
 
@@ -13,6 +17,7 @@ struct heap {
 	struct heap_entry *entries;
 	size_t count;
 	size_t capacity;
+	uint64_t pushes;
 };
 
 /* Makes room for `extra` pushes. */
@@ -26,19 +31,26 @@ static inline const struct heap_entry *heap__top(const struct heap *heap)
 	return heap->entries;
 }
 
+static inline bool heap_entry__precedes(const struct heap_entry *a, const struct heap_entry *b)
+{
+	return __builtin_expect(a->key == b->key, 0) ? a->serial < b->serial : a->key < b->key;
+}
+
 /* Gives the top entry a new key, and sinks it to its place. */
 static inline void heap__raise_top(struct heap *heap, uint64_t key)
 {
 	struct heap_entry *entries = heap->entries;
-	void *item = entries[0].item;
+	const struct heap_entry raised = { key, entries[0].serial, entries[0].item };
 	size_t at = 0;
 
 	for (size_t child = 1; child < heap->count; child = 2 * at + 1) {
-		child += child + 1 < heap->count && entries[child + 1].key < entries[child].key;
-		if (entries[child].key >= key)
+		/* An addition, since a branch here would be mispredicted half the time. */
+		if (child + 1 < heap->count)
+			child += heap_entry__precedes(&entries[child + 1], &entries[child]);
+		if (!heap_entry__precedes(&entries[child], &raised))
 			break;
 		entries[at] = entries[child];
 		at = child;
 	}
-	entries[at] = (struct heap_entry){ key, item };
+	entries[at] = raised;
 }

@@ -1,6 +1,7 @@
 /* Messages for the user, on standard error. Any thread may call these. */
 #pragma once
 
+#include <errno.h>
 #include <stdbool.h>
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))

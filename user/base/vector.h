@@ -20,8 +20,8 @@
 #define VECTOR(type) DEFINE_VECTOR(, type)
 
 /* `item` is a pointer that the loop declares. Nothing may be added meanwhile. */
-#define vector__for_each(vector, item)                           \
-	for (__typeof__((vector)->items) item = (vector)->items; \
+#define vector__for_each(vector, item)                             \
+	for (__typeof__(*(vector)->items) *item = (vector)->items; \
 	     (size_t)(item - (vector)->items) < (vector)->count; item++)
 
 /* NOLINTEND(bugprone-macro-parentheses) */

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "commands/commands.h"
 #include "commands/load_report.h"
+#include "commands/page_path.h"
 #include "report/comparison_output.h"
 
 struct compare_options {
@@ -110,6 +111,8 @@ static int compare(const struct compare_options *options)
 	if (error)
 		return EXIT_FAILURE;
 	if (options->html)
+		error = page_path__check(options->html);
+	if (!error && options->html)
 		error = comparison_output__html(options->html, &comparison);
 	if (!error && options->json)
 		error = json__write(stdout, false, comparison_output__json, &comparison);

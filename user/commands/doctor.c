@@ -47,17 +47,20 @@ static bool report_kernel(const struct kernel_support *support, bool is_x86)
 	       "telling wake-ups by interrupts from those by threads",
 	       "the interrupted thread shows as the waker; a kernel whose BTF has per-CPU "
 	       "variables fixes that");
-	report(OPTIONAL,
-	       support->cpu_frequency && access("/sys/devices/system/cpu/cpu0/cpufreq", F_OK) == 0,
-	       "CPU frequency, for -a",
-	       "there is no cpufreq driver, as is usual in a virtual machine");
+	for (uint32_t id = 0; id < source_count; id++)
+		if (sources[id]->is_present)
+			report(OPTIONAL,
+			       source_set__has(support->sources, id) && sources[id]->is_present(),
+			       sources[id]->feature, sources[id]->advice);
 	return usable;
 }
 
 /* The only sure test. Nothing is recorded. */
 static bool report_trial(const struct kernel_support *support)
 {
-	struct capture_config config = { .target = TARGET_CGROUP, .sched = true, .irqs = true };
+	struct capture_config config = { .target = TARGET_CGROUP,
+					 .sched = true,
+					 .sources = support->sources };
 	struct capture *capture = NULL;
 	char subject[96] = "loading and attaching the BPF programs";
 	bool works;

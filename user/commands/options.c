@@ -109,6 +109,7 @@ int options__parse(const struct cli_command *command, int argc, char **argv, voi
 	describe_for_getopt(command, longs, letters);
 	optind = 0;
 	while (!error && (code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
+		const struct cli_option *option;
 		size_t i = 0;
 
 		if (code == ':' || code == '?')
@@ -119,11 +120,12 @@ int options__parse(const struct cli_command *command, int argc, char **argv, voi
 		}
 		while (code_of(command, i) != code)
 			i++;
-		if (!option_at(command, i)->apply) {
+		option = option_at(command, i);
+		if (!option->apply) {
 			print_help(command);
 			return OPTIONS_HELP_SHOWN;
 		}
-		error = option_at(command, i)->apply(settings, optarg);
+		error = option->apply(settings, option->value ? optarg : option->name);
 	}
 	while (!error && command->take_operand && optind < argc)
 		error = command->take_operand(settings, argv[optind++]);
@@ -161,7 +163,7 @@ int options__pid(const char *value, uint32_t *pid)
 }
 
 /* Spaces and line ends separate too, for -p "$(pidof nginx)" and pgrep. */
-int options__pids(const char *value, struct buffer *pids)
+int options__pids(const char *value, struct u32_vector *pids)
 {
 	AUTO_FREE char *copy = strdup(value);
 	int error = copy ? 0 : log__out_of_memory();
@@ -170,7 +172,7 @@ int options__pids(const char *value, struct buffer *pids)
 		uint32_t pid;
 
 		error = options__pid(strsep(&rest, ", \n"), &pid);
-		if (!error && buffer__append(pids, &pid, sizeof(pid)))
+		if (!error && vector__append(pids, pid))
 			error = log__out_of_memory();
 	}
 	return error;

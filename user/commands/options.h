@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 #include "base/buffer.h"
+#include "base/vector.h"
 
 #define EXIT_USAGE 2
 
@@ -12,7 +13,7 @@ struct cli_option {
 	const char *name;
 	char letter;	   /* or 0 */
 	const char *value; /* its name in the help, "[=X]" if it is optional, or NULL for a flag */
-	/* Returns 0, or an error that it has printed. `value` is NULL for a flag. */
+	/* Returns 0, or an error that it has printed. A flag gets its own name as `value`. */
 	int (*apply)(void *settings, const char *value);
 	const char *help; /* lines after the first start with \n */
 };
@@ -47,7 +48,7 @@ static inline int options__exit_status(int result)
 /* These print what is wrong with a value, under the option's name. */
 int options__time(const char *option, const char *value, uint64_t *ns);
 int options__pid(const char *value, uint32_t *pid);
-int options__pids(const char *value, struct buffer *pids);
+int options__pids(const char *value, struct u32_vector *pids);
 int options__size(const char *option, const char *value, uint64_t *bytes);
 
 /* Defines an `apply` function that only stores `stored`, which may be `value`. */

@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "commands/commands.h"
 #include "commands/load_report.h"
+#include "commands/page_path.h"
 #include "report/html.h"
 #include "report/json.h"
 #include "report/text.h"
@@ -66,6 +67,8 @@ static int run(int argc, char **argv)
 	log__hold_warnings();
 	error = load_report(options.trace, options.phase, options.host, &report);
 	log__release_warnings();
+	if (!error && options.html)
+		error = page_path__check(options.html);
 	if (!error && options.html)
 		error = report_html__write(options.html, report);
 	if (!error)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "formats/perfetto/codec.h"
-#include "model/event.h"
 #include "model/header.h"
+#include "model/state.h"
 
 struct export_target {
 	int fd;
@@ -14,10 +14,11 @@ struct export_target {
 
 struct export_format {
 	/*
-	 * Sets the sink's context, to be destroyed either way. `headers` last until the last event.
+	 * Sets the sink's context, to be destroyed either way. `headers` last until the last event,
+	 * and so does `state`, which takes each event before the sink does.
 	 */
 	int (*create)(const struct export_target *target, const struct trace_header *headers,
-		      struct sink *sink);
+		      struct state *state, struct sink *sink);
 	/* Writes what is left, and warns if the viewer could not open it. */
 	int (*finish)(void *context, uint64_t event_count);
 	void (*destroy)(void *context);

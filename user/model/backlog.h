@@ -29,7 +29,8 @@ static inline struct backlog backlog__init(struct spill *spill, size_t budget_by
 /* Leaves `batch` empty, also on failure. These two print any failure. */
 int backlog__add(struct backlog *backlog, struct event_batch *batch);
 
-/* Takes the oldest event, which is valid until the backlog's next call. There must be one. */
+/* Takes the oldest event, or of several the first added. There must be one. It is valid until the
+ * backlog's next call. */
 int backlog__take(struct backlog *backlog, const struct event **event);
 
 /* Whether an event waits that is not newer than `ts`. */

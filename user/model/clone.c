@@ -45,13 +45,20 @@ static void visit_bytes(struct walk *walk, struct bytes *bytes)
 	visit(walk, &bytes->data, bytes->size);
 }
 
-static void visit_args(struct walk *walk, struct event *event)
+static void visit_args(struct walk *walk, const struct arg **field, uint8_t count)
 {
-	struct arg *args = visit(walk, &event->slice.args, event->slice.arg_count * sizeof(*args));
+	struct arg *args = visit(walk, field, count * sizeof(*args));
 
-	for (uint8_t i = 0; args && i < event->slice.arg_count; i++)
+	for (uint8_t i = 0; args && i < count; i++)
 		if (args[i].type == ARG_TEXT)
 			visit_text(walk, &args[i].text);
+}
+
+static void visit_source(struct walk *walk, struct event *event)
+{
+	struct source_event *source = visit(walk, &event->source, sizeof(*source));
+
+	visit_args(walk, &source->args, source->arg_count);
 }
 
 static void visit_process(struct walk *walk, struct event *event)
@@ -92,22 +99,49 @@ static void visit_app(struct walk *walk, struct event *event)
 
 static size_t visit_event(struct walk walk, struct event *event)
 {
-	if (event__is_slice(event))
-		visit_args(&walk, event);
-	else if (event->kind == EVENT_PROCESS)
+	switch (event->kind) {
+	case EVENT_SLICE_BEGIN:
+	case EVENT_SLICE_END:
+	case EVENT_INSTANT:
+		visit_args(&walk, &event->slice.args, event->slice.arg_count);
+		break;
+	case EVENT_SOURCE:
+		visit_source(&walk, event);
+		break;
+	case EVENT_PROCESS:
 		visit_process(&walk, event);
-	else if (event->kind == EVENT_THREAD)
+		break;
+	case EVENT_THREAD:
 		visit(&walk, &event->thread, sizeof(*event->thread));
-	else if (event->kind == EVENT_SAMPLE)
+		break;
+	case EVENT_SAMPLE:
 		visit_sample(&walk, event);
-	else if (event->kind == EVENT_METRICS)
+		break;
+	case EVENT_METRICS:
 		visit(&walk, &event->metrics, sizeof(*event->metrics));
-	else if (event->kind == EVENT_GAP_END)
+		break;
+	case EVENT_GAP_END:
 		visit(&walk, &event->lost, LOSS_KINDS * sizeof(*event->lost));
-	else if (event->kind == EVENT_APP_TRACK)
+		break;
+	case EVENT_APP_TRACK:
 		visit_track(&walk, event);
-	else if (event->kind == EVENT_APP)
+		break;
+	case EVENT_APP:
 		visit_app(&walk, event);
+		break;
+	case EVENT_SWITCH:
+	case EVENT_WAKING:
+	case EVENT_FORK:
+	case EVENT_THREAD_STATE:
+	case EVENT_COUNTER:
+	case EVENT_THREAD_END:
+	case EVENT_GAP_BEGIN:
+	case EVENT_OMISSION:
+	case EVENT_CLOCKS:
+	case EVENT_WATERMARK:
+	case EVENT_END:
+		break;
+	}
 	return walk.used;
 }
 

@@ -85,3 +85,16 @@ const char *const lane_names[SLICE_KINDS] = {
 	[SLICE_PHASE] = "Phases",
 	[SLICE_OPERATION] = "Operations",
 };
+
+void event__track_title(const struct event *event, char title[TRACK_TITLE_SIZE])
+{
+	const struct source_event *source = event->source;
+
+	if (source->owner == OWNER_THREAD)
+		snprintf(title, TRACK_TITLE_SIZE, "%s", source->track->text);
+	else if (source->owner == OWNER_CPU)
+		snprintf(title, TRACK_TITLE_SIZE, "CPU %u %s", event->cpu, source->track->text);
+	else
+		snprintf(title, TRACK_TITLE_SIZE, "%s %s", source->owner_name->text,
+			 source->track->text);
+}

@@ -1,14 +1,15 @@
 /*
- * The one event type between sources (capture, the reader, importers) and sinks (the writer,
- * analysis, exporters).
+ * The one event type between producers (capture, the reader, importers) and consumers (the
+ * writer, analysis, exporters).
  *
  * Time is CLOCK_BOOTTIME and ids are those of the PID namespace, both as the recorder saw them.
  * A tid names one thread from its EVENT_FORK or EVENT_THREAD to its EVENT_THREAD_END; tid 0 is
  * no traced thread. Text is valid UTF-8. Pointers last for the sink's call only, except names.
  *
- * Events come in time order, with one exception: capture delivers the begin of a slice late when
- * it had to wait to see that the slice was long enough. A watermark promises that nothing as
- * old as it will follow, and may repeat. The reader uses watermarks to deliver everything in order.
+ * Events come in time order, and those that share a time in the order in which they happened.
+ * The one exception: capture delivers the begin of a slice late when it had to wait to see that the
+ * slice was long enough. A watermark promises that nothing as old as it will follow, and may
+ * repeat. The reader uses watermarks to deliver everything in order.
  */
 #pragma once
 
@@ -26,7 +27,8 @@
 #define MAX_ARGS 16
 #define THREAD_NAME_SIZE 64
 
-enum event_kind {
+/* A switch over these has no default, so that the compiler finds every place for a new one. */
+enum __attribute__((packed)) event_kind {
 	EVENT_SWITCH,
 	EVENT_WAKING,
 	EVENT_FORK,	    /* tid is born runnable; its EVENT_THREAD follows */
@@ -40,9 +42,7 @@ enum event_kind {
 	EVENT_PROCESS,	  /* new or changed, with its pid in tid; precedes its threads */
 	EVENT_THREAD,	  /* new or changed */
 	EVENT_THREAD_END, /* a leader's comes last, and ends the process */
-	EVENT_IRQ_BEGIN,
-	EVENT_IRQ_END,
-	EVENT_CPU_FREQUENCY,
+	EVENT_SOURCE,
 	EVENT_GAP_BEGIN, /* records of this CPU are missing from here to EVENT_GAP_END */
 	EVENT_GAP_END,
 	EVENT_OMISSION, /* counts what a limit has left out since the last one of its kind */
@@ -225,10 +225,39 @@ struct sample {
 	const struct stack_frame *frames; /* outermost first */
 };
 
+/* Stored in traces. */
+enum track_owner {
+	OWNER_THREAD, /* the event's tid */
+	OWNER_CPU,    /* the event's cpu */
+	OWNER_DEVICE,
+	OWNER_CGROUP,
+	OWNER_KINDS,
+};
+
+enum source_type {
+	SOURCE_BEGIN,
+	SOURCE_END, /* closes the innermost slice of its track */
+	SOURCE_INSTANT,
+	SOURCE_COUNTER,
+	SOURCE_TYPES,
+};
+
+/* What an optional source tells, in terms that a consumer can use without knowing the source. */
+struct source_event {
+	uint8_t type;  /* enum source_type */
+	uint8_t owner; /* enum track_owner */
+	uint8_t arg_count;
+	const struct name *track;      /* which of the owner's tracks it is on */
+	const struct name *owner_name; /* of a device or a cgroup */
+	const struct name *name;       /* of a begin or an instant */
+	const struct arg *args;
+	double value; /* of a counter */
+};
+
 struct event {
 	uint64_t ts;
-	uint16_t kind; /* enum event_kind */
-	uint16_t cpu;  /* of switches, wakings, forks, interrupts, frequencies and gaps; else 0 */
+	enum event_kind kind;
+	uint16_t cpu; /* of switches, wakings, forks, gaps, and a source's track on a CPU; else 0 */
 	uint32_t tid;
 	uint16_t host; /* in a merged trace. Ids and CPUs are each host's own */
 	union {
@@ -275,13 +304,7 @@ struct event {
 		const struct metrics *metrics;
 		const struct process_info *process;
 		const struct thread_info *thread;
-		struct {
-			const struct name *name; /* of a hard interrupt's begin */
-			uint32_t number;
-			bool soft;
-			bool handled;
-		} irq;
-		uint32_t khz;
+		const struct source_event *source;
 		uint64_t stacks_until; /* of a capture's watermark: all taken by then have come */
 		const uint64_t *lost;  /* LOSS_KINDS counts */
 		struct {
@@ -296,7 +319,7 @@ struct event {
 	};
 };
 
-/* Returns 0, or a negative errno that it has reported, after which the source stops. */
+/* Returns 0, or a negative errno that it has reported, after which the producer stops. */
 struct sink {
 	int (*consume)(void *context, const struct event *event);
 	void *context;
@@ -335,6 +358,25 @@ static inline uint64_t event__lane_key(const struct event *event, uint32_t pid)
 	return (uint64_t)(event->slice.kind == SLICE_FUNCTION ? pid & MAX_TID : 0) << 20 |
 	       (uint64_t)slice_kind__lanes(event->slice.kind) << 16 | event->slice.lane;
 }
+
+/* Tells the tracks of a host's sources apart, and differs from every lane's key. */
+static inline uint64_t event__track_key(const struct event *event)
+{
+	const struct source_event *source = event->source;
+	uint32_t owner_id = event->tid & MAX_TID;
+
+	if (source->owner == OWNER_CPU)
+		owner_id = event->cpu;
+	else if (source->owner != OWNER_THREAD)
+		owner_id = source->owner_name->id;
+	return 1ULL << (LANE_KEY_BITS - 1) | (uint64_t)source->track->id << 24 |
+	       (uint64_t)source->owner << 22 | owner_id;
+}
+
+#define TRACK_TITLE_SIZE (2 * MAX_NAME_LENGTH + 2)
+
+/* What a viewer calls the track, as in "CPU 3 frequency". A thread's does not name its owner. */
+void event__track_title(const struct event *event, char title[TRACK_TITLE_SIZE]);
 
 /* What the lanes of a kind are called, or NULL if it has none. */
 extern const char *const lane_names[SLICE_KINDS];

@@ -3,12 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <sys/stat.h>
 
 #include "base/log.h"
 #include "base/output.h"
 #include "base/util.h"
-#include "formats/import.h"
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): a name is being declared */
 #define EMBED(symbol, file)                                                \
@@ -30,19 +28,6 @@ static const char head[] =
 	"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; "
 	"style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n"
 	"<link rel=\"icon\" href=\"data:,\">\n";
-
-/* `weft report --html a.pftrace b.pftrace` is an easy slip, and a trace cannot be made again. */
-static bool holds_a_trace(const char *path)
-{
-	CLEANUP(stream__close) struct stream stream = { 0 };
-	AUTO_CLOSE int fd = -1;
-	struct stat file;
-
-	if (lstat(path, &file) == 0 && S_ISREG(file.st_mode))
-		fd = open(path, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-	return fd >= 0 && stream__open(&stream, fd, path) == 0 &&
-	       import__recognise(&stream) > FILE_UNKNOWN;
-}
 
 static int print_page(FILE *out, enum page_kind kind, json_filler *write_data, const void *context)
 {
@@ -82,9 +67,6 @@ int page__write(const char *path, enum page_kind kind, json_filler *write_data, 
 	struct output output = NO_OUTPUT;
 	int error, close_error;
 
-	if (holds_a_trace(path))
-		return log__fail(EEXIST, "--html: %s holds a trace, which the page would replace",
-				 path);
 	/* A failed write should give an error to report, and leave no temporary file. */
 	signal(SIGXFSZ, SIG_IGN);
 	error = account__of_caller(&caller);

@@ -10,6 +10,6 @@ enum page_kind {
 	PAGE_COMPARISON,
 };
 
-/* `write_data` fills an open object. The path is refused if it holds a trace. */
+/* `write_data` fills an open object. */
 int page__write(const char *path, enum page_kind kind, json_filler *write_data,
 		const void *context);

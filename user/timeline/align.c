@@ -100,7 +100,7 @@ static void join_host(struct timeline *timeline, const struct part *part, size_t
 
 int align__parts(struct timeline *timeline)
 {
-	int error = inputs__finish(timeline);
+	int error = 0;
 
 	group_parts(PARTS_OF(timeline), PART_COUNT(timeline));
 	for (size_t i = 0; i < PART_COUNT(timeline) && !error; i++) {

@@ -1,26 +1,18 @@
 #include "timeline/checkpoint.h"
 
 #include <errno.h>
-#include <string.h>
 
 #include "base/log.h"
-#include "base/util.h"
+#include "base/vector.h"
 #include "model/clone.h"
 
-/* In the order in which they are replayed. */
+/* In the order in which they are replayed. The state's tasks and slices follow the clocks. */
 enum topic {
 	TOPIC_CLOCKS,
-	TOPIC_PROCESS,
-	TOPIC_THREAD,
-	TOPIC_STATE,
 	TOPIC_CPU,
-	TOPIC_FREQUENCY,
 	TOPIC_GAP,
-	TOPIC_IRQ,
 	TOPIC_TRACK,
 	TOPIC_COUNTER,
-	TOPIC_SLICE,
-	TOPIC_LANE,
 	TOPIC_APP,
 	TOPIC_APP_COUNTER,
 	TOPIC_PACKET,
@@ -31,10 +23,30 @@ struct fact {
 	struct fact *below;
 	uint64_t serial;
 	uint8_t topic;
-	uint32_t threads; /* of a process */
 	struct event event;
 	struct event *owned; /* what `event` points into, if anything */
 };
+
+/* A thread that is on a CPU has STATE_UNKNOWN here, since the CPU's fact says more. */
+struct last_blocking {
+	bool is_set;
+	struct blocking blocking;
+};
+
+struct last_value {
+	uint32_t tid;
+	uint16_t cpu;
+	struct source_event counter; /* with no track until it has a value */
+};
+
+struct checkpoint checkpoint__init(struct state *state)
+{
+	struct slot_sizes sizes = { .thread = sizeof(struct last_blocking),
+				    .track = sizeof(struct last_value) };
+
+	return (struct checkpoint){ .state = state,
+				    .slot = state__claim(state, sizes, SLICES_WITH_ARGS) };
+}
 
 static uint64_t key_of(enum topic topic, uint16_t host, uint64_t id)
 {
@@ -47,19 +59,12 @@ static struct fact *find(const struct checkpoint *checkpoint, enum topic topic, 
 	return idmap__get(&checkpoint->facts, key_of(topic, host, id));
 }
 
-static bool points_to_anything(const struct event *event)
-{
-	return event->kind == EVENT_SLICE_BEGIN
-		       ? event->slice.arg_count > 0
-		       : event->kind == EVENT_PROCESS || event->kind == EVENT_THREAD ||
-				 event->kind == EVENT_APP_TRACK || event->kind == EVENT_APP;
-}
-
 static int store(struct fact *fact, const struct event *event)
 {
-	struct event *owned = points_to_anything(event) ? event__clone(event) : NULL;
+	bool has_payload = event->kind == EVENT_APP_TRACK || event->kind == EVENT_APP;
+	struct event *owned = has_payload ? event__clone(event) : NULL;
 
-	if (!owned && points_to_anything(event))
+	if (has_payload && !owned)
 		return log__out_of_memory();
 	free(fact->owned);
 	fact->owned = owned;
@@ -78,7 +83,7 @@ static int push(struct checkpoint *checkpoint, enum topic topic, uint64_t id,
 		fact->serial = checkpoint->next_serial++;
 		fact->topic = topic;
 		if (!idmap__put(&checkpoint->facts, key_of(topic, event->host, id), fact)) {
-			checkpoint->count++;
+			checkpoint->fact_count++;
 			return 0;
 		}
 		error = log__out_of_memory();
@@ -96,86 +101,65 @@ static int set(struct checkpoint *checkpoint, enum topic topic, uint64_t id,
 	return fact ? store(fact, event) : push(checkpoint, topic, id, event);
 }
 
-/* Returns whether there was one. */
-static bool pop(struct checkpoint *checkpoint, enum topic topic, uint16_t host, uint64_t id)
+static void pop(struct checkpoint *checkpoint, enum topic topic, uint16_t host, uint64_t id)
 {
 	struct fact *fact = find(checkpoint, topic, host, id);
 
 	if (!fact)
-		return false;
+		return;
 	if (fact->below)
 		idmap__put(&checkpoint->facts, key_of(topic, host, id), fact->below);
 	else
 		idmap__remove(&checkpoint->facts, key_of(topic, host, id));
-	checkpoint->count--;
+	checkpoint->fact_count--;
 	free(fact->owned);
 	free(fact);
-	return true;
 }
 
-static int set_state(struct checkpoint *checkpoint, uint16_t host, uint32_t tid,
-		     struct blocking state)
+static struct last_blocking *blocking_of(const struct checkpoint *checkpoint,
+					 const struct event *event, uint32_t tid)
 {
-	struct event event = {
-		.kind = EVENT_THREAD_STATE, .host = host, .tid = tid, .state = state
-	};
+	return slot_of(state__thread(checkpoint->state, event->host, tid), checkpoint->slot.thread);
+}
 
-	return tid ? set(checkpoint, TOPIC_STATE, tid, &event) : 0;
+static void set_blocking(struct checkpoint *checkpoint, const struct event *event, uint32_t tid,
+			 struct blocking blocking)
+{
+	struct last_blocking *last = blocking_of(checkpoint, event, tid);
+
+	if (last && tid)
+		*last = (struct last_blocking){ true, blocking };
 }
 
 static int follow_switch(struct checkpoint *checkpoint, const struct event *event)
 {
 	struct event arrival = *event;
-	int error = set_state(checkpoint, event->host, event->tid, event->switched.prev);
 
+	set_blocking(checkpoint, event, event->tid, event->switched.prev);
+	set_blocking(checkpoint, event, event->switched.next_tid,
+		     (struct blocking){ .state = STATE_UNKNOWN });
 	arrival.tid = 0;
 	arrival.switched.prev = (struct blocking){ 0 };
-	/* The CPU's own fact says more, and an unknown state is not replayed. */
-	if (!error)
-		error = set_state(checkpoint, event->host, event->switched.next_tid,
-				  (struct blocking){ .state = STATE_UNKNOWN });
-	return error ? error : set(checkpoint, TOPIC_CPU, event->cpu, &arrival);
+	return set(checkpoint, TOPIC_CPU, event->cpu, &arrival);
 }
 
-static int follow_thread(struct checkpoint *checkpoint, const struct event *event)
+static void follow_waking(struct checkpoint *checkpoint, const struct event *event)
 {
-	struct fact *process = find(checkpoint, TOPIC_PROCESS, event->host, event->thread->pid);
+	struct last_blocking *last = blocking_of(checkpoint, event, event->tid);
 
-	if (process && !find(checkpoint, TOPIC_THREAD, event->host, event->tid))
-		process->threads++;
-	if (!event->thread->traced)
-		pop(checkpoint, TOPIC_STATE, event->host, event->tid);
-	return set(checkpoint, TOPIC_THREAD, event->tid, event);
+	if (last && last->blocking.state != STATE_UNKNOWN)
+		*last = (struct last_blocking){ true, { .state = STATE_RUNNABLE } };
 }
 
-static void forget_thread(struct checkpoint *checkpoint, uint16_t host, uint32_t tid)
+static void follow_source(struct checkpoint *checkpoint, const struct event *event)
 {
-	const struct fact *thread = find(checkpoint, TOPIC_THREAD, host, tid);
-	struct fact *process =
-		thread ? find(checkpoint, TOPIC_PROCESS, host, thread->event.thread->pid) : NULL;
+	struct last_value *last = slot_of(checkpoint->state->track, checkpoint->slot.track);
 
-	if (process && process->threads-- <= 1)
-		pop(checkpoint, TOPIC_PROCESS, host, process->event.tid);
-	pop(checkpoint, TOPIC_THREAD, host, tid);
-	pop(checkpoint, TOPIC_STATE, host, tid);
-	while (pop(checkpoint, TOPIC_SLICE, host, tid))
-		continue;
-}
-
-static int follow_slice(struct checkpoint *checkpoint, const struct event *event)
-{
-	enum topic topic = event->slice.lane ? TOPIC_LANE : TOPIC_SLICE;
-	uint64_t id = event->tid;
-
-	if (event->slice.lane) {
-		const struct fact *thread = find(checkpoint, TOPIC_THREAD, event->host, event->tid);
-
-		id = event__lane_key(event, thread ? thread->event.thread->pid : 0);
-	}
-	if (event->kind == EVENT_SLICE_BEGIN)
-		return push(checkpoint, topic, id, event);
-	pop(checkpoint, topic, event->host, id);
-	return 0;
+	if (event->source->type != SOURCE_COUNTER)
+		return;
+	*last = (struct last_value){ event->tid, event->cpu, *event->source };
+	last->counter.args = NULL;
+	last->counter.arg_count = 0;
 }
 
 static int follow_app(struct checkpoint *checkpoint, const struct event *event)
@@ -189,62 +173,170 @@ static int follow_app(struct checkpoint *checkpoint, const struct event *event)
 	return event->app->type == APP_PACKET ? push(checkpoint, TOPIC_PACKET, 0, event) : 0;
 }
 
-int checkpoint__follow(struct checkpoint *checkpoint, const struct event *event)
+static int follow(void *context, const struct event *event)
 {
-	const struct blocking runnable = { .state = STATE_RUNNABLE };
-	const struct fact *state;
+	struct checkpoint *checkpoint = context;
 
-	switch ((enum event_kind)event->kind) {
+	switch (event->kind) {
 	case EVENT_SWITCH:
 		return follow_switch(checkpoint, event);
 	case EVENT_WAKING:
-		state = find(checkpoint, TOPIC_STATE, event->host, event->tid);
-		if (state && state->event.state.state == STATE_UNKNOWN)
-			return 0;
-		return set_state(checkpoint, event->host, event->tid, runnable);
+		follow_waking(checkpoint, event);
+		break;
 	case EVENT_FORK:
-		return set_state(checkpoint, event->host, event->tid, runnable);
+		set_blocking(checkpoint, event, event->tid,
+			     (struct blocking){ .state = STATE_RUNNABLE });
+		break;
 	case EVENT_THREAD_STATE:
-		return set(checkpoint, TOPIC_STATE, event->tid, event);
-	case EVENT_SLICE_BEGIN:
-	case EVENT_SLICE_END:
-		return follow_slice(checkpoint, event);
+		set_blocking(checkpoint, event, event->tid, event->state);
+		break;
+	case EVENT_THREAD:
+		if (!event->thread->traced)
+			*blocking_of(checkpoint, event, event->tid) = (struct last_blocking){ 0 };
+		break;
 	case EVENT_COUNTER:
 		return set(checkpoint, TOPIC_COUNTER, event->counter.name->id, event);
-	case EVENT_PROCESS:
-		return set(checkpoint, TOPIC_PROCESS, event->tid, event);
-	case EVENT_THREAD:
-		return follow_thread(checkpoint, event);
-	case EVENT_THREAD_END:
-		forget_thread(checkpoint, event->host, event->tid);
-		return 0;
-	case EVENT_IRQ_BEGIN:
-		return set(checkpoint, TOPIC_IRQ, event->cpu * 2U + event->irq.soft, event);
-	case EVENT_IRQ_END:
-		pop(checkpoint, TOPIC_IRQ, event->host, event->cpu * 2U + event->irq.soft);
-		return 0;
-	case EVENT_CPU_FREQUENCY:
-		return set(checkpoint, TOPIC_FREQUENCY, event->cpu, event);
+	case EVENT_SOURCE:
+		follow_source(checkpoint, event);
+		break;
 	case EVENT_GAP_BEGIN:
 		return push(checkpoint, TOPIC_GAP, event->cpu, event);
 	case EVENT_GAP_END:
 		pop(checkpoint, TOPIC_GAP, event->host, event->cpu);
-		return 0;
+		break;
 	case EVENT_CLOCKS:
 		return set(checkpoint, TOPIC_CLOCKS, 0, event);
 	case EVENT_APP_TRACK:
 		return set(checkpoint, TOPIC_TRACK, event->track->id, event);
 	case EVENT_APP:
 		return follow_app(checkpoint, event);
-	default:
-		return 0;
+	case EVENT_SLICE_BEGIN:
+	case EVENT_SLICE_END:
+	case EVENT_INSTANT:
+	case EVENT_SAMPLE:
+	case EVENT_METRICS:
+	case EVENT_PROCESS:
+	case EVENT_THREAD_END:
+	case EVENT_OMISSION:
+	case EVENT_WATERMARK:
+	case EVENT_END:
+		break;
 	}
+	return 0;
+}
+
+struct sink checkpoint__sink(struct checkpoint *checkpoint)
+{
+	return (struct sink){ follow, checkpoint };
+}
+
+/* Without a sink, it only counts. */
+struct replay {
+	const struct checkpoint *checkpoint;
+	const struct sink *sink;
+	uint64_t start_ts;
+	size_t count;
+	int error;
+};
+
+static void give(struct replay *replay, struct event event)
+{
+	event.ts = replay->start_ts + ++replay->count;
+	if (replay->sink && !replay->error)
+		replay->error = sink__put(replay->sink, &event);
+}
+
+static void give_slice(struct replay *replay, struct event begin)
+{
+	struct arg args[MAX_ARGS];
+	uint8_t count = 0;
+
+	for (uint8_t i = 0; i < begin.slice.arg_count && count < MAX_ARGS - 1; i++)
+		if (begin.slice.args[i].key != &known_names[NAME_BEGAN])
+			args[count++] = begin.slice.args[i];
+	args[count++] = arg__text(NAME_BEGAN, "before this piece");
+	begin.slice.args = args;
+	begin.slice.arg_count = count;
+	give(replay, begin);
+}
+
+static void give_stack(struct replay *replay, const struct slice_stack *stack)
+{
+	for (uint32_t i = 0; i < stack->depth; i++) {
+		struct event begin = slice_stack__begin(
+			stack, state__slice_at(replay->checkpoint->state, stack, i));
+
+		if (begin.kind == EVENT_SOURCE)
+			give(replay, begin);
+		else
+			give_slice(replay, begin);
+	}
+}
+
+static void give_thread(struct replay *replay, const struct live_thread *thread)
+{
+	const struct last_blocking *last = slot_of(thread, replay->checkpoint->slot.thread);
+	struct event event = { .kind = EVENT_THREAD,
+			       .host = thread->host,
+			       .tid = thread->tid,
+			       .thread = &thread->info };
+
+	if (thread->is_described)
+		give(replay, event);
+	event.kind = EVENT_THREAD_STATE;
+	event.state = last->blocking;
+	if (last->is_set && last->blocking.state != STATE_UNKNOWN)
+		give(replay, event);
+	give_stack(replay, &thread->stack);
+}
+
+static void give_track(struct replay *replay, const struct live_track *track)
+{
+	const struct last_value *last = slot_of(track, replay->checkpoint->slot.track);
+
+	if (last->counter.track)
+		give(replay, (struct event){ .kind = EVENT_SOURCE,
+					     .host = track->host,
+					     .cpu = last->cpu,
+					     .tid = last->tid,
+					     .source = &last->counter });
+	give_stack(replay, &track->stack);
+}
+
+static void give_state(struct replay *replay)
+{
+	const struct state *state = replay->checkpoint->state;
+	const struct live_process *process;
+	const struct live_thread *thread;
+	const struct live_track *track;
+
+	for (size_t host = 0; host < state->host_count; host++) {
+		TAILQ_FOREACH (process, &state->hosts[host].processes, link)
+			give(replay, (struct event){ .kind = EVENT_PROCESS,
+						     .host = process->host,
+						     .tid = process->pid,
+						     .process = &process->info });
+		TAILQ_FOREACH (thread, &state->hosts[host].threads, link)
+			give_thread(replay, thread);
+		TAILQ_FOREACH (track, &state->hosts[host].tracks, link)
+			give_track(replay, track);
+	}
+}
+
+size_t checkpoint__count(const struct checkpoint *checkpoint)
+{
+	struct replay counting = { .checkpoint = checkpoint };
+
+	give_state(&counting);
+	return counting.count + checkpoint->fact_count;
 }
 
 uint64_t checkpoint__start(const struct checkpoint *checkpoint, uint64_t ts)
 {
 	/* The writer needs a nanosecond before a CPU's first switch. */
-	return ts - MIN(ts, checkpoint->count + 2);
+	uint64_t length = checkpoint__count(checkpoint) + 2;
+
+	return ts - MIN(ts, length);
 }
 
 static int compare_facts(const void *left, const void *right)
@@ -255,66 +347,48 @@ static int compare_facts(const void *left, const void *right)
 				    : (a->serial > b->serial) - (a->serial < b->serial);
 }
 
-static int replay_slice(struct event event, const struct sink *sink)
+static void give_fact(struct replay *replay, struct event event)
 {
-	struct arg args[MAX_ARGS];
-	uint8_t count = 0;
-
-	for (uint8_t i = 0; i < event.slice.arg_count && count < MAX_ARGS - 1; i++)
-		if (event.slice.args[i].key != &known_names[NAME_BEGAN])
-			args[count++] = event.slice.args[i];
-	args[count++] = arg__text(NAME_BEGAN, "before this piece");
-	event.slice.args = args;
-	event.slice.arg_count = count;
-	return sink__put(sink, &event);
-}
-
-static int replay_fact(struct event event, const struct sink *sink)
-{
+	uint64_t ts = replay->start_ts + replay->count + 1;
 	struct app_event app;
 
-	if (event.kind == EVENT_SLICE_BEGIN)
-		return replay_slice(event, sink);
-	if (event.kind == EVENT_THREAD_STATE && event.state.state == STATE_UNKNOWN)
-		return 0;
 	if (event.kind == EVENT_CLOCKS) {
-		uint64_t passed = event.ts - event.clocks.boot_ns;
+		uint64_t passed = ts - event.clocks.boot_ns;
 
 		event.clocks.boot_ns += passed;
 		event.clocks.monotonic_ns += passed;
 		event.clocks.realtime_ns += passed;
 	} else if (event.kind == EVENT_APP) {
 		app = *event.app;
-		app.at_ns = event.ts;
+		app.at_ns = ts;
 		/* They may name data that their sequence has dropped since. */
 		if (app.type != APP_PACKET)
 			app.native.size = app.sequence = 0;
 		event.app = &app;
 	}
-	return sink__put(sink, &event);
+	give(replay, event);
 }
 
 int checkpoint__replay(const struct checkpoint *checkpoint, uint64_t ts, const struct sink *sink)
 {
-	AUTO_FREE const struct fact **facts = calloc(checkpoint->count + 1, sizeof(struct fact *));
-	uint64_t next_ts = checkpoint__start(checkpoint, ts) + 1;
+	AUTO_VECTOR VECTOR(const struct fact *) facts = { 0 };
+	struct replay replay = { .checkpoint = checkpoint,
+				 .sink = sink,
+				 .start_ts = checkpoint__start(checkpoint, ts) };
 	const struct fact *fact;
-	size_t count = 0;
-	int error = 0;
+	size_t given = 0;
 
-	if (!facts)
-		return log__out_of_memory();
 	idmap__for_each (&checkpoint->facts, fact)
 		for (; fact; fact = fact->below)
-			facts[count++] = fact;
-	qsort(facts, count, sizeof(struct fact *), compare_facts);
-	for (size_t i = 0; i < count && !error; i++) {
-		struct event event = facts[i]->event;
-
-		event.ts = next_ts++;
-		error = replay_fact(event, sink);
-	}
-	return error;
+			if (vector__append(&facts, fact))
+				return log__out_of_memory();
+	vector__sort(&facts, compare_facts);
+	for (; given < facts.count && facts.items[given]->topic == TOPIC_CLOCKS; given++)
+		give_fact(&replay, facts.items[given]->event);
+	give_state(&replay);
+	for (; given < facts.count; given++)
+		give_fact(&replay, facts.items[given]->event);
+	return replay.error;
 }
 
 struct event checkpoint__admit(const struct event *event, uint64_t ts)
@@ -338,5 +412,5 @@ static void free_stack(void *top)
 void checkpoint__free(struct checkpoint *checkpoint)
 {
 	idmap__clear(&checkpoint->facts, free_stack);
-	checkpoint->count = 0;
+	checkpoint->fact_count = 0;
 }

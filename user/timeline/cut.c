@@ -26,7 +26,9 @@ struct window {
 	bool shortens_blocks;
 	struct trace_header *headers;
 	struct piece_taker taker;
+	struct state *state_before, *state_inside;
 	struct checkpoint checkpoint;
+	struct sink before; /* takes what comes before the window */
 	enum pass pass;
 	bool follows_a_gap;
 	struct sink sink;
@@ -62,7 +64,9 @@ static int place_window(const struct cut *cut, struct timeline *timeline, struct
 {
 	struct phase_search search = { .name = cut->phase, .first = UINT64_MAX };
 	uint64_t start = trace_header__start(window->headers);
-	int error = cut->phase ? timeline__play(timeline, (struct sink){ find_phase, &search }) : 0;
+	int error = cut->phase
+			    ? timeline__play(timeline, NULL, (struct sink){ find_phase, &search })
+			    : 0;
 	uint64_t phase_end = search.open.count ? search.last_ts : search.last_end;
 
 	idmap__clear(&search.open, NULL);
@@ -82,6 +86,7 @@ static int place_window(const struct cut *cut, struct timeline *timeline, struct
 static int open_window(struct window *window)
 {
 	uint64_t start = checkpoint__start(&window->checkpoint, window->from);
+	struct sink taken = { 0 };
 	int error;
 
 	for (size_t i = 0; window->from && i < window->headers->host_count; i++) {
@@ -89,10 +94,14 @@ static int open_window(struct window *window)
 			window->headers[i].start_ns = start;
 		window->headers[i].resumes_ns = window->from;
 	}
-	error = window->taker.begin(window->taker.context, window->headers, &window->sink);
+	error = window->taker.begin(window->taker.context, window->headers, window->state_inside,
+				    &taken);
+	window->sink = state__sink(window->state_inside, taken);
 	if (!error)
 		error = checkpoint__replay(&window->checkpoint, window->from, &window->sink);
 	checkpoint__free(&window->checkpoint);
+	state__destroy(window->state_before);
+	window->state_before = NULL;
 	return error;
 }
 
@@ -132,7 +141,7 @@ static int put_if_inside(const struct window *window, const struct event *event)
 static int follow_until_window(struct window *window, const struct event *event)
 {
 	window->follows_a_gap |= event->kind == EVENT_GAP_BEGIN;
-	return window->pass == SECOND_PASS ? 0 : checkpoint__follow(&window->checkpoint, event);
+	return window->pass == SECOND_PASS ? 0 : sink__put(&window->before, event);
 }
 
 /* It reads to the end, since a block's stack is written only when the block is over. */
@@ -154,21 +163,32 @@ static int pass_window(void *context, const struct event *event)
 		return error ? error : put_if_inside(window, event);
 	}
 	if (event__is_cut_end(event) && event->slice.cut_ns <= window->from)
-		error = checkpoint__follow(&window->checkpoint, event);
+		error = sink__put(&window->before, event);
+	return error;
+}
+
+static int play_filtered(const struct cut *cut, struct timeline *timeline, struct sink sink)
+{
+	AUTO_STATE state = state__create(timeline__headers(timeline)->host_count);
+	CLEANUP(process_filter__free) struct process_filter filter = { 0 };
+	int error;
+
+	if (!state)
+		return log__out_of_memory();
+	filter = process_filter__init(&cut->pids, state, sink);
+	error = timeline__play(timeline, state, process_filter__sink(&filter));
+	if (!error && !filter.has_matched)
+		return log__fail(ESRCH,
+				 "-p: no such process is in the trace; `weft report` lists them");
 	return error;
 }
 
 static int play_once(const struct cut *cut, struct timeline *timeline, struct window *window)
 {
-	CLEANUP(process_filter__free)
-	struct process_filter filter = { .pids = &cut->pids, .sink = { pass_window, window } };
-	int error = timeline__play(timeline,
-				   cut->pids.size ? process_filter__sink(&filter) : filter.sink);
+	struct sink sink = { pass_window, window };
 
-	if (!error && cut->pids.size && !filter.has_matched)
-		return log__fail(ESRCH,
-				 "-p: no such process is in the trace; `weft report` lists them");
-	return error;
+	return cut->pids.count ? play_filtered(cut, timeline, sink)
+			       : timeline__play(timeline, NULL, sink);
 }
 
 static int play_window(const struct cut *cut, struct timeline *timeline, struct window *window)
@@ -195,24 +215,33 @@ static int play_window(const struct cut *cut, struct timeline *timeline, struct 
 							 .ts = MIN(window->last_ts, window->to) });
 }
 
+static void free_window(struct window *window)
+{
+	checkpoint__free(&window->checkpoint);
+	state__destroy(window->state_before);
+	state__destroy(window->state_inside);
+	free(window->headers);
+}
+
 int cut__play(const struct cut *cut, struct timeline *timeline, struct piece_taker taker)
 {
-	size_t size = timeline__headers(timeline)->host_count * sizeof(struct trace_header);
-	AUTO_FREE struct trace_header *headers = malloc(size);
+	size_t host_count = timeline__headers(timeline)->host_count;
+	CLEANUP(free_window)
 	struct window window = { .shortens_blocks = cut->shortens_blocks,
-				 .headers = headers,
-				 .taker = taker };
+				 .headers = calloc(host_count, sizeof(struct trace_header)),
+				 .taker = taker,
+				 .state_before = state__create(host_count),
+				 .state_inside = state__create(host_count) };
 	int error;
 
-	if (!headers)
+	if (!window.headers || !window.state_before || !window.state_inside)
 		return log__out_of_memory();
-	memcpy(headers, timeline__headers(timeline), size);
+	memcpy(window.headers, timeline__headers(timeline), host_count * sizeof(*window.headers));
 	/* It no longer has every event of its time, so it cannot stand in for the recording. */
-	if (cut->pids.size)
-		trace_header__renew(headers);
+	if (cut->pids.count)
+		trace_header__renew(window.headers);
+	window.checkpoint = checkpoint__init(window.state_before);
+	window.before = state__sink(window.state_before, checkpoint__sink(&window.checkpoint));
 	error = place_window(cut, timeline, &window);
-	if (!error)
-		error = play_window(cut, timeline, &window);
-	checkpoint__free(&window.checkpoint);
-	return error;
+	return error ? error : play_window(cut, timeline, &window);
 }

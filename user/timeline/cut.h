@@ -1,18 +1,23 @@
 /* Cuts a piece out of a timeline, by time and by process, that stands alone. */
 #pragma once
 
+#include "base/vector.h"
 #include "timeline/timeline.h"
 
 struct cut {
 	uint64_t from_ns, to_ns; /* from the trace's start; 0 for no limit */
 	const char *phase;	 /* from the first begin to the last end of this name; or NULL */
-	struct buffer pids;	 /* of uint32_t; their children come too. Empty for all */
+	struct u32_vector pids;	 /* their children come too. Empty for all */
 	bool shortens_blocks;	 /* keeps the rest of a block that began before the piece */
 };
 
-/* The piece's headers are known only when it begins, so its sink is made then. */
+/*
+ * The piece's headers are known only when it begins, so its sink is made then. Both they and the
+ * piece's state last until cut__play returns.
+ */
 struct piece_taker {
-	int (*begin)(void *context, const struct trace_header *headers, struct sink *sink);
+	int (*begin)(void *context, const struct trace_header *headers, struct state *state,
+		     struct sink *sink);
 	void *context;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/perfetto/read/reader.h"
+#include "model/task_index.h"
 #include "timeline/timeline.h"
 
 /* What takes a host's other clocks to its boot clock. */
@@ -37,7 +38,7 @@ struct host {
 	uint16_t machine; /* the first host with its boot id */
 	/* From a pass over its recordings, if one was needed. */
 	int64_t first_ts, last_ts;
-	struct idmap tasks;
+	struct task_index tasks;
 };
 
 struct timeline {
@@ -71,12 +72,9 @@ struct part_reader {
 	struct trace_reader *trace;
 };
 
-/* inputs.c */
-int inputs__add(struct timeline *timeline, const struct input *input, const char *output);
-/* Imports what had to wait until every input was known. */
-int inputs__finish(struct timeline *timeline);
-int inputs__open_part(const struct part *part, struct names *names, struct part_reader *reader);
-void inputs__close_part(struct part_reader *reader);
+/* recordings.c */
+int recordings__open_part(const struct part *part, struct names *names, struct part_reader *reader);
+void recordings__close_part(struct part_reader *reader);
 
 /* align.c */
 /* Sorts the parts, finds their hosts, and lines them up. */
@@ -98,7 +96,6 @@ int neighbours__is_overheard(const struct timeline *timeline, uint16_t host,
 			     const struct event *event, struct idmap *lanes);
 
 /* binding.c */
-int binding__note_thread(struct host *host, const struct event *event);
 /* How many of the trace's processes and threads the host has traced. */
 uint32_t binding__count_matches(const struct host *host, const struct app_trace *trace);
 int binding__bind(struct host *host, struct app_trace *trace);

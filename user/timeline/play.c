@@ -16,7 +16,7 @@
 #define MAX_OPEN_RECORDINGS 16
 
 /* An app trace, or a recording in any number of parts, of which one at a time is open. */
-struct source {
+struct feed {
 	struct play *play;
 	struct translator translator;
 	struct app_player *player;
@@ -32,9 +32,10 @@ struct source {
 
 struct play {
 	struct timeline *timeline;
+	struct state *state, *own_state; /* the first is NULL if nothing needs one */
 	struct sink sink;
 	struct uniter **uniters; /* by host; NULL when one file is only being copied */
-	struct source *sources;
+	struct feed *feeds;
 	struct id_counters counters;
 	struct heap queue;
 	struct spill spill;
@@ -43,77 +44,89 @@ struct play {
 	bool is_torn;
 };
 
-static int deliver(struct source *source, struct event event, uint16_t host)
+static int deliver(struct feed *feed, struct event event, uint16_t host)
 {
-	struct play *play = source->play;
-	int error = translator__apply(&source->translator, &event);
+	struct play *play = feed->play;
+	int error = translator__apply(&feed->translator, &event);
 
 	event.host = host;
 	if (error || !play->uniters)
 		return error ? error : sink__put(&play->sink, &event);
-	return uniter__put(play->uniters[host], source->translator.input, &event);
+	return uniter__put(play->uniters[host], feed->translator.input, &event);
 }
 
-static int deliver_recorded(struct source *source, const struct event *event)
+static int deliver_recorded(struct feed *feed, const struct event *event)
 {
-	const struct timeline *timeline = source->play->timeline;
-	uint16_t host = source->part->hosts[event->host];
-	int overheard =
-		timeline->own_marks.count
-			? neighbours__is_overheard(timeline, host, event, &source->overheard_lanes)
-			: 0;
+	const struct timeline *timeline = feed->play->timeline;
+	uint16_t host = feed->part->hosts[event->host];
+	int overheard = timeline->own_marks.count ? neighbours__is_overheard(timeline, host, event,
+									     &feed->overheard_lanes)
+						  : 0;
 
-	return overheard ? MIN(overheard, 0) : deliver(source, *event, host);
+	return overheard ? MIN(overheard, 0) : deliver(feed, *event, host);
 }
 
 /* A query or a stage is a phase of every host. */
 static int take_app_event(void *context, const struct event *event)
 {
-	struct source *source = context;
+	struct feed *feed = context;
 	int error = 0;
 
 	if (!event__is_slice(event))
-		return deliver(source, *event, source->app->host);
-	for (size_t host = 0; host < HOST_COUNT(source->play->timeline) && !error; host++)
-		error = deliver(source, *event, (uint16_t)host);
+		return deliver(feed, *event, feed->app->host);
+	for (size_t host = 0; host < HOST_COUNT(feed->play->timeline) && !error; host++)
+		error = deliver(feed, *event, (uint16_t)host);
 	return error;
 }
 
 /* With nothing left to play, what is open stays open, as in the recording itself. */
-static int leave_hosts(struct source *source, const struct part *part)
+static int leave_hosts(struct feed *feed, const struct part *part)
 {
-	struct play *play = source->play;
+	struct play *play = feed->play;
 	int error = 0;
 
-	if (source->part == source->parts_end && play->queue.count == 1)
+	if (feed->part == feed->parts_end && play->queue.count == 1)
 		return 0;
 	for (size_t i = 0; play->uniters && i < part->headers->host_count && !error; i++)
-		error = uniter__leave(play->uniters[part->hosts[i]], source->translator.input,
+		error = uniter__leave(play->uniters[part->hosts[i]], feed->translator.input,
 				      play->now);
 	return error;
 }
 
-/* The next part's checkpoint is news only if something is missing between the two. */
-static bool next_part_follows_on(const struct source *source)
+/*
+ * The writer may have moved a tie past a part's end. The part that resumes exactly there does not
+ * hold that event, and all that it holds is news.
+ */
+static uint64_t covered_until(const struct feed *feed)
 {
-	return source->part + 1 < source->parts_end &&
-	       source->part[1].headers->resumes_ns <= source->last_ts;
+	uint64_t end = trace_reader__declared_end(feed->reader.trace);
+	bool is_adjacent =
+		end && feed->part + 1 < feed->parts_end && feed->part[1].headers->resumes_ns == end;
+
+	return is_adjacent ? MAX(end, feed->given_until) : feed->last_ts;
 }
 
-static int deliver_postponed(struct source *source, uint64_t latest_ts)
+/* The next part's checkpoint is news only if something is missing between the two. */
+static bool next_part_follows_on(const struct feed *feed)
 {
-	AUTO_FREE struct event *event = seam__take(&source->seam);
+	return feed->part + 1 < feed->parts_end &&
+	       feed->part[1].headers->resumes_ns <= feed->last_ts;
+}
+
+static int deliver_postponed(struct feed *feed, uint64_t latest_ts)
+{
+	AUTO_FREE struct event *event = seam__take(&feed->seam);
 
 	event->ts = MIN(event->ts, latest_ts);
-	return deliver_recorded(source, event);
+	return deliver_recorded(feed, event);
 }
 
-static int open_part(struct source *source)
+static int open_part(struct feed *feed)
 {
-	const struct input *input = &source->part->input;
-	struct part_reader *reader = &source->reader;
-	struct play *play = source->play;
-	int error = inputs__open_part(source->part, play->timeline->names, reader);
+	const struct input *input = &feed->part->input;
+	struct part_reader *reader = &feed->reader;
+	struct play *play = feed->play;
+	int error = recordings__open_part(feed->part, play->timeline->names, reader);
 
 	if (error)
 		return error;
@@ -127,139 +140,146 @@ static int open_part(struct source *source)
 	return error;
 }
 
-static int finish_part(struct source *source)
+static int finish_part(struct feed *feed)
 {
-	const struct part *part = source->part;
-	bool follows_on = next_part_follows_on(source);
-	int error = seam__end_part(&source->seam);
+	const struct part *part = feed->part;
+	bool follows_on = next_part_follows_on(feed);
+	int error = seam__end_part(&feed->seam);
 
-	while (!error && !follows_on && seam__next_ts(&source->seam) != UINT64_MAX)
-		error = deliver_postponed(source, source->last_ts);
-	if (!source->is_whole)
+	while (!error && !follows_on && seam__next_ts(&feed->seam) != UINT64_MAX)
+		error = deliver_postponed(feed, feed->last_ts);
+	if (!feed->is_whole)
 		log__warn("%s was cut short; this takes its whole chunks", part->input.path);
-	source->part++;
-	source->play->is_torn |= !source->is_whole;
-	source->play->open_recordings -= source->reader.fd >= 0;
-	source->is_whole = false;
-	source->given_until = source->last_ts;
-	source->play->timeline->damaged_chunks +=
-		trace_reader__damage(source->reader.trace).bad_chunks;
-	inputs__close_part(&source->reader);
-	return error || follows_on ? error : leave_hosts(source, part);
+	feed->given_until = covered_until(feed);
+	feed->part++;
+	feed->play->is_torn |= !feed->is_whole;
+	feed->play->open_recordings -= feed->reader.fd >= 0;
+	feed->is_whole = false;
+	feed->play->timeline->damaged_chunks += trace_reader__damage(feed->reader.trace).bad_chunks;
+	recordings__close_part(&feed->reader);
+	return error || follows_on ? error : leave_hosts(feed, part);
 }
 
-static int deliver_late(struct source *source, const struct event *event)
+static int deliver_late(struct feed *feed, const struct event *event)
 {
-	uint64_t ts = trace_reader__uncut_ts(source->reader.trace, event);
-	int is_news = seam__is_news(&source->seam, event);
+	uint64_t ts = trace_reader__uncut_ts(feed->reader.trace, event);
+	int is_news = seam__is_news(&feed->seam, event);
 
-	if (is_news <= 0 || ts <= source->given_until)
+	if (is_news <= 0 || ts <= feed->given_until)
 		return MIN(is_news, 0);
-	if (ts > event->ts && next_part_follows_on(source))
-		return seam__postpone(&source->seam, event, ts);
-	return deliver_recorded(source, event);
+	if (ts > event->ts && next_part_follows_on(feed))
+		return seam__postpone(&feed->seam, event, ts);
+	return deliver_recorded(feed, event);
 }
 
-static int take_recorded(struct source *source, const struct event *event)
+static int take_recorded(struct feed *feed, const struct event *event)
 {
-	source->last_ts = MAX(source->last_ts, event->ts);
-	source->is_whole |= event->kind == EVENT_END;
+	feed->last_ts = MAX(feed->last_ts, event->ts);
+	feed->is_whole |= event->kind == EVENT_END;
 	if (event__can_be_late(event))
-		return deliver_late(source, event);
-	if (event->kind == EVENT_END || (source->given_until && event->ts <= source->given_until))
+		return deliver_late(feed, event);
+	if (event->kind == EVENT_END || (feed->given_until && event->ts <= feed->given_until))
 		return 0;
-	return deliver_recorded(source, event);
+	return deliver_recorded(feed, event);
 }
 
 /* On the recording's own clock. */
-static uint64_t next_in_part(const struct source *source)
+static uint64_t next_in_part(const struct feed *feed)
 {
-	return source->next ? source->next->ts : source->part->start_ns;
+	return feed->next ? feed->next->ts : feed->part->start_ns;
 }
 
-static int step_recording(struct source *source)
+static int step_recording(struct feed *feed)
 {
 	int result;
 
-	if (seam__next_ts(&source->seam) < next_in_part(source))
-		return deliver_postponed(source, UINT64_MAX);
-	result = source->next ? take_recorded(source, source->next) : open_part(source);
+	if (seam__next_ts(&feed->seam) < next_in_part(feed))
+		return deliver_postponed(feed, UINT64_MAX);
+	result = feed->next ? take_recorded(feed, feed->next) : open_part(feed);
 	if (result)
 		return result;
-	result = trace_reader__next(source->reader.trace, &source->next);
+	result = trace_reader__next(feed->reader.trace, &feed->next);
 	if (result)
 		return MIN(result, 0);
-	source->next = NULL;
-	return finish_part(source);
+	feed->next = NULL;
+	return finish_part(feed);
 }
 
-static uint64_t next_ts(const struct source *source)
+static uint64_t next_ts(const struct feed *feed)
 {
 	int64_t ts;
 
-	if (source->player)
-		return app_player__next_ts(source->player);
-	if (source->part == source->parts_end)
+	if (feed->player)
+		return app_player__next_ts(feed->player);
+	if (feed->part == feed->parts_end)
 		return UINT64_MAX;
-	ts = (int64_t)(MIN(next_in_part(source), seam__next_ts(&source->seam)) +
-		       (uint64_t)source->part->offset_ns);
+	ts = (int64_t)(MIN(next_in_part(feed), seam__next_ts(&feed->seam)) +
+		       (uint64_t)feed->part->offset_ns);
 	return (uint64_t)MAX(ts, 0);
 }
 
-static struct source *add_source(struct play *play, int64_t offset_ns)
+static struct feed *add_feed(struct play *play, int64_t offset_ns)
 {
-	struct source *source = &play->sources[play->counters.inputs];
+	struct feed *feed = &play->feeds[play->counters.inputs];
 
-	source->play = play;
-	source->reader.fd = -1;
-	source->translator.counters = &play->counters;
-	source->translator.input = play->counters.inputs++;
-	source->translator.offset_ns = offset_ns;
-	return source;
+	feed->play = play;
+	feed->reader.fd = -1;
+	feed->translator.counters = &play->counters;
+	feed->translator.input = play->counters.inputs++;
+	feed->translator.offset_ns = offset_ns;
+	return feed;
 }
 
-static int add_sources(struct play *play)
+static int add_feeds(struct play *play)
 {
 	struct timeline *timeline = play->timeline;
 	size_t most = PART_COUNT(timeline) + APP_COUNT(timeline);
-	struct source *source = NULL;
+	struct feed *feed = NULL;
 	int error = 0;
 
-	play->sources = calloc(most, sizeof(*play->sources));
-	if (!play->sources || heap__reserve(&play->queue, most))
+	play->feeds = calloc(most, sizeof(*play->feeds));
+	if (!play->feeds || heap__reserve(&play->queue, most))
 		return log__out_of_memory();
 	for (size_t i = 0; i < PART_COUNT(timeline); i++) {
 		const struct part *part = &PARTS_OF(timeline)[i];
 
-		if (!source || !part__continues(part, part - 1)) {
-			source = add_source(play, part->offset_ns);
-			source->part = part;
+		if (!feed || !part__continues(part, part - 1)) {
+			feed = add_feed(play, part->offset_ns);
+			feed->part = part;
 			play->recordings++;
 		}
-		source->parts_end = part + 1;
+		feed->parts_end = part + 1;
 	}
 	for (size_t i = 0; i < APP_COUNT(timeline) && !error; i++) {
-		source = add_source(play, 0);
-		source->app = &APPS_OF(timeline)[i];
-		error = app_player__create(source->app->trace, source->app->offset_ns,
-					   timeline->names, &source->player);
+		feed = add_feed(play, 0);
+		feed->app = &APPS_OF(timeline)[i];
+		error = app_player__create(feed->app->trace, feed->app->offset_ns, timeline->names,
+					   &feed->player);
 	}
 	for (uint32_t i = 0; i < play->counters.inputs && !error; i++)
-		if (next_ts(&play->sources[i]) != UINT64_MAX)
-			heap__push(&play->queue, next_ts(&play->sources[i]), &play->sources[i]);
+		if (next_ts(&play->feeds[i]) != UINT64_MAX)
+			heap__push(&play->queue, next_ts(&play->feeds[i]), &play->feeds[i]);
 	return error;
 }
 
 static int add_uniters(struct play *play)
 {
 	const struct timeline *timeline = play->timeline;
+	struct state_slot slot;
 
 	if (PART_COUNT(timeline) == 1 && !APP_COUNT(timeline))
 		return 0;
+	if (!play->state) {
+		play->state = play->own_state = state__create(HOST_COUNT(timeline));
+		if (!play->state)
+			return log__out_of_memory();
+		play->sink = state__sink(play->state, play->sink);
+	}
+	slot = uniter__claim(play->state);
 	play->uniters = calloc(HOST_COUNT(timeline), sizeof(struct uniter *));
 	for (size_t i = 0; play->uniters && i < HOST_COUNT(timeline); i++) {
-		play->uniters[i] = uniter__create((uint16_t)i, HOSTS_OF(timeline)[i].recordings > 1,
-						  play->sink);
+		play->uniters[i] = uniter__create(play->state, slot, (uint16_t)i,
+						  HOSTS_OF(timeline)[i].recordings > 1, play->sink);
 		if (!play->uniters[i])
 			return log__out_of_memory();
 	}
@@ -272,34 +292,34 @@ static int run(struct play *play)
 	int error = 0;
 
 	for (uint64_t steps = 1; play->queue.count && !error; steps++) {
-		struct source *source = heap__top(&play->queue)->item;
+		struct feed *feed = heap__top(&play->queue)->item;
 
 		play->now = MAX(play->now, heap__top(&play->queue)->key);
 		mark.ts = play->now - (play->now > 0);
 		if (steps % STEPS_PER_WATERMARK == 0)
 			error = sink__put(&play->sink, &mark);
 		if (!error)
-			error = source->player
-					? app_player__step(source->player,
-							   &(struct sink){ take_app_event, source })
-					: step_recording(source);
-		if (next_ts(source) == UINT64_MAX)
+			error = feed->player
+					? app_player__step(feed->player,
+							   &(struct sink){ take_app_event, feed })
+					: step_recording(feed);
+		if (next_ts(feed) == UINT64_MAX)
 			heap__pop(&play->queue);
 		else
-			heap__raise_top(&play->queue, next_ts(source));
+			heap__raise_top(&play->queue, next_ts(feed));
 	}
-	for (size_t i = 0; play->uniters && i < HOST_COUNT(play->timeline); i++)
-		play->now = MAX(play->now, uniter__last_ts(play->uniters[i]) + 1);
 	if (!error && !play->is_torn)
 		error = sink__put(&play->sink,
 				  &(struct event){ .kind = EVENT_END, .ts = play->now });
 	return error;
 }
 
-int timeline__play(struct timeline *timeline, struct sink sink)
+int timeline__play(struct timeline *timeline, struct state *state, struct sink sink)
 {
-	struct play play = { .timeline = timeline, .sink = sink };
-	int error = add_sources(&play);
+	struct play play = { .timeline = timeline,
+			     .state = state,
+			     .sink = state ? state__sink(state, sink) : sink };
+	int error = add_feeds(&play);
 
 	timeline->damaged_chunks = 0;
 	if (!error)
@@ -307,16 +327,17 @@ int timeline__play(struct timeline *timeline, struct sink sink)
 	if (!error)
 		error = run(&play);
 	for (uint32_t i = 0; i < play.counters.inputs; i++) {
-		inputs__close_part(&play.sources[i].reader);
-		app_player__destroy(play.sources[i].player);
-		translator__free(&play.sources[i].translator);
-		seam__free(&play.sources[i].seam);
-		idmap__clear(&play.sources[i].overheard_lanes, NULL);
+		recordings__close_part(&play.feeds[i].reader);
+		app_player__destroy(play.feeds[i].player);
+		translator__free(&play.feeds[i].translator);
+		seam__free(&play.feeds[i].seam);
+		idmap__clear(&play.feeds[i].overheard_lanes, NULL);
 	}
 	for (size_t i = 0; play.uniters && i < HOST_COUNT(timeline); i++)
 		uniter__destroy(play.uniters[i]);
 	free(play.uniters);
-	free(play.sources);
+	state__destroy(play.own_state);
+	free(play.feeds);
 	heap__free(&play.queue);
 	spill__free(&play.spill);
 	return MIN(error, 0);

@@ -5,24 +5,43 @@
 
 #include "base/log.h"
 
-struct filtered_process {
+struct filtered_task {
 	bool is_kept, is_announced;
 };
 
-struct filtered_thread {
-	bool is_kept, is_announced;
-	struct thread_info info;
-};
-
-static uint64_t key_of(const struct event *event, uint32_t id)
+struct process_filter process_filter__init(const struct u32_vector *pids, struct state *state,
+					   struct sink sink)
 {
-	return (uint64_t)event->host << 32 | id;
+	struct slot_sizes sizes = { .process = sizeof(struct filtered_task),
+				    .thread = sizeof(struct filtered_task) };
+
+	return (struct process_filter){ .pids = pids,
+					.state = state,
+					.slot = state__claim(state, sizes, SLICES_IGNORED),
+					.sink = sink };
+}
+
+static uint64_t key_of(const struct event *event, uint32_t pid)
+{
+	return (uint64_t)event->host << 32 | pid;
+}
+
+static struct filtered_task *find_process(const struct process_filter *filter,
+					  const struct event *event, uint32_t pid)
+{
+	return slot_of(state__process(filter->state, event->host, pid), filter->slot.process);
+}
+
+static struct filtered_task *find_thread(const struct process_filter *filter,
+					 const struct event *event, uint32_t tid)
+{
+	return slot_of(state__thread(filter->state, event->host, tid), filter->slot.thread);
 }
 
 static bool keeps_process(const struct process_filter *filter, const struct event *event,
 			  uint32_t pid)
 {
-	const struct filtered_process *process = idmap__get(&filter->processes, key_of(event, pid));
+	const struct filtered_task *process = find_process(filter, event, pid);
 
 	return process && process->is_kept;
 }
@@ -30,7 +49,7 @@ static bool keeps_process(const struct process_filter *filter, const struct even
 static bool keeps_thread(const struct process_filter *filter, const struct event *event,
 			 uint32_t tid)
 {
-	const struct filtered_thread *thread = idmap__get(&filter->threads, key_of(event, tid));
+	const struct filtered_task *thread = find_thread(filter, event, tid);
 
 	return thread && thread->is_kept;
 }
@@ -47,22 +66,18 @@ static int release_birth(struct process_filter *filter, const struct event *even
 	if (birth.kind != EVENT_FORK || birth.tid != event->tid || birth.host != event->host)
 		return 0;
 	filter->birth = (struct event){ 0 };
-	birth.ts = event->ts - 1;
+	birth.ts = event->ts;
 	return put_if(filter, is_kept, &birth);
 }
 
 static int on_process(struct process_filter *filter, const struct event *event)
 {
-	struct filtered_process *process =
-		idmap__get(&filter->processes, key_of(event, event->tid));
+	struct filtered_task *process = find_process(filter, event, event->tid);
 	int error;
 
-	if (!process && !(process = idmap__put_new(&filter->processes, key_of(event, event->tid),
-						   sizeof(*process))))
-		return log__out_of_memory();
 	process->is_kept |= keeps_process(filter, event, event->process->ppid);
-	for (size_t i = 0; i < BUFFER_COUNT(filter->pids, uint32_t); i++)
-		process->is_kept |= BUFFER_ITEMS(filter->pids, uint32_t)[i] == event->tid;
+	vector__for_each (filter->pids, pid)
+		process->is_kept |= *pid == event->tid;
 	filter->has_matched |= process->is_kept;
 	process->is_announced |= process->is_kept;
 	error = release_birth(filter, event, process->is_kept);
@@ -71,14 +86,10 @@ static int on_process(struct process_filter *filter, const struct event *event)
 
 static int on_thread(struct process_filter *filter, const struct event *event)
 {
-	struct filtered_thread *thread = idmap__get(&filter->threads, key_of(event, event->tid));
+	struct filtered_task *thread = find_thread(filter, event, event->tid);
 	int error;
 
-	if (!thread && !(thread = idmap__put_new(&filter->threads, key_of(event, event->tid),
-						 sizeof(*thread))))
-		return log__out_of_memory();
-	thread->info = *event->thread;
-	thread->is_kept = keeps_process(filter, event, thread->info.pid);
+	thread->is_kept = keeps_process(filter, event, event->thread->pid);
 	thread->is_announced |= thread->is_kept;
 	error = release_birth(filter, event, thread->is_kept);
 	return error ? error : put_if(filter, thread->is_kept, event);
@@ -86,18 +97,16 @@ static int on_thread(struct process_filter *filter, const struct event *event)
 
 static int on_thread_end(struct process_filter *filter, const struct event *event)
 {
-	struct filtered_thread *thread = idmap__remove(&filter->threads, key_of(event, event->tid));
-	bool was_announced = thread && thread->is_announced;
-	int error = 0;
+	const struct live_thread *ended = filter->state->ended_thread;
+	const struct filtered_task *thread = slot_of(ended, filter->slot.thread);
 
-	if (thread && thread->info.pid == event->tid) {
-		if (thread->is_kept && idmap__put(&filter->ended_at, key_of(event, event->tid),
-						  (void *)(uintptr_t)(event->ts + 1)))
-			error = log__out_of_memory();
-		free(idmap__remove(&filter->processes, key_of(event, event->tid)));
-	}
-	free(thread);
-	return error ? error : put_if(filter, was_announced, event);
+	if (!ended)
+		return 0;
+	if (ended->info.pid == event->tid && thread->is_kept &&
+	    idmap__put(&filter->ended_at, key_of(event, event->tid),
+		       (void *)(uintptr_t)(event->ts + 1)))
+		return log__out_of_memory();
+	return put_if(filter, thread->is_announced, event);
 }
 
 /* A stack may come after the end of its process. */
@@ -110,36 +119,46 @@ static bool keeps_sample(const struct process_filter *filter, const struct event
 }
 
 /* Another process is named only once it wakes one that is kept, and without its command line. */
-static int on_waking(struct process_filter *filter, const struct event *event)
+static int introduce(struct process_filter *filter, const struct live_thread *waker, uint64_t ts)
 {
-	struct filtered_thread *waker =
-		idmap__get(&filter->threads, key_of(event, event->waking.waker_tid));
-	struct filtered_process *owner =
-		waker ? idmap__get(&filter->processes, key_of(event, waker->info.pid)) : NULL;
-	struct event told = *event, introduction = { .ts = event->ts - 2, .host = event->host };
+	struct filtered_task *thread = slot_of(waker, filter->slot.thread);
+	struct filtered_task *process = slot_of(waker->process, filter->slot.process);
+	const char *name = waker->info.name;
+	const struct process_info name_only = { .argv_is_name = true, .argc = 1, .argv = &name };
+	struct thread_info untraced = waker->info;
+	int error = put_if(filter, !process->is_announced,
+			   &(struct event){ .ts = ts,
+					    .kind = EVENT_PROCESS,
+					    .host = waker->host,
+					    .tid = waker->process->pid,
+					    .process = &name_only });
+
+	if (error)
+		return error;
+	thread->is_announced = process->is_announced = true;
+	untraced.traced = false;
+	return sink__put(&filter->sink, &(struct event){ .ts = ts,
+							 .kind = EVENT_THREAD,
+							 .host = waker->host,
+							 .tid = waker->tid,
+							 .thread = &untraced });
+}
+
+static int on_waking(struct process_filter *filter, struct event event)
+{
+	const struct live_thread *waker =
+		state__thread(filter->state, event.host, event.waking.waker_tid);
+	const struct filtered_task *filtered = slot_of(waker, filter->slot.thread);
 	int error = 0;
 
-	if (!keeps_thread(filter, event, event->tid))
+	if (!keeps_thread(filter, &event, event.tid))
 		return 0;
-	if (!owner || (!waker->is_kept && event->waking.context != WAKE_BY_THREAD)) {
-		told.waking.waker_tid = 0;
-	} else if (!waker->is_announced) {
-		const char *name = waker->info.name;
-		struct process_info process = { .argv_is_name = true, .argc = 1, .argv = &name };
-
-		introduction.kind = EVENT_PROCESS;
-		introduction.tid = waker->info.pid;
-		introduction.process = &process;
-		error = put_if(filter, !owner->is_announced, &introduction);
-		waker->info.traced = false;
-		introduction.kind = EVENT_THREAD;
-		introduction.ts++;
-		introduction.tid = event->waking.waker_tid;
-		introduction.thread = &waker->info;
-		waker->is_announced = owner->is_announced = true;
-		error = error ? error : sink__put(&filter->sink, &introduction);
-	}
-	return error ? error : sink__put(&filter->sink, &told);
+	if (!waker || !waker->process ||
+	    (!filtered->is_kept && event.waking.context != WAKE_BY_THREAD))
+		event.waking.waker_tid = 0;
+	else if (!filtered->is_announced)
+		error = introduce(filter, waker, event.ts);
+	return error ? error : sink__put(&filter->sink, &event);
 }
 
 static int on_switch(struct process_filter *filter, struct event event)
@@ -183,7 +202,7 @@ static int consume(void *context, const struct event *event)
 	case EVENT_SWITCH:
 		return on_switch(filter, *event);
 	case EVENT_WAKING:
-		return on_waking(filter, event);
+		return on_waking(filter, *event);
 	case EVENT_SAMPLE:
 		return put_if(filter, keeps_sample(filter, event), event);
 	case EVENT_THREAD_STATE:
@@ -194,14 +213,28 @@ static int consume(void *context, const struct event *event)
 		return put_if(filter,
 			      !event->app->track || idmap__get(&filter->tracks, event->app->track),
 			      event);
-	default:
+	case EVENT_SLICE_BEGIN:
+	case EVENT_SLICE_END:
+	case EVENT_INSTANT:
 		/* Phases, operations and marks belong to no process. */
-		return put_if(filter,
-			      !event__is_slice(event) ||
-				      (event->slice.lane && event->slice.kind != SLICE_FUNCTION) ||
-				      keeps_thread(filter, event, event->tid),
-			      event);
+		if (event->slice.lane && event->slice.kind != SLICE_FUNCTION)
+			break;
+		return put_if(filter, keeps_thread(filter, event, event->tid), event);
+	case EVENT_SOURCE:
+		if (event->source->owner != OWNER_THREAD)
+			break;
+		return put_if(filter, keeps_thread(filter, event, event->tid), event);
+	case EVENT_COUNTER:
+	case EVENT_METRICS:
+	case EVENT_GAP_BEGIN:
+	case EVENT_GAP_END:
+	case EVENT_OMISSION:
+	case EVENT_CLOCKS:
+	case EVENT_WATERMARK:
+	case EVENT_END:
+		break;
 	}
+	return sink__put(&filter->sink, event);
 }
 
 struct sink process_filter__sink(struct process_filter *filter)
@@ -211,8 +244,6 @@ struct sink process_filter__sink(struct process_filter *filter)
 
 void process_filter__free(struct process_filter *filter)
 {
-	idmap__clear(&filter->processes, free);
-	idmap__clear(&filter->threads, free);
 	idmap__clear(&filter->tracks, NULL);
 	idmap__clear(&filter->ended_at, NULL);
 }

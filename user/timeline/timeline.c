@@ -7,15 +7,15 @@
 
 static int survey_part(struct timeline *timeline, const struct part *part)
 {
-	CLEANUP(inputs__close_part) struct part_reader reader;
-	int result = inputs__open_part(part, timeline->names, &reader);
+	CLEANUP(recordings__close_part) struct part_reader reader;
+	int result = recordings__open_part(part, timeline->names, &reader);
 	const struct event *event;
 
 	while (!result && (result = trace_reader__next(reader.trace, &event)) > 0) {
 		struct host *host = &HOSTS_OF(timeline)[part->hosts[event->host]];
 
 		host->last_ts = MAX(host->last_ts, (int64_t)event->ts + part->offset_ns);
-		result = event->kind == EVENT_THREAD ? binding__note_thread(host, event) : 0;
+		result = event->kind == EVENT_THREAD ? task_index__add(&host->tasks, event) : 0;
 		if (!result && timeline->has_neighbours)
 			result = neighbours__note(timeline, part->hosts[event->host], event);
 	}
@@ -33,17 +33,24 @@ static void allow_many_files(void)
 	setrlimit(RLIMIT_NOFILE, &limit);
 }
 
-int timeline__open(const struct input *inputs, size_t count, const char *output,
-		   struct timeline **opened)
+struct timeline *timeline__create(void)
 {
 	struct timeline *timeline = calloc(1, sizeof(*timeline));
-	int error = timeline && (timeline->names = names__create()) ? 0 : log__out_of_memory();
 
+	if (timeline)
+		timeline->names = names__create();
+	if (!timeline || !timeline->names) {
+		free(timeline);
+		return NULL;
+	}
 	allow_many_files();
-	for (size_t i = 0; i < count && !error; i++)
-		error = inputs__add(timeline, &inputs[i], output);
-	if (!error)
-		error = align__parts(timeline);
+	return timeline;
+}
+
+int timeline__line_up(struct timeline *timeline)
+{
+	int error = align__parts(timeline);
+
 	if (!error)
 		neighbours__find(timeline);
 	/* One file has been through this already. */
@@ -53,8 +60,18 @@ int timeline__open(const struct input *inputs, size_t count, const char *output,
 			error = survey_part(timeline, &PARTS_OF(timeline)[i]);
 	if (!error && APP_COUNT(timeline))
 		error = placement__run(timeline);
+	return error ? error : align__finish(timeline);
+}
+
+int timeline__open(const struct input *inputs, size_t count, struct timeline **opened)
+{
+	struct timeline *timeline = timeline__create();
+	int error = timeline ? 0 : log__out_of_memory();
+
+	for (size_t i = 0; i < count && !error; i++)
+		error = timeline__add_recording(timeline, &inputs[i], false);
 	if (!error)
-		error = align__finish(timeline);
+		error = timeline__line_up(timeline);
 	if (error)
 		timeline__close(timeline);
 	*opened = error ? NULL : timeline;
@@ -71,7 +88,7 @@ void timeline__close(struct timeline *timeline)
 	for (size_t i = 0; i < APP_COUNT(timeline); i++)
 		app_trace__destroy(APPS_OF(timeline)[i].trace);
 	for (size_t i = 0; i < HOST_COUNT(timeline); i++)
-		idmap__clear(&HOSTS_OF(timeline)[i].tasks, NULL);
+		task_index__free(&HOSTS_OF(timeline)[i].tasks);
 	idmap__clear(&timeline->own_marks, NULL);
 	buffer__free(&timeline->parts);
 	buffer__free(&timeline->apps);

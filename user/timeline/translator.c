@@ -96,7 +96,20 @@ int translator__apply(struct translator *translator, struct event *event)
 		return translate_track(translator, event);
 	case EVENT_APP:
 		return translate_app(translator, event);
-	default:
+	case EVENT_SWITCH:
+	case EVENT_WAKING:
+	case EVENT_FORK:
+	case EVENT_THREAD_STATE:
+	case EVENT_SLICE_BEGIN:
+	case EVENT_INSTANT:
+	case EVENT_COUNTER:
+	case EVENT_THREAD_END:
+	case EVENT_SOURCE:
+	case EVENT_GAP_BEGIN:
+	case EVENT_GAP_END:
+	case EVENT_OMISSION:
+	case EVENT_WATERMARK:
+	case EVENT_END:
 		break;
 	}
 	return 0;

@@ -17,6 +17,7 @@
 #include "commands/open/server.h"
 #include "formats/import.h"
 #include "timeline/export.h"
+#include "timeline/files.h"
 
 #define TOKEN_BYTES 16
 #define TRACE_PATH_SIZE (2 * TOKEN_BYTES + NAME_MAX + 3)
@@ -68,7 +69,7 @@ static int recompress(const char *path)
 
 	log__print("that UI is older than v%d, so it gets a copy in deflate", FIRST_UI_WITH_ZSTD);
 	if (!error)
-		error = timeline__open(&(struct input){ .path = path }, 1, NULL, &timeline);
+		error = files__open_timeline(&(struct input){ .path = path }, 1, NULL, &timeline);
 	if (!error)
 		error = export__write(timeline, &(struct cut){ 0 }, &perfetto_format, &target,
 				      &events);

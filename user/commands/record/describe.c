@@ -41,8 +41,9 @@ static void describe_events(const struct record_options *options, FILE *out)
 	fprintf(out, " --interval %gms", (double)capture->interval_ns / NS_PER_MS);
 	if (capture->only_targets_mark)
 		fputs(" --marks targets", out);
-	if (capture->irqs)
-		fputs(" --irqs", out);
+	for (uint32_t id = 0; id < source_count; id++)
+		if (source_set__has(capture->sources, id))
+			fprintf(out, " --%s", sources[id]->option);
 	if (capture->min_duration_ns)
 		fprintf(out, " --min-duration %" PRIu64 "ns", capture->min_duration_ns);
 	if (options->duration_ns)

@@ -3,8 +3,8 @@
 
 #include "base/output.h"
 #include "formats/perfetto/codec.h"
-#include "model/event.h"
 #include "model/header.h"
+#include "model/state.h"
 
 struct destination_options {
 	struct compression compression;
@@ -30,8 +30,10 @@ struct destination_kind {
 	bool needs_order;
 	/* Refuses what it can, and replaces nothing yet. */
 	int (*open)(struct destination *self);
+	/* `state` takes each event before the sink does, unless the events are put in order
+	 * between. */
 	int (*begin)(struct destination *self, const struct trace_header *header,
-		     struct sink *sink);
+		     struct state *state, struct sink *sink);
 	/* Nothing can stop the recording any more. */
 	int (*commit)(struct destination *self);
 	/* These two are called while another thread uses the sink. The first may be NULL. */

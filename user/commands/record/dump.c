@@ -53,7 +53,7 @@ static void *run(void *argument)
 	/* Only the collector needs more than a fair share. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), 0);
 	error = timeline__open(BUFFER_ITEMS(&dumper->inputs, struct input),
-			       BUFFER_COUNT(&dumper->inputs, struct input), NULL, &timeline);
+			       BUFFER_COUNT(&dumper->inputs, struct input), &timeline);
 	if (!error)
 		error = write_dump(dumper, timeline);
 	timeline__close(timeline);

@@ -10,6 +10,7 @@
 #include "commands/record/dump.h"
 #include "commands/record/splitter.h"
 #include "commands/record/triggers.h"
+#include "model/tee.h"
 
 /* Memory is given back a segment at a time. */
 #define SEGMENTS 8
@@ -26,6 +27,7 @@ struct flight {
 	uint64_t held_bytes, last_dump_ts;
 	bool warned_of_memory;
 	struct trigger_watch watch;
+	struct tee tee;
 	struct dump_request request; /* that waits for its last stacks; with no moment if none */
 	struct dumper dumper;
 	atomic_uint_fast64_t asked_at, size;
@@ -38,7 +40,6 @@ static int check_output(struct destination *base)
 	int error;
 
 	self->fd = -1;
-	self->watch.triggers = &base->options->triggers;
 	self->dumper.compression = base->options->compression;
 	*files = part_files__init(base->path, base->owner, base->options->keep);
 	error = part_files__open(files);
@@ -208,23 +209,29 @@ static int on_end(struct flight *self, uint64_t now)
 static int consume(void *context, const struct event *event)
 {
 	struct flight *self = context;
-	int error = self->watch.triggers->size ? trigger_watch__put(&self->watch, event) : 0;
+	int error;
 
-	if (!error && event->kind == EVENT_END)
+	if (event->kind == EVENT_END)
 		return on_end(self, event->ts);
-	if (!error)
-		error = splitter__put(&self->splitter, event);
+	error = splitter__put(&self->splitter, event);
 	return error || event->kind != EVENT_WATERMARK ? error : on_watermark(self, event);
 }
 
-static int begin(struct destination *base, const struct trace_header *header, struct sink *sink)
+static int begin(struct destination *base, const struct trace_header *header, struct state *state,
+		 struct sink *sink)
 {
 	struct flight *self = (void *)base;
+	struct sink consumers = { consume, self };
+	int error = splitter__init(&self->splitter, header, DEFAULT_COMPRESSION, true);
 
-	self->splitter.header = *header;
-	self->splitter.compression = DEFAULT_COMPRESSION;
-	self->splitter.is_for_cutting = true;
-	*sink = (struct sink){ consume, self };
+	(void)state;
+	if (error)
+		return error;
+	if (base->options->triggers.size) {
+		self->watch = trigger_watch__init(&base->options->triggers, self->splitter.state);
+		consumers = tee__sink(&self->tee, trigger_watch__sink(&self->watch), consumers);
+	}
+	*sink = state__sink(self->splitter.state, consumers);
 	return begin_segment(self, 0);
 }
 

@@ -1,7 +1,7 @@
 /* Plans a recording's probes, without getting stuck on a target or on its files. */
 #pragma once
 
-#include "commands/record/session.h"
+#include "commands/record/record_options.h"
 #include "commands/record/targets.h"
 
 /*

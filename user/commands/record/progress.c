@@ -9,7 +9,7 @@
 #include "base/util.h"
 #include "formats/perfetto/write/writer.h"
 
-static uint64_t lost_in_gaps(const struct stitcher_totals *totals)
+static uint64_t lost_in_gaps(const struct capture_totals *totals)
 {
 	uint64_t lost = 0;
 
@@ -18,7 +18,7 @@ static uint64_t lost_in_gaps(const struct stitcher_totals *totals)
 	return lost;
 }
 
-static uint64_t total_lost(const struct stitcher_totals *totals)
+static uint64_t total_lost(const struct capture_totals *totals)
 {
 	uint64_t lost = lost_in_gaps(totals);
 
@@ -70,7 +70,7 @@ void progress__update(struct progress *progress, const struct progress_figures *
 	log__status(line);
 }
 
-static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_bytes)
+static void warn_of_loss(const struct capture_totals *totals, uint64_t ring_bytes)
 {
 	char kinds[LOSS_KINDS * 48] = "", advice[128];
 	size_t length = 0;
@@ -91,7 +91,7 @@ static void warn_of_loss(const struct stitcher_totals *totals, uint64_t ring_byt
 			  : advice);
 }
 
-static void list_counts(const struct stitcher_totals *totals, char *text, size_t size)
+static void list_counts(const struct capture_totals *totals, char *text, size_t size)
 {
 	const struct {
 		uint64_t count;
@@ -120,7 +120,7 @@ static void list_counts(const struct stitcher_totals *totals, char *text, size_t
 void progress__summarise(struct progress *progress, const struct progress_figures *figures,
 			 uint64_t ring_bytes)
 {
-	const struct stitcher_totals *totals = &figures->totals;
+	const struct capture_totals *totals = &figures->totals;
 	char counts[512];
 
 	warn_of_size(progress, figures);

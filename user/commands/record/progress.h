@@ -2,11 +2,11 @@
 #pragma once
 
 #include "commands/record/destination.h"
-#include "live/stitch/stitcher.h"
+#include "live/totals.h"
 
 struct progress_figures {
 	uint64_t elapsed_ns;
-	struct stitcher_totals totals;
+	struct capture_totals totals;
 	struct destination_sizes sizes;
 };
 

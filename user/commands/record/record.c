@@ -37,16 +37,16 @@ static int set_target(struct record_options *options, enum target_kind target)
 static int add_pids(void *settings, const char *value)
 {
 	struct capture_config *capture = &((struct record_options *)settings)->capture;
-	CLEANUP(buffer__free) struct buffer pids = { 0 };
+	AUTO_VECTOR struct u32_vector pids = { 0 };
 	int error = options__pids(value, &pids);
 
 	if (error)
 		return error;
-	if (capture->pid_count + BUFFER_COUNT(&pids, uint32_t) > MAX_TARGET_PIDS)
+	if (capture->pid_count + pids.count > MAX_TARGET_PIDS)
 		return log__fail(E2BIG, "-p takes %d processes at most; try --cgroup or -a",
 				 MAX_TARGET_PIDS);
-	for (size_t i = 0; i < BUFFER_COUNT(&pids, uint32_t); i++)
-		capture->pids[capture->pid_count++] = BUFFER_ITEMS(&pids, uint32_t)[i];
+	vector__for_each (&pids, pid)
+		capture->pids[capture->pid_count++] = *pid;
 	return set_target(settings, TARGET_PIDS);
 }
 
@@ -251,7 +251,6 @@ OPTION_SETTER(set_output, struct record_options, output, value)
 OPTION_SETTER(set_pid_file, struct record_options, pid_file, value)
 OPTION_SETTER(set_user, struct record_options, user, value)
 OPTION_SETTER(set_detach, struct record_options, detach, true)
-OPTION_SETTER(set_irqs, struct record_options, capture.irqs, true)
 OPTION_SETTER(set_no_inherit, struct record_options, capture.inherit, false)
 OPTION_SETTER(set_no_cmdline, struct record_options, capture.record_text, false)
 
@@ -266,7 +265,6 @@ static const struct cli_option table[] = {
 	{ "pid-file", 0, "PATH", set_pid_file, "Hold weft's pid until the trace is complete" },
 	{ "no-inherit", 0, NULL, set_no_inherit, "Do not follow child processes" },
 	{ "sched", 0, "all|none", set_sched, "Switches and wake-ups; default all" },
-	{ "irqs", 0, NULL, set_irqs, "Hard and soft interrupts" },
 	{ "syscalls", 0, "all|none|LIST", set_syscalls,
 	  "Default all, but none with -a. LIST has names and\n"
 	  "%file %desc %net %process %memory %signal %ipc" },
@@ -299,6 +297,33 @@ static const struct cli_option table[] = {
 	{ "user", 0, "NAME", set_user, "Who COMMAND runs as; default sudo's caller" },
 	{ "no-cmdline", 0, NULL, set_no_cmdline, "Leave out command lines and paths" },
 };
+
+static int add_source(void *settings, const char *option)
+{
+	for (uint32_t id = 0; id < source_count; id++)
+		if (sources[id]->option && strcmp(sources[id]->option, option) == 0)
+			((struct record_options *)settings)->capture.sources |= 1U << id;
+	return 0;
+}
+
+/* The sources' flags come from their descriptors, and are listed after --sched. */
+static int parse(int argc, char **argv, struct record_options *options, int *rest)
+{
+	struct cli_option all[ARRAY_SIZE(table) + MAX_SOURCES];
+	struct cli_command command = record_command;
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		all[count++] = table[i];
+		for (uint32_t id = 0; table[i].apply == set_sched && id < source_count; id++)
+			if (sources[id]->option)
+				all[count++] = (struct cli_option){ sources[id]->option, 0, NULL,
+								    add_source, sources[id]->help };
+	}
+	command.options = all;
+	command.option_count = count;
+	return options__parse(&command, argc, argv, options, rest);
+}
 
 static int complete_destination(struct destination_options *options, const char *output)
 {
@@ -358,7 +383,7 @@ static int run(int argc, char **argv)
 		.output = "weft.pftrace",
 		.destination.compression = DEFAULT_COMPRESSION,
 	};
-	int rest, result = options__parse(&record_command, argc, argv, &options, &rest);
+	int rest, result = parse(argc, argv, &options, &rest);
 	int status = result == OPTIONS_HELP_SHOWN ? 0 : EXIT_OWN_FAILURE;
 
 	options.command = !result && rest < argc ? argv + rest : NULL;

@@ -11,6 +11,7 @@ struct rotation {
 	struct destination base;
 	struct part_files files;
 	struct splitter splitter;
+	struct sink in_part; /* takes what the boundary does not hold */
 	struct boundary boundary;
 	atomic_bool is_committed; /* from then on the files are the sink's */
 	atomic_uint_fast64_t size;
@@ -59,19 +60,18 @@ static int put_in_part(void *context, const struct event *event)
 
 static int cross_boundaries(struct rotation *self)
 {
-	const struct sink part = { put_in_part, self };
 	struct boundary *boundary = &self->boundary;
 	int error = 0;
 
 	while (!error && boundary->ts && boundary__state(boundary) != BOUNDARY_WAITS) {
 		if (boundary__state(boundary) == BOUNDARY_STANDS) {
 			boundary->first_ts = 0;
-			error = boundary__release_late(boundary, &part);
+			error = boundary__release_late(boundary, &self->in_part);
 			if (!error)
 				error = rotate(self, boundary->ts);
 		}
 		if (!error)
-			error = boundary__release(boundary, &part);
+			error = boundary__release(boundary, &self->in_part);
 	}
 	return error;
 }
@@ -83,17 +83,23 @@ static int consume(void *context, const struct event *event)
 
 	boundary__follow(&self->boundary, event);
 	error = self->boundary.ts ? boundary__hold(&self->boundary, event)
-				  : put_in_part(self, event);
+				  : sink__put(&self->in_part, event);
 	return error || !self->boundary.ts ? error : cross_boundaries(self);
 }
 
-static int begin(struct destination *base, const struct trace_header *header, struct sink *sink)
+static int begin(struct destination *base, const struct trace_header *header, struct state *state,
+		 struct sink *sink)
 {
 	struct rotation *self = (void *)base;
+	struct compression compression = base->options->compression;
+	int error;
 
-	self->splitter.header = *header;
-	self->splitter.compression = base->options->compression;
-	self->splitter.compression.must_keep_up = true;
+	(void)state;
+	compression.must_keep_up = true;
+	error = splitter__init(&self->splitter, header, compression, false);
+	if (error)
+		return error;
+	self->in_part = state__sink(self->splitter.state, (struct sink){ put_in_part, self });
 	*sink = (struct sink){ consume, self };
 	return splitter__begin(&self->splitter, self->files.output.fd, self->files.output.path, 0);
 }

@@ -9,17 +9,17 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "commands/record/command.h"
+#include "commands/record/describe.h"
 #include "commands/record/detach.h"
 #include "commands/record/pid_file.h"
-#include "commands/record/targets.h"
-
-#include "commands/record/describe.h"
 #include "commands/record/probe_summary.h"
 #include "commands/record/probing.h"
 #include "commands/record/progress.h"
 #include "commands/record/reorder.h"
 #include "commands/record/replacements.h"
 #include "commands/record/signals.h"
+#include "commands/record/targets.h"
+#include "live/capture/capture.h"
 
 #define PROGRESS_PERIOD_NS (250 * NS_PER_MS)
 /* Time for a command that got the same signal to die inside the trace. */
@@ -37,6 +37,7 @@ struct session {
 	bool command_failed, was_told_to_stop;
 	int signal_fd, detach_channel;
 	struct names *names;
+	struct state *state;
 	struct capture *capture;
 	char path[PATH_MAX];
 	struct destination *destination;
@@ -131,8 +132,9 @@ static int prepare(struct session *session)
 		return error;
 	claim_resources();
 	session->names = names__create();
+	session->state = state__create(1);
 	options->capture.caller_uid = session->caller.is_other ? session->caller.uid : getuid();
-	error = session->names ? plan_probes(session) : log__out_of_memory();
+	error = session->names && session->state ? plan_probes(session) : log__out_of_memory();
 	if (!error)
 		error = capture__create(&options->capture, session->names, &session->capture);
 	if (!error)
@@ -159,13 +161,13 @@ static int begin(struct session *session)
 	describe_options(options, capture__ring_bytes(session->capture), header.options,
 			 sizeof(header.options));
 	header.start_ns = session->start_ns = clock__now(CLOCK_BOOTTIME);
-	error = destination->kind->begin(destination, &header, &sink);
+	error = destination->kind->begin(destination, &header, session->state, &sink);
 	if (!error && destination->kind->needs_order && options->capture.min_duration_ns) {
 		session->reorder.sink = sink;
 		sink = reorder__sink(&session->reorder);
 	}
 	if (!error)
-		error = capture__start(session->capture, session->start_ns, sink);
+		error = capture__start(session->capture, session->start_ns, session->state, sink);
 	if (!error)
 		error = pid_file__publish(&session->pid_file);
 	if (!error && options->command) {
@@ -318,6 +320,7 @@ int session__run(struct record_options *options)
 	wait_for_command(&session);
 	replacements__free(&session.replacements);
 	probe_plan__free(&options->capture.probes);
+	state__destroy(session.state);
 	names__destroy(session.names);
 	targets__destroy(session.targets);
 	account__free(&session.caller);

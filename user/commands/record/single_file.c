@@ -14,14 +14,15 @@ static int open_file(struct destination *base)
 	return output__open(&((struct single_file *)base)->output, base->path, base->owner);
 }
 
-static int begin(struct destination *base, const struct trace_header *header, struct sink *sink)
+static int begin(struct destination *base, const struct trace_header *header, struct state *state,
+		 struct sink *sink)
 {
 	struct single_file *self = (void *)base;
 	struct compression compression = base->options->compression;
 	int error;
 
 	compression.must_keep_up = true;
-	error = trace_writer__create(self->output.fd, self->output.path, header, compression,
+	error = trace_writer__create(self->output.fd, self->output.path, header, compression, state,
 				     &self->writer);
 	*sink = trace_writer__sink(self->writer);
 	return error;

@@ -1,5 +1,28 @@
 #include "commands/record/splitter.h"
 
+#include "base/log.h"
+
+int splitter__init(struct splitter *splitter, const struct trace_header *header,
+		   struct compression compression, bool is_for_cutting)
+{
+	*splitter = (struct splitter){ .header = *header,
+				       .compression = compression,
+				       .is_for_cutting = is_for_cutting,
+				       .state = state__create(1) };
+	if (!splitter->state)
+		return log__out_of_memory();
+	splitter->checkpoint = checkpoint__init(splitter->state);
+	return 0;
+}
+
+static void drop_writer(struct splitter *splitter)
+{
+	trace_writer__destroy(splitter->writer);
+	state__destroy(splitter->part_state);
+	splitter->writer = NULL;
+	splitter->part_state = NULL;
+}
+
 int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_t ts)
 {
 	int error;
@@ -9,9 +32,12 @@ int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_
 	splitter->header.resumes_ns = ts;
 	splitter->part_start = splitter->header.start_ns;
 	splitter->part_events = 0;
+	splitter->part_state = state__create(1);
+	if (!splitter->part_state)
+		return log__out_of_memory();
 	error = trace_writer__create(fd, name, &splitter->header, splitter->compression,
-				     &splitter->writer);
-	splitter->part = trace_writer__sink(splitter->writer);
+				     splitter->part_state, &splitter->writer);
+	splitter->part = state__sink(splitter->part_state, trace_writer__sink(splitter->writer));
 	return error ? error : checkpoint__replay(&splitter->checkpoint, ts, &splitter->part);
 }
 
@@ -19,7 +45,8 @@ int splitter__put(struct splitter *splitter, const struct event *event)
 {
 	struct event admitted = checkpoint__admit(
 		event, splitter->is_for_cutting ? 0 : splitter->header.resumes_ns);
-	int error = checkpoint__follow(&splitter->checkpoint, event);
+	struct sink checkpoint = checkpoint__sink(&splitter->checkpoint);
+	int error = sink__put(&checkpoint, event);
 
 	splitter->part_events++;
 	return error ? error : sink__put(&splitter->part, &admitted);
@@ -32,8 +59,8 @@ bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max
 	if (ts <= splitter->header.resumes_ns || ts <= splitter->part_start)
 		return false;
 	return (max_ns && ts >= splitter->part_start + max_ns) ||
-	       (max_bytes && splitter->part_events > splitter->checkpoint.count &&
-		trace_writer__expected_size(splitter->writer) >= max_bytes);
+	       (max_bytes && trace_writer__expected_size(splitter->writer) >= max_bytes &&
+		splitter->part_events > checkpoint__count(&splitter->checkpoint));
 }
 
 int splitter__end(struct splitter *splitter, uint64_t ts)
@@ -41,8 +68,7 @@ int splitter__end(struct splitter *splitter, uint64_t ts)
 	int error = sink__put(&splitter->part, &(struct event){ .kind = EVENT_END, .ts = ts });
 
 	splitter->earlier_bytes = splitter__size(splitter);
-	trace_writer__destroy(splitter->writer);
-	splitter->writer = NULL;
+	drop_writer(splitter);
 	return error;
 }
 
@@ -54,7 +80,8 @@ uint64_t splitter__size(const struct splitter *splitter)
 
 void splitter__free(struct splitter *splitter)
 {
-	trace_writer__destroy(splitter->writer);
-	splitter->writer = NULL;
+	drop_writer(splitter);
 	checkpoint__free(&splitter->checkpoint);
+	state__destroy(splitter->state);
+	splitter->state = NULL;
 }

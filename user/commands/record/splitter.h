@@ -4,20 +4,27 @@
 #include "formats/perfetto/write/writer.h"
 #include "timeline/checkpoint.h"
 
-/* Set the first three and zero the rest. */
 struct splitter {
 	struct trace_header header;
 	struct compression compression;
 	bool is_for_cutting; /* no viewer gets a part, so a cut slice may end before it begins */
+	struct state *state; /* of the whole recording. Others may claim slots in it */
 	struct checkpoint checkpoint;
+	struct state *part_state;
 	struct trace_writer *writer; /* NULL between parts */
 	struct sink part;
 	uint64_t part_start, part_events;
 	uint64_t earlier_bytes;
 };
 
+/* It must not move afterwards, and is to be freed either way. */
+int splitter__init(struct splitter *splitter, const struct trace_header *header,
+		   struct compression compression, bool is_for_cutting);
+
 /* Begins a part that has the events after `ts`, or for 0 the first. The caller keeps `fd`. */
 int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_t ts);
+
+/* The splitter's state must have taken the event. */
 int splitter__put(struct splitter *splitter, const struct event *event);
 
 /* Whether the part has passed a limit that is not 0. */

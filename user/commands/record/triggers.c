@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "model/moment.h"
 
 #define NOT_YET_KNOWN 0
 #define NO_TRIGGER UINT32_MAX
@@ -36,12 +37,10 @@ static bool matches(const struct trigger *trigger, const char *name)
 static const struct trigger *find_trigger(struct trigger_watch *watch, const struct name *name)
 {
 	struct trigger *triggers = BUFFER_ITEMS(watch->triggers, struct trigger);
-	uint32_t unknown = NOT_YET_KNOWN, *number;
+	uint32_t *number = vector__reach(&watch->by_name, name->id);
 
-	while (BUFFER_COUNT(&watch->by_name, uint32_t) <= name->id)
-		if (buffer__append(&watch->by_name, &unknown, sizeof(unknown)))
-			return NULL;
-	number = &BUFFER_ITEMS(&watch->by_name, uint32_t)[name->id];
+	if (!number)
+		return NULL;
 	if (*number == NOT_YET_KNOWN) {
 		*number = NO_TRIGGER;
 		for (uint32_t i = 0; i < BUFFER_COUNT(watch->triggers, struct trigger); i++) {
@@ -66,67 +65,63 @@ static void check(struct trigger_watch *watch, struct firing *open, uint64_t now
 	}
 }
 
-static void free_stack(void *stack)
+static void on_begin(struct trigger_watch *watch, const struct event *event)
 {
-	if (stack)
-		buffer__free(stack);
-	free(stack);
+	struct firing *open = slot_of(watch->state->slice, watch->slot.slice);
+
+	open->name = event->slice.name;
+	open->trigger = find_trigger(watch, open->name);
+	open->ts = open->trigger ? event->ts + open->trigger->ns : 0;
+	check(watch, open, event->ts);
 }
 
-static int on_slice(struct trigger_watch *watch, const struct event *event)
+static void check_stack(struct trigger_watch *watch, const struct slice_stack *stack, uint64_t now)
 {
-	uint64_t key = event->slice.lane
-			       ? 1ULL << LANE_KEY_BITS |
-					 event__lane_key(event, (uint32_t)(uintptr_t)idmap__get(
-									&watch->pids, event->tid))
-			       : event->tid;
-	struct buffer *stack = idmap__get(&watch->stacks, key);
-	struct firing open = { 0 };
-
-	if (event->kind == EVENT_SLICE_END) {
-		if (!stack)
-			return 0;
-		stack->size -= sizeof(open);
-		check(watch, (struct firing *)(stack->data + stack->size),
-		      event->slice.cut_ns ? event->slice.cut_ns : event->ts);
-		if (!stack->size)
-			free_stack(idmap__remove(&watch->stacks, key));
-		return 0;
-	}
-	open.trigger = find_trigger(watch, open.name = event->slice.name);
-	open.ts = open.trigger ? event->ts + open.trigger->ns : 0;
-	check(watch, &open, event->ts);
-	/* Slices outside the outermost that is watched need no count. */
-	if (!stack && !open.trigger)
-		return 0;
-	if (!stack)
-		stack = idmap__put_new(&watch->stacks, key, sizeof(*stack));
-	return !stack || buffer__append(stack, &open, sizeof(open)) ? log__out_of_memory() : 0;
+	for (uint32_t i = 0; i < stack->depth; i++)
+		check(watch, slot_of(state__slice_at(watch->state, stack, i), watch->slot.slice),
+		      now);
 }
 
-int trigger_watch__put(struct trigger_watch *watch, const struct event *event)
+static void check_all(struct trigger_watch *watch, uint64_t now)
 {
-	struct buffer *stack;
+	const struct live_thread *thread;
+	const struct live_track *track;
 
-	if (event->kind == EVENT_SLICE_BEGIN || event->kind == EVENT_SLICE_END)
-		return on_slice(watch, event);
-	if (event->kind == EVENT_THREAD &&
-	    idmap__put(&watch->pids, event->tid, (void *)(uintptr_t)event->thread->pid))
-		return log__out_of_memory();
-	if (event->kind == EVENT_THREAD_END)
-		idmap__remove(&watch->pids, event->tid);
-	if (event->kind != EVENT_WATERMARK || event->ts < watch->next_deadline)
-		return 0;
 	watch->next_deadline = UINT64_MAX;
-	idmap__for_each (&watch->stacks, stack)
-		for (size_t i = 0; i < BUFFER_COUNT(stack, struct firing); i++)
-			check(watch, &BUFFER_ITEMS(stack, struct firing)[i], event->ts);
+	TAILQ_FOREACH (thread, &watch->state->hosts[0].threads, link)
+		check_stack(watch, &thread->stack, now);
+	TAILQ_FOREACH (track, &watch->state->hosts[0].tracks, link)
+		check_stack(watch, &track->stack, now);
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct trigger_watch *watch = context;
+
+	if (event->kind == EVENT_SLICE_BEGIN)
+		on_begin(watch, event);
+	else if (event->kind == EVENT_SLICE_END && watch->state->slice)
+		check(watch, slot_of(watch->state->slice, watch->slot.slice), event__moment(event));
+	else if (event->kind == EVENT_WATERMARK && event->ts >= watch->next_deadline)
+		check_all(watch, event->ts);
 	return 0;
+}
+
+struct trigger_watch trigger_watch__init(const struct buffer *triggers, struct state *state)
+{
+	struct slot_sizes sizes = { .slice = sizeof(struct firing) };
+
+	return (struct trigger_watch){ .triggers = triggers,
+				       .state = state,
+				       .slot = state__claim(state, sizes, SLICES_WITHOUT_ARGS) };
+}
+
+struct sink trigger_watch__sink(struct trigger_watch *watch)
+{
+	return (struct sink){ consume, watch };
 }
 
 void trigger_watch__free(struct trigger_watch *watch)
 {
-	idmap__clear(&watch->stacks, free_stack);
-	idmap__clear(&watch->pids, NULL);
-	buffer__free(&watch->by_name);
+	vector__free(&watch->by_name);
 }

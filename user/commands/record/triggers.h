@@ -1,8 +1,8 @@
 /* Watches events in time order for a slice that lasts too long, whether or not it ever ends. */
 #pragma once
 
-#include "base/idmap.h"
-#include "model/event.h"
+#include "base/vector.h"
+#include "model/state.h"
 
 struct trigger {
 	char pattern[256];
@@ -16,12 +16,12 @@ struct firing {
 	const struct trigger *trigger;
 };
 
-/* Set `triggers` and zero the rest. */
 struct trigger_watch {
 	const struct buffer *triggers;
-	struct idmap stacks, pids;
-	struct buffer
-		by_name; /* by name id: the trigger's number plus one, or none, or not yet known */
+	const struct state *state;
+	struct state_slot slot;
+	/* By name id: the trigger's number plus one, or none, or not yet known. */
+	struct u32_vector by_name;
 	uint64_t next_deadline;
 	struct firing fired; /* the first since the caller cleared it */
 };
@@ -29,5 +29,7 @@ struct trigger_watch {
 /* The value of --trigger. Prints what is wrong with it. */
 int trigger__parse(const char *text, struct trigger *trigger);
 
-int trigger_watch__put(struct trigger_watch *watch, const struct event *event);
+/* The caller keeps `triggers`, and `state`, which takes each event before the watch does. */
+struct trigger_watch trigger_watch__init(const struct buffer *triggers, struct state *state);
+struct sink trigger_watch__sink(struct trigger_watch *watch);
 void trigger_watch__free(struct trigger_watch *watch);

@@ -24,9 +24,7 @@ enum group {
 
 enum row_kind {
 	ROW_GROUP,
-	ROW_THREAD,
 	ROW_CPU,
-	ROW_IRQS,
 	ROW_LOSS,
 	ROW_LANE,
 	ROW_APP,
@@ -36,13 +34,15 @@ enum row_kind {
 struct row {
 	struct chrome_row ids;
 	uint32_t depth;
-	char name[]; /* of a thread or an app's track */
+	const char *name; /* of an app's track */
 };
 
 struct exporter {
 	struct chrome_file file;
 	const struct trace_header *headers;
-	struct idmap rows;
+	const struct state *state;
+	struct state_slot slot; /* for the row of each thread, and of each track of a source */
+	struct idmap rows;	/* all others */
 	uint64_t next_posing_tid;
 	int error;
 };
@@ -58,11 +58,24 @@ static struct row *find_row(struct exporter *exporter, const struct event *event
 	return idmap__get(&exporter->rows, key_of(event, kind, id));
 }
 
+static const struct live_thread *find_thread(const struct exporter *exporter,
+					     const struct event *event, uint32_t tid)
+{
+	const struct live_thread *thread = state__thread(exporter->state, event->host, tid);
+
+	return thread && thread->is_described ? thread : NULL;
+}
+
+static struct row *thread_row(const struct exporter *exporter, const struct event *event)
+{
+	return slot_of(find_thread(exporter, event, event->tid), exporter->slot.thread);
+}
+
 /* Without memory it gives a row that can be written to all the same, until the error is seen. */
 static struct row *add_row(struct exporter *exporter, uint64_t key, struct chrome_row ids,
 			   const char *name)
 {
-	static struct row spare;
+	static struct row spare = { .name = "" };
 	AUTO_FREE struct row *earlier = idmap__remove(&exporter->rows, key);
 	struct row *row = idmap__put_new(&exporter->rows, key, sizeof(*row) + strlen(name) + 1);
 
@@ -70,8 +83,8 @@ static struct row *add_row(struct exporter *exporter, uint64_t key, struct chrom
 		exporter->error = log__out_of_memory();
 		return &spare;
 	}
-	*row = (struct row){ ids, earlier ? earlier->depth : 0 };
-	memcpy(row->name, name, strlen(name) + 1);
+	*row = (struct row){ ids, earlier ? earlier->depth : 0,
+			     memcpy(row + 1, name, strlen(name) + 1) };
 	return row;
 }
 
@@ -105,14 +118,19 @@ static uint64_t group_pid(struct exporter *exporter, const struct event *event, 
 	return pid;
 }
 
-static struct row *add_posing_row(struct exporter *exporter, uint64_t key, uint64_t pid,
-				  const char *name)
+static struct chrome_row pose_as_thread(struct exporter *exporter, uint64_t pid, const char *name)
 {
 	struct chrome_row ids = { pid, pid - pid % IDS_PER_HOST + FIRST_POSING_ID + GROUPS +
 					       exporter->next_posing_tid++ };
 
 	chrome_file__name(&exporter->file, "thread_name", ids, name);
-	return add_row(exporter, key, ids, name);
+	return ids;
+}
+
+static struct row *add_posing_row(struct exporter *exporter, uint64_t key, uint64_t pid,
+				  const char *name)
+{
+	return add_row(exporter, key, pose_as_thread(exporter, pid, name), name);
 }
 
 static struct row *cpu_row(struct exporter *exporter, const struct event *event, enum row_kind kind)
@@ -123,9 +141,7 @@ static struct row *cpu_row(struct exporter *exporter, const struct event *event,
 	if (row)
 		return row;
 	snprintf(name, sizeof(name), "CPU %u%s", event->cpu,
-		 kind == ROW_IRQS   ? " interrupts"
-		 : kind == ROW_LOSS ? " lost events"
-				    : "");
+		 kind == ROW_LOSS ? " lost events" : "");
 	return add_posing_row(exporter, key_of(event, kind, event->cpu),
 			      group_pid(exporter, event, GROUP_CPUS), name);
 }
@@ -154,13 +170,13 @@ static void put_plain(struct exporter *exporter, struct row *row, bool begins, u
 
 static void on_switch(struct exporter *exporter, const struct event *event)
 {
-	const struct row *next = find_row(exporter, event, ROW_THREAD, event->switched.next_tid);
+	const struct live_thread *next = find_thread(exporter, event, event->switched.next_tid);
 	struct row *cpu = cpu_row(exporter, event, ROW_CPU);
 
 	put_plain(exporter, cpu, false, event->ts, NULL);
 	if (!event->switched.next_tid)
 		return;
-	begin_event(exporter, cpu, APP_BEGIN, event->ts, next ? next->name : "(unknown)");
+	begin_event(exporter, cpu, APP_BEGIN, event->ts, next ? next->info.name : "(unknown)");
 	json__object(&exporter->file.json, "args");
 	json__integer(&exporter->file.json, "tid", event->switched.next_tid);
 	json__end_object(&exporter->file.json);
@@ -169,13 +185,13 @@ static void on_switch(struct exporter *exporter, const struct event *event)
 
 static struct row *slice_row(struct exporter *exporter, const struct event *event)
 {
-	struct row *thread = find_row(exporter, event, ROW_THREAD, event->tid), *lane;
+	struct row *thread = thread_row(exporter, event), *lane;
 	const char *name = lane_names[slice_kind__lanes(event->slice.kind)];
 	uint64_t id;
 
 	if (!event->slice.lane)
 		return thread;
-	id = event__lane_key(event, thread ? (uint32_t)(thread->ids.pid % IDS_PER_HOST) : 0);
+	id = state__lane_key(exporter->state, event);
 	lane = find_row(exporter, event, ROW_LANE, id);
 	if (lane)
 		return lane;
@@ -184,6 +200,19 @@ static struct row *slice_row(struct exporter *exporter, const struct event *even
 				      ? thread->ids.pid
 				      : group_pid(exporter, event, GROUP_MARKS),
 			      name ? name : "");
+}
+
+static void put_args(struct json *json, const struct arg *args, uint8_t count)
+{
+	json__object(json, "args");
+	for (uint8_t i = 0; i < count; i++) {
+		if (args[i].type == ARG_INT)
+			json__signed(json, args[i].key->text, args[i].number);
+		else
+			json__text(json, args[i].key->text,
+				   args[i].type == ARG_TEXT ? args[i].text : args[i].name->text);
+	}
+	json__end_object(json);
 }
 
 static void on_slice(struct exporter *exporter, const struct event *event)
@@ -201,16 +230,7 @@ static void on_slice(struct exporter *exporter, const struct event *event)
 		return;
 	if (!ends)
 		json__text(json, "cat", slice_kind_names[event->slice.kind]);
-	json__object(json, "args");
-	for (uint8_t i = 0; i < event->slice.arg_count; i++) {
-		const struct arg *arg = &event->slice.args[i];
-		if (arg->type == ARG_INT)
-			json__signed(json, arg->key->text, arg->number);
-		else
-			json__text(json, arg->key->text,
-				   arg->type == ARG_TEXT ? arg->text : arg->name->text);
-	}
-	json__end_object(json);
+	put_args(json, event->slice.args, event->slice.arg_count);
 	chrome_file__end(&exporter->file);
 }
 
@@ -235,6 +255,36 @@ static void put_counter(struct exporter *exporter, uint64_t pid, uint64_t ts, co
 	json__object(&exporter->file.json, "args");
 	json__real(&exporter->file.json, "value", isfinite(value) ? value : 0, REAL_DIGITS);
 	json__end_object(&exporter->file.json);
+	chrome_file__end(&exporter->file);
+}
+
+static void on_source(struct exporter *exporter, const struct event *event)
+{
+	static const enum app_type types[] = {
+		[SOURCE_BEGIN] = APP_BEGIN, [SOURCE_END] = APP_END, [SOURCE_INSTANT] = APP_INSTANT
+	};
+	const struct source_event *source = event->source;
+	const struct live_thread *thread = find_thread(exporter, event, event->tid);
+	struct row *row = slot_of(exporter->state->track, exporter->slot.track);
+	char title[TRACK_TITLE_SIZE];
+	uint64_t pid;
+
+	if (thread)
+		pid = id_of(event, thread->info.pid);
+	else
+		pid = group_pid(exporter, event,
+				source->owner == OWNER_CPU ? GROUP_CPUS : GROUP_METRICS);
+	event__track_title(event, title);
+	if (source->type == SOURCE_COUNTER) {
+		put_counter(exporter, pid, event->ts, title, source->value);
+		return;
+	}
+	if (!row->ids.tid)
+		row->ids = pose_as_thread(exporter, pid, title);
+	if (!begin_event(exporter, row, types[source->type], event->ts,
+			 source->name ? source->name->text : NULL))
+		return;
+	put_args(&exporter->file.json, source->args, source->arg_count);
 	chrome_file__end(&exporter->file);
 }
 
@@ -271,11 +321,15 @@ static void on_track(struct exporter *exporter, const struct event *event)
 	uint64_t pid = track->pid ? id_of(event, track->pid)
 		       : parent	  ? parent->ids.pid
 				  : group_pid(exporter, event, GROUP_IMPORTED);
-	const struct row *owner =
-		track->tid ? find_row(exporter, event, ROW_THREAD, track->tid) : parent;
+	const struct live_thread *thread = find_thread(exporter, event, track->tid);
+	const char *owner = NULL;
 	char name[1024];
 
-	snprintf(name, sizeof(name), "%.400s%s%.400s", owner ? owner->name : "", owner ? ": " : "",
+	if (thread)
+		owner = thread->info.name;
+	else if (parent && !track->tid)
+		owner = parent->name;
+	snprintf(name, sizeof(name), "%.400s%s%.400s", owner ? owner : "", owner ? ": " : "",
 		 track->name);
 	add_posing_row(exporter, key_of(event, ROW_APP, track->id), pid, name);
 }
@@ -314,7 +368,7 @@ static void on_thread(struct exporter *exporter, const struct event *event)
 {
 	struct chrome_row ids = { id_of(event, event->thread->pid), id_of(event, event->tid) };
 
-	add_row(exporter, key_of(event, ROW_THREAD, event->tid), ids, event->thread->name);
+	thread_row(exporter, event)->ids = ids;
 	chrome_file__name(&exporter->file, "thread_name", ids, event->thread->name);
 }
 
@@ -322,41 +376,63 @@ static int consume(void *context, const struct event *event)
 {
 	struct exporter *exporter = context;
 
-	if (event__is_slice(event))
+	switch (event->kind) {
+	case EVENT_SLICE_BEGIN:
+	case EVENT_SLICE_END:
+	case EVENT_INSTANT:
 		on_slice(exporter, event);
-	else if (event->kind == EVENT_SWITCH)
+		break;
+	case EVENT_SWITCH:
 		on_switch(exporter, event);
-	else if (event->kind == EVENT_IRQ_BEGIN || event->kind == EVENT_IRQ_END)
-		put_plain(exporter, cpu_row(exporter, event, ROW_IRQS),
-			  event->kind == EVENT_IRQ_BEGIN, event->ts,
-			  event->irq.name ? event->irq.name->text : "softirq");
-	else if (event->kind == EVENT_GAP_BEGIN || event->kind == EVENT_GAP_END)
+		break;
+	case EVENT_SOURCE:
+		on_source(exporter, event);
+		break;
+	case EVENT_GAP_BEGIN:
+	case EVENT_GAP_END:
 		put_plain(exporter, cpu_row(exporter, event, ROW_LOSS),
 			  event->kind == EVENT_GAP_BEGIN, event->ts, "Lost events");
-	else if (event->kind == EVENT_OMISSION)
+		break;
+	case EVENT_OMISSION:
 		on_omission(exporter, event);
-	else if (event->kind == EVENT_COUNTER)
+		break;
+	case EVENT_COUNTER:
 		put_counter(exporter, group_pid(exporter, event, GROUP_MARKS), event->ts,
 			    event->counter.name->text, event->counter.value);
-	else if (event->kind == EVENT_METRICS)
+		break;
+	case EVENT_METRICS:
 		on_metrics(exporter, event);
-	else if (event->kind == EVENT_PROCESS)
+		break;
+	case EVENT_PROCESS:
 		name_process(exporter, event, id_of(event, event->tid), event->process->argv[0]);
-	else if (event->kind == EVENT_THREAD)
+		break;
+	case EVENT_THREAD:
 		on_thread(exporter, event);
-	else if (event->kind == EVENT_THREAD_END)
-		free(idmap__remove(&exporter->rows, key_of(event, ROW_THREAD, event->tid)));
-	else if (event->kind == EVENT_APP_TRACK)
+		break;
+	case EVENT_APP_TRACK:
 		on_track(exporter, event);
-	else if (event->kind == EVENT_APP)
+		break;
+	case EVENT_APP:
 		on_app(exporter, event);
-	else if (event->kind == EVENT_WATERMARK && ferror(exporter->file.stream))
-		return log__errno("cannot write %s", exporter->file.name);
+		break;
+	case EVENT_WATERMARK:
+		if (ferror(exporter->file.stream))
+			return log__errno("cannot write %s", exporter->file.name);
+		break;
+	case EVENT_WAKING:
+	case EVENT_FORK:
+	case EVENT_THREAD_STATE:
+	case EVENT_SAMPLE:
+	case EVENT_THREAD_END:
+	case EVENT_CLOCKS:
+	case EVENT_END:
+		break;
+	}
 	return exporter->error;
 }
 
 static int create(const struct export_target *target, const struct trace_header *headers,
-		  struct sink *sink)
+		  struct state *state, struct sink *sink)
 {
 	struct exporter *exporter = calloc(1, sizeof(*exporter));
 
@@ -364,6 +440,11 @@ static int create(const struct export_target *target, const struct trace_header 
 	if (!exporter)
 		return log__out_of_memory();
 	exporter->headers = headers;
+	exporter->state = state;
+	exporter->slot = state__claim(
+		state,
+		(struct slot_sizes){ .thread = sizeof(struct row), .track = sizeof(struct row) },
+		SLICES_IGNORED);
 	return chrome_file__open(&exporter->file, target, trace_header__start(headers));
 }
 

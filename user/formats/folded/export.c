@@ -9,26 +9,17 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "formats/format.h"
+#include "model/name_history.h"
 
 struct stack_line {
 	uint64_t weight;
 	char text[];
 };
 
-/* A stack comes late, and may find that its thread has gone through an exec or two since. */
-#define REMEMBERED_NAMES 4
-
-struct thread_names {
-	struct {
-		uint64_t since;
-		char text[THREAD_NAME_SIZE];
-	} newest_first[REMEMBERED_NAMES];
-};
-
 struct folder {
 	struct export_target target;
 	const struct trace_header *headers;
-	struct idmap thread_names; /* kept past a thread's end, since its stacks may come later */
+	struct name_history thread_names;
 	struct idmap lines;
 	struct buffer text;
 };
@@ -75,45 +66,26 @@ static int add_sample(struct folder *folder, const struct event *event, const ch
 	return 0;
 }
 
-static const char *name_at(const struct thread_names *names, uint64_t ts)
-{
-	size_t i = 0;
-
-	if (!names)
-		return "(unknown)";
-	while (i + 1 < REMEMBERED_NAMES && names->newest_first[i].since > ts &&
-	       names->newest_first[i + 1].since)
-		i++;
-	return names->newest_first[i].text;
-}
-
 static int consume(void *context, const struct event *event)
 {
 	struct folder *folder = context;
-	uint64_t key = (uint64_t)event->host << 32 | event->tid;
-	struct thread_names *names;
+	const char *thread;
 
-	if (event->kind == EVENT_SAMPLE && event->sample->blocked == folder->target.blocked_stacks)
-		return add_sample(
-			folder, event,
-			name_at(idmap__get(&folder->thread_names, key), event->sample->at_ns));
-	if (event->kind != EVENT_THREAD)
+	if (event->kind == EVENT_THREAD)
+		return name_history__add(&folder->thread_names, event);
+	if (event->kind != EVENT_SAMPLE || event->sample->blocked != folder->target.blocked_stacks)
 		return 0;
-	names = idmap__get(&folder->thread_names, key);
-	if (!names && !(names = idmap__put_new(&folder->thread_names, key, sizeof(*names))))
-		return log__out_of_memory();
-	memmove(names->newest_first + 1, names->newest_first,
-		sizeof(*names) - sizeof(names->newest_first[0]));
-	names->newest_first->since = event->ts;
-	memcpy(names->newest_first->text, event->thread->name, THREAD_NAME_SIZE);
-	return 0;
+	thread = name_history__at(&folder->thread_names, event->host, event->tid,
+				  event->sample->at_ns);
+	return add_sample(folder, event, thread ? thread : "(unknown)");
 }
 
 static int create(const struct export_target *target, const struct trace_header *headers,
-		  struct sink *sink)
+		  struct state *state, struct sink *sink)
 {
 	struct folder *folder = calloc(1, sizeof(*folder));
 
+	(void)state;
 	*sink = (struct sink){ consume, folder };
 	if (!folder)
 		return log__out_of_memory();
@@ -159,7 +131,7 @@ static void destroy(void *context)
 
 	if (!folder)
 		return;
-	idmap__clear(&folder->thread_names, free);
+	name_history__free(&folder->thread_names);
 	idmap__clear(&folder->lines, free);
 	buffer__free(&folder->text);
 	free(folder);

@@ -41,6 +41,9 @@ enum track_event_type {
 	TRACK_COUNTER_VALUE = 4,
 };
 
+_Static_assert(TRACK_SLICE_BEGIN + SOURCE_COUNTER == TRACK_COUNTER_VALUE,
+	       "a source's types are in Perfetto's order");
+
 /* A thread's track is its tid, under a count that rises whenever a tid is used again. */
 #define TRACK_TID_BITS 22
 #define TRACK_FIXED (1ULL << 62)
@@ -53,6 +56,7 @@ enum track_event_type {
 #define TRACK_COUNTER(name_id) (TRACK_FIXED + (1ULL << 32) + (name_id))
 #define TRACK_PROCESS(serial) (TRACK_FIXED + (2ULL << 32) + (serial))
 #define TRACK_APP(id) (TRACK_FIXED + (3ULL << 32) + (id))
+#define TRACK_SOURCE(serial) (TRACK_FIXED + (4ULL << 32) + (serial))
 
 /* What ends the names of a host's own tracks, in a merged trace. */
 #define TRACK_SUFFIX_SIZE 272

@@ -1,26 +1,24 @@
-/* The thread that merges the rings' records with its own surveys and feeds the stitcher. */
+/* The thread that merges the rings' records with a surveyor's, and feeds the stitcher. */
 #pragma once
 
-#include "live/capture/programs.h"
-#include "live/capture/rings.h"
-#include "live/capture/sampling.h"
+#include "live/capture/drain.h"
+#include "live/capture/surveyor.h"
+#include "live/stacks/stage.h"
 
+/* The caller keeps all that this points to, until the collector is destroyed. */
 struct collector_config {
-	const struct capture_config *capture;
-	struct programs *programs;
-	struct ring *rings;
-	struct sampling *sampling; /* or NULL */
-	uint32_t cpu_count;
-	struct names *names;
-	uint64_t start_ns;
-	struct sink sink;
-	int failure_fd; /* an eventfd to signal */
+	struct drain_config drain;	  /* without its merger */
+	struct stitcher_config stitching; /* without its sinks */
+	struct surveyor *surveyor;
+	struct stack_stage *stack_stage; /* or NULL */
+	struct sink sink;		 /* unless the stack stage takes the events */
+	int failure_fd;			 /* an eventfd to signal */
 };
 
 struct collector;
 
-/* Switches recording on, and returns once the existing tasks are listed. */
+/* Recording has begun when this returns 0. The caller destroys the collector either way. */
 int collector__start(const struct collector_config *config, struct collector **collector);
 int collector__stop(struct collector *collector);
-struct stitcher_totals collector__totals(struct collector *collector);
+struct capture_totals collector__totals(struct collector *collector);
 void collector__destroy(struct collector *collector);

@@ -83,6 +83,11 @@ static int check_support(const struct capture_config *config, struct kernel_supp
 	if (config->probes.sites.size && !support->uprobes)
 		return log__fail(ENOTSUP,
 				 "-f and --usdt need a kernel built with CONFIG_UPROBE_EVENTS=y");
+	for (uint32_t id = 0; id < source_count; id++)
+		if (source_set__has(config->sources & ~support->sources, id))
+			return log__fail(ENOTSUP,
+					 "--%s needs the tracepoint %s, which this kernel lacks",
+					 sources[id]->option, sources[id]->tracepoint);
 	if (config->probes.reads_text && !support->sleepable_uprobes)
 		log__warn("%s", support__string_advice);
 	/* Until 6.10 (46ba0e49b642) a link's pid filter passed only a process's first thread. */
@@ -148,8 +153,6 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 	} choices[] = {
 		{ bpf->progs.on_switch, config->sched },
 		{ bpf->progs.on_waking, config->sched },
-		{ bpf->progs.on_cpu_frequency,
-		  config->sched && config->target == TARGET_NODE && support->cpu_frequency },
 		{ bpf->progs.on_syscall_entry, config->syscalls.any },
 		{ bpf->progs.on_syscall_exit, config->syscalls.any },
 		{ bpf->progs.on_cgroup_move, config->target == TARGET_CGROUP },
@@ -157,10 +160,6 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		{ bpf->progs.on_return_probe, config->probes.sites.size },
 		{ bpf->progs.on_sample, config->stacks },
 		{ bpf->progs.list_blocked, config->stacks && config->sched },
-		{ bpf->progs.on_irq_entry, config->irqs },
-		{ bpf->progs.on_irq_exit, config->irqs },
-		{ bpf->progs.on_softirq_entry, config->irqs },
-		{ bpf->progs.on_softirq_exit, config->irqs },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
@@ -173,6 +172,25 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		bpf_program__set_expected_attach_type(bpf->progs.on_probe, ATTACH_UPROBE_MULTI);
 		bpf_program__set_expected_attach_type(bpf->progs.on_return_probe,
 						      ATTACH_UPROBE_MULTI);
+	}
+}
+
+static struct bpf_program *program_of(const struct weft_bpf *bpf, uint32_t id, size_t number)
+{
+	const char *name = number < MAX_SOURCE_PROGRAMS ? sources[id]->programs[number].name : NULL;
+
+	return name ? bpf_object__find_program_by_name(bpf->obj, name) : NULL;
+}
+
+static void choose_sources(struct weft_bpf *bpf, const struct capture_config *config,
+			   const struct kernel_support *support)
+{
+	for (uint32_t id = 0; id < source_count; id++) {
+		bool is_wanted = capture_config__has_source(config, id) &&
+				 source_set__has(support->sources, id);
+
+		for (size_t i = 0; program_of(bpf, id, i); i++)
+			bpf_program__set_autoload(program_of(bpf, id, i), is_wanted);
 	}
 }
 
@@ -252,6 +270,7 @@ static int load(struct programs *programs, const struct capture_config *config, 
 		return report_refusal("open", -errno);
 	write_settings(config, &support, ring_bytes, &bpf->rodata->settings);
 	choose_programs(bpf, config, &support);
+	choose_sources(bpf, config, &support);
 	programs->traces_whole_node = config->target == TARGET_NODE;
 	programs->hooks = hooks__choose(support.preemptible_tracepoints);
 	choose_twins(bpf, programs->hooks.way == HOOKS_BY_PERF);
@@ -426,8 +445,6 @@ struct unseen_counts programs__count_unseen(const struct programs *programs)
 	};
 	struct twins twins = twins_of(bpf);
 	struct unseen_counts counts = {
-		.lost[LOSS_IRQS] =
-			skips_of(bpf->progs.on_irq_entry) + skips_of(bpf->progs.on_softirq_entry),
 		.omitted[OMITTED_OPEN_SPANS] = bpf->data->probe_omissions.without_room,
 		.omitted[OMITTED_RETURN_PROBES] = bpf->data->probe_omissions.without_return,
 	};
@@ -443,6 +460,10 @@ struct unseen_counts programs__count_unseen(const struct programs *programs)
 	}
 	for (const struct twin *twin = twins.of; twin < twins.of + TWIN_COUNT; twin++)
 		*of_unknown_tasks += skips_of(twin->raw) + skips_of(twin->by_perf);
+	for (uint32_t id = 0; id < source_count; id++)
+		for (size_t i = 0; program_of(bpf, id, i); i++)
+			if (sources[id]->programs[i].skips_are_loss)
+				counts.lost[sources[id]->loss] += skips_of(program_of(bpf, id, i));
 	return counts;
 }
 

@@ -1,7 +1,7 @@
 /* The BPF programs: which to load, with what settings, and the ways in to their state. */
 #pragma once
 
-#include "live/capture/capture.h"
+#include "live/capture/config.h"
 #include "live/capture/hooks.h"
 
 #define ATTACH_UPROBE_MULTI 48

@@ -9,6 +9,7 @@
 
 #include "base/io.h"
 #include "base/util.h"
+#include "live/sources/list.h"
 
 /* The probe's own data pointer, then the tracepoint's four. */
 #define SWITCH_WITH_STATE_PARAMS 5
@@ -115,6 +116,20 @@ static int64_t preempt_count_from_rq(const struct btf *btf)
 	return run_queue < 0 || count < 0 ? 0 : count - run_queue;
 }
 
+static uint32_t find_sources(const struct btf *btf)
+{
+	uint32_t set = 0;
+
+	for (uint32_t id = 0; id < source_count; id++) {
+		char name[128];
+
+		snprintf(name, sizeof(name), "btf_trace_%s", sources[id]->tracepoint);
+		if (find_type(btf, name, BTF_KIND_TYPEDEF))
+			set |= 1U << id;
+	}
+	return set;
+}
+
 int support__probe(struct kernel_support *support)
 {
 	struct btf *btf = btf__parse_raw(KERNEL_BTF_PATH);
@@ -126,7 +141,7 @@ int support__probe(struct kernel_support *support)
 		.task_iterator = find_type(btf, "bpf_iter__task", BTF_KIND_STRUCT),
 		.sched_tracepoints = find_type(btf, "btf_trace_sched_waking", BTF_KIND_TYPEDEF),
 		.syscall_tracepoints = find_type(btf, "btf_trace_sys_enter", BTF_KIND_TYPEDEF),
-		.cpu_frequency = find_type(btf, "btf_trace_cpu_frequency", BTF_KIND_TYPEDEF),
+		.sources = find_sources(btf),
 		.uprobes = access(UPROBE_PMU_PATH, F_OK) == 0,
 		.cookies = find_type(btf, "bpf_perf_link", BTF_KIND_STRUCT),
 		.uprobe_multi_links = find_type(btf, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),

@@ -12,7 +12,7 @@ struct kernel_support {
 	bool task_iterator;
 	bool sched_tracepoints;
 	bool syscall_tracepoints;
-	bool cpu_frequency;
+	uint32_t sources; /* the set whose tracepoints it has */
 	bool switch_has_state;
 	bool uprobes;
 	bool cookies;

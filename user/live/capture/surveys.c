@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <string.h>
 
-#include "base/io.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/held_maps.h"
@@ -195,21 +194,33 @@ int survey__clocks(int64_t clock_offset_ns, struct buffer *frames)
 	return error ? error : merger__frame(frames, &record, sizeof(record));
 }
 
-int survey__cpu_frequencies(uint32_t cpu_count, int64_t clock_offset_ns, struct buffer *frames)
+static int frame_counter(uint32_t id, uint32_t kind, uint32_t cpu_count, int64_t clock_offset_ns,
+			 struct buffer *frames)
 {
+	struct record_source record = { .head = { .type = RECORD_SOURCE,
+						  .flags = EDGE_COUNTER,
+						  .small = (uint16_t)SOURCE_CODE(id, kind) } };
 	int error = 0;
 
 	for (uint32_t cpu = 0; cpu < cpu_count && !error; cpu++) {
-		struct record record = { .type = RECORD_CPU_FREQUENCY, .small = (uint16_t)cpu };
-		char path[80], text[32];
-
-		snprintf(path, sizeof(path),
-			 "/sys/devices/system/cpu/cpu%u/cpufreq/scaling_cur_freq", cpu);
-		record.ts = kernel_clock__now(clock_offset_ns);
-		if (io__read_file(path, text, sizeof(text)) > 0)
-			record.tid = (uint32_t)strtoul(text, NULL, 10);
-		if (record.tid)
+		record.head.tid = cpu;
+		record.head.ts = kernel_clock__now(clock_offset_ns);
+		record.values[0] = sources[id]->kinds[kind].read_value(cpu);
+		if (record.values[0])
 			error = merger__frame(frames, &record, sizeof(record));
 	}
+	return error;
+}
+
+int survey__counters(const struct capture_config *config, uint32_t cpu_count,
+		     int64_t clock_offset_ns, struct buffer *frames)
+{
+	int error = 0;
+
+	for (uint32_t id = 0; id < source_count; id++)
+		for (uint32_t kind = 0; kind < MAX_SOURCE_KINDS && !error; kind++)
+			if (capture_config__has_source(config, id) &&
+			    sources[id]->kinds[kind].read_value)
+				error = frame_counter(id, kind, cpu_count, clock_offset_ns, frames);
 	return error;
 }

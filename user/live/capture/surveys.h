@@ -26,5 +26,6 @@ int survey__omissions(uint64_t ts, struct buffer *frames);
 /* It is the last survey of all, so the omissions come with it. */
 int survey__clocks(int64_t clock_offset_ns, struct buffer *frames);
 
-/* The tracepoint tells only of changes. */
-int survey__cpu_frequencies(uint32_t cpu_count, int64_t clock_offset_ns, struct buffer *frames);
+/* The values of the sources' counters whose programs tell only of changes. */
+int survey__counters(const struct capture_config *config, uint32_t cpu_count,
+		     int64_t clock_offset_ns, struct buffer *frames);

@@ -113,7 +113,7 @@ static void read_from_proc(struct address_spaces *spaces, uint32_t pid)
 		tally__stuck_read("what process %u maps", pid);
 }
 
-void address_spaces__add(struct address_spaces *spaces, const struct resolver_process *process)
+void address_spaces__add(struct address_spaces *spaces, const struct sampled_process *process)
 {
 	const struct address_space *parent;
 	struct address_space *space;

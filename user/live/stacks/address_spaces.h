@@ -4,7 +4,7 @@
 #include "base/idmap.h"
 #include "live/stacks/jit_map.h"
 #include "live/stacks/modules.h"
-#include "live/stacks/resolver.h"
+#include "live/stacks/stack_sink.h"
 
 struct mapped_code {
 	uint64_t start, end, file_offset;
@@ -12,7 +12,7 @@ struct mapped_code {
 };
 
 struct address_space {
-	struct resolver_process process;
+	struct sampled_process process;
 	struct buffer mappings; /* of struct mapped_code, by start */
 	struct jit_map jit;
 };
@@ -22,7 +22,7 @@ struct address_spaces {
 	struct modules modules;
 };
 
-void address_spaces__add(struct address_spaces *spaces, const struct resolver_process *process);
+void address_spaces__add(struct address_spaces *spaces, const struct sampled_process *process);
 void address_spaces__remove(struct address_spaces *spaces, uint32_t pid);
 
 /* Replaces whatever was there. Nothing is unmapped, since no sample can be in what is gone. */

@@ -16,7 +16,7 @@
 
 struct look {
 	struct jit_map map;
-	struct resolver_process process;
+	struct sampled_process process;
 };
 
 static int find_in_tmp(const char *root, uint32_t pid)
@@ -28,7 +28,7 @@ static int find_in_tmp(const char *root, uint32_t pid)
 }
 
 /* /tmp is anyone's, so the file must be a plain one, and root's or the process's own. */
-static int find_map(const struct resolver_process *process)
+static int find_map(const struct sampled_process *process)
 {
 	struct stat file, owner;
 	bool lives = stat(proc__path(process->pid, "").text, &owner) == 0;
@@ -94,7 +94,7 @@ static void discard_look(void *data)
 	jit_map__free(&((struct look *)data)->map);
 }
 
-static void look_again(struct jit_map *map, const struct resolver_process *process)
+static void look_again(struct jit_map *map, const struct sampled_process *process)
 {
 	static const struct errand_kind kind = { run_look, discard_look, FILE_PATIENCE_NS };
 	struct look look = { *map, *process };
@@ -106,7 +106,7 @@ static void look_again(struct jit_map *map, const struct resolver_process *proce
 	*map = look.map;
 }
 
-const char *jit_map__find(struct jit_map *map, const struct resolver_process *process,
+const char *jit_map__find(struct jit_map *map, const struct sampled_process *process,
 			  uint64_t address, uint64_t now_ns)
 {
 	const struct symbol *symbol = symbol_table__find(&map->symbols, address);

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "live/stacks/resolver.h"
+#include "live/stacks/stack_sink.h"
 #include "symbols/symbol_table.h"
 
 struct jit_map {
@@ -15,7 +15,7 @@ struct jit_map {
 };
 
 /* Reads what the file has gained when the address is unknown. `now_ns` paces that. */
-const char *jit_map__find(struct jit_map *map, const struct resolver_process *process,
+const char *jit_map__find(struct jit_map *map, const struct sampled_process *process,
 			  uint64_t address, uint64_t now_ns);
 
 /* Takes the whole lines from where the last reading stopped. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "live/stacks/address_spaces.h"
+#include "live/stacks/resolved_stack.h"
 
 struct namer {
 	bool use_unwind_tables;

@@ -204,7 +204,7 @@ static bool post(struct resolver *resolver, struct job *job, size_t backlog_limi
 	return fits;
 }
 
-void resolver__add_process(struct resolver *resolver, const struct resolver_process *process)
+void resolver__add_process(struct resolver *resolver, const struct sampled_process *process)
 {
 	post(resolver, new_job(JOB_ADD_PROCESS, process, sizeof(*process)), MAPPING_BACKLOG_BYTES);
 }

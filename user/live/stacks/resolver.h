@@ -4,38 +4,14 @@
  */
 #pragma once
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include "records.h"
-
-struct resolver_process {
-	uint32_t pid;
-	uint32_t own_pid;     /* in its innermost namespace */
-	uint32_t forked_from; /* or 0, to read its mappings from /proc */
-};
-
-struct sample_facts {
-	uint32_t pid, tid;
-	uint16_t cpu;
-	bool blocked;
-	uint64_t at_ns, weight_ns;
-};
-
-struct resolved_stack {
-	struct sample_facts facts;
-	uint32_t depth;
-	char texts[]; /* function, module and build id of each frame, innermost first, as clean
-			 strings */
-};
+#include "live/stacks/resolved_stack.h"
 
 struct resolver;
 
 int resolver__create(bool use_unwind_tables, bool withhold_paths, struct resolver **resolver);
 void resolver__destroy(struct resolver *resolver);
 
-void resolver__add_process(struct resolver *resolver, const struct resolver_process *process);
+void resolver__add_process(struct resolver *resolver, const struct sampled_process *process);
 void resolver__remove_process(struct resolver *resolver, uint32_t pid);
 void resolver__add_mapping(struct resolver *resolver, const struct record_mapping *mapping);
 

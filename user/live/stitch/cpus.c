@@ -1,5 +1,4 @@
-/* Who is on each CPU: switches, wake-ups and interrupts. */
-#include "base/text.h"
+/* Who is on each CPU: switches and wake-ups. */
 #include "base/util.h"
 #include "live/stitch/state.h"
 #include "live/syscalls/table.h"
@@ -117,7 +116,7 @@ void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_s
 {
 	uint8_t flags = record->head.flags;
 	struct cpu *state = &stitcher->cpus[cpu];
-	struct thread *prev = live_thread(stitcher, record->head.tid);
+	struct thread *prev = find_thread(stitcher, record->head.tid);
 	struct thread *next = traced_thread(stitcher, record->next_tid);
 	struct blocking blocking = { .state = STATE_PREEMPTED };
 	bool whole_node = stitcher->config.whole_node, dies;
@@ -153,7 +152,7 @@ void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_s
 void cpus__waking(struct stitcher *stitcher, uint32_t cpu, const struct record_waking *record)
 {
 	struct thread *woken = traced_thread(stitcher, record->woken_tid);
-	struct thread *waker = live_thread(stitcher, record->head.tid);
+	struct thread *waker = find_thread(stitcher, record->head.tid);
 	struct cpu *state = &stitcher->cpus[cpu];
 	struct event event = {
 		.kind = EVENT_WAKING,
@@ -202,55 +201,11 @@ void cpus__listed(struct stitcher *stitcher, struct thread *thread,
 	}
 }
 
-static void end_irq(struct stitcher *stitcher, uint32_t cpu, bool soft, bool handled)
-{
-	struct cpu *state = &stitcher->cpus[cpu];
-	bool *open = soft ? &state->in_softirq : &state->in_hardirq;
-	struct event event = {
-		.kind = EVENT_IRQ_END,
-		.cpu = (uint16_t)cpu,
-		.irq = { .number = soft ? state->softirq : state->hardirq,
-			 .soft = soft,
-			 .handled = handled && !soft },
-	};
-
-	if (*open)
-		emit(stitcher, &event);
-	*open = false;
-}
-
-void cpus__irq(struct stitcher *stitcher, uint32_t cpu, const struct record *record)
-{
-	struct cpu *state = &stitcher->cpus[cpu];
-	bool soft = record->flags & IRQ_SOFT;
-	struct event event = {
-		.kind = EVENT_IRQ_BEGIN,
-		.cpu = (uint16_t)cpu,
-		.irq = { .number = record->tid, .soft = soft },
-	};
-	char name[CLEAN_SIZE(IRQ_NAME_SIZE)];
-
-	end_irq(stitcher, cpu, soft, record->flags & IRQ_HANDLED);
-	if (record->type == RECORD_IRQ_END)
-		return;
-	if (soft) {
-		state->in_softirq = true;
-		state->softirq = record->tid;
-	} else {
-		state->in_hardirq = true;
-		state->hardirq = record->tid;
-		text__clean(name, ((const struct record_irq *)record)->name, IRQ_NAME_SIZE);
-		event.irq.name = names__intern(stitcher->config.names, name);
-	}
-	emit(stitcher, &event);
-}
-
 void cpus__lose_track(struct stitcher *stitcher, uint32_t cpu)
 {
 	struct cpu *state = &stitcher->cpus[cpu];
 
-	end_irq(stitcher, cpu, false, false);
-	end_irq(stitcher, cpu, true, false);
+	sources__lose_track(stitcher, cpu);
 	if (state->current)
 		spans__abandon(stitcher, state->current, UNFINISHED_LOST);
 	if (stitcher->config.sched)

@@ -39,7 +39,6 @@ void gaps__begin(struct stitcher *stitcher, uint32_t cpu)
 	emit_begin(stitcher, cpu);
 	state->in_gap = true;
 	state->gap_start = stitcher->now;
-	stitcher->wants_census = true;
 }
 
 void gaps__end(struct stitcher *stitcher, uint32_t cpu, const struct record_gap_end *record)
@@ -60,7 +59,6 @@ void gaps__end(struct stitcher *stitcher, uint32_t cpu, const struct record_gap_
 	state->in_gap = false;
 	stitcher->gaps[stitcher->gap_count++ % REMEMBERED_GAPS] =
 		(struct gap){ state->gap_start, stitcher->now };
-	stitcher->wants_census = true;
 }
 
 void gaps__report_unplaced(struct stitcher *stitcher)

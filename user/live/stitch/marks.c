@@ -161,14 +161,13 @@ static void abandon(struct stitcher *stitcher, struct open_mark *open, enum unfi
 	int depth = open->kind == SLICE_OPERATION ? 2 : 1;
 
 	if (cut_ns)
-		cut_ns = MAX(cut_ns, open->step_ts + 1);
+		cut_ns = MAX(cut_ns, open->step_ts);
 	for (int i = 0; i < depth; i++) {
 		struct event event = end_of(open, 0);
 
 		event.slice.args = &reason;
 		event.slice.arg_count = 1;
-		if (cut_ns && cut_ns + i <= stitcher->now)
-			event.slice.cut_ns = cut_ns + i;
+		event.slice.cut_ns = cut_ns;
 		emit(stitcher, &event);
 	}
 	forget(stitcher, open);
@@ -351,7 +350,7 @@ static void mark_span(struct stitcher *stitcher, struct mark *mark, bool begins)
 
 void marks__record(struct stitcher *stitcher, uint32_t cpu, const struct record_mark *record)
 {
-	struct mark mark = { .record = record, .thread = live_thread(stitcher, record->head.tid) };
+	struct mark mark = { .record = record, .thread = find_thread(stitcher, record->head.tid) };
 
 	if (!text__clean(mark.text, record->name, sizeof(record->name) - 1))
 		snprintf(mark.text, sizeof(mark.text), "(unnamed)");

@@ -6,7 +6,7 @@
 
 void slices__begin(struct stitcher *stitcher, struct event *event, uint64_t late_ts, uint64_t floor)
 {
-	event->ts = MAX(late_ts, MAX(floor, stitcher->watermark) + 1);
+	event->ts = MAX(MAX(late_ts, floor), stitcher->watermark + 1);
 	stitcher->totals.omitted[OMITTED_RETIMED] += late_ts && late_ts < stitcher->watermark;
 	if (late_ts && event->ts < stitcher->record_ts) {
 		stitcher->now = MAX(stitcher->now, event->ts);
@@ -39,7 +39,7 @@ void slices__abandon(struct stitcher *stitcher, struct thread *thread, struct ev
 	uint64_t cut_ns = 0;
 
 	if (why == UNFINISHED_LOST && !event.slice.lane)
-		cut_ns = MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor + 1);
+		cut_ns = MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor);
 	event.kind = EVENT_SLICE_END;
 	event.slice.args = &reason;
 	event.slice.arg_count = 1;

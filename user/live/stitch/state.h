@@ -5,6 +5,7 @@
 
 #include "base/buffer.h"
 #include "base/idmap.h"
+#include "base/util.h"
 #include "live/stitch/command_line.h"
 #include "live/stitch/mark_names.h"
 #include "live/stitch/stitcher.h"
@@ -52,6 +53,7 @@ struct thread {
 	bool listed_dead;
 	bool exec_ends_spans;
 	bool block_was_seen_to_begin;
+	bool has_source_tracks;
 	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
 	uint32_t census;
 	uint64_t last_seen;
@@ -75,9 +77,6 @@ struct cpu {
 	uint64_t switched_ts;
 	bool current_known;
 	bool in_gap;
-	bool in_hardirq;
-	bool in_softirq;
-	uint32_t hardirq, softirq;
 	uint64_t gap_start;
 	uint64_t lost[LOSS_KINDS];
 };
@@ -94,16 +93,9 @@ struct gap {
 	uint64_t start, end;
 };
 
-/* How far the resolver has come. It gives stacks back in the order in which it got them. */
-struct stack_progress {
-	uint64_t submitted, collected;
-	uint64_t goal, goal_ts; /* how many had been submitted by that time */
-	uint64_t collected_until;
-};
-
 struct stitcher {
 	struct stitcher_config config;
-	struct stitcher_totals totals;
+	struct capture_totals totals;
 	int error;
 	uint64_t record_ts; /* of the record in hand, on the trace's clock */
 	uint64_t now;	    /* of the last event */
@@ -112,7 +104,6 @@ struct stitcher {
 	uint64_t open_calls_checked;
 	uint32_t census;
 	uint64_t census_ts;
-	bool wants_census;
 	uint64_t unplaced_loss[LOSS_KINDS];
 	uint64_t reported_omissions[OMISSION_KINDS]; /* the part of the totals that is emitted */
 	struct idmap threads;			     /* by kernel tid */
@@ -123,7 +114,8 @@ struct stitcher {
 	struct cpu *cpus;
 	struct gap gaps[REMEMBERED_GAPS];
 	uint64_t gap_count;
-	struct stack_progress stacks;
+	struct idmap source_kinds;  /* by their codes */
+	struct idmap source_slices; /* the innermost that is open on each track */
 	const struct name *call_names[ABI_COUNT][SYSCALL_NR_LIMIT];
 	const struct name *errno_names[CACHED_ERRNOS];
 };
@@ -142,16 +134,16 @@ static inline void emit_as_stamped(struct stitcher *stitcher, const struct event
 		stitcher->error = sink__put(&stitcher->config.sink, event);
 }
 
-/* Perfetto keeps the order of events only by their times, so no two may share one. */
+/* A record that came out of order is given the earliest time that keeps the order. */
 static inline void emit(struct stitcher *stitcher, struct event *event)
 {
-	stitcher->now =
-		stitcher->record_ts > stitcher->now ? stitcher->record_ts : stitcher->now + 1;
-	event->ts = stitcher->now;
+	uint64_t earliest = MAX(stitcher->now, stitcher->watermark + 1);
+
+	event->ts = stitcher->now = MAX(stitcher->record_ts, earliest);
 	emit_as_stamped(stitcher, event);
 }
 
-static inline struct thread *live_thread(struct stitcher *stitcher, uint32_t kernel_tid)
+static inline struct thread *find_thread(struct stitcher *stitcher, uint32_t kernel_tid)
 {
 	struct thread *thread = idmap__get(&stitcher->threads, kernel_tid);
 
@@ -163,7 +155,7 @@ static inline struct thread *live_thread(struct stitcher *stitcher, uint32_t ker
 
 static inline struct thread *traced_thread(struct stitcher *stitcher, uint32_t kernel_tid)
 {
-	struct thread *thread = live_thread(stitcher, kernel_tid);
+	struct thread *thread = find_thread(stitcher, kernel_tid);
 
 	return thread && thread->info.traced ? thread : NULL;
 }
@@ -188,7 +180,6 @@ void table__clear(struct stitcher *stitcher);
 /* cpus.c */
 void cpus__switch(struct stitcher *stitcher, uint32_t cpu, const struct record_switch *record);
 void cpus__waking(struct stitcher *stitcher, uint32_t cpu, const struct record_waking *record);
-void cpus__irq(struct stitcher *stitcher, uint32_t cpu, const struct record *record);
 void cpus__listed(struct stitcher *stitcher, struct thread *thread,
 		  const struct record_task *record);
 void cpus__place(struct stitcher *stitcher, uint32_t cpu, struct thread *thread);
@@ -214,7 +205,7 @@ enum unfinished {
 };
 
 /* slices.c */
-/* Emits a begin at `late_ts` if that is not 0, but after `floor` and the watermark. */
+/* Emits a begin at `late_ts` if that is not 0, but not before `floor`, and after the watermark. */
 void slices__begin(struct stitcher *stitcher, struct event *event, uint64_t late_ts,
 		   uint64_t floor);
 struct arg slices__reason(enum unfinished why);
@@ -251,8 +242,8 @@ void samples__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		     size_t size);
 void samples__mapping(struct stitcher *stitcher, const struct record_mapping *record);
 void samples__end_block(struct stitcher *stitcher, struct thread *thread);
-/* Emits those that are resolved, or with `finish` all, including blocks that go on. */
-void samples__emit(struct stitcher *stitcher, bool finish);
+/* Hands on the stacks of the blocks that go on at the end. */
+void samples__finish(struct stitcher *stitcher);
 
 /* calls.c */
 void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record_enter *record,
@@ -267,6 +258,12 @@ void calls__held(struct stitcher *stitcher, uint32_t cpu, const struct record_ca
 void calls__discover(struct stitcher *stitcher, struct thread *thread, uint8_t flags, int32_t nr,
 		     const struct call_args *args, const char *path, size_t path_size);
 void calls__abandon(struct stitcher *stitcher, struct thread *thread, enum unfinished why);
+
+/* sources.c */
+void sources__record(struct stitcher *stitcher, const struct record *record, size_t size);
+void sources__lose_track(struct stitcher *stitcher, uint32_t cpu);
+void sources__end_thread(struct stitcher *stitcher, const struct thread *thread);
+void sources__clear(struct stitcher *stitcher);
 
 /* gaps.c */
 void gaps__begin(struct stitcher *stitcher, uint32_t cpu);

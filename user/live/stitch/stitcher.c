@@ -1,7 +1,6 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "live/stitch/state.h"
-#include "model/tally.h"
 
 struct stitcher *stitcher__create(const struct stitcher_config *config)
 {
@@ -27,6 +26,7 @@ void stitcher__destroy(struct stitcher *stitcher)
 		return;
 	table__clear(stitcher);
 	marks__clear(stitcher);
+	sources__clear(stitcher);
 	free(stitcher->cpus);
 	free(stitcher);
 }
@@ -39,16 +39,6 @@ static void on_clocks(struct stitcher *stitcher, const struct record_clocks *rec
 	};
 
 	emit(stitcher, &event);
-}
-
-static void on_frequency(struct stitcher *stitcher, const struct record *record)
-{
-	struct event event = { .kind = EVENT_CPU_FREQUENCY,
-			       .cpu = record->small,
-			       .khz = record->tid };
-
-	if (event.cpu < stitcher->config.cpu_count)
-		emit(stitcher, &event);
 }
 
 /* An interrupt can put two records out of order by microseconds, which changes no answer. */
@@ -138,12 +128,8 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	case RECORD_CENSUS_END:
 		tasks__end_census(stitcher);
 		break;
-	case RECORD_IRQ_BEGIN:
-	case RECORD_IRQ_END:
-		cpus__irq(stitcher, cpu, record);
-		break;
-	case RECORD_CPU_FREQUENCY:
-		on_frequency(stitcher, record);
+	case RECORD_SOURCE:
+		sources__record(stitcher, record, size);
 		break;
 	case RECORD_GAP_BEGIN:
 		gaps__begin(stitcher, cpu);
@@ -171,8 +157,7 @@ int stitcher__advance(struct stitcher *stitcher, uint64_t ts)
 	stitcher->merged_until = MAX(stitcher->merged_until, trace_time(stitcher, ts));
 	gaps__report_omissions(stitcher);
 	stitcher->now = MAX(stitcher->now, stitcher->merged_until);
-	samples__emit(stitcher, false);
-	event.stacks_until = stitcher->stacks.collected_until;
+	event.stacks_until = stitcher->now;
 	event.ts = stitcher->now;
 	/* A call that the kernel still holds may begin this far back. */
 	if (held_for)
@@ -216,38 +201,14 @@ int stitcher__finish(struct stitcher *stitcher, uint64_t ts)
 
 	stitcher->record_ts = trace_time(stitcher, ts);
 	stitcher->totals.processes_left = count_running_processes(stitcher);
-	samples__emit(stitcher, true);
-	/* Naming the last stacks comes after the last survey. */
-	for (int kind = 0; kind < OMISSION_KINDS; kind++)
-		stitcher__add_omission(stitcher, kind, tally__take(kind));
+	samples__finish(stitcher);
 	gaps__report_unplaced(stitcher);
 	gaps__report_omissions(stitcher);
 	emit(stitcher, &event);
 	return stitcher->error;
 }
 
-bool stitcher__take_census_wish(struct stitcher *stitcher)
-{
-	bool wanted = stitcher->wants_census;
-
-	stitcher->wants_census = false;
-	return wanted;
-}
-
-void stitcher__list_processes(const struct stitcher *stitcher, struct buffer *processes)
-{
-	uint64_t start_ns = trace_time(stitcher, stitcher->config.start_ts);
-	const struct process *process;
-
-	idmap__for_each (&stitcher->processes, process)
-		if (process->traced && !process->info.is_kernel)
-			buffer__append(processes,
-				       &(struct watched_process){
-					       process->pid, process->info.start_ns < start_ns },
-				       sizeof(struct watched_process));
-}
-
-const struct stitcher_totals *stitcher__totals(const struct stitcher *stitcher)
+const struct capture_totals *stitcher__totals(const struct stitcher *stitcher)
 {
 	return &stitcher->totals;
 }

@@ -1,16 +1,15 @@
 /*
  * Turns the kernel's records, merged into time order, into events: it gives tasks their
  * identities, pairs the ends of calls, and keeps every CPU's story whole across gaps.
- * Every event that it emits, other than a late begin, has a later time than the one before.
  */
 #pragma once
 
 #include <stddef.h>
 
-#include "base/buffer.h"
-#include "live/metrics/processes.h"
-#include "live/stacks/resolver.h"
+#include "live/sources/source.h"
+#include "live/stacks/stack_sink.h"
 #include "live/syscalls/selection.h"
+#include "live/totals.h"
 #include "model/event.h"
 #include "model/probe.h"
 #include "records.h"
@@ -30,29 +29,18 @@ struct stitcher_config {
 	uint32_t cpu_count;
 	bool sched;
 	bool whole_node;
-	bool census_on_arrival; /* tasks join the target by other means than birth */
 	const struct syscall_selection *syscalls;
 	uint64_t open_call_ns; /* with a minimum duration, when a call is reported as open; or 0 */
 	int64_t clock_offset_ns;
 	uint64_t start_ts; /* on the kernel's clock, like every time passed in here */
 	const struct probe_info *probes;
 	uint32_t probe_count;
-	struct resolver *resolver; /* or NULL, without stacks */
+	const struct source *const *sources;
+	uint32_t source_count;
+	struct stack_sink *stacks; /* or NULL, without stacks */
 	uint64_t sample_period_ns, long_block_ns;
 	struct names *names;
 	struct sink sink;
-};
-
-struct stitcher_totals {
-	uint64_t events;
-	uint64_t switches;
-	uint64_t syscalls;
-	uint64_t spans, marks, samples;
-	uint64_t threads;
-	uint64_t processes;
-	uint64_t processes_left;   /* traced, and still running at the end */
-	uint64_t lost[LOSS_KINDS]; /* in gaps */
-	uint64_t omitted[OMISSION_KINDS];
 };
 
 struct stitcher *stitcher__create(const struct stitcher_config *config);
@@ -71,11 +59,5 @@ int stitcher__add_loss(struct stitcher *stitcher, enum loss_kind kind, uint64_t 
 /* What was left out before it came to the stitcher. */
 void stitcher__add_omission(struct stitcher *stitcher, enum omission_kind kind, uint64_t count);
 
-/* Whether a census would tell it something. Asking clears the wish. */
-bool stitcher__take_census_wish(struct stitcher *stitcher);
-
-/* Appends a struct watched_process for each that is traced. */
-void stitcher__list_processes(const struct stitcher *stitcher, struct buffer *processes);
-
-const struct stitcher_totals *stitcher__totals(const struct stitcher *stitcher);
+const struct capture_totals *stitcher__totals(const struct stitcher *stitcher);
 size_t stitcher__live_threads(const struct stitcher *stitcher);

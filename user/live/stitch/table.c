@@ -118,6 +118,7 @@ static void remove_thread(struct stitcher *stitcher, struct thread *thread)
 
 	if (!thread->next && !thread->previous)
 		spans__abandon_goroutines(stitcher, thread, UNFINISHED_EXIT);
+	sources__end_thread(stitcher, thread);
 	emit(stitcher, &event);
 	if (thread->next)
 		thread->next->previous = thread->previous;
@@ -144,8 +145,8 @@ void table__end_thread(struct stitcher *stitcher, struct thread *thread)
 		remove_thread(stitcher, leader);
 	if (process->threads)
 		return;
-	if (stitcher->config.resolver && process->traced)
-		resolver__remove_process(stitcher->config.resolver, process->pid);
+	if (stitcher->config.stacks && process->traced)
+		stitcher->config.stacks->remove_process(stitcher->config.stacks, process->pid);
 	free_process(idmap__remove(&stitcher->processes, process->pid));
 }
 

@@ -93,10 +93,10 @@ static void follow_address_space(struct stitcher *stitcher, const struct process
 	const struct thread *creator = idmap__get(&stitcher->threads, record->creator_tid);
 	const struct nested_ids *nested = &process->info.nested;
 
-	if (stitcher->config.resolver && !process->info.is_kernel)
-		resolver__add_process(
-			stitcher->config.resolver,
-			&(struct resolver_process){
+	if (stitcher->config.stacks && !process->info.is_kernel)
+		stitcher->config.stacks->add_process(
+			stitcher->config.stacks,
+			&(struct sampled_process){
 				.pid = process->pid,
 				.own_pid = nested->count ? (uint32_t)nested->ids[nested->count - 1]
 							 : process->pid,
@@ -214,9 +214,6 @@ void tasks__describe(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		thread->announced_ts = thread->slice_floor = thread->span_floor = stitcher->now;
 	if (origin == TASK_LISTED || origin == TASK_RELISTED)
 		apply_census(stitcher, thread, record);
-	else if (stitcher->config.census_on_arrival && thread_changed &&
-		 (origin == TASK_FOUND || !thread->process->command))
-		stitcher->wants_census = true;
 }
 
 void tasks__exec(struct stitcher *stitcher, uint32_t cpu, const struct record_exec *record,
@@ -258,7 +255,7 @@ void tasks__rename(struct stitcher *stitcher, const struct record_rename *record
 
 void tasks__exit(struct stitcher *stitcher, uint32_t cpu, const struct record_exit *record)
 {
-	struct thread *thread = live_thread(stitcher, record->head.tid);
+	struct thread *thread = find_thread(stitcher, record->head.tid);
 
 	if (!thread)
 		return;

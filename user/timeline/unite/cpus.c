@@ -15,8 +15,6 @@ struct shared_cpu {
 	 */
 	bool has_arrival;
 	struct event arrival;
-	uint32_t irq_owner, frequency_owner;
-	struct event irq_ends[2]; /* for those that are open; otherwise zeroed */
 };
 
 static struct shared_cpu *find_cpu(struct uniter *uniter, uint16_t number)
@@ -32,8 +30,8 @@ static struct shared_cpu *find_cpu(struct uniter *uniter, uint16_t number)
 
 static void emit_switch(struct uniter *uniter, struct shared_cpu *cpu, struct event event)
 {
-	struct shared_thread *prev = idmap__get(&uniter->threads, cpu->current);
-	struct shared_thread *next = idmap__get(&uniter->threads, event.switched.next_tid);
+	struct shared_thread *prev = uniter__thread(uniter, cpu->current);
+	struct shared_thread *next = uniter__thread(uniter, event.switched.next_tid);
 
 	if (event.tid != cpu->current)
 		event.switched.prev =
@@ -91,7 +89,7 @@ void shared_cpus__switch(struct uniter *uniter, const struct event *event)
 		emit_switch(uniter, cpu, cpu->arrival);
 	if (next ? next == cpu->current : !is_news(uniter, cpu, event))
 		return;
-	current = idmap__get(&uniter->threads, cpu->current);
+	current = uniter__thread(uniter, cpu->current);
 	if (event->tid != cpu->current && current &&
 	    shared_tasks__traced_by_another(uniter, current)) {
 		cpu->has_arrival = true;
@@ -110,28 +108,16 @@ static uint64_t gap_key(const struct uniter *uniter, uint16_t cpu)
 	return (uint64_t)uniter->recording * MAX_CPUS + cpu;
 }
 
-void shared_cpus__other(struct uniter *uniter, const struct event *event)
+void shared_cpus__gap(struct uniter *uniter, const struct event *event)
 {
 	struct shared_cpu *cpu = find_cpu(uniter, event->cpu);
-	bool is_irq = event->kind == EVENT_IRQ_BEGIN || event->kind == EVENT_IRQ_END;
 
-	if (!cpu ||
-	    (event->kind == EVENT_CPU_FREQUENCY && !uniter__owns(uniter, &cpu->frequency_owner)))
+	if (!cpu)
 		return;
-	if (is_irq) {
-		struct event *end = &cpu->irq_ends[event->irq.soft];
-
-		if (!uniter__owns(uniter, &cpu->irq_owner) ||
-		    (event->kind == EVENT_IRQ_END && end->kind != EVENT_IRQ_END))
-			return;
-		*end = *event;
-		end->kind = event->kind == EVENT_IRQ_BEGIN ? EVENT_IRQ_END : 0;
-	} else if (event->kind == EVENT_GAP_END) {
+	if (event->kind == EVENT_GAP_END)
 		idmap__remove(&uniter->gaps, gap_key(uniter, event->cpu));
-	} else if (event->kind == EVENT_GAP_BEGIN &&
-		   idmap__put(&uniter->gaps, gap_key(uniter, event->cpu), cpu)) {
+	else if (idmap__put(&uniter->gaps, gap_key(uniter, event->cpu), cpu))
 		uniter->error = log__out_of_memory();
-	}
 	uniter__emit(uniter, *event);
 }
 
@@ -140,20 +126,9 @@ void shared_cpus__leave(struct uniter *uniter)
 	static const uint64_t nothing[LOSS_KINDS];
 	struct shared_cpu *cpu;
 
-	idmap__for_each (&uniter->cpus, cpu) {
+	idmap__for_each (&uniter->cpus, cpu)
 		if (idmap__remove(&uniter->gaps, gap_key(uniter, cpu->number)))
 			uniter__emit(uniter, (struct event){ .kind = EVENT_GAP_END,
 							     .cpu = cpu->number,
 							     .lost = nothing });
-		if (cpu->frequency_owner == uniter->recording + 1)
-			cpu->frequency_owner = NO_OWNER;
-		if (cpu->irq_owner != uniter->recording + 1)
-			continue;
-		for (int soft = 0; soft < 2; soft++) {
-			if (cpu->irq_ends[soft].kind == EVENT_IRQ_END)
-				uniter__emit(uniter, cpu->irq_ends[soft]);
-			cpu->irq_ends[soft].kind = 0;
-		}
-		cpu->irq_owner = NO_OWNER;
-	}
 }

@@ -29,24 +29,24 @@ struct deferred_mark {
 };
 
 struct shared_lane {
-	struct slice_stack slices;
+	struct shared_stack slices;
 	struct event end; /* for what has to be ended without its own */
 	uint64_t key, name_key;
 	uint32_t flow; /* each recording has its own number for an operation */
 };
 
-static struct shared_slice *open_at(const struct slice_stack *stack, size_t index)
+static struct shared_slice *open_at(const struct shared_stack *stack, size_t index)
 {
 	return BUFFER_ITEMS(&stack->open, struct shared_slice *)[index];
 }
 
-static size_t depth_of(const struct slice_stack *stack)
+static size_t depth_of(const struct shared_stack *stack)
 {
 	return BUFFER_COUNT(&stack->open, struct shared_slice *);
 }
 
 /* This recording's innermost, or with `any` anyone's. */
-static struct hold *last_hold(const struct uniter *uniter, const struct slice_stack *stack,
+static struct hold *last_hold(const struct uniter *uniter, const struct shared_stack *stack,
 			      bool any)
 {
 	for (size_t i = BUFFER_COUNT(&stack->held, struct hold); i--;)
@@ -56,27 +56,27 @@ static struct hold *last_hold(const struct uniter *uniter, const struct slice_st
 	return NULL;
 }
 
-static const struct shared_slice *innermost(const struct slice_stack *stack)
+static const struct shared_slice *innermost(const struct shared_stack *stack)
 {
 	return depth_of(stack) ? open_at(stack, depth_of(stack) - 1) : NULL;
 }
 
 /* A slice that was cut at a gap still cannot end before what another recording saw inside it. */
-static void emit_change(struct uniter *uniter, struct slice_stack *stack, struct event event)
+static void emit_change(struct uniter *uniter, struct shared_stack *stack, struct event event)
 {
 	bool is_cut = event.kind == EVENT_SLICE_END && event.slice.cut_ns;
 
 	if (is_cut) {
-		event.slice.cut_ns = MAX(event.slice.cut_ns, stack->last_change + 1);
+		event.slice.cut_ns = MAX(event.slice.cut_ns, stack->last_change);
 		is_cut = event.slice.cut_ns < uniter->now;
 		event.slice.cut_ns = is_cut ? event.slice.cut_ns : 0;
 	}
 	uniter__emit(uniter, event);
-	stack->last_change = is_cut ? event.slice.cut_ns : uniter->last_ts;
+	stack->last_change = is_cut ? event.slice.cut_ns : uniter->now;
 }
 
 /* A thread is in one syscall at a time, but in a function any number of times. */
-static struct shared_slice *find_twin(const struct uniter *uniter, const struct slice_stack *stack,
+static struct shared_slice *find_twin(const struct uniter *uniter, const struct shared_stack *stack,
 				      const struct event *begin)
 {
 	const struct hold *own = last_hold(uniter, stack, false);
@@ -96,13 +96,14 @@ static struct shared_slice *find_twin(const struct uniter *uniter, const struct 
 }
 
 /* Another recording has yet to end the operation's first step, and will then begin its second. */
-static bool is_ahead(const struct slice_stack *stack, const struct event *begin)
+static bool is_ahead(const struct shared_stack *stack, const struct event *begin)
 {
 	return begin->slice.kind == SLICE_OPERATION_OUTPUT && innermost(stack) &&
 	       innermost(stack)->kind == SLICE_OPERATION_INPUT;
 }
 
-static void begin_slice(struct uniter *uniter, struct slice_stack *stack, const struct event *event)
+static void begin_slice(struct uniter *uniter, struct shared_stack *stack,
+			const struct event *event)
 {
 	struct hold hold = { uniter->recording, find_twin(uniter, stack, event) };
 
@@ -140,7 +141,7 @@ static struct event unfinished(struct event end, struct arg *reason, const char 
  * A recording that lost track of it leaves the ending to one that did not. So does one that only
  * overhears the thread, since it may have missed a begin and paired the end with another rank's.
  */
-static void end_slice(struct uniter *uniter, struct slice_stack *stack, struct hold *hold,
+static void end_slice(struct uniter *uniter, struct shared_stack *stack, struct hold *hold,
 		      const struct event *end)
 {
 	struct shared_slice *slice = hold->slice;
@@ -163,7 +164,7 @@ static void end_slice(struct uniter *uniter, struct slice_stack *stack, struct h
 		free(slice);
 }
 
-static void put_on_stack(struct uniter *uniter, struct slice_stack *stack,
+static void put_on_stack(struct uniter *uniter, struct shared_stack *stack,
 			 const struct event *event)
 {
 	struct hold *hold;
@@ -174,7 +175,7 @@ static void put_on_stack(struct uniter *uniter, struct slice_stack *stack,
 		end_slice(uniter, stack, hold, event);
 }
 
-static void put_deferred(struct uniter *uniter, struct slice_stack *stack)
+static void put_deferred(struct uniter *uniter, struct shared_stack *stack)
 {
 	const struct deferred_mark *marks = BUFFER_ITEMS(&stack->deferred, struct deferred_mark);
 	const uint32_t recording = uniter->recording;
@@ -188,14 +189,14 @@ static void put_deferred(struct uniter *uniter, struct slice_stack *stack)
 	stack->deferred.size = 0;
 }
 
-static bool is_carrying_mark(const struct slice_stack *stack)
+static bool is_carrying_mark(const struct shared_stack *stack)
 {
 	const struct shared_slice *call = innermost(stack);
 
 	return call && call->kind == SLICE_SYSCALL && strcmp(call->name->text, "sys_prctl") == 0;
 }
 
-static bool is_of_marked_span(const struct uniter *uniter, const struct slice_stack *stack,
+static bool is_of_marked_span(const struct uniter *uniter, const struct shared_stack *stack,
 			      const struct event *event)
 {
 	const struct hold *own = last_hold(uniter, stack, false);
@@ -205,7 +206,7 @@ static bool is_of_marked_span(const struct uniter *uniter, const struct slice_st
 	return own && own->slice->kind == SLICE_MARK;
 }
 
-static bool has_deferred(const struct uniter *uniter, const struct slice_stack *stack)
+static bool has_deferred(const struct uniter *uniter, const struct shared_stack *stack)
 {
 	const struct deferred_mark *marks = BUFFER_ITEMS(&stack->deferred, struct deferred_mark);
 
@@ -219,7 +220,7 @@ static bool has_deferred(const struct uniter *uniter, const struct slice_stack *
  * A recording that has the call that carries a mark puts the span's begin or end after that call.
  * Any other puts it inside, where it could not nest, so it waits here for the call's end.
  */
-static void put_on_thread(struct uniter *uniter, struct slice_stack *stack,
+static void put_on_thread(struct uniter *uniter, struct shared_stack *stack,
 			  const struct event *event)
 {
 	struct deferred_mark mark = { uniter->recording, NULL };
@@ -239,7 +240,7 @@ static void put_on_thread(struct uniter *uniter, struct slice_stack *stack,
 	}
 }
 
-static void release(struct uniter *uniter, struct slice_stack *stack, struct event place, bool all)
+static void release(struct uniter *uniter, struct shared_stack *stack, struct event place, bool all)
 {
 	struct arg reason;
 	struct event end = unfinished(place, &reason, "the recording ended");
@@ -252,7 +253,7 @@ static void release(struct uniter *uniter, struct slice_stack *stack, struct eve
 
 void shared_slices__release(struct uniter *uniter, struct shared_thread *thread, bool all)
 {
-	release(uniter, &thread->slices, (struct event){ .tid = thread->tid }, all);
+	release(uniter, &thread->slices, (struct event){ .tid = thread->live->tid }, all);
 }
 
 /* It keeps its own number if that is free. NULL if none is. */
@@ -318,10 +319,10 @@ static void put_on_lane(struct uniter *uniter, struct event event, uint32_t pid)
 
 void shared_slices__put(struct uniter *uniter, const struct event *event)
 {
-	struct shared_thread *thread = idmap__get(&uniter->threads, event->tid);
+	struct shared_thread *thread = uniter__thread(uniter, event->tid);
 
 	if (event->slice.lane)
-		put_on_lane(uniter, *event, thread ? thread->info.pid : 0);
+		put_on_lane(uniter, *event, thread ? thread->live->info.pid : 0);
 	else if (thread)
 		put_on_thread(uniter, &thread->slices, event);
 	else
@@ -343,7 +344,7 @@ void shared_slices__leave_lanes(struct uniter *uniter)
 	}
 }
 
-void shared_slices__free(struct slice_stack *stack)
+void shared_slices__free(struct shared_stack *stack)
 {
 	const struct hold *holds = BUFFER_ITEMS(&stack->held, struct hold);
 

@@ -3,50 +3,41 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "base/util.h"
+#include "base/vector.h"
 #include "timeline/unite/state.h"
 
-struct shared_process {
-	uint64_t start_ns;
-	bool has_command_line;
-	uint32_t threads;
-};
-
-static void free_thread(void *pointer)
+static void free_thread(struct shared_thread *thread)
 {
-	struct shared_thread *thread = pointer;
-
 	shared_slices__free(&thread->slices);
 	buffer__free(&thread->holders);
 	buffer__free(&thread->waking.tellers);
 	buffer__free(&thread->point.tellers);
-	free(thread);
+	*thread = (struct shared_thread){ 0 };
 }
 
 static void end_thread(struct uniter *uniter, struct shared_thread *thread)
 {
-	struct shared_process *process =
-		thread->is_described ? idmap__get(&uniter->processes, thread->info.pid) : NULL;
+	uint32_t tid = thread->live->tid;
 
 	shared_slices__release(uniter, thread, true);
+	shared_sources__end_thread(uniter, thread->live);
 	shared_cpus__evict(uniter, thread);
-	uniter__emit(uniter, (struct event){ .kind = EVENT_THREAD_END, .tid = thread->tid });
-	if (process && process->threads-- <= 1)
-		free(idmap__remove(&uniter->processes, thread->info.pid));
-	free_thread(idmap__remove(&uniter->threads, thread->tid));
+	free_thread(thread);
+	uniter__emit(uniter, (struct event){ .kind = EVENT_THREAD_END, .tid = tid });
 }
 
 static struct shared_thread *add_thread(struct uniter *uniter, uint32_t tid)
 {
-	struct shared_thread *thread = idmap__put_new(&uniter->threads, tid, sizeof(*thread));
+	struct live_thread *live = state__need_thread(uniter->state, uniter->host, tid);
+	struct shared_thread *thread = slot_of(live, uniter->slot.thread);
 
 	if (!thread) {
 		uniter->error = log__out_of_memory();
 		return NULL;
 	}
-	thread->tid = tid;
+	thread->live = live;
 	thread->first_seen = uniter->now;
-	shared_samples__forget(uniter, tid);
+	late_notes__forget(&uniter->samplers, tid);
 	return thread;
 }
 
@@ -85,7 +76,7 @@ bool shared_tasks__traced_by_another(const struct uniter *uniter,
 
 bool shared_tasks__is_overheard(const struct uniter *uniter, uint32_t tid)
 {
-	const struct shared_thread *thread = idmap__get(&uniter->threads, tid);
+	const struct shared_thread *thread = uniter__thread(uniter, tid);
 	const struct holder *holder = thread ? find_holder(uniter, thread) : NULL;
 
 	return thread && !(holder && holder->traces) &&
@@ -94,7 +85,7 @@ bool shared_tasks__is_overheard(const struct uniter *uniter, uint32_t tid)
 
 void shared_tasks__fork(struct uniter *uniter, const struct event *event)
 {
-	struct shared_thread *thread = idmap__get(&uniter->threads, event->tid);
+	struct shared_thread *thread = uniter__thread(uniter, event->tid);
 
 	if (thread && !thread->has_ended && !find_holder(uniter, thread) &&
 	    uniter->now - thread->first_seen < ECHO_NS)
@@ -117,74 +108,64 @@ static bool is_another(uint64_t start_ns, uint64_t known_start_ns)
 static void for_each_thread(struct uniter *uniter, uint32_t pid,
 			    void (*visit)(struct uniter *uniter, struct shared_thread *thread))
 {
-	CLEANUP(buffer__free) struct buffer tids = { 0 };
-	struct shared_thread *thread;
+	AUTO_VECTOR struct u32_vector tids = { 0 };
+	const struct live_thread *live;
 
 	for (int leaders = 0; leaders < 2; leaders++)
-		idmap__for_each (&uniter->threads, thread)
-			if ((!pid || thread->info.pid == pid) &&
-			    (thread->info.pid == thread->tid) == leaders &&
-			    buffer__append(&tids, &thread->tid, sizeof(thread->tid)))
+		TAILQ_FOREACH (live, &uniter->state->hosts[uniter->host].threads, link)
+			if ((!pid || live->info.pid == pid) &&
+			    (live->info.pid == live->tid) == leaders &&
+			    vector__append(&tids, live->tid))
 				uniter->error = log__out_of_memory();
-	for (size_t i = 0; i < BUFFER_COUNT(&tids, uint32_t); i++)
-		visit(uniter, idmap__get(&uniter->threads, BUFFER_ITEMS(&tids, uint32_t)[i]));
+	vector__for_each (&tids, tid)
+		if (uniter__thread(uniter, *tid))
+			visit(uniter, uniter__thread(uniter, *tid));
 }
 
 void shared_tasks__process(struct uniter *uniter, const struct event *event)
 {
-	struct shared_process *process = idmap__get(&uniter->processes, event->tid);
+	const struct live_process *known = state__process(uniter->state, uniter->host, event->tid);
 	const struct process_info *info = event->process;
 
-	if (process && event->tid && is_another(info->start_ns, process->start_ns)) {
+	if (known && event->tid && is_another(info->start_ns, known->info.start_ns)) {
 		for_each_thread(uniter, event->tid, end_thread);
-		free(idmap__remove(&uniter->processes, event->tid));
-		process = NULL;
+		known = NULL;
 	}
 	/* A recording that knows it only as a waker has no more than its name. */
-	if (process && info->argv_is_name && (process->has_command_line || !info->start_ns))
+	if (known && info->argv_is_name && (!known->info.argv_is_name || !info->start_ns))
 		return;
-	if (!process &&
-	    !(process = idmap__put_new(&uniter->processes, event->tid, sizeof(*process)))) {
-		uniter->error = log__out_of_memory();
-		return;
-	}
-	process->start_ns = info->start_ns;
-	process->has_command_line = !info->argv_is_name;
 	uniter__emit(uniter, *event);
 }
 
 static void describe(struct uniter *uniter, struct shared_thread *thread, struct thread_info info)
 {
 	const struct holder *holder = find_holder(uniter, thread);
-	struct shared_process *process = idmap__get(&uniter->processes, info.pid);
 
 	info.traced = (holder && holder->traces) || shared_tasks__traced_by_another(uniter, thread);
-	if (thread->is_described && info.traced == thread->info.traced &&
-	    info.start_ns == thread->info.start_ns && strcmp(info.name, thread->info.name) == 0)
+	if (thread->live->is_described && info.traced == thread->live->info.traced &&
+	    info.start_ns == thread->live->info.start_ns &&
+	    strcmp(info.name, thread->live->info.name) == 0)
 		return;
 	if (!info.traced) {
 		shared_cpus__evict(uniter, thread);
 		thread->state_is_known = false;
 	}
-	if (process && !thread->is_described)
-		process->threads++;
-	thread->is_described = true;
-	thread->info = info;
-	uniter__emit(uniter, (struct event){ .kind = EVENT_THREAD,
-					     .tid = thread->tid,
-					     .thread = &thread->info });
+	uniter__emit(
+		uniter,
+		(struct event){ .kind = EVENT_THREAD, .tid = thread->live->tid, .thread = &info });
 }
 
 void shared_tasks__thread(struct uniter *uniter, const struct event *event)
 {
-	struct shared_thread *thread = idmap__get(&uniter->threads, event->tid);
+	struct shared_thread *thread = uniter__thread(uniter, event->tid);
 	const struct thread_info *info = event->thread;
 	struct holder holder = { uniter->recording, info->traced };
 
-	if (thread && thread->is_described && !info->start_ns && !info->traced)
+	if (thread && thread->live->is_described && !info->start_ns && !info->traced)
 		return;
-	if (thread && thread->is_described &&
-	    (is_another(info->start_ns, thread->info.start_ns) || info->pid != thread->info.pid)) {
+	if (thread && thread->live->is_described &&
+	    (is_another(info->start_ns, thread->live->info.start_ns) ||
+	     info->pid != thread->live->info.pid)) {
 		end_thread(uniter, thread);
 		thread = NULL;
 	}
@@ -199,7 +180,7 @@ void shared_tasks__thread(struct uniter *uniter, const struct event *event)
 
 void shared_tasks__end(struct uniter *uniter, const struct event *event)
 {
-	struct shared_thread *thread = idmap__get(&uniter->threads, event->tid);
+	struct shared_thread *thread = uniter__thread(uniter, event->tid);
 
 	if (!thread || !drop_holder(uniter, thread))
 		return;
@@ -216,7 +197,7 @@ static void leave_thread(struct uniter *uniter, struct shared_thread *thread)
 	if (thread->has_ended && !thread->holders.size)
 		end_thread(uniter, thread);
 	else
-		describe(uniter, thread, thread->info);
+		describe(uniter, thread, thread->live->info);
 }
 
 void shared_tasks__leave(struct uniter *uniter)
@@ -226,6 +207,8 @@ void shared_tasks__leave(struct uniter *uniter)
 
 void shared_tasks__free(struct uniter *uniter)
 {
-	idmap__clear(&uniter->threads, free_thread);
-	idmap__clear(&uniter->processes, free);
+	const struct live_thread *live;
+
+	TAILQ_FOREACH (live, &uniter->state->hosts[uniter->host].threads, link)
+		free_thread(slot_of(live, uniter->slot.thread));
 }

@@ -11,12 +11,24 @@ struct meter {
 	uint64_t covered_until;
 };
 
-struct uniter *uniter__create(uint16_t host, bool labels_targets, struct sink sink)
+struct state_slot uniter__claim(struct state *state)
+{
+	/* A source's track has the recording that owns it. */
+	struct slot_sizes sizes = { .thread = sizeof(struct shared_thread),
+				    .track = sizeof(uint32_t) };
+
+	return state__claim(state, sizes, SLICES_IGNORED);
+}
+
+struct uniter *uniter__create(struct state *state, struct state_slot slot, uint16_t host,
+			      bool labels_targets, struct sink sink)
 {
 	struct uniter *uniter = calloc(1, sizeof(*uniter));
 
 	if (uniter)
-		*uniter = (struct uniter){ .host = host,
+		*uniter = (struct uniter){ .state = state,
+					   .slot = slot,
+					   .host = host,
 					   .labels_targets = labels_targets,
 					   .sink = sink };
 	return uniter;
@@ -28,7 +40,7 @@ void uniter__destroy(struct uniter *uniter)
 		return;
 	shared_tasks__free(uniter);
 	shared_slices__free_lanes(uniter);
-	shared_samples__free(uniter);
+	late_notes__free(&uniter->samplers);
 	idmap__clear(&uniter->cpus, free);
 	idmap__clear(&uniter->gaps, NULL);
 	idmap__clear(&uniter->meters, free);
@@ -36,21 +48,12 @@ void uniter__destroy(struct uniter *uniter)
 	free(uniter);
 }
 
-/* No two events may share a time. A burst of an app's must not move the kernel's along. */
 void uniter__emit(struct uniter *uniter, struct event event)
 {
-	bool is_app = event.kind == EVENT_APP || event.kind == EVENT_APP_TRACK;
-	uint64_t earliest = MAX(uniter->last_ts, is_app ? uniter->last_app_ts : 0) + 1;
-
 	event.host = uniter->host;
-	event.ts = *(is_app ? &uniter->last_app_ts : &uniter->last_ts) = MAX(uniter->now, earliest);
+	event.ts = uniter->now;
 	if (!uniter->error)
 		uniter->error = sink__put(&uniter->sink, &event);
-}
-
-uint64_t uniter__last_ts(const struct uniter *uniter)
-{
-	return MAX(uniter->last_ts, uniter->last_app_ts);
 }
 
 static bool has_told(const struct echo *echo, uint32_t recording)
@@ -121,7 +124,7 @@ static void on_metrics(struct uniter *uniter, struct event event)
 
 static void on_thread_event(struct uniter *uniter, const struct event *event)
 {
-	struct shared_thread *thread = idmap__get(&uniter->threads, event->tid);
+	struct shared_thread *thread = uniter__thread(uniter, event->tid);
 	struct echo *point = thread ? &thread->point : &uniter->point;
 	bool is_repeat;
 
@@ -146,7 +149,7 @@ int uniter__put(struct uniter *uniter, uint32_t recording, const struct event *e
 {
 	uniter->recording = recording;
 	uniter->now = MAX(uniter->now, event->ts);
-	switch ((enum event_kind)event->kind) {
+	switch (event->kind) {
 	case EVENT_SWITCH:
 		shared_cpus__switch(uniter, event);
 		break;
@@ -178,12 +181,12 @@ int uniter__put(struct uniter *uniter, uint32_t recording, const struct event *e
 	case EVENT_THREAD_END:
 		shared_tasks__end(uniter, event);
 		break;
-	case EVENT_IRQ_BEGIN:
-	case EVENT_IRQ_END:
-	case EVENT_CPU_FREQUENCY:
+	case EVENT_SOURCE:
+		shared_sources__put(uniter, event);
+		break;
 	case EVENT_GAP_BEGIN:
 	case EVENT_GAP_END:
-		shared_cpus__other(uniter, event);
+		shared_cpus__gap(uniter, event);
 		break;
 	case EVENT_OMISSION:
 	case EVENT_CLOCKS:
@@ -205,6 +208,7 @@ int uniter__leave(struct uniter *uniter, uint32_t recording, uint64_t ts)
 	uniter->recording = recording;
 	uniter->now = MAX(uniter->now, ts);
 	shared_slices__leave_lanes(uniter);
+	shared_sources__leave(uniter);
 	shared_tasks__leave(uniter);
 	shared_cpus__leave(uniter);
 	shared_samples__leave(uniter);

@@ -5,12 +5,19 @@
  */
 #pragma once
 
-#include "model/event.h"
+#include "model/state.h"
 
 struct uniter;
 
-/* With `labels_targets`, each recording's metrics of its own targets are kept apart. */
-struct uniter *uniter__create(uint16_t host, bool labels_targets, struct sink sink);
+/* All hosts share the one slot. */
+struct state_slot uniter__claim(struct state *state);
+
+/*
+ * `sink` has to give each event to `state`, which the caller keeps. With `labels_targets`, each
+ * recording's metrics of its own targets are kept apart.
+ */
+struct uniter *uniter__create(struct state *state, struct state_slot slot, uint16_t host,
+			      bool labels_targets, struct sink sink);
 void uniter__destroy(struct uniter *uniter);
 
 /* Events come in time order. These give the sink's first result that is not 0. */
@@ -18,5 +25,3 @@ int uniter__put(struct uniter *uniter, uint32_t recording, const struct event *e
 
 /* The recording sees no more: what only it saw ends here. It may come back. */
 int uniter__leave(struct uniter *uniter, uint32_t recording, uint64_t ts);
-
-uint64_t uniter__last_ts(const struct uniter *uniter);

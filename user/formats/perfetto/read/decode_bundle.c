@@ -69,18 +69,23 @@ static int decode_compact(struct decoder *decoder, const Pf__Bundle *bundle)
 	return 0;
 }
 
+static int decode_full(struct decoder *decoder, const Pf__KernelEvent *message, uint16_t cpu)
+{
+	struct event event;
+
+	memset(&event, 0, sizeof(event));
+	event.ts = message->timestamp;
+	event.cpu = cpu;
+	if (!kernel_events__decode(message, &event))
+		return decode_native_source(decoder, message, cpu);
+	return buffer__append(&decoder->out->events, &event, sizeof(event));
+}
+
 int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle)
 {
-	if (bundle->cpu >= MAX_CPUS)
-		return -EBADMSG;
-	for (size_t i = 0; i < bundle->n_events; i++) {
-		struct event event;
+	int error = bundle->cpu < MAX_CPUS ? 0 : -EBADMSG;
 
-		memset(&event, 0, sizeof(event));
-		if (kernel_events__decode(bundle->events[i], (uint16_t)bundle->cpu, decoder->names,
-					  &event) &&
-		    buffer__append(&decoder->out->events, &event, sizeof(event)))
-			return -ENOMEM;
-	}
-	return bundle->compact_sched ? decode_compact(decoder, bundle) : 0;
+	for (size_t i = 0; i < bundle->n_events && !error; i++)
+		error = decode_full(decoder, bundle->events[i], (uint16_t)bundle->cpu);
+	return error || !bundle->compact_sched ? error : decode_compact(decoder, bundle);
 }

@@ -132,6 +132,8 @@ static int decode_packet(struct decoder *decoder, struct bytes body)
 		return decode_sample_packet(decoder, packet);
 	if (packet->counter_name && packet->track_event)
 		return decode_counter(decoder, packet);
+	if (packet->source_track && packet->track_event)
+		return decode_source_packet(decoder, packet);
 	if (packet->metrics)
 		return decode_metrics(decoder, packet);
 	if (packet->ftrace_events)

@@ -50,6 +50,8 @@ int decoder__learn_names(struct decoder *decoder, enum intern_table table,
 
 int decode_sample_packet(struct decoder *decoder, const Pf__Packet *packet);
 int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle);
+int decode_native_source(struct decoder *decoder, const Pf__KernelEvent *message, uint16_t cpu);
+int decode_source_packet(struct decoder *decoder, const Pf__Packet *packet);
 int decode_process_tree(struct decoder *decoder, const Pf__Packet *packet);
 int decode_task_state(struct decoder *decoder, const Pf__Packet *packet);
 #define NOT_A_SLICE 1

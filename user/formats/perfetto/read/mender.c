@@ -1,95 +1,82 @@
 #include "formats/perfetto/read/mender.h"
 
-#include <errno.h>
-#include <string.h>
-
 #include "base/log.h"
-#include "base/util.h"
 
 #define UNNAMED "(name lost)"
 
-struct known_thread {
-	uint16_t host;
-	uint32_t tid, open_slices;
+struct mended_host {
+	struct u32_vector running_tids; /* by CPU */
 };
 
-struct known_host {
-	struct buffer running_tids; /* by CPU */
-};
-
-static uint64_t key_of(uint16_t host, uint32_t id)
+struct mender mender__init(struct state *state)
 {
-	return (uint64_t)host << 32 | id;
+	state__claim(state, (struct slot_sizes){ 0 }, SLICES_WITHOUT_ARGS);
+	return (struct mender){ .state = state,
+				.reason = arg__text(NAME_UNFINISHED, "events lost") };
 }
 
-/* A patch takes a nanosecond of its own, as long as the gap has any left before `limit`. */
-static int patch(struct mender *mender, struct event event, uint64_t limit)
+void mender__free(struct mender *mender)
 {
-	event.ts = mender->last_ts += mender->last_ts < limit;
-	return buffer__append(&mender->patches, &event, sizeof(event));
+	vector__for_each (&mender->hosts, host)
+		vector__free(&host->running_tids);
+	vector__free(&mender->hosts);
+	vector__free(&mender->patches);
 }
 
-static int end_slices(struct mender *mender, uint64_t limit)
+static int end_slices(struct mender *mender, uint16_t host, uint64_t ts)
 {
-	struct known_thread *thread;
+	struct event end = { .ts = ts,
+			     .kind = EVENT_SLICE_END,
+			     .host = host,
+			     .slice = { .args = &mender->reason, .arg_count = 1 } };
+	const struct live_thread *thread;
 	int error = 0;
 
-	mender->reason = arg__text(NAME_UNFINISHED, "events lost");
-	idmap__for_each (&mender->threads, thread) {
-		struct event end = { .kind = EVENT_SLICE_END,
-				     .host = thread->host,
-				     .tid = thread->tid,
-				     .slice = { .args = &mender->reason, .arg_count = 1 } };
-
-		for (; thread->open_slices && !error; thread->open_slices--)
-			error = patch(mender, end, limit);
+	TAILQ_FOREACH (thread, &mender->state->hosts[host].threads, link) {
+		end.tid = thread->tid;
+		for (uint32_t i = 0; i < thread->stack.depth && !error; i++)
+			error = vector__append(&mender->patches, end);
 	}
 	return error;
 }
 
-static int vacate_cpus(struct mender *mender, uint16_t host, uint64_t limit)
+static int vacate_cpus(struct mender *mender, uint16_t host, uint64_t ts)
 {
-	struct buffer *cpus = &BUFFER_ITEMS(&mender->hosts, struct known_host)[host].running_tids;
+	struct u32_vector *running = &mender->hosts.items[host].running_tids;
+	struct event leaves = { .ts = ts,
+				.kind = EVENT_SWITCH,
+				.host = host,
+				.switched = { .vacancy = VACANT_LOST,
+					      .prev.state = STATE_UNKNOWN } };
 	int error = 0;
 
-	for (size_t cpu = 0; cpu < BUFFER_COUNT(cpus, uint32_t) && !error; cpu++) {
-		struct event leaves = { .kind = EVENT_SWITCH,
-					.host = host,
-					.cpu = (uint16_t)cpu,
-					.tid = BUFFER_ITEMS(cpus, uint32_t)[cpu],
-					.switched = { .vacancy = VACANT_LOST,
-						      .prev.state = STATE_UNKNOWN } };
-
-		error = leaves.tid ? patch(mender, leaves, limit) : 0;
+	for (; leaves.cpu < running->count && !error; leaves.cpu++) {
+		leaves.tid = running->items[leaves.cpu];
+		if (leaves.tid)
+			error = vector__append(&mender->patches, leaves);
 	}
-	cpus->size = 0;
+	running->count = 0;
 	return error;
 }
 
 /* Nothing says whose chunk it was, so every host that has shown itself gets the gap. */
-int mender__bridge(struct mender *mender, uint64_t ts)
+int mender__bridge(struct mender *mender, uint64_t from_ts, uint64_t to_ts)
 {
 	static const uint64_t uncounted[LOSS_KINDS];
-	size_t hosts = MAX(BUFFER_COUNT(&mender->hosts, struct known_host), 1);
-	int error = end_slices(mender, ts);
+	struct event begin = { .ts = from_ts, .kind = EVENT_GAP_BEGIN };
+	struct event end = { .ts = to_ts, .kind = EVENT_GAP_END, .lost = uncounted };
+	int error = vector__reach(&mender->hosts, 0) ? 0 : -ENOMEM;
 
 	mender->has_seen_gap = true;
-	for (size_t host = 0; host < hosts && !error; host++) {
-		error = mender->hosts.size ? vacate_cpus(mender, (uint16_t)host, ts) : 0;
+	for (; begin.host < mender->hosts.count && !error; begin.host++) {
+		error = end_slices(mender, begin.host, from_ts);
 		if (!error)
-			error = patch(
-				mender,
-				(struct event){ .kind = EVENT_GAP_BEGIN, .host = (uint16_t)host },
-				ts);
+			error = vacate_cpus(mender, begin.host, from_ts);
+		if (!error)
+			error = vector__append(&mender->patches, begin);
 	}
-	/* What is left over is for the tasks that the next event may need. */
-	mender->last_ts = MAX(mender->last_ts, ts - MIN(ts, hosts + 8));
-	for (size_t host = 0; host < hosts && !error; host++)
-		error = patch(mender,
-			      (struct event){ .kind = EVENT_GAP_END,
-					      .host = (uint16_t)host,
-					      .lost = uncounted },
-			      ts);
+	for (; end.host < mender->hosts.count && !error; end.host++)
+		error = vector__append(&mender->patches, end);
 	return error ? log__out_of_memory() : 0;
 }
 
@@ -99,141 +86,105 @@ static int need_process(struct mender *mender, const struct event *event, uint32
 	static const struct process_info unnamed = { .argv_is_name = true,
 						     .argc = 1,
 						     .argv = argv };
-	uint64_t key = key_of(event->host, pid);
 
-	if (idmap__get(&mender->processes, key))
+	if (state__process(mender->state, event->host, pid))
 		return 0;
-	if (idmap__put(&mender->processes, key, mender))
-		return -ENOMEM;
-	if (event->kind == EVENT_PROCESS || !mender->has_seen_gap)
-		return 0;
-	return patch(mender,
-		     (struct event){ .kind = EVENT_PROCESS,
-				     .host = event->host,
-				     .tid = pid,
-				     .process = &unnamed },
-		     event->ts);
+	return vector__append(&mender->patches, (struct event){ .ts = event->ts,
+								.kind = EVENT_PROCESS,
+								.host = event->host,
+								.tid = pid,
+								.process = &unnamed });
 }
 
-static struct known_thread *add_thread(struct mender *mender, const struct event *event,
-				       uint32_t tid)
+static int need_thread(struct mender *mender, const struct event *event, uint32_t tid)
 {
-	struct known_thread *thread =
-		idmap__put_new(&mender->threads, key_of(event->host, tid), sizeof(*thread));
-	struct thread_info *unnamed = &mender->unnamed[tid != event->tid];
-	struct event described = {
-		.kind = EVENT_THREAD, .host = event->host, .tid = tid, .thread = unnamed
-	};
+	const struct live_thread *thread = state__thread(mender->state, event->host, tid);
+	struct thread_info *unnamed = &mender->unnamed[tid == event->tid ? 0 : 1];
+	int error;
 
-	if (!thread)
-		return NULL;
-	*thread = (struct known_thread){ event->host, tid, 0 };
-	if (event->kind == EVENT_THREAD || !mender->has_seen_gap)
-		return thread;
+	if (!tid || (thread && thread->is_described))
+		return 0;
 	*unnamed = (struct thread_info){
 		.traced = true, .pid = tid, .kernel_tid = tid, .name = UNNAMED
 	};
-	return need_process(mender, event, tid) || patch(mender, described, event->ts) ? NULL
-										       : thread;
+	error = need_process(mender, event, tid);
+	if (error)
+		return error;
+	return vector__append(&mender->patches, (struct event){ .ts = event->ts,
+								.kind = EVENT_THREAD,
+								.host = event->host,
+								.tid = tid,
+								.thread = unnamed });
 }
 
-static inline struct known_thread *need_thread(struct mender *mender, const struct event *event,
-					       uint32_t tid)
+static int name_tasks(struct mender *mender, const struct event *event)
 {
-	struct known_thread *thread = idmap__get(&mender->threads, key_of(event->host, tid));
+	int error;
 
-	return thread ? thread : add_thread(mender, event, tid);
-}
-
-/* Gives the item at `index`, first adding zeroed ones up to it. */
-static inline void *reach(struct buffer *items, size_t index, size_t size)
-{
-	size_t missing = (index + 1) * size - MIN((index + 1) * size, items->size);
-
-	if (missing) {
-		void *added = buffer__extend(items, missing);
-
-		if (!added)
-			return NULL;
-		memset(added, 0, missing);
-	}
-	return items->data + index * size;
-}
-
-static int follow_switch(struct mender *mender, const struct event *event)
-{
-	struct known_host *host = reach(&mender->hosts, event->host, sizeof(*host));
-	uint32_t *running = host ? reach(&host->running_tids, event->cpu, sizeof(*running)) : NULL;
-	uint32_t next = event->switched.next_tid;
-
-	if (!running)
-		return -ENOMEM;
-	*running = next;
-	return mender->has_seen_gap && ((event->tid && !need_thread(mender, event, event->tid)) ||
-					(next && !need_thread(mender, event, next)))
-		       ? -ENOMEM
-		       : 1;
-}
-
-static int follow_slice(struct mender *mender, const struct event *event)
-{
-	struct known_thread *thread = need_thread(mender, event, event->tid);
-
-	if (!thread)
-		return -ENOMEM;
-	if (event->kind == EVENT_SLICE_END && !thread->open_slices)
-		return !mender->has_seen_gap;
-	thread->open_slices += event->kind == EVENT_SLICE_BEGIN;
-	thread->open_slices -= event->kind == EVENT_SLICE_END;
-	return 1;
-}
-
-static int follow(struct mender *mender, const struct event *event)
-{
-	uint64_t key = key_of(event->host, event->tid);
-
-	if (event__is_slice(event))
-		return event->slice.lane ? 1 : follow_slice(mender, event);
 	switch (event->kind) {
 	case EVENT_SWITCH:
-		return follow_switch(mender, event);
+		error = need_thread(mender, event, event->tid);
+		return error ? error : need_thread(mender, event, event->switched.next_tid);
 	case EVENT_WAKING:
 	case EVENT_THREAD_STATE:
-		return mender->has_seen_gap && !need_thread(mender, event, event->tid) ? -ENOMEM
-										       : 1;
-	case EVENT_PROCESS:
-		return !reach(&mender->hosts, event->host, sizeof(struct known_host)) ||
-				       need_process(mender, event, event->tid)
-			       ? -ENOMEM
-			       : 1;
+		return need_thread(mender, event, event->tid);
+	case EVENT_SLICE_BEGIN:
+	case EVENT_SLICE_END:
+	case EVENT_INSTANT:
+		return event->slice.lane ? 0 : need_thread(mender, event, event->tid);
+	case EVENT_SOURCE:
+		return need_thread(mender, event, event->tid);
 	case EVENT_THREAD:
-		return need_process(mender, event, event->thread->pid) ||
-				       !need_thread(mender, event, event->tid)
-			       ? -ENOMEM
-			       : 1;
+		return need_process(mender, event, event->thread->pid);
+	case EVENT_FORK:
+	case EVENT_COUNTER:
+	case EVENT_SAMPLE:
+	case EVENT_METRICS:
+	case EVENT_PROCESS:
 	case EVENT_THREAD_END:
-		free(idmap__remove(&mender->threads, key));
-		idmap__remove(&mender->processes, key);
-		return 1;
-	default:
-		return 1;
+	case EVENT_GAP_BEGIN:
+	case EVENT_GAP_END:
+	case EVENT_OMISSION:
+	case EVENT_CLOCKS:
+	case EVENT_APP_TRACK:
+	case EVENT_APP:
+	case EVENT_WATERMARK:
+	case EVENT_END:
+		break;
 	}
+	return 0;
+}
+
+static int note_host(struct mender *mender, const struct event *event)
+{
+	struct mended_host *host = vector__reach(&mender->hosts, event->host);
+	uint32_t *running;
+
+	if (!host || event->kind != EVENT_SWITCH)
+		return host ? 0 : -ENOMEM;
+	running = vector__reach(&host->running_tids, event->cpu);
+	if (!running)
+		return -ENOMEM;
+	*running = event->switched.next_tid;
+	return 0;
+}
+
+static bool ends_nothing(const struct mender *mender, const struct event *event)
+{
+	const struct live_thread *thread;
+
+	if (event->kind != EVENT_SLICE_END || event->slice.lane)
+		return false;
+	thread = state__thread(mender->state, event->host, event->tid);
+	return !thread || !thread->stack.depth;
 }
 
 int mender__follow(struct mender *mender, const struct event *event)
 {
-	int result = follow(mender, event);
-
-	mender->last_ts = MAX(mender->last_ts, event->ts);
-	return result < 0 ? log__out_of_memory() : result;
-}
-
-void mender__free(struct mender *mender)
-{
-	for (size_t i = 0; i < BUFFER_COUNT(&mender->hosts, struct known_host); i++)
-		buffer__free(&BUFFER_ITEMS(&mender->hosts, struct known_host)[i].running_tids);
-	buffer__free(&mender->hosts);
-	buffer__free(&mender->patches);
-	idmap__clear(&mender->threads, free);
-	idmap__clear(&mender->processes, NULL);
+	if ((event->kind == EVENT_SWITCH || event->kind == EVENT_PROCESS) &&
+	    note_host(mender, event))
+		return log__out_of_memory();
+	if (!mender->has_seen_gap)
+		return 1;
+	return name_tasks(mender, event) ? log__out_of_memory() : !ends_nothing(mender, event);
 }

@@ -4,28 +4,27 @@
  */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/idmap.h"
-#include "model/event.h"
+#include "base/vector.h"
+#include "model/state.h"
 
-/* A zeroed struct is ready. */
 struct mender {
-	struct idmap threads, processes;
-	struct buffer hosts;
-	uint64_t last_ts;
+	const struct state *state;
+	VECTOR(struct mended_host) hosts; /* up to the last that has shown itself */
 	bool has_seen_gap;
-	struct buffer patches; /* of struct event, to go before the event in hand */
+	VECTOR(struct event) patches;
 	struct thread_info unnamed[2];
 	struct arg reason;
 };
 
-/* Adds the patches for a gap from the last event up to one at `ts`. */
-int mender__bridge(struct mender *mender, uint64_t ts);
+/* The caller keeps `state`, and has it follow the patches and the events that are kept. */
+struct mender mender__init(struct state *state);
+void mender__free(struct mender *mender);
+
+/* Adds the patches for a gap between two events. */
+int mender__bridge(struct mender *mender, uint64_t from_ts, uint64_t to_ts);
 
 /*
- * Sees every event, in time order, and may add patches, which last until the next call. Returns 1
- * if the event is to be kept, and 0 for the end of a slice that has no begin.
+ * Sees every event, in time order and before the state does, and may add patches that go before it.
+ * Returns 1 if the event is to be kept, and 0 for the end of a slice that has no begin.
  */
 int mender__follow(struct mender *mender, const struct event *event);
-
-void mender__free(struct mender *mender);

@@ -25,10 +25,13 @@ struct trace_reader {
 	struct event end; /* is kept until last; zeroed while there is none */
 	struct event trailing;
 	uint64_t trailing_ts;
+	uint64_t declared_end_ts;
+	struct state *state;
 	struct mender mender;
-	uint64_t newest_ts, bad_chunks;
+	uint64_t given_ts, newest_ts, bad_chunks;
 	uint64_t gap_after_ts;	     /* UINT64_MAX while no damaged chunk is ahead */
 	const struct event *in_hand; /* which goes out after the mender's patches */
+	bool in_hand_is_mended;
 	size_t patches_given;
 };
 
@@ -47,11 +50,17 @@ int trace_reader__open(int fd, const char *name, struct names *names, struct tra
 		return error;
 	}
 	headers = trace_reader__header(reader);
+	reader->state = state__create(headers->host_count);
+	if (!reader->state) {
+		trace_reader__close(reader);
+		return log__out_of_memory();
+	}
+	reader->mender = mender__init(reader->state);
 	reader->backlog = backlog__init(
 		&reader->own_spill, MIN(BASE_BUDGET_BYTES + headers->host_count * HOST_BUDGET_BYTES,
 					READING_BUDGET_BYTES));
 	reader->gap_after_ts = UINT64_MAX;
-	reader->newest_ts = reader->mender.last_ts = trace_header__start(headers);
+	reader->newest_ts = reader->given_ts = trace_header__start(headers);
 	*opened = reader;
 	return 0;
 }
@@ -76,6 +85,7 @@ void trace_reader__close(struct trace_reader *reader)
 	spill__free(&reader->own_spill);
 	decoder__free(&reader->decoder);
 	mender__free(&reader->mender);
+	state__destroy(reader->state);
 	file_reader__close(reader->file);
 	free(reader);
 }
@@ -83,6 +93,16 @@ void trace_reader__close(struct trace_reader *reader)
 const struct trace_header *trace_reader__header(const struct trace_reader *reader)
 {
 	return file_reader__headers(reader->file);
+}
+
+struct state *trace_reader__state(const struct trace_reader *reader)
+{
+	return reader->state;
+}
+
+uint64_t trace_reader__declared_end(const struct trace_reader *reader)
+{
+	return reader->declared_end_ts;
 }
 
 struct file_damage trace_reader__damage(const struct trace_reader *reader)
@@ -188,47 +208,61 @@ static int take_oldest(struct trace_reader *reader, const struct event **event)
 		if ((*event)->kind != EVENT_END)
 			break;
 		reader->end = **event;
+		reader->declared_end_ts = reader->end.ts;
 	}
 	if (reader->end.kind == EVENT_END)
 		*event = fit_before_end(reader, *event);
 	return 1;
 }
 
-static int take_mended(struct trace_reader *reader)
+/* The state has to follow a gap's patches before the mender judges the event after them. */
+static int mend_in_hand(struct trace_reader *reader)
 {
-	struct mender *mender = &reader->mender;
-	const struct event *event = NULL;
-	int result = take_oldest(reader, &event);
+	const struct event *event = reader->in_hand;
+	int is_kept;
 
-	if (result <= 0)
-		return result;
-	reader->patches_given = mender->patches.size = 0;
+	reader->patches_given = reader->mender.patches.count = 0;
 	if (event->ts > reader->gap_after_ts) {
 		reader->gap_after_ts = UINT64_MAX;
-		result = mender__bridge(mender, event->ts);
+		return mender__bridge(&reader->mender, reader->given_ts, event->ts);
 	}
-	if (result >= 0)
-		result = mender__follow(mender, event);
-	reader->in_hand = result > 0 ? event : NULL;
-	return result < 0 ? result : 1;
+	is_kept = mender__follow(&reader->mender, event);
+	reader->given_ts = event->ts;
+	reader->in_hand_is_mended = is_kept > 0;
+	if (is_kept <= 0)
+		reader->in_hand = NULL;
+	return MIN(is_kept, 0);
+}
+
+static int take_mended(struct trace_reader *reader, const struct event **event)
+{
+	while (reader->patches_given == reader->mender.patches.count) {
+		int result = 1;
+
+		if (reader->in_hand_is_mended) {
+			*event = reader->in_hand;
+			reader->in_hand = NULL;
+			reader->in_hand_is_mended = false;
+			return 1;
+		}
+		if (!reader->in_hand)
+			result = take_oldest(reader, event);
+		if (result <= 0)
+			return result;
+		if (!reader->in_hand)
+			reader->in_hand = *event;
+		result = mend_in_hand(reader);
+		if (result)
+			return result;
+	}
+	*event = &reader->mender.patches.items[reader->patches_given++];
+	return 1;
 }
 
 int trace_reader__next(struct trace_reader *reader, const struct event **event)
 {
-	const struct buffer *patches = &reader->mender.patches;
+	int result = take_mended(reader, event);
+	int error = result > 0 ? state__follow(reader->state, *event) : 0;
 
-	while (reader->patches_given * sizeof(**event) == patches->size) {
-		int result;
-
-		if (reader->in_hand) {
-			*event = reader->in_hand;
-			reader->in_hand = NULL;
-			return 1;
-		}
-		result = take_mended(reader);
-		if (result <= 0)
-			return result;
-	}
-	*event = &BUFFER_ITEMS(patches, struct event)[reader->patches_given++];
-	return 1;
+	return error ? error : result;
 }

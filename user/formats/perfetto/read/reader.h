@@ -1,10 +1,11 @@
-/* The source that gives back a trace's events in time order, in bounded memory. */
+/* Gives back a trace's events in time order, in bounded memory. */
 #pragma once
 
 #include "base/util.h"
 #include "formats/perfetto/read/file_reader.h"
 #include "model/header.h"
 #include "model/spill.h"
+#include "model/state.h"
 
 /* The most that waiting events take in memory. Any more go to a temporary file. */
 #define READING_BUDGET_BYTES (128 * MIB)
@@ -24,6 +25,9 @@ int trace_reader__let_go(struct trace_reader *reader, const char *path, int fd);
 /* The first of a list, with one for each host. */
 const struct trace_header *trace_reader__header(const struct trace_reader *reader);
 
+/* It has followed every event that was given. Consumers may claim slots before the first. */
+struct state *trace_reader__state(const struct trace_reader *reader);
+
 /*
  * Returns 1 with an event that is valid until the next call, or 0 at the end. It gives no
  * watermarks, since every event is one. A recording that was cut short has no EVENT_END.
@@ -36,5 +40,11 @@ int trace_reader__next(struct trace_reader *reader, const struct event **event);
  * the last event had in the whole recording.
  */
 uint64_t trace_reader__uncut_ts(const struct trace_reader *reader, const struct event *event);
+
+/*
+ * Where the file says that it ends, or 0 until that is read. EVENT_END comes later than this if the
+ * writer has moved a tie past it.
+ */
+uint64_t trace_reader__declared_end(const struct trace_reader *reader);
 
 struct file_damage trace_reader__damage(const struct trace_reader *reader);

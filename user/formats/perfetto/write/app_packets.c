@@ -9,21 +9,17 @@
 /* The shortest argument is a type and two NULs. */
 #define MAX_ANNOTATIONS (MAX_APP_ARGS_BYTES / 3)
 
-static int find_parent(struct task_packets *tasks, const struct app_track *track, uint64_t *parent,
+static int find_parent(struct task_packets *tasks, const struct event *event, uint64_t *parent,
 		       struct buffer *out)
 {
-	const struct written_thread *thread = task_packets__find(tasks, track->tid);
-	int error = 0;
+	const struct app_track *track = event->track;
 
-	if (thread && !thread->has_track)
-		error = task_packets__add_track(tasks, track->tid, out);
-	if (thread)
-		*parent = thread->track;
-	else if (track->pid)
-		error = task_packets__process_track(tasks, track->pid, parent, out);
-	else
-		*parent = track->parent ? TRACK_APP(track->parent) : 0;
-	return error;
+	if (state__thread(tasks->state, event->host, track->tid))
+		return task_packets__thread_track(tasks, track->tid, event->ts, parent, out);
+	if (track->pid)
+		return task_packets__process_track(tasks, track->pid, parent, out);
+	*parent = track->parent ? TRACK_APP(track->parent) : 0;
+	return 0;
 }
 
 int app_packets__track(struct task_packets *tasks, const struct event *event, struct buffer *out)
@@ -33,7 +29,7 @@ int app_packets__track(struct task_packets *tasks, const struct event *event, st
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
 	Pf__AppTrack exact = PF__APP_TRACK__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
-	int error = find_parent(tasks, track, &descriptor.parent, out);
+	int error = find_parent(tasks, event, &descriptor.parent, out);
 
 	PB_SET(descriptor, uuid, TRACK_APP(track->id));
 	descriptor.has_parent = descriptor.parent != 0;

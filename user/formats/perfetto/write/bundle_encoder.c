@@ -7,7 +7,9 @@
 #include "base/arena.h"
 #include "base/idmap.h"
 #include "base/log.h"
+#include "base/vector.h"
 #include "formats/perfetto/kernel_events.h"
+#include "formats/perfetto/native_sources.h"
 #include "formats/perfetto/schema.h"
 #include "formats/perfetto/varint.h"
 
@@ -22,7 +24,7 @@ struct cpu_events {
 	uint32_t running_tid, running_at_start;
 	bool primed, has_lost_events;
 	struct compact_sched sched;
-	struct buffer full_events; /* of Pf__KernelEvent * */
+	VECTOR(Pf__KernelEvent *) full_events;
 };
 
 struct bundle_encoder {
@@ -51,7 +53,7 @@ void bundle_encoder__rest(struct bundle_encoder *encoder)
 {
 	for (int cpu = 0; cpu <= encoder->highest_cpu; cpu++) {
 		compact_sched__free(&encoder->cpus[cpu].sched);
-		buffer__free(&encoder->cpus[cpu].full_events);
+		vector__free(&encoder->cpus[cpu].full_events);
 	}
 	buffer__free(&encoder->used_cpus);
 	buffer__free(&encoder->columns);
@@ -69,23 +71,26 @@ void bundle_encoder__destroy(struct bundle_encoder *encoder)
 
 /* From here to bundle_encoder__add, each returns its bound on the bytes added, or -ENOMEM. */
 
-static int add_message(struct cpu_events *cpu, Pf__KernelEvent *message)
+static int add_message(struct cpu_events *cpu, Pf__KernelEvent *message, const char *name)
 {
-	return !message || buffer__append(&cpu->full_events, &message, sizeof(message))
-		       ? -ENOMEM
-		       : FULL_EVENT_BYTES;
+	if (!message || vector__append(&cpu->full_events, message))
+		return -ENOMEM;
+	return FULL_EVENT_BYTES + (int)strlen(name);
 }
 
 static int add_full(struct bundle_encoder *encoder, struct cpu_events *cpu,
 		    const struct event *event, const char *name)
 {
-	const char *copy = arena__strdup(&encoder->messages, name);
-	size_t length = strlen(
-		event->kind == EVENT_IRQ_BEGIN && event->irq.name ? event->irq.name->text : name);
-	int size = copy ? add_message(cpu, kernel_events__encode(&encoder->messages, event, copy))
-			: -ENOMEM;
+	struct arena *arena = &encoder->messages;
 
-	return size < 0 ? size : size + (int)length;
+	if (event->kind == EVENT_WAKING)
+		return add_message(cpu, kernel_events__waking(arena, event, name), name);
+	if (event->kind == EVENT_FORK)
+		return add_message(cpu, kernel_events__fork(arena, event, name), name);
+	if (event->kind == EVENT_THREAD_END)
+		return add_message(cpu, kernel_events__thread_end(arena, event, name), name);
+	return add_message(cpu, native_sources__encode(arena, event),
+			   event->source->name ? event->source->name->text : "");
 }
 
 static bool is_in_this_chunk(const struct bundle_encoder *encoder, const struct name_place *place)
@@ -174,12 +179,17 @@ int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *even
 	if (event->kind == EVENT_SWITCH ||
 	    (event->kind == EVENT_WAKING && event->waking.waker_tid == cpu->running_tid)) {
 		if (!cpu->primed)
-			size = sum(size, add_message(cpu, kernel_events__primer(&encoder->messages,
-										event->ts - 1)));
+			size = sum(size, add_message(cpu,
+						     kernel_events__primer(&encoder->messages,
+									   event->ts - 1),
+						     ""));
 		cpu->primed = true;
 		size = sum(size, add_compact(encoder, cpu, event, name, memo));
 		if (kernel_events__has_blocked_reason(event))
-			size = sum(size, add_full(encoder, cpu, event, ""));
+			size = sum(size, add_message(cpu,
+						     kernel_events__blocked_reason(
+							     &encoder->messages, event),
+						     ""));
 	} else if (event->kind == EVENT_GAP_BEGIN) {
 		cpu->has_lost_events = true;
 	} else {
@@ -211,13 +221,13 @@ static int append_bundle(struct bundle_encoder *encoder, uint16_t number, struct
 	PB_SET(bundle, cpu, number);
 	PB_SET(bundle, running_tid, cpu->running_at_start);
 	bundle.has_lost_events = bundle.lost_events = cpu->has_lost_events;
-	bundle.events = BUFFER_ITEMS(&cpu->full_events, Pf__KernelEvent *);
-	bundle.n_events = BUFFER_COUNT(&cpu->full_events, Pf__KernelEvent *);
+	bundle.events = cpu->full_events.items;
+	bundle.n_events = cpu->full_events.count;
 	PB_SET(packet, sequence_id, SEQUENCE_BUNDLES);
 	packet.ftrace_events = &bundle;
 	cpu->bundle = 0;
 	cpu->has_lost_events = false;
-	cpu->full_events.size = 0;
+	cpu->full_events.count = 0;
 	return schema__append_packet(out, &packet);
 }
 

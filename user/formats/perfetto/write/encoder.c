@@ -3,13 +3,16 @@
 #include <errno.h>
 
 #include "base/log.h"
+#include "formats/perfetto/native_sources.h"
 #include "formats/perfetto/schema.h"
 #include "formats/perfetto/write/app_packets.h"
 #include "formats/perfetto/write/lane_tracks.h"
 #include "formats/perfetto/write/metric_tracks.h"
 #include "formats/perfetto/write/sample_encoder.h"
 #include "formats/perfetto/write/slice_encoder.h"
+#include "formats/perfetto/write/source_packets.h"
 #include "formats/perfetto/write/status_packets.h"
+#include "formats/perfetto/write/ties.h"
 
 struct encoder {
 	uint16_t host;
@@ -21,11 +24,25 @@ struct encoder {
 	struct idmap described_tracks;
 	struct metric_tracks metrics;
 	struct task_packets tasks;
-	struct written_thread nobody;
+	struct ties ties;
+	struct source_packets sources;
+	struct name_memo swapper;
 	size_t bundle_size;
 };
 
-struct encoder *encoder__create(uint16_t host, const char *label, uint64_t start_ns)
+struct encoder_slots encoder__claim(struct state *state)
+{
+	struct encoder_slots slots;
+
+	/* In this order, what a hot event needs of a thread lies together. */
+	slots.ties = ties__claim(state);
+	slots.tasks = task_packets__claim(state);
+	slots.sources = source_packets__claim(state);
+	return slots;
+}
+
+struct encoder *encoder__create(struct state *state, const struct encoder_slots *slots,
+				uint16_t host, const char *label, uint64_t start_ns)
 {
 	struct encoder *encoder = calloc(1, sizeof(*encoder));
 
@@ -36,7 +53,11 @@ struct encoder *encoder__create(uint16_t host, const char *label, uint64_t start
 	encoder->host = host;
 	if (label)
 		snprintf(encoder->suffix, sizeof(encoder->suffix), " [%s]", label);
-	snprintf(encoder->nobody.name, sizeof(encoder->nobody.name), "swapper");
+	encoder->ties = ties__init(state, slots->ties);
+	encoder->tasks = task_packets__init(state, slots->tasks, host);
+	encoder->sources = (struct source_packets){ .slot = slots->sources,
+						    .tasks = &encoder->tasks,
+						    .suffix = encoder->suffix };
 	encoder->slices.last_ts = start_ns;
 	return encoder;
 }
@@ -52,42 +73,40 @@ void encoder__destroy(struct encoder *encoder)
 	idmap__clear(&encoder->described_tracks, NULL);
 	metric_tracks__free(&encoder->metrics);
 	task_packets__free(&encoder->tasks);
+	ties__free(&encoder->ties);
 	free(encoder);
 }
 
+/* `named` is the thread whose name the event carries, or NULL. */
 static inline int add_to_bundle(struct encoder *encoder, const struct event *event,
-				uint32_t named_tid)
+				const struct live_thread *named)
 {
-	struct written_thread *thread = task_packets__find(&encoder->tasks, named_tid);
+	struct written_thread *written = task_packets__of(&encoder->tasks, named);
 	int size;
 
-	if (!thread)
-		thread = &encoder->nobody;
-	size = bundle_encoder__add(encoder->bundles, event, thread->name, &thread->memo);
+	if (written && written->is_described)
+		size = bundle_encoder__add(encoder->bundles, event, named->info.name,
+					   &written->memo);
+	else
+		size = bundle_encoder__add(encoder->bundles, event, "swapper", &encoder->swapper);
 	encoder->bundle_size += (size_t)MAX(size, 0);
 	return MIN(size, 0);
 }
 
-static int add_slice(struct encoder *encoder, const struct event *event)
+static int add_slice(struct encoder *encoder, const struct event *event,
+		     const struct live_thread *thread)
 {
-	struct written_thread *thread = task_packets__find(&encoder->tasks, event->tid);
-	int error = 0;
+	const struct written_thread *written = task_packets__of(&encoder->tasks, thread);
+	uint64_t track;
+	int error;
 
-	/* A damaged trace may have lost the chunk that named it. */
-	if (!thread) {
-		struct thread_info unnamed = { .pid = event->tid, .kernel_tid = event->tid };
-
-		error = task_packets__thread(
-			&encoder->tasks,
-			&(struct event){ .ts = event->ts, .tid = event->tid, .thread = &unnamed },
-			&encoder->packets);
-		thread = task_packets__find(&encoder->tasks, event->tid);
-	}
-	if (!error && !thread->has_track)
-		error = task_packets__add_track(&encoder->tasks, event->tid, &encoder->packets);
-	return error ? error
-		     : slice_encoder__add(&encoder->slices, event, thread->track,
+	if (written && written->has_track)
+		return slice_encoder__add(&encoder->slices, event, written->track,
 					  &encoder->packets);
+	error = task_packets__thread_track(&encoder->tasks, event->tid, event->ts, &track,
+					   &encoder->packets);
+	return error ? error
+		     : slice_encoder__add(&encoder->slices, event, track, &encoder->packets);
 }
 
 static int add_off_thread(struct encoder *encoder, const struct event *event)
@@ -103,17 +122,18 @@ static int add_off_thread(struct encoder *encoder, const struct event *event)
 		       : slice_encoder__add(&encoder->slices, event, track, &encoder->packets);
 }
 
-static int add_event(struct encoder *encoder, const struct event *event)
+static int add_event(struct encoder *encoder, const struct event *event,
+		     struct event_threads threads)
 {
 	struct buffer *out = &encoder->packets;
 	int error;
 
-	switch ((enum event_kind)event->kind) {
+	switch (event->kind) {
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:
 	case EVENT_INSTANT:
 		return event->slice.lane ? add_off_thread(encoder, event)
-					 : add_slice(encoder, event);
+					 : add_slice(encoder, event, threads.own);
 	case EVENT_COUNTER:
 		return add_off_thread(encoder, event);
 	case EVENT_SAMPLE:
@@ -123,20 +143,18 @@ static int add_event(struct encoder *encoder, const struct event *event)
 	case EVENT_METRICS:
 		return metric_tracks__add(&encoder->metrics, event, encoder->suffix, out);
 	case EVENT_SWITCH:
-		return add_to_bundle(encoder, event, event->switched.next_tid);
+		return add_to_bundle(encoder, event, threads.other);
 	case EVENT_WAKING:
-		return add_to_bundle(encoder, event, event->tid);
+		return add_to_bundle(encoder, event, threads.own);
 	case EVENT_FORK:
 		/* A new task has its creator's name. */
-		return add_to_bundle(encoder, event, event->fork.creator_tid);
-	case EVENT_IRQ_BEGIN:
-	case EVENT_IRQ_END:
-	case EVENT_CPU_FREQUENCY:
-		return add_to_bundle(encoder, event, 0);
+		return add_to_bundle(encoder, event, threads.other);
 	case EVENT_THREAD_END:
-		error = add_to_bundle(encoder, event, event->tid);
-		task_packets__forget(&encoder->tasks, event->tid);
-		return error;
+		return add_to_bundle(encoder, event, threads.own);
+	case EVENT_SOURCE:
+		return native_sources__have(event)
+			       ? add_to_bundle(encoder, event, NULL)
+			       : source_packets__add(&encoder->sources, event, out);
 	case EVENT_PROCESS:
 		return task_packets__process(&encoder->tasks, event, out);
 	case EVENT_THREAD:
@@ -144,7 +162,7 @@ static int add_event(struct encoder *encoder, const struct event *event)
 	case EVENT_THREAD_STATE:
 		return task_packets__state(&encoder->tasks, event, out);
 	case EVENT_GAP_BEGIN:
-		error = add_to_bundle(encoder, event, 0);
+		error = add_to_bundle(encoder, event, NULL);
 		return error ? error : status_packets__gap(event, encoder->suffix, out);
 	case EVENT_GAP_END:
 		return status_packets__gap(event, encoder->suffix, out);
@@ -166,7 +184,9 @@ static int add_event(struct encoder *encoder, const struct event *event)
 
 int encoder__add(struct encoder *encoder, const struct event *event, size_t *size)
 {
-	int error = add_event(encoder, event);
+	struct event_threads threads = state__threads_of(encoder->tasks.state, event);
+	const struct event *written = ties__break(&encoder->ties, event, threads);
+	int error = written ? add_event(encoder, written, threads) : log__out_of_memory();
 
 	*size = encoder->packets.size + encoder->bundle_size;
 	return error;

@@ -2,12 +2,20 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "model/event.h"
+#include "model/state.h"
 
 struct encoder;
 
+/* All hosts' encoders share these. */
+struct encoder_slots {
+	struct state_slot ties, tasks, sources;
+};
+
+struct encoder_slots encoder__claim(struct state *state);
+
 /* `label` goes into the names of the host's tracks, and is NULL when the trace has one host. */
-struct encoder *encoder__create(uint16_t host, const char *label, uint64_t start_ns);
+struct encoder *encoder__create(struct state *state, const struct encoder_slots *slots,
+				uint16_t host, const char *label, uint64_t start_ns);
 void encoder__destroy(struct encoder *encoder);
 
 /* Sets `size` to no less than that of the packets that wait. */

@@ -4,11 +4,11 @@
 #include "formats/perfetto/write/writer.h"
 
 static int create(const struct export_target *target, const struct trace_header *headers,
-		  struct sink *sink)
+		  struct state *state, struct sink *sink)
 {
 	struct trace_writer *writer = NULL;
 	int error = trace_writer__create(target->fd, target->name, headers, target->compression,
-					 &writer);
+					 state, &writer);
 
 	*sink = trace_writer__sink(writer);
 	return error;

@@ -39,10 +39,11 @@ int lane_tracks__track(struct idmap *described, struct task_packets *tasks,
 	if (event->kind == EVENT_COUNTER) {
 		*track = TRACK_COUNTER(event->counter.name->id);
 	} else {
-		const struct written_thread *thread = task_packets__find(tasks, event->tid);
+		const struct live_thread *thread =
+			state__thread(tasks->state, event->host, event->tid);
 
 		if (event->slice.kind == SLICE_FUNCTION && thread)
-			error = task_packets__process_track(tasks, thread->pid, &parent, out);
+			error = task_packets__process_track(tasks, thread->info.pid, &parent, out);
 		*track = TRACK_LANE(slice_kind__lanes(event->slice.kind), (uint32_t)parent,
 				    event->slice.lane);
 	}

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "formats/perfetto/schema.h"
@@ -17,9 +16,27 @@ enum perfetto_task_state {
 };
 
 struct written_process {
+	bool is_described;
 	uint64_t first_ts, track;
-	uint32_t thread_count;
 };
+
+struct state_slot task_packets__claim(struct state *state)
+{
+	return state__claim(state,
+			    (struct slot_sizes){ .process = sizeof(struct written_process),
+						 .thread = sizeof(struct written_thread) },
+			    SLICES_IGNORED);
+}
+
+struct task_packets task_packets__init(struct state *state, struct state_slot slot, uint16_t host)
+{
+	return (struct task_packets){ .state = state, .slot = slot, .host = host };
+}
+
+static struct written_process *find_process(const struct task_packets *tasks, uint32_t pid)
+{
+	return slot_of(state__process(tasks->state, tasks->host, pid), tasks->slot.process);
+}
 
 static int append_tree(Pf__Packet *packet, Pf__Process *process, Pf__Thread *thread,
 		       struct buffer *out)
@@ -43,18 +60,16 @@ static int append_tree(Pf__Packet *packet, Pf__Process *process, Pf__Thread *thr
  */
 int task_packets__process(struct task_packets *tasks, const struct event *event, struct buffer *out)
 {
-	struct written_process *written = idmap__get(&tasks->processes, event->tid);
+	struct written_process *written = find_process(tasks, event->tid);
 	const struct process_info *info = event->process;
 	Pf__Process process = PF__PROCESS__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
 
-	if (written) {
+	if (written->is_described) {
 		packet.timestamp = written->first_ts;
 		PB_SET(packet, noticed_ns, event->ts);
 	} else {
-		written = idmap__put_new(&tasks->processes, event->tid, sizeof(*written));
-		if (!written)
-			return log__out_of_memory();
+		written->is_described = true;
 		written->first_ts = event->ts;
 	}
 	PB_SET(process, pid, (int32_t)event->tid);
@@ -71,41 +86,25 @@ int task_packets__process(struct task_packets *tasks, const struct event *event,
 	return append_tree(&packet, &process, NULL, out);
 }
 
-static struct written_thread *add_thread(struct task_packets *tasks, const struct event *event)
-{
-	struct written_process *process = idmap__get(&tasks->processes, event->thread->pid);
-	struct written_thread *thread =
-		idmap__put_new(&tasks->threads, event->tid, sizeof(*thread));
-
-	if (!thread)
-		return NULL;
-	thread->pid = event->thread->pid;
-	thread->first_ts = event->ts;
-	if (process)
-		process->thread_count++;
-	return thread;
-}
-
 /* Renames come this way too: a task_rename event would replace the process's name with 15 bytes. */
 int task_packets__thread(struct task_packets *tasks, const struct event *event, struct buffer *out)
 {
-	struct written_thread *written = task_packets__find(tasks, event->tid);
+	struct written_thread *written =
+		task_packets__of(tasks, state__thread(tasks->state, tasks->host, event->tid));
 	const struct thread_info *info = event->thread;
 	Pf__Thread thread = PF__THREAD__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
 
-	if (!written)
-		written = add_thread(tasks, event);
-	if (!written)
-		return log__out_of_memory();
-	memcpy(written->name, info->name, sizeof(written->name));
+	if (!written->is_described)
+		written->first_ts = event->ts;
+	written->is_described = true;
 	written->memo = (struct name_memo){ 0 };
 	PB_SET(thread, tid, (int32_t)event->tid);
 	PB_SET(thread, pid, (int32_t)info->pid);
 	PB_SET(thread, start_ns, info->start_ns);
 	if (info->kernel_tid != event->tid)
 		PB_SET(thread, kernel_tid, info->kernel_tid);
-	thread.name = written->name;
+	thread.name = (char *)info->name;
 	thread.n_nested_tids = info->nested.count;
 	thread.nested_tids = (int32_t *)info->nested.ids;
 	thread.has_untraced = thread.untraced = !info->traced;
@@ -132,11 +131,11 @@ static enum perfetto_task_state nearest_state(enum thread_state state)
 /* A switch could set the state too, but would show the thread on a CPU where it never ran. */
 int task_packets__state(struct task_packets *tasks, const struct event *event, struct buffer *out)
 {
-	struct written_thread *written = task_packets__find(tasks, event->tid);
+	struct live_thread *thread = state__thread(tasks->state, tasks->host, event->tid);
 	Pf__TaskState state = PF__TASK_STATE__INIT;
 	Pf__Packet packet = schema__plain_packet(event->ts);
 
-	state.name = written ? written->name : NULL;
+	state.name = thread ? thread->info.name : NULL;
 	PB_SET(state, tid, event->tid);
 	PB_SET(state, state, nearest_state(event->state.state));
 	PB_SET(state, exact_state, (uint32_t)schema__kernel_state(event->state.state));
@@ -162,29 +161,49 @@ static int choose_track(struct task_packets *tasks, uint32_t tid, uint64_t *trac
 	return 0;
 }
 
-int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buffer *out)
+static int add_track(struct task_packets *tasks, const struct live_thread *live, struct buffer *out)
 {
-	struct written_thread *written = task_packets__find(tasks, tid);
+	struct written_thread *written = task_packets__of(tasks, live);
 	Pf__ThreadDescriptor thread = PF__THREAD_DESCRIPTOR__INIT;
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
 	Pf__Packet packet = schema__plain_packet(written->first_ts);
-	int error = choose_track(tasks, tid & MAX_TID, &written->track);
+	int error = choose_track(tasks, live->tid & MAX_TID, &written->track);
 
 	if (error)
 		return error;
 	written->has_track = true;
-	PB_SET(thread, pid, (int32_t)written->pid);
-	PB_SET(thread, tid, tid);
+	PB_SET(thread, pid, (int32_t)(live->is_described ? live->info.pid : live->tid));
+	PB_SET(thread, tid, live->tid);
 	PB_SET(descriptor, uuid, written->track);
 	descriptor.thread = &thread;
 	packet.track_descriptor = &descriptor;
 	return schema__append_packet(out, &packet);
 }
 
+int task_packets__thread_track(struct task_packets *tasks, uint32_t tid, uint64_t ts,
+			       uint64_t *track, struct buffer *out)
+{
+	const struct live_thread *thread = state__need_thread(tasks->state, tasks->host, tid);
+	const struct written_thread *written = task_packets__of(tasks, thread);
+	const struct thread_info unnamed = { .pid = tid, .kernel_tid = tid };
+	int error = 0;
+
+	if (!thread)
+		return log__out_of_memory();
+	/* A damaged trace may have lost the chunk that named it. */
+	if (!written->is_described)
+		error = task_packets__thread(
+			tasks, &(struct event){ .ts = ts, .tid = tid, .thread = &unnamed }, out);
+	if (!error && !written->has_track)
+		error = add_track(tasks, thread, out);
+	*track = written->track;
+	return error;
+}
+
 int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
 				struct buffer *out)
 {
-	struct written_process *written = idmap__get(&tasks->processes, pid);
+	struct written_process *written = find_process(tasks, pid);
 	Pf__ProcessDescriptor process = PF__PROCESS_DESCRIPTOR__INIT;
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
 	Pf__Packet packet;
@@ -201,19 +220,7 @@ int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64
 	return schema__append_packet(out, &packet);
 }
 
-void task_packets__forget(struct task_packets *tasks, uint32_t tid)
-{
-	AUTO_FREE struct written_thread *thread = idmap__remove(&tasks->threads, tid);
-	struct written_process *process =
-		thread ? idmap__get(&tasks->processes, thread->pid) : NULL;
-
-	if (process && process->thread_count-- <= 1)
-		free(idmap__remove(&tasks->processes, thread->pid));
-}
-
 void task_packets__free(struct task_packets *tasks)
 {
-	idmap__clear(&tasks->threads, free);
-	idmap__clear(&tasks->processes, free);
 	idmap__clear(&tasks->tids_of_round, NULL);
 }

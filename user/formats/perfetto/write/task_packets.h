@@ -1,31 +1,34 @@
-/* The packets that describe processes and threads, and what the writer must remember of them. */
+/* The packets that describe one host's processes and threads, and their tracks. */
 #pragma once
 
-#include "base/idmap.h"
 #include "formats/perfetto/write/bundle_encoder.h"
+#include "model/state.h"
 
 struct written_thread {
-	uint32_t pid;
-	bool has_track;
 	uint64_t track;
-	uint64_t first_ts;
 	struct name_memo memo;
-	char name[THREAD_NAME_SIZE];
+	bool is_described, has_track;
+	uint64_t first_ts;
 };
 
-/* A zeroed struct is ready. */
 struct task_packets {
-	struct idmap threads;
-	struct idmap processes;
+	struct state *state;
+	struct state_slot slot;
+	uint16_t host;
 	uint32_t process_tracks;
 	uint64_t tid_round;
 	struct idmap tids_of_round; /* a bit for each tid that has a track in this round */
 };
 
-static inline struct written_thread *task_packets__find(const struct task_packets *tasks,
-							uint32_t tid)
+/* All hosts share the one slot. */
+struct state_slot task_packets__claim(struct state *state);
+struct task_packets task_packets__init(struct state *state, struct state_slot slot, uint16_t host);
+void task_packets__free(struct task_packets *tasks);
+
+static inline struct written_thread *task_packets__of(const struct task_packets *tasks,
+						      const struct live_thread *thread)
 {
-	return idmap__get(&tasks->threads, tid);
+	return slot_of(thread, tasks->slot.thread);
 }
 
 int task_packets__process(struct task_packets *tasks, const struct event *event,
@@ -33,12 +36,10 @@ int task_packets__process(struct task_packets *tasks, const struct event *event,
 int task_packets__thread(struct task_packets *tasks, const struct event *event, struct buffer *out);
 int task_packets__state(struct task_packets *tasks, const struct event *event, struct buffer *out);
 
-/* Gives the thread the track for its slices. */
-int task_packets__add_track(struct task_packets *tasks, uint32_t tid, struct buffer *out);
+/* The track for the thread's slices. A thread that was never described gets no name, at `ts`. */
+int task_packets__thread_track(struct task_packets *tasks, uint32_t tid, uint64_t ts,
+			       uint64_t *track, struct buffer *out);
 
 /* The track to put a process's own tracks under, or 0 if the process is unknown. */
 int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
 				struct buffer *out);
-
-void task_packets__forget(struct task_packets *tasks, uint32_t tid);
-void task_packets__free(struct task_packets *tasks);

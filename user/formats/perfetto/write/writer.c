@@ -29,11 +29,13 @@ struct trace_writer {
 };
 
 int trace_writer__create(int fd, const char *name, const struct trace_header *headers,
-			 struct compression compression, struct trace_writer **created)
+			 struct compression compression, struct state *state,
+			 struct trace_writer **created)
 {
 	size_t count = MAX(headers->host_count, 1);
 	CLEANUP(buffer__free) struct buffer start = { 0 };
 	struct trace_writer *writer = calloc(1, sizeof(*writer) + count * sizeof(writer->hosts[0]));
+	struct encoder_slots slots = encoder__claim(state);
 	int error = 0;
 
 	if (!writer)
@@ -41,8 +43,9 @@ int trace_writer__create(int fd, const char *name, const struct trace_header *he
 	writer->host_count = count;
 	writer->chunk_target = count > 1 ? MERGED_CHUNK_TARGET_BYTES : CHUNK_TARGET_BYTES;
 	for (size_t i = 0; i < count && !error; i++) {
-		writer->hosts[i].encoder = encoder__create(
-			(uint16_t)i, count > 1 ? headers[i].host : NULL, headers[i].start_ns);
+		writer->hosts[i].encoder =
+			encoder__create(state, &slots, (uint16_t)i,
+					count > 1 ? headers[i].host : NULL, headers[i].start_ns);
 		error = writer->hosts[i].encoder ? 0 : log__out_of_memory();
 	}
 	if (!error)

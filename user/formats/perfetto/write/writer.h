@@ -3,14 +3,18 @@
 
 #include "base/util.h"
 #include "formats/perfetto/codec.h"
-#include "model/event.h"
 #include "model/header.h"
+#include "model/state.h"
 
 struct trace_writer;
 
-/* Writes the hosts' headers before it returns. `name` is for messages. The caller keeps `fd`. */
+/*
+ * Writes the hosts' headers before it returns. `name` is for messages. The caller keeps `fd`, and
+ * `state`, which has seen no event yet and takes each one before the writer does.
+ */
 int trace_writer__create(int fd, const char *name, const struct trace_header *headers,
-			 struct compression compression, struct trace_writer **writer);
+			 struct compression compression, struct state *state,
+			 struct trace_writer **writer);
 void trace_writer__destroy(struct trace_writer *writer);
 
 /* A watermark also sends off a chunk that has grown old. EVENT_END waits for the disk. */

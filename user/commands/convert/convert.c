@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "commands/commands.h"
-#include "timeline/export.h"
+#include "commands/convert/job.h"
 
 /* A year, which keeps every sum of times in range. */
 #define MAX_SHIFT_NS (366 * 24 * 3600 * NS_PER_S)
@@ -149,11 +149,11 @@ static int run(const struct cli_command *command, int argc, char **argv)
 
 	if (!result)
 		result = check(command, &options);
-	status = result			     ? options__exit_status(result)
-		 : export__run(&options.job) ? EXIT_FAILURE
-					     : EXIT_SUCCESS;
+	status = result				 ? options__exit_status(result)
+		 : export_job__run(&options.job) ? EXIT_FAILURE
+						 : EXIT_SUCCESS;
 	buffer__free(&options.job.inputs);
-	buffer__free(&options.job.cut.pids);
+	vector__free(&options.job.cut.pids);
 	return status;
 }
 

@@ -1,4 +1,5 @@
-/* Finds the files, recognises each, and imports those that weft did not write. */
+#include "timeline/files.h"
+
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,72 +19,6 @@
 
 #define MAX_FOLDER_DEPTH 16
 
-int inputs__open_part(const struct part *part, struct names *names, struct part_reader *reader)
-{
-	const struct input *input = &part->input;
-
-	*reader = (struct part_reader){ input->fd > 0 ? fcntl(input->fd, F_DUPFD_CLOEXEC, 0)
-						      : open(input->path, O_RDONLY | O_CLOEXEC),
-					NULL };
-	if (reader->fd < 0 || lseek(reader->fd, 0, SEEK_SET))
-		return log__errno("cannot read %s", input->path);
-	return trace_reader__open(reader->fd, input->path, names, &reader->trace);
-}
-
-void inputs__close_part(struct part_reader *reader)
-{
-	trace_reader__close(reader->trace);
-	reader->trace = NULL;
-	close_fd(&reader->fd);
-}
-
-static bool is_time(uint64_t ns)
-{
-	return ns < MAX_TIME_NS / 2;
-}
-
-/* Returns whether the part has any event. A recording's first is a reading of its clocks. */
-static int read_clocks(struct part *part, struct trace_reader *reader)
-{
-	uint64_t missing = part->headers->host_count;
-	const struct event *event;
-	bool has_events = false;
-	int found = 0;
-
-	while (missing && (found = trace_reader__next(reader, &event)) > 0) {
-		has_events = true;
-		if (event->kind != EVENT_CLOCKS || part->clocks[event->host].are_known ||
-		    !is_time(event->clocks.boot_ns) || !is_time(event->clocks.monotonic_ns) ||
-		    !is_time(event->clocks.realtime_ns))
-			continue;
-		part->clocks[event->host] = (struct clock_offsets){
-			true, (int64_t)(event->clocks.boot_ns - event->clocks.monotonic_ns),
-			(int64_t)(event->clocks.boot_ns - event->clocks.realtime_ns)
-		};
-		missing--;
-	}
-	return found < 0 ? found : has_events;
-}
-
-static int describe_part(struct timeline *timeline, struct part *part)
-{
-	CLEANUP(inputs__close_part) struct part_reader reader;
-	int error = inputs__open_part(part, timeline->names, &reader);
-	const struct trace_header *headers = error ? NULL : trace_reader__header(reader.trace);
-	size_t count = error ? 0 : headers->host_count;
-
-	if (error)
-		return error;
-	part->headers = arena__copy(&timeline->texts, headers, count * sizeof(*headers));
-	part->clocks = arena__alloc(&timeline->texts, count * sizeof(*part->clocks));
-	part->hosts = arena__alloc(&timeline->texts, count * sizeof(*part->hosts));
-	if (!part->headers || !part->clocks || !part->hosts)
-		return log__out_of_memory();
-	memset(part->clocks, 0, count * sizeof(*part->clocks));
-	part->start_ns = trace_header__start(headers);
-	return read_clocks(part, reader.trace);
-}
-
 /* A part is read more than once, which a pipe or a compressed file does not allow. */
 static int copy_to_temporary(struct stream *stream)
 {
@@ -102,19 +37,12 @@ static int copy_to_temporary(struct stream *stream)
 static int add_part(struct timeline *timeline, const struct input *input,
 		    struct stream *unrepeatable)
 {
-	struct part part = { .input = *input, .owns_fd = unrepeatable };
-	int result;
+	struct input copy = *input;
 
-	if (unrepeatable && (part.input.fd = copy_to_temporary(unrepeatable)) < 0)
-		return part.input.fd;
-	result = describe_part(timeline, &part);
-	if (result > 0 && buffer__append(&timeline->parts, &part, sizeof(part)))
-		result = log__out_of_memory();
-	if (result == 0)
-		log__warn("%s was cut short before its first event", input->path);
-	if (result <= 0 && part.owns_fd)
-		close(part.input.fd);
-	return MIN(result, 0);
+	if (!unrepeatable)
+		return timeline__add_recording(timeline, input, false);
+	copy.fd = copy_to_temporary(unrepeatable);
+	return copy.fd < 0 ? copy.fd : timeline__add_recording(timeline, &copy, true);
 }
 
 static void warn_of_flaws(const struct app_trace *trace)
@@ -248,16 +176,15 @@ static int add_path(struct timeline *timeline, const struct input *input, const 
 	return add_file(timeline, input, fd, S_ISREG(file.st_mode), !depth);
 }
 
-int inputs__add(struct timeline *timeline, const struct input *input, const char *output)
+static int add_input(struct timeline *timeline, const struct input *input, const char *output)
 {
-	if (input->fd > 0)
-		return add_part(timeline, input, NULL);
 	if (strcmp(input->path, "-") == 0)
 		return add_file(timeline, input, STDIN_FILENO, false, true);
 	return add_path(timeline, input, output, 0);
 }
 
-int inputs__finish(struct timeline *timeline)
+/* Imports what had to wait until every input was known. */
+static int finish_apps(struct timeline *timeline)
 {
 	struct app_input *apps = APPS_OF(timeline);
 	size_t kept = 0;
@@ -274,5 +201,23 @@ int inputs__finish(struct timeline *timeline)
 		app_trace__destroy(apps[i].trace);
 	}
 	timeline->apps.size = kept * sizeof(*apps);
+	return error;
+}
+
+int files__open_timeline(const struct input *inputs, size_t count, const char *output,
+			 struct timeline **opened)
+{
+	struct timeline *timeline = timeline__create();
+	int error = timeline ? 0 : log__out_of_memory();
+
+	for (size_t i = 0; i < count && !error; i++)
+		error = add_input(timeline, &inputs[i], output);
+	if (!error)
+		error = finish_apps(timeline);
+	if (!error)
+		error = timeline__line_up(timeline);
+	if (error)
+		timeline__close(timeline);
+	*opened = error ? NULL : timeline;
 	return error;
 }

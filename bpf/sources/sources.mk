@@ -1,0 +1,14 @@
+# Lists the sources by their files, so that nothing else has to name one. Included by the Makefile.
+
+SOURCE_NAMES := $(sort $(patsubst bpf/sources/%.bpf.c,%,$(wildcard bpf/sources/*.bpf.c)))
+SOURCE_LIST := $(BUILD)/gen/source_list.h
+BPF_FLAGS += -isystem $(BUILD)/gen
+
+$(BPF_OBJECTS): | $(SOURCE_LIST)
+$(SOURCE_NAMES:%=$(BUILD)/bpf/sources/%.bpf.o): $(SOURCE_LIST)
+
+$(SOURCE_LIST): FORCE
+	@mkdir -p $(@D)
+	@printf '%s\n' '#pragma once' 'enum { $(SOURCE_NAMES:%=SOURCE_ID_%,) };' \
+		'#define EACH_SOURCE(X) $(foreach name,$(SOURCE_NAMES),X($(name)))' >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi

@@ -1,0 +1,60 @@
+#include "commands/convert/job.h"
+
+#include <signal.h>
+
+#include "base/log.h"
+#include "base/output.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "timeline/export.h"
+#include "timeline/files.h"
+
+static int write_output(const struct export_job *job, struct timeline *timeline,
+			struct output *output)
+{
+	const struct export_format *format = export__format_of(job->output);
+	struct export_target target = { output->fd, output->path,
+					job->has_compression ? job->compression
+							     : DEFAULT_COMPRESSION,
+					job->blocked_stacks };
+	uint64_t events, hosts = timeline__headers(timeline)->host_count;
+	int error;
+	off_t size;
+
+	if (format == &chrome_format)
+		target.compression.kind =
+			export__is_gzip_name(job->output) ? CODEC_DEFLATE : CODEC_NONE;
+	error = export__write(timeline, &job->cut, format, &target, &events);
+	size = lseek(output->fd, 0, SEEK_END);
+	if (!error)
+		error = output__commit(output);
+	if (!error && output->is_file)
+		log__print("wrote %s (%s) from %s events on %s host%s", output->path,
+			   units__size((uint64_t)size).text, units__count(events).text,
+			   units__count(hosts).text, hosts == 1 ? "" : "s");
+	return error;
+}
+
+int export_job__run(const struct export_job *job)
+{
+	CLEANUP(account__free) struct account caller = { 0 };
+	struct output output = NO_OUTPUT;
+	struct timeline *timeline = NULL;
+	int error = account__of_caller(&caller), close_error;
+
+	/* A failed write should give an error to report, and leave no temporary file. */
+	signal(SIGXFSZ, SIG_IGN);
+	log__hold_warnings();
+	if (!error)
+		error = files__open_timeline(BUFFER_ITEMS(&job->inputs, struct input),
+					     BUFFER_COUNT(&job->inputs, struct input), job->output,
+					     &timeline);
+	if (!error)
+		error = output__open(&output, job->output, &caller);
+	if (!error)
+		error = write_output(job, timeline, &output);
+	timeline__close(timeline);
+	log__release_warnings();
+	close_error = output__close(&output);
+	return error ? error : close_error;
+}

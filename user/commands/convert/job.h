@@ -1,0 +1,17 @@
+/* The work of convert and merge: from the inputs' names to a finished file. */
+#pragma once
+
+#include "formats/output_name.h"
+#include "timeline/cut.h"
+
+struct export_job {
+	struct buffer inputs; /* of struct input */
+	const char *output;
+	struct cut cut;
+	bool has_compression;
+	struct compression compression;
+	bool blocked_stacks;
+};
+
+/* Chooses the format by the output's name. An earlier file gives way only to a finished one. */
+int export_job__run(const struct export_job *job);

@@ -1,0 +1,350 @@
+#include "live/capture/schedule.h"
+
+#include "base/log.h"
+#include "base/util.h"
+#include "live/capture/kernel_clock.h"
+#include "live/capture/left_spans.h"
+#include "live/capture/meter.h"
+#include "live/capture/surveys.h"
+#include "live/metrics/processes.h"
+#include "model/tally.h"
+
+#define OPEN_CALLS_PERIOD_NS (200 * NS_PER_MS)
+#define CLOCKS_PERIOD_NS (10 * NS_PER_S)
+#define UNSEEN_PERIOD_NS (200 * NS_PER_MS)
+/* A census is wanted most when the collector is behind, so it gets a small share of the time. */
+#define CENSUS_REST_FACTOR 20
+#define MIN_CENSUS_REST_NS (100 * NS_PER_MS)
+
+/* The merger's streams, after the two of each CPU. */
+enum {
+	SURVEY_STREAM,
+	MAPPING_STREAM,
+	METRICS_STREAM,
+	LEFT_SPAN_STREAM,
+	EXTRA_STREAMS
+};
+
+struct schedule {
+	struct surveyor surveyor;
+	struct schedule_config config;
+	struct merger *merger;
+	struct stitcher *stitcher;
+	struct meter *meter;
+	struct left_spans *left_spans; /* or NULL */
+	struct buffer surveyed;
+	bool needs_census;
+	uint64_t census_allowed_at, watch_list_due, open_calls_due, clocks_due, unseen_due;
+	uint64_t spans_reported_until;
+	struct unseen_counts unseen;
+	struct record_gap_end final_losses[]; /* by CPU */
+};
+
+static struct schedule *schedule_of(struct surveyor *surveyor)
+{
+	return (struct schedule *)surveyor;
+}
+
+static uint64_t now_of(const struct schedule *schedule)
+{
+	return kernel_clock__now(schedule->config.clock_offset_ns);
+}
+
+/* Surveys come after every ring's watermark, so their stream never holds the merger back. */
+static int deliver_surveys(struct schedule *schedule)
+{
+	int error =
+		merger__deliver(schedule->merger, 2 * schedule->config.cpu_count + SURVEY_STREAM,
+				schedule->surveyed.data, schedule->surveyed.size, UINT64_MAX);
+
+	buffer__free(&schedule->surveyed);
+	return error;
+}
+
+/*
+ * Every mapping up to the rings' watermark is in perf's rings by now, so they are fetched between
+ * learning that time and merging up to it.
+ */
+static int fetch_mappings(struct schedule *schedule)
+{
+	CLEANUP(buffer__free) struct buffer frames = { 0 };
+	struct sampling *sampling = schedule->config.sampling;
+	int error = sampling ? sampling__read_mappings(sampling, &frames) : 0;
+
+	if (sampling && !error)
+		error = sampling__follow_cpus(sampling);
+	return error ? error
+		     : merger__deliver(schedule->merger,
+				       2 * schedule->config.cpu_count + MAPPING_STREAM, frames.data,
+				       frames.size, UINT64_MAX);
+}
+
+/* Likewise for the spans of every thread that has exited by then, which must precede its exit. */
+static int fetch_left_spans(struct schedule *schedule)
+{
+	CLEANUP(buffer__free) struct buffer frames = { 0 };
+	int error = schedule->left_spans ? left_spans__sweep(schedule->left_spans, &frames) : 0;
+
+	return error ? error
+		     : merger__deliver(schedule->merger,
+				       2 * schedule->config.cpu_count + LEFT_SPAN_STREAM,
+				       frames.data, frames.size, UINT64_MAX);
+}
+
+static int take_blocked_stacks(struct schedule *schedule)
+{
+	const struct capture_config *capture = schedule->config.capture;
+
+	return capture->stacks && capture->sched
+		       ? survey__blocked_stacks(schedule->config.programs, &schedule->surveyed)
+		       : 0;
+}
+
+static int take_census(struct schedule *schedule)
+{
+	uint64_t start = now_of(schedule), end;
+	int error = survey__census(schedule->config.programs, schedule->config.capture->record_text,
+				   &schedule->surveyed);
+
+	schedule->needs_census = false;
+	end = now_of(schedule);
+	schedule->census_allowed_at =
+		end + MAX((end - start) * CENSUS_REST_FACTOR, MIN_CENSUS_REST_NS);
+	return error;
+}
+
+static int report_unseen(struct schedule *schedule)
+{
+	struct unseen_counts before = schedule->unseen;
+	struct unseen_counts now = programs__count_unseen(schedule->config.programs);
+	int error = 0;
+
+	schedule->unseen = now;
+	for (int kind = 0; kind < OMISSION_KINDS; kind++)
+		stitcher__add_omission(schedule->stitcher, kind,
+				       now.omitted[kind] - before.omitted[kind]);
+	for (int kind = 0; kind < LOSS_KINDS && !error; kind++)
+		if (now.lost[kind] > before.lost[kind])
+			error = stitcher__add_loss(schedule->stitcher, kind,
+						   now.lost[kind] - before.lost[kind]);
+	if (now.omitted[OMITTED_SKIPPED_HOOKS] && !before.omitted[OMITTED_SKIPPED_HOOKS] &&
+	    programs__hook_way(schedule->config.programs) == HOOKS_RAW_AT_RISK)
+		log__warn("%s", hooks__risk_advice);
+	return error;
+}
+
+static bool is_due(uint64_t *due, uint64_t now, uint64_t period)
+{
+	if (now < *due)
+		return false;
+	*due = now + period;
+	return true;
+}
+
+static void list_processes(const struct schedule *schedule, struct buffer *processes)
+{
+	const struct live_process *process;
+
+	TAILQ_FOREACH (process, &schedule->config.state->hosts[0].processes, link) {
+		struct watched_process watched = {
+			process->pid, process->info.start_ns < schedule->config.start_ns
+		};
+
+		if (process->was_traced && !process->info.is_kernel)
+			buffer__append(processes, &watched, sizeof(watched));
+	}
+}
+
+/* With -a the targets are the node, whose own figures say the same. */
+static void update_watch_list(struct schedule *schedule, uint64_t now)
+{
+	struct buffer processes = { 0 };
+
+	if (schedule->config.capture->target == TARGET_NODE || now < schedule->watch_list_due ||
+	    !proc_numbers_as_we_do())
+		return;
+	list_processes(schedule, &processes);
+	/* COMMAND is not traced until its exec, and may have done much before the next round. */
+	if (!processes.size && schedule->config.capture->target == TARGET_COMMAND)
+		buffer__append(
+			&processes,
+			&(struct watched_process){ schedule->config.capture->pids[0], false },
+			sizeof(struct watched_process));
+	if (processes.size)
+		schedule->watch_list_due = now + schedule->config.capture->interval_ns / 2;
+	meter__watch(schedule->meter, &processes);
+}
+
+static int run_due(struct surveyor *surveyor)
+{
+	struct schedule *schedule = schedule_of(surveyor);
+	uint64_t now = now_of(schedule);
+	int error = 0;
+
+	update_watch_list(schedule, now);
+	if (is_due(&schedule->clocks_due, now, CLOCKS_PERIOD_NS))
+		error = survey__clocks(schedule->config.clock_offset_ns, &schedule->surveyed);
+	if (!error && now >= schedule->census_allowed_at && schedule->needs_census)
+		error = take_census(schedule);
+	if (!error && schedule->config.open_call_ns &&
+	    is_due(&schedule->open_calls_due, now, OPEN_CALLS_PERIOD_NS))
+		error = survey__open_calls(schedule->config.programs, schedule->config.open_call_ns,
+					   &schedule->spans_reported_until, &schedule->surveyed);
+	if (!error && is_due(&schedule->unseen_due, now, UNSEEN_PERIOD_NS))
+		error = report_unseen(schedule);
+	return error ? error : deliver_surveys(schedule);
+}
+
+/* Returns whether any ring has ever lost a record. */
+static bool read_final_losses(struct schedule *schedule)
+{
+	const volatile struct cpu_state *states = programs__cpu_states(schedule->config.programs);
+	bool any = false;
+
+	for (uint32_t cpu = 0; cpu < schedule->config.cpu_count; cpu++) {
+		schedule->final_losses[cpu].lost_marks = states[cpu].lost_marks;
+		for (int kind = 0; kind < RECORD_LOSS_KINDS; kind++) {
+			schedule->final_losses[cpu].lost[kind] = states[cpu].lost[kind];
+			any |= states[cpu].lost[kind] != 0;
+		}
+	}
+	return any;
+}
+
+static int run_last(struct surveyor *surveyor, uint64_t *end_ts)
+{
+	struct schedule *schedule = schedule_of(surveyor);
+	uint64_t min_duration_ns = schedule->config.capture->min_duration_ns;
+	int error = 0;
+
+	meter__destroy(schedule->meter);
+	schedule->meter = NULL;
+	/* The loss or the arrival that calls for a census may not have been merged yet. */
+	if (read_final_losses(schedule) || schedule->config.capture->target == TARGET_CGROUP)
+		error = take_census(schedule);
+	if (!error)
+		error = take_blocked_stacks(schedule);
+	if (!error && min_duration_ns)
+		error = survey__open_calls(schedule->config.programs, min_duration_ns,
+					   &schedule->spans_reported_until, &schedule->surveyed);
+	if (!error)
+		error = survey__clocks(schedule->config.clock_offset_ns, &schedule->surveyed);
+	*end_ts = now_of(schedule);
+	read_final_losses(schedule);
+	return error ? error : deliver_surveys(schedule);
+}
+
+static int catch_up(struct surveyor *surveyor)
+{
+	int error = fetch_mappings(schedule_of(surveyor));
+
+	return error ? error : fetch_left_spans(schedule_of(surveyor));
+}
+
+/* A task that comes into a cgroup from outside has a command line that only a census can read. */
+static bool is_arrival(const struct record_task *task)
+{
+	enum task_origin origin = task->head.small;
+
+	return (task->head.flags & TASK_IS_TRACED) &&
+	       (origin == TASK_FOUND || (origin == TASK_BORN && !task->creator_tid));
+}
+
+/* After a gap, only a census can tell which tasks are left. */
+static void watch(struct surveyor *surveyor, const struct record *record)
+{
+	struct schedule *schedule = schedule_of(surveyor);
+
+	if (record->type != RECORD_TASK)
+		schedule->needs_census = true;
+	else if (schedule->config.capture->target == TARGET_CGROUP)
+		schedule->needs_census |= is_arrival((const struct record_task *)record);
+}
+
+/* A gap that is still open has no record to close it. */
+static int end(struct surveyor *surveyor, uint64_t end_ts)
+{
+	struct schedule *schedule = schedule_of(surveyor);
+	int error = 0;
+
+	for (uint32_t cpu = 0; cpu < schedule->config.cpu_count && !error; cpu++) {
+		struct record_gap_end *gap = &schedule->final_losses[cpu];
+
+		gap->head = (struct record){ .type = RECORD_GAP_END, .ts = end_ts };
+		error = stitcher__record(schedule->stitcher, cpu, &gap->head, sizeof(*gap));
+	}
+	for (int kind = 0; kind < OMISSION_KINDS; kind++)
+		stitcher__add_omission(schedule->stitcher, kind, tally__take(kind));
+	return error ? error : report_unseen(schedule);
+}
+
+static int prepare(struct schedule *schedule)
+{
+	const struct schedule_config *config = &schedule->config;
+	const struct meter_config metering = {
+		.interval_ns = config->capture->interval_ns,
+		.clock_offset_ns = config->clock_offset_ns,
+		.alerts_fd = programs__phase_alerts_fd(config->programs),
+		.merger = schedule->merger,
+		.stream = 2 * config->cpu_count + METRICS_STREAM,
+	};
+	int error = 0;
+
+	if (config->capture->min_duration_ns && config->capture->probes.sites.size)
+		error = left_spans__create(config->programs, config->capture->min_duration_ns,
+					   &schedule->left_spans);
+	if (!error)
+		error = catch_up(&schedule->surveyor);
+	if (!error)
+		error = meter__start(&metering, &schedule->meter);
+	return error ? error : run_due(&schedule->surveyor);
+}
+
+static int begin(struct surveyor *surveyor, struct merger *merger, struct stitcher *stitcher)
+{
+	struct schedule *schedule = schedule_of(surveyor);
+	const struct schedule_config *config = &schedule->config;
+	int error;
+
+	schedule->merger = merger;
+	schedule->stitcher = stitcher;
+	error = prepare(schedule);
+	if (error)
+		return error;
+	programs__set_recording(config->programs, true);
+	error = take_census(schedule);
+	if (!error)
+		error = take_blocked_stacks(schedule);
+	if (!error)
+		error = survey__counters(config->capture, config->cpu_count,
+					 config->clock_offset_ns, &schedule->surveyed);
+	return error ? error : deliver_surveys(schedule);
+}
+
+struct schedule *schedule__create(const struct schedule_config *config)
+{
+	struct schedule *schedule = calloc(
+		1, sizeof(*schedule) + config->cpu_count * sizeof(schedule->final_losses[0]));
+
+	if (!schedule)
+		return NULL;
+	schedule->surveyor =
+		(struct surveyor){ EXTRA_STREAMS, begin, catch_up, watch, run_due, run_last, end };
+	schedule->config = *config;
+	return schedule;
+}
+
+void schedule__destroy(struct schedule *schedule)
+{
+	if (!schedule)
+		return;
+	meter__destroy(schedule->meter);
+	left_spans__destroy(schedule->left_spans);
+	buffer__free(&schedule->surveyed);
+	free(schedule);
+}
+
+struct surveyor *schedule__surveyor(struct schedule *schedule)
+{
+	return &schedule->surveyor;
+}

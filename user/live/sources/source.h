@@ -1,0 +1,46 @@
+/* The descriptor of an optional source: all that user space knows of it. */
+#pragma once
+
+#include "model/event.h"
+#include "records.h"
+
+#define MAX_SOURCES 32
+#define MAX_SOURCE_PROGRAMS 8
+#define MAX_SOURCE_KINDS 8
+
+/* A value of the record, which becomes an argument. */
+struct source_field {
+	const char *key;
+	bool only_at_end;
+};
+
+/*
+ * A kind of slice, instant or counter. Slices nest on their track, which has at most one of each
+ * kind open: a second begin ends the first as unfinished.
+ */
+struct source_kind {
+	const char *track;
+	enum track_owner owner;
+	const char *name; /* of its slices or instants; NULL if the record's text names them */
+	struct source_field fields[SOURCE_VALUES];
+	/* For a counter on CPUs whose programs tell only of changes: its value now, or 0. */
+	int64_t (*read_value)(uint32_t cpu);
+};
+
+struct source_program {
+	const char *name;
+	bool skips_are_loss; /* each run that the kernel skips is a lost event */
+};
+
+/* Every list ends at its first empty item. */
+struct source {
+	const char *option, *help; /* a flag of `weft record`; or NULL */
+	bool comes_with_node;	   /* it is on under -a, unless scheduling is off */
+	const char *tracepoint;	   /* the kernel must have this one */
+	/* If there is more to it than the tracepoint: the test, and what `weft doctor` says. */
+	bool (*is_present)(void);
+	const char *feature, *advice;
+	struct source_program programs[MAX_SOURCE_PROGRAMS];
+	enum loss_kind loss;
+	struct source_kind kinds[MAX_SOURCE_KINDS];
+};

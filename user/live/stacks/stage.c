@@ -1,0 +1,231 @@
+#include "live/stacks/stage.h"
+
+#include <string.h>
+
+#include "base/log.h"
+#include "base/util.h"
+#include "live/stacks/resolver.h"
+#include "model/tally.h"
+
+/* How far the resolver has come. It gives stacks back in the order in which it got them. */
+struct progress {
+	uint64_t submitted, collected;
+	uint64_t goal, goal_ts; /* how many had been submitted by that time */
+	uint64_t collected_until;
+};
+
+struct stack_stage {
+	struct stack_sink stacks;
+	struct stack_stage_config config;
+	struct resolver *resolver;
+	struct progress progress;
+	bool may_wait;
+	uint64_t now;	  /* the earliest time that an event of its own may have */
+	uint64_t refused; /* and not yet counted in a gap */
+	struct capture_totals totals;
+	int error;
+};
+
+static struct stack_stage *stage_of(struct stack_sink *stacks)
+{
+	return (struct stack_stage *)stacks;
+}
+
+static void pass_on(struct stack_stage *stage, const struct event *event)
+{
+	if (!stage->error)
+		stage->error = sink__put(&stage->config.sink, event);
+}
+
+static void emit(struct stack_stage *stage, struct event event)
+{
+	event.ts = stage->now;
+	stage->totals.events++;
+	pass_on(stage, &event);
+}
+
+static const struct name *take_name(struct names *names, const char **text)
+{
+	const struct name *name = names__intern(names, *text);
+
+	*text += strlen(*text) + 1;
+	return name;
+}
+
+static void emit_resolved(void *context, const struct resolved_stack *stack)
+{
+	struct stack_stage *stage = context;
+	const struct sample_facts *facts = &stack->facts;
+	struct stack_frame frames[MAX_STACK_DEPTH];
+	struct sample sample = { .pid = facts->pid,
+				 .blocked = facts->blocked,
+				 .at_ns = facts->at_ns,
+				 .weight_ns = facts->weight_ns,
+				 .depth = stack->depth,
+				 .frames = frames };
+	const char *text = stack->texts;
+
+	for (uint32_t i = stack->depth; i-- > 0;) {
+		frames[i].function = take_name(stage->config.names, &text);
+		frames[i].module = take_name(stage->config.names, &text);
+		frames[i].build_id = take_name(stage->config.names, &text);
+	}
+	stage->now = MAX(stage->now, sample.at_ns);
+	emit(stage, (struct event){ .kind = EVENT_SAMPLE,
+				    .cpu = facts->cpu,
+				    .tid = facts->tid,
+				    .sample = &sample });
+	stage->totals.samples++;
+	stage->progress.collected++;
+}
+
+static void add_process(struct stack_sink *stacks, const struct sampled_process *process)
+{
+	resolver__add_process(stage_of(stacks)->resolver, process);
+}
+
+static void remove_process(struct stack_sink *stacks, uint32_t pid)
+{
+	resolver__remove_process(stage_of(stacks)->resolver, pid);
+}
+
+static void add_mapping(struct stack_sink *stacks, const struct record_mapping *mapping)
+{
+	resolver__add_mapping(stage_of(stacks)->resolver, mapping);
+}
+
+static void add_stack(struct stack_sink *stacks, const struct sample_facts *facts,
+		      const struct record_stack *stack, size_t size)
+{
+	struct stack_stage *stage = stage_of(stacks);
+
+	if (stage->may_wait)
+		resolver__collect(stage->resolver, true, emit_resolved, stage);
+	if (resolver__submit(stage->resolver, facts, stack, size))
+		stage->progress.submitted++;
+	else
+		stage->refused++;
+}
+
+static void begin_last_stacks(struct stack_sink *stacks)
+{
+	stage_of(stacks)->may_wait = true;
+}
+
+static void note_progress(struct progress *progress, uint64_t submitted_until)
+{
+	if (progress->collected < progress->goal)
+		return;
+	progress->collected_until =
+		progress->collected == progress->submitted ? submitted_until : progress->goal_ts;
+	progress->goal = progress->submitted;
+	progress->goal_ts = submitted_until;
+}
+
+/* The stitcher's watermark tells which stacks it has handed on, and this one which have names. */
+static void pass_watermark(struct stack_stage *stage, struct event watermark)
+{
+	stage->now = MAX(stage->now, watermark.stacks_until);
+	resolver__collect(stage->resolver, false, emit_resolved, stage);
+	note_progress(&stage->progress, watermark.stacks_until);
+	watermark.stacks_until = stage->progress.collected_until;
+	pass_on(stage, &watermark);
+	stage->now = MAX(stage->now, watermark.ts + 1);
+}
+
+/* A refused stack has no gap of its own, and is counted in the next one. */
+static void pass_gap_end(struct stack_stage *stage, struct event gap)
+{
+	uint64_t lost[LOSS_KINDS];
+
+	memcpy(lost, gap.lost, sizeof(lost));
+	lost[LOSS_SAMPLES] += stage->refused;
+	stage->totals.lost[LOSS_SAMPLES] += stage->refused;
+	stage->refused = 0;
+	gap.lost = lost;
+	pass_on(stage, &gap);
+}
+
+static void pass_end(struct stack_stage *stage, struct event end)
+{
+	uint64_t lost[LOSS_KINDS] = { [LOSS_SAMPLES] = stage->refused };
+
+	resolver__collect(stage->resolver, true, emit_resolved, stage);
+	if (stage->refused) {
+		emit(stage, (struct event){ .kind = EVENT_GAP_BEGIN });
+		emit(stage, (struct event){ .kind = EVENT_GAP_END, .lost = lost });
+		stage->totals.lost[LOSS_SAMPLES] += stage->refused;
+	}
+	/* Naming the last stacks comes after the last survey, and may have left something out. */
+	for (int kind = 0; kind < OMISSION_KINDS; kind++) {
+		uint64_t count = tally__take(kind);
+
+		stage->totals.omitted[kind] += count;
+		if (count)
+			emit(stage, (struct event){ .kind = EVENT_OMISSION,
+						    .omission = { count, (uint8_t)kind } });
+	}
+	end.ts = stage->now;
+	pass_on(stage, &end);
+}
+
+static int consume(void *context, const struct event *event)
+{
+	struct stack_stage *stage = context;
+
+	stage->now = MAX(stage->now, event->ts);
+	if (event->kind == EVENT_WATERMARK)
+		pass_watermark(stage, *event);
+	else if (event->kind == EVENT_GAP_END)
+		pass_gap_end(stage, *event);
+	else if (event->kind == EVENT_END)
+		pass_end(stage, *event);
+	else
+		pass_on(stage, event);
+	return stage->error;
+}
+
+int stack_stage__create(const struct stack_stage_config *config, struct stack_stage **created)
+{
+	struct stack_stage *stage = calloc(1, sizeof(*stage));
+	int error;
+
+	if (!stage)
+		return log__out_of_memory();
+	stage->stacks = (struct stack_sink){ add_process, remove_process, add_mapping, add_stack,
+					     begin_last_stacks };
+	stage->config = *config;
+	error = resolver__create(config->use_unwind_tables, config->withhold_paths,
+				 &stage->resolver);
+	if (error)
+		free(stage);
+	else
+		*created = stage;
+	return error;
+}
+
+void stack_stage__destroy(struct stack_stage *stage)
+{
+	if (stage)
+		resolver__destroy(stage->resolver);
+	free(stage);
+}
+
+struct stack_sink *stack_stage__stacks(struct stack_stage *stage)
+{
+	return &stage->stacks;
+}
+
+struct sink stack_stage__events(struct stack_stage *stage)
+{
+	return (struct sink){ consume, stage };
+}
+
+void stack_stage__add_totals(const struct stack_stage *stage, struct capture_totals *totals)
+{
+	totals->events += stage->totals.events;
+	totals->samples += stage->totals.samples;
+	totals->lost[LOSS_SAMPLES] += stage->totals.lost[LOSS_SAMPLES];
+	for (int kind = 0; kind < OMISSION_KINDS; kind++)
+		totals->omitted[kind] += stage->totals.omitted[kind];
+}

@@ -1,0 +1,256 @@
+/* Turns the records of optional sources into events, by their descriptors. */
+#include <string.h>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "base/vector.h"
+#include "live/stitch/state.h"
+
+_Static_assert((int)EDGE_END == (int)SOURCE_END && (int)EDGE_COUNTER == (int)SOURCE_COUNTER &&
+		       (int)EDGE_KINDS == (int)SOURCE_TYPES,
+	       "the kernel's edges and the model's types are one list");
+
+/* A descriptor's kind, with its names interned. */
+struct named_kind {
+	const struct source_kind *described;
+	const struct name *track, *name, *keys[SOURCE_VALUES];
+};
+
+/* What a record says. An open slice is kept as that of its begin. */
+struct telling {
+	struct telling *outer;
+	const struct named_kind *kind;
+	uint32_t tid;
+	uint16_t cpu;
+	struct source_event source;
+	int64_t values[SOURCE_VALUES];
+};
+
+static const struct named_kind *find_kind(struct stitcher *stitcher, uint16_t code)
+{
+	struct named_kind *kind = idmap__get(&stitcher->source_kinds, code);
+	uint32_t id = code >> SOURCE_KIND_BITS, number = code - SOURCE_CODE(id, 0);
+	struct names *names = stitcher->config.names;
+	const struct source_kind *described;
+
+	if (kind || id >= stitcher->config.source_count || number >= MAX_SOURCE_KINDS)
+		return kind;
+	described = &stitcher->config.sources[id]->kinds[number];
+	if (!described->track)
+		return NULL;
+	kind = idmap__put_new(&stitcher->source_kinds, code, sizeof(*kind));
+	if (!kind) {
+		stitcher->error = log__out_of_memory();
+		return NULL;
+	}
+	kind->described = described;
+	kind->track = names__intern(names, described->track);
+	kind->name = described->name ? names__intern(names, described->name) : NULL;
+	for (int i = 0; i < SOURCE_VALUES && described->fields[i].key; i++)
+		kind->keys[i] = names__intern(names, described->fields[i].key);
+	return kind;
+}
+
+static struct event event_of(const struct telling *telling)
+{
+	return (struct event){ .kind = EVENT_SOURCE,
+			       .tid = telling->tid,
+			       .cpu = telling->cpu,
+			       .source = &telling->source };
+}
+
+static uint64_t track_of(const struct telling *telling)
+{
+	struct event event = event_of(telling);
+
+	return event__track_key(&event);
+}
+
+/* `reason` is NULL unless it is an end that no record has told of. */
+static void tell(struct stitcher *stitcher, struct telling telling, const struct arg *reason)
+{
+	const struct named_kind *kind = telling.kind;
+	struct source_event *source = &telling.source;
+	struct event event = event_of(&telling);
+	struct arg args[SOURCE_VALUES + 1];
+
+	for (int i = 0; i < SOURCE_VALUES && kind->keys[i]; i++)
+		if (source->type == SOURCE_END || !kind->described->fields[i].only_at_end)
+			args[source->arg_count++] =
+				(struct arg){ .key = kind->keys[i], .number = telling.values[i] };
+	if (reason)
+		args[source->arg_count++] = *reason;
+	source->args = args;
+	emit(stitcher, &event);
+}
+
+static struct telling *pop(struct stitcher *stitcher, uint64_t track)
+{
+	struct telling *top = idmap__remove(&stitcher->source_slices, track);
+
+	if (top && top->outer && idmap__put(&stitcher->source_slices, track, top->outer))
+		stitcher->error = log__out_of_memory();
+	return top;
+}
+
+static void abandon_top(struct stitcher *stitcher, uint64_t track, enum unfinished why)
+{
+	AUTO_FREE struct telling *top = pop(stitcher, track);
+	struct arg reason = slices__reason(why);
+
+	top->source.type = SOURCE_END;
+	top->source.name = NULL;
+	tell(stitcher, *top, &reason);
+}
+
+/* Ends what is inside the open slice of this kind. Returns whether there is one. */
+static bool uncover(struct stitcher *stitcher, uint64_t track, const struct named_kind *kind)
+{
+	const struct telling *open = idmap__get(&stitcher->source_slices, track);
+	int inside = 0;
+
+	for (; open && open->kind != kind; open = open->outer)
+		inside++;
+	for (; open && inside; inside--)
+		abandon_top(stitcher, track, UNFINISHED_LOST);
+	return open;
+}
+
+static void begin(struct stitcher *stitcher, const struct telling *telling)
+{
+	uint64_t track = track_of(telling);
+	struct telling *open = malloc(sizeof(*open));
+
+	if (uncover(stitcher, track, telling->kind))
+		abandon_top(stitcher, track, UNFINISHED_LOST);
+	if (open) {
+		*open = *telling;
+		open->outer = idmap__get(&stitcher->source_slices, track);
+	}
+	if (!open || idmap__put(&stitcher->source_slices, track, open)) {
+		free(open);
+		stitcher->error = log__out_of_memory();
+		return;
+	}
+	tell(stitcher, *telling, NULL);
+}
+
+static void end(struct stitcher *stitcher, const struct telling *telling)
+{
+	if (!uncover(stitcher, track_of(telling), telling->kind))
+		return;
+	free(pop(stitcher, track_of(telling)));
+	tell(stitcher, *telling, NULL);
+}
+
+static const struct name *text_of(struct stitcher *stitcher, const struct record_source *record)
+{
+	char text[CLEAN_SIZE(SOURCE_TEXT_SIZE)];
+
+	text__clean(text, record->text, SOURCE_TEXT_SIZE);
+	return names__intern(stitcher->config.names, text);
+}
+
+/* Returns false for a thread that is not traced, and for a CPU that there is not. */
+static bool find_owner(struct stitcher *stitcher, const struct record_source *record,
+		       struct telling *telling)
+{
+	struct thread *thread;
+
+	switch (telling->kind->described->owner) {
+	case OWNER_THREAD:
+		thread = traced_thread(stitcher, record->head.tid);
+		if (thread) {
+			thread->has_source_tracks = true;
+			telling->tid = thread->tid;
+		}
+		return thread;
+	case OWNER_CPU:
+		telling->cpu = (uint16_t)record->head.tid;
+		return record->head.tid < stitcher->config.cpu_count;
+	case OWNER_DEVICE:
+	case OWNER_CGROUP:
+	case OWNER_KINDS:
+		break;
+	}
+	telling->source.owner_name = text_of(stitcher, record);
+	return true;
+}
+
+void sources__record(struct stitcher *stitcher, const struct record *head, size_t size)
+{
+	struct telling telling = { .kind = find_kind(stitcher, head->small) };
+	struct source_event *source = &telling.source;
+	struct record_source record = { 0 };
+
+	memcpy(&record, head, MIN(size, sizeof(record)));
+	if (!telling.kind || head->flags >= EDGE_KINDS || !find_owner(stitcher, &record, &telling))
+		return;
+	memcpy(telling.values, record.values, sizeof(telling.values));
+	source->type = head->flags;
+	source->owner = telling.kind->described->owner;
+	source->track = telling.kind->track;
+	if (source->type == SOURCE_COUNTER)
+		source->value = (double)record.values[0];
+	else if (source->type != SOURCE_END)
+		source->name = telling.kind->name ? telling.kind->name : text_of(stitcher, &record);
+	if (source->type == SOURCE_BEGIN)
+		begin(stitcher, &telling);
+	else if (source->type == SOURCE_END)
+		end(stitcher, &telling);
+	else
+		tell(stitcher, telling, NULL);
+}
+
+typedef bool track_test(const struct telling *open, uint32_t id);
+
+/* The tracks are listed first, since the table changes as slices end. */
+static void abandon_tracks(struct stitcher *stitcher, track_test *is_affected, uint32_t id,
+			   enum unfinished why)
+{
+	AUTO_VECTOR struct u64_vector tracks = { 0 };
+	const struct telling *open;
+
+	idmap__for_each (&stitcher->source_slices, open)
+		if (is_affected(open, id) && vector__append(&tracks, track_of(open)))
+			stitcher->error = log__out_of_memory();
+	vector__for_each (&tracks, track)
+		while (idmap__get(&stitcher->source_slices, *track))
+			abandon_top(stitcher, *track, why);
+}
+
+/* Only another CPU's own slices cannot have ended on this one. */
+static bool may_end_on(const struct telling *open, uint32_t cpu)
+{
+	return open->source.owner != OWNER_CPU || open->cpu == cpu;
+}
+
+void sources__lose_track(struct stitcher *stitcher, uint32_t cpu)
+{
+	abandon_tracks(stitcher, may_end_on, cpu, UNFINISHED_LOST);
+}
+
+static bool is_of_thread(const struct telling *open, uint32_t tid)
+{
+	return open->source.owner == OWNER_THREAD && open->tid == tid;
+}
+
+void sources__end_thread(struct stitcher *stitcher, const struct thread *thread)
+{
+	if (thread->has_source_tracks)
+		abandon_tracks(stitcher, is_of_thread, thread->tid, UNFINISHED_EXIT);
+}
+
+static void free_slices(void *top)
+{
+	for (struct telling *open = top, *outer; open; open = outer) {
+		outer = open->outer;
+		free(open);
+	}
+}
+
+void sources__clear(struct stitcher *stitcher)
+{
+	idmap__clear(&stitcher->source_slices, free_slices);
+	idmap__clear(&stitcher->source_kinds, free);
+}
