@@ -7,7 +7,7 @@ ACCOUNT_LOOKUPS := -Wl,--wrap=getpwnam,--wrap=getpwuid,--wrap=getgrouplist
 
 ARM64_CC ?= aarch64-linux-gnu-gcc
 ARM64_PACKAGES := libbpf-dev libelf-dev libdw-dev zlib1g-dev libzstd-dev liblzma-dev libbz2-dev \
-	libprotobuf-c-dev libiberty-dev libcapstone-dev libyajl-dev systemtap-sdt-dev
+	libprotobuf-c-dev libiberty-dev libcapstone-dev libyajl-dev libunistring-dev systemtap-sdt-dev
 
 .PHONY: static static-arm64 guest-files-arm64
 

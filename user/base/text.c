@@ -4,41 +4,11 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/util.h"
 
 #define ESCAPE_LENGTH 4
-
-/* The length of the character at `bytes`, or 0 if none starts there. */
-static size_t character_length(const uint8_t *bytes, size_t size)
-{
-	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
-	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
-	uint32_t code = bytes[0] & (0x7fU >> length);
-
-	if (bytes[0] < 0x80)
-		return 1;
-	if (bytes[0] < 0xc0 || bytes[0] >= 0xf8 || length > size)
-		return 0;
-	for (size_t i = 1; i < length; i++) {
-		if ((bytes[i] & 0xc0) != 0x80)
-			return 0;
-		code = code << 6 | (bytes[i] & 0x3f);
-	}
-	if (code < smallest[length] || code > 0x10ffff || (code >= 0xd800 && code <= 0xdfff))
-		return 0;
-	return length;
-}
-
-/* `length` is that of a valid character. */
-static uint32_t decode(const uint8_t *bytes, size_t length)
-{
-	uint32_t code = length == 1 ? bytes[0] : bytes[0] & (0x7fU >> length);
-
-	for (size_t i = 1; i < length; i++)
-		code = code << 6 | (bytes[i] & 0x3f);
-	return code;
-}
 
 static bool is_hidden(uint32_t code)
 {
@@ -72,26 +42,34 @@ static bool is_hidden(uint32_t code)
 
 size_t text__hidden_character(const char *bytes, size_t size, uint32_t *code)
 {
-	size_t length = character_length((const uint8_t *)bytes, size);
+	int length = u8_mbtoucr(code, (const uint8_t *)bytes, size);
 
-	*code = length ? decode((const uint8_t *)bytes, length) : 0;
-	return is_hidden(*code) ? length : 0;
+	return length > 0 && is_hidden(*code) ? (size_t)length : 0;
+}
+
+/* How many bytes at the start are whole, valid characters. */
+static size_t valid_length(const char *bytes, size_t size)
+{
+	const char *stray = (const char *)u8_check((const uint8_t *)bytes, size);
+
+	return stray ? (size_t)(stray - bytes) : size;
 }
 
 static size_t clean(char *out, size_t capacity, const char *bytes, size_t size)
 {
-	size_t written = 0;
+	size_t written = 0, at = 0;
 
-	for (size_t at = 0; at < size;) {
-		size_t length = character_length((const uint8_t *)bytes + at, size - at);
+	for (;;) {
+		size_t length = valid_length(bytes + at, MIN(size - at, capacity - 1 - written));
 
-		if (written + (length ? length : ESCAPE_LENGTH) >= capacity)
+		memcpy(out + written, bytes + at, length);
+		written += length;
+		at += length;
+		/* A character that did not fit is never escaped, since an escape is no shorter. */
+		if (at == size || written + ESCAPE_LENGTH >= capacity)
 			break;
-		if (!length)
-			written += (size_t)snprintf(out + written, ESCAPE_LENGTH + 1, "\\x%02x",
-						    (uint8_t)bytes[at++]);
-		while (length--)
-			out[written++] = bytes[at++];
+		written += (size_t)snprintf(out + written, ESCAPE_LENGTH + 1, "\\x%02x",
+					    (uint8_t)bytes[at++]);
 	}
 	out[written] = '\0';
 	return written;
@@ -111,12 +89,8 @@ size_t text__clean_size(const char *text)
 {
 	size_t size = strlen(text), needed = size + 1;
 
-	for (size_t at = 0; at < size;) {
-		size_t length = character_length((const uint8_t *)text + at, size - at);
-
-		needed += length ? 0 : ESCAPE_LENGTH - 1;
-		at += length ? length : 1;
-	}
+	for (size_t at = 0; (at += valid_length(text + at, size - at)) < size; at++)
+		needed += ESCAPE_LENGTH - 1;
 	return needed;
 }
 
@@ -125,13 +99,15 @@ static size_t print_up_to(FILE *out, const uint8_t *at, size_t max_width)
 	size_t size = strlen((const char *)at), width = 0;
 
 	while (size) {
-		size_t length = character_length(at, size);
-		bool is_plain = length && !is_hidden(decode(at, length));
+		ucs4_t code;
+		int decoded = u8_mbtoucr(&code, at, size);
+		bool is_plain = decoded > 0 && !is_hidden(code);
+		size_t length = is_plain ? (size_t)decoded : 1;
+		size_t columns = is_plain ? 1 : ESCAPE_LENGTH;
 
-		if (width + (is_plain ? 1 : ESCAPE_LENGTH) > max_width)
+		if (width + columns > max_width)
 			break;
-		width += is_plain ? 1 : ESCAPE_LENGTH;
-		length = is_plain ? length : 1;
+		width += columns;
 		if (out && is_plain)
 			fwrite(at, 1, length, out);
 		else if (out)

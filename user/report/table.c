@@ -34,9 +34,8 @@ void table__text(struct table *table, const char *text)
 	const char *copy = arena__strdup(&table->texts, text ? text : "-");
 
 	if (text)
-		table->is_hidden[BUFFER_COUNT(&table->cells, char *) % table->columns] = false;
-	copy = copy ? copy : "";
-	buffer__append(&table->cells, &copy, sizeof(copy));
+		table->is_hidden[table->cells.count % table->columns] = false;
+	vector__append(&table->cells, copy ? copy : "");
 }
 
 void table__cell(struct table *table, const char *format, ...)
@@ -67,7 +66,7 @@ void table__size(struct table *table, uint64_t bytes)
 
 static void print_rows(const struct table *table, size_t rows)
 {
-	const char **cells = BUFFER_ITEMS(&table->cells, const char *);
+	const char **cells = table->cells.items;
 	size_t widths[MAX_COLUMNS] = { 0 }, last = table->columns - 1;
 
 	while (last && table->is_hidden[last])
@@ -93,7 +92,7 @@ static void print_rows(const struct table *table, size_t rows)
 
 void table__finish(struct table *table, uint64_t total_rows)
 {
-	size_t rows = table->columns ? BUFFER_COUNT(&table->cells, char *) / table->columns : 0;
+	size_t rows = table->columns ? table->cells.count / table->columns : 0;
 
 	if (rows > 1) {
 		printf("\n%s", table->title);
@@ -102,6 +101,6 @@ void table__finish(struct table *table, uint64_t total_rows)
 		putchar('\n');
 		print_rows(table, rows);
 	}
-	buffer__free(&table->cells);
+	vector__free(&table->cells);
 	arena__free(&table->texts);
 }

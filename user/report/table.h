@@ -2,8 +2,8 @@
 #pragma once
 
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/log.h"
+#include "base/vector.h"
 
 #define MAX_COLUMNS 16
 
@@ -11,7 +11,7 @@ struct table {
 	const char *title;
 	size_t columns;
 	bool is_left[MAX_COLUMNS], is_hidden[MAX_COLUMNS];
-	struct buffer cells; /* of char * */
+	VECTOR(const char *) cells; /* row by row, the headings first */
 	struct arena texts;
 };
 
@@ -25,5 +25,5 @@ void table__time(struct table *table, uint64_t ns);
 void table__count(struct table *table, uint64_t count);
 void table__size(struct table *table, uint64_t bytes);
 
-/* Prints it if it has rows, and frees it. `total_rows` says how many there were to choose from. */
+/* Prints it if it has rows, and frees it. If `total_rows` is more, the title says "N of M". */
 void table__finish(struct table *table, uint64_t total_rows);

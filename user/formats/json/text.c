@@ -1,29 +1,35 @@
 #include "formats/json/text.h"
 
+#include <endian.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/log.h"
 #include "base/util.h"
 
 #define PIECE_BYTES MIB
-#define REPLACEMENT_CHARACTER 0xfffd
+#define MAX_UTF8_LENGTH 4
 
 static bool is_space(uint8_t byte)
 {
 	return byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
 }
 
-/* A Perfetto file starts with a line feed too, and then a length that may be that of a bracket. */
 bool json_text__recognises(const struct stream *stream)
 {
 	const uint8_t *at = stream->window.data, *end = at + MIN(stream->window.size, 4 * KIB);
 
+	/*
+	 * A Perfetto file starts with the byte of a line feed and a length, which can be the byte of
+	 * a bracket. Unlike JSON, it has control bytes soon after.
+	 */
 	if (end - at > 2 && at[0] == '\n')
 		for (const uint8_t *byte = at; byte < at + MIN(end - at, 64); byte++)
 			if (*byte && *byte < ' ' && !is_space(*byte))
 				return false;
+	/* Skip white space, a byte-order mark and the zero bytes of wide encodings. */
 	while (at < end &&
 	       (is_space(*at) || !*at || *at >= 0xfe || *at == 0xef || *at == 0xbb || *at == 0xbf))
 		at++;
@@ -32,6 +38,7 @@ bool json_text__recognises(const struct stream *stream)
 
 int json_text__open(struct json_text *text, struct stream *stream)
 {
+	/* JSON starts with ASCII or a byte-order mark, so four bytes tell its encoding. */
 	uint8_t start[4] = { 1, 1, 1, 1 };
 	size_t mark = 0;
 
@@ -57,46 +64,34 @@ void json_text__close(struct json_text *text)
 	buffer__free(&text->text);
 }
 
-static uint32_t unit_at(const struct json_text *text, size_t at)
-{
-	const uint8_t *bytes = text->stream->window.data + at;
-
-	return text->encoding == TEXT_UTF16_BIG ? bytes[0] << 8 | bytes[1]
-						: bytes[1] << 8 | bytes[0];
-}
-
-static uint8_t *put_character(uint8_t *out, uint32_t code)
-{
-	int extra = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-
-	*out++ = (uint8_t)(extra ? 0xff80 >> extra | code >> 6 * extra : code);
-	while (extra--)
-		*out++ = (uint8_t)(0x80 | (code >> 6 * extra & 0x3f));
-	return out;
-}
-
-/* The C library's iconv needs modules that a static program cannot load. Returns the bytes used. */
+/*
+ * Appends the window to the text as UTF-8, and returns the bytes used. It goes by characters because
+ * u16_to_u8 refuses a lone surrogate, which u16_mbtouc reads as U+FFFD. An odd last byte is dropped.
+ */
 static size_t transcode(struct json_text *text)
 {
-	size_t size = text->stream->window.size, at = 0;
+	const struct stream *stream = text->stream;
+	const uint16_t *units = (const uint16_t *)stream->window.data;
+	size_t count = stream->window.size / sizeof(*units), at = 0;
+	/* The last unit waits for the next read, which may hold the rest of its character. */
+	size_t waiting = stream->has_ended ? 0 : 1;
+	bool is_big = text->encoding == TEXT_UTF16_BIG;
 	uint8_t *out = text->text.data + text->text.size;
 
-	for (; at + (text->stream->has_ended ? 2 : 4) <= size; at += 2) {
-		uint32_t code = unit_at(text, at), low = at + 4 <= size ? unit_at(text, at + 2) : 0;
+	while (at + waiting < count) {
+		uint16_t first = units[at], second = at + 1 < count ? units[at + 1] : 0;
+		uint16_t pair[] = { is_big ? be16toh(first) : le16toh(first),
+				    is_big ? be16toh(second) : le16toh(second) };
+		ucs4_t code;
 
-		if (code >> 10 == 0x36 && low >> 10 == 0x37) {
-			code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
-			at += 2;
-		} else if (code >> 11 == 0x1b) {
-			code = REPLACEMENT_CHARACTER;
-		}
-		out = put_character(out, code);
+		at += (size_t)u16_mbtouc(&code, pair, ARRAY_SIZE(pair));
+		out += u8_uctomb(out, code, MAX_UTF8_LENGTH);
 	}
 	text->text.size = (size_t)(out - text->text.data);
-	return text->stream->has_ended ? size : at;
+	return stream->has_ended ? stream->window.size : at * sizeof(*units);
 }
 
-/* Such a word becomes an empty string of the same width. */
+/* Overwrites NaN or an infinity with an empty string and spaces. Returns the bytes to step over. */
 static size_t blank_word(uint8_t *at, size_t size)
 {
 	static const char *const words[] = { "NaN", "Infinity", "-Infinity" };
@@ -113,7 +108,10 @@ static size_t blank_word(uint8_t *at, size_t size)
 	return 1;
 }
 
-/* Returns how much can be given: up to the last comma, since what follows it decides its fate. */
+/*
+ * Blanks trailing commas, NaN and infinities. Returns how many bytes are ready for the parser. The
+ * last comma is held back, because only the next read shows whether it is a trailing one.
+ */
 static size_t repair(struct json_text *text)
 {
 	uint8_t *bytes = text->text.data, *open_comma = NULL;

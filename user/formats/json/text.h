@@ -1,6 +1,7 @@
 /*
  * The text of a JSON file as the parser wants it: UTF-8 with no byte-order mark, and without the
- * trailing commas, NaN and Infinity that real tools write. Nothing moves, so positions stay true.
+ * trailing commas, NaN and Infinity that real tools write. Those are overwritten in place, so
+ * that an error names the right line and column.
  */
 #pragma once
 
@@ -14,9 +15,9 @@ struct json_text {
 		TEXT_UTF16_BIG
 	} encoding;
 	struct buffer text;
-	size_t given;
+	size_t given; /* the size of the last piece, which is at the start of `text` */
 	bool in_string, in_escape;
-	uint64_t line, column; /* of the start of the piece that was given */
+	uint64_t line, column; /* where the last piece starts */
 };
 
 /* Whether the window, which must be filled, starts like JSON. */
@@ -28,5 +29,5 @@ void json_text__close(struct json_text *text);
 /* Gives the next piece, which is empty at the end. */
 int json_text__next(struct json_text *text, const uint8_t **piece, size_t *size);
 
-/* Such as "line 3, column 14", of a byte of the last piece. */
+/* Writes where byte `index` of the last piece is in the file, as in "line 3, column 14". */
 void json_text__locate(const struct json_text *text, size_t index, char place[64]);
