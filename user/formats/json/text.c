@@ -22,8 +22,8 @@ bool json_text__recognises(const struct stream *stream)
 	const uint8_t *at = stream->window.data, *end = at + MIN(stream->window.size, 4 * KIB);
 
 	/*
-	 * A Perfetto file starts with the byte of a line feed and a length, which can be the byte of
-	 * a bracket. Unlike JSON, it has control bytes soon after.
+	 * A Perfetto file starts with the byte of a line feed and a length, which can be the byte
+	 * of a bracket. Unlike JSON, it has control bytes soon after.
 	 */
 	if (end - at > 2 && at[0] == '\n')
 		for (const uint8_t *byte = at; byte < at + MIN(end - at, 64); byte++)
@@ -65,8 +65,9 @@ void json_text__close(struct json_text *text)
 }
 
 /*
- * Appends the window to the text as UTF-8, and returns the bytes used. It goes by characters because
- * u16_to_u8 refuses a lone surrogate, which u16_mbtouc reads as U+FFFD. An odd last byte is dropped.
+ * Appends the window to the text as UTF-8, and returns the bytes used. It goes by characters
+ * because u16_to_u8 refuses a lone surrogate, which u16_mbtouc reads as U+FFFD. An odd last byte is
+ * dropped.
  */
 static size_t transcode(struct json_text *text)
 {
