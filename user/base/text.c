@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <unistr.h>
+#include <uniwidth.h>
 
 #include "base/util.h"
 
@@ -103,7 +104,7 @@ static size_t print_up_to(FILE *out, const uint8_t *at, size_t max_width)
 		int decoded = u8_mbtoucr(&code, at, size);
 		bool is_plain = decoded > 0 && !is_hidden(code);
 		size_t length = is_plain ? (size_t)decoded : 1;
-		size_t columns = is_plain ? 1 : ESCAPE_LENGTH;
+		size_t columns = is_plain ? (size_t)uc_width(code, "UTF-8") : ESCAPE_LENGTH;
 
 		if (width + columns > max_width)
 			break;

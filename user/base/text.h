@@ -27,7 +27,7 @@ size_t text__hidden_character(const char *bytes, size_t size, uint32_t *code);
 
 /*
  * Prints any bytes, with stray ones and those of hidden characters as \xNN. If `max_width` is not
- * 0, longer text is cut with an ellipsis. Returns the width in characters. With no `out` it only
- * measures.
+ * 0, longer text is cut with an ellipsis. Returns the width in terminal columns. With no `out` it
+ * only measures.
  */
 size_t text__print(FILE *out, const char *text, size_t max_width);
