@@ -5,6 +5,7 @@ CLANG ?= clang
 BPFTOOL ?= $(or $(shell tools/find-bpftool),bpftool)
 PROTOC_C ?= protoc-c
 PKG_CONFIG ?= pkg-config
+PYTHON ?= python3
 CFLAGS ?= -O2 -g
 
 Q := $(if $(V),,@)
@@ -42,7 +43,7 @@ all: $(BUILD)/weft
 
 $(BUILD)/weft: $(USER_OBJECTS)
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS)
+	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -Wl,-Map=$@.map -o $@ $^ $(LIBS)
 
 $(BUILD)/demo-workload: $(BUILD)/tools/demo-workload.o
 	$(call say,LINK,$@)
@@ -74,7 +75,7 @@ $(BUILD)/gen/%.pb-c.c $(BUILD)/gen/%.pb-c.h: proto/%.proto
 $(BUILD)/bpf/%.o: bpf/%.c
 	$(call say,BPF,$<)
 	@mkdir -p $(@D)
-	$(Q)$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+	$(Q)$(CLANG) $(BPF_FLAGS) -MD -MP -c -o $@ $<
 
 $(BUILD)/weft.bpf.o: $(BPF_OBJECTS)
 	$(call say,LINK,$@)
@@ -88,6 +89,7 @@ $(SKELETON): $(BUILD)/weft.bpf.o
 clean:
 	rm -rf $(BUILD)
 
-include tools/packaging/static.mk tools/packaging/install.mk tests/tests.mk tests/kernels/kernels.mk tools/bench/bench.mk
+include tools/packaging/static.mk tools/packaging/notices.mk tools/packaging/install.mk
+include tests/tests.mk tests/kernels/kernels.mk tools/bench/bench.mk
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

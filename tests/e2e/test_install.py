@@ -1,13 +1,17 @@
-"""`make install`, the package, the static binary, versions and the build's variables."""
+"""`make install`, the package, the static binary, their notices, versions and the build's variables."""
 
+import gzip
 import os
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import judge
 import pytest
 from harness import BUILD, Trace, run, workload
 
+NOTICES = judge.ROOT / "tools/packaging/notices.py"
 GETPPIDS = "select count(*) from slice where name = 'sys_getppid'"
 
 
@@ -33,6 +37,18 @@ def assert_records_and_reports(weft, lab):
     assert re.search(
         r"getppid +123\b", succeed(weft, "report", "weft.pftrace", "--top", 99, cwd=lab.folder)
     )
+
+
+def assert_has_notices(notices, *packages):
+    assert "MISSING" not in notices
+    for package in packages:
+        assert re.search(rf"^{re.escape(package)}, from \S+ \(= \S+\): ", notices, re.M)
+        assert Path(f"/usr/share/doc/{package}/copyright").read_text().rstrip() in notices
+
+
+def owner_of_library(name):
+    path = os.path.realpath(succeed("gcc", f"-print-file-name={name}").strip())
+    return succeed("dpkg", "-S", path).split(":")[0]
 
 
 def test_install_and_uninstall(lab):
@@ -69,6 +85,10 @@ def test_the_package(lab):
     provided = {os.path.basename(path) for path in succeed("dpkg", "-L", *depends).split()}
     needed = set(re.findall(r"NEEDED +(\S+)", succeed("objdump", "-p", weft)))
     assert "libbpf.so.1" in needed and needed <= provided
+    notices = gzip.decompress((lab.folder / "root/usr/share/doc/weft/notices.gz").read_bytes())
+    assert_has_notices(notices.decode(), "libiberty-dev", "libc6-dev", "libbpf-dev")
+    built_using = re.findall(r"(\S+) \(=", succeed("dpkg-deb", "-f", package, "Built-Using"))
+    assert {"libiberty", "glibc"} <= set(built_using) and "capstone" not in built_using
     assert_records_and_reports(weft, lab)
 
 
@@ -81,6 +101,93 @@ def test_the_static_binary_stands_alone(lab):
     as_nobody = succeed(weft, "record", "--user", "nobody", "--", "id", cwd=lab.folder)
     assert as_nobody == succeed("id", "nobody")
     assert run(weft, "record", "--user", "-x", "--", "id", cwd=lab.folder).returncode == 125
+
+
+def test_the_static_binary_has_the_notices_of_its_libraries():
+    make("static")
+    notices = (BUILD / "weft-static.notices").read_text()
+    names = "c gcc iberty bpf elf dw unistring capstone yajl_s protobuf-c zstd z lzma bz2"
+    owners = [owner_of_library(f"lib{name}.a") for name in names.split()]
+    assert_has_notices(notices, *owners, "protobuf-c-compiler")
+    assert re.search(r"^\S+, from .*: bpftool$", notices, re.M)
+    for licence in ("LGPL-2.1", "LGPL-3", "GPL-2", "GPL-3"):
+        assert Path("/usr/share/common-licenses", licence).read_text().rstrip() in notices
+
+
+def notices_of_program(folder, source, *libraries):
+    """Runs the generator on a small program, and gives the finished process."""
+    (folder / "own").mkdir()
+    (folder / "own/a.c").write_text(source)
+    succeed("gcc", "-MD", "-MP", "-c", "a.c", cwd=folder / "own")
+    succeed("gcc", "-static", "-Wl,-Map=a.map", "a.o", *libraries, cwd=folder / "own")
+    done = run(sys.executable, NOTICES, "--own", ".", "a.map", "a.d", cwd=folder / "own")
+    assert done.returncode == 0, done.stderr
+    return done
+
+
+def test_notices_follow_what_is_really_used(tmp_path):
+    source = """#include <zstd.h>
+        const char *zlibVersion(void);
+        int main(void) { return *zlibVersion(); }"""
+    done = notices_of_program(tmp_path, source, "-lz", "-lcapstone")
+    assert_has_notices(done.stdout, "zlib1g-dev", "libzstd-dev", "libc6-dev")
+    assert re.search(r"^zlib1g-dev, .*: libz.a$", done.stdout, re.M)
+    assert re.search(r"^libzstd-dev, .*: headers$", done.stdout, re.M)
+    assert "capstone" not in done.stdout and not done.stderr
+
+
+def test_a_library_of_no_package_is_reported(tmp_path):
+    succeed("gcc", "-xc", "-c", "-o", "f.o", "-", input="int f(void) { return 0; }", cwd=tmp_path)
+    succeed("ar", "rcs", "libstray.a", "f.o", cwd=tmp_path)
+    stray = tmp_path / "libstray.a"
+    done = notices_of_program(tmp_path, "int f(void); int main(void) { return f(); }", stray)
+    assert f"{stray} comes from no Debian package" in done.stderr
+    assert re.search(rf"^MISSING.*\n=+\n\n{re.escape(str(stray))}\n\n", done.stdout, re.M)
+
+
+def test_notices_of_unpacked_arm64_libraries(tmp_path):
+    """This package's copyright file is a link into another package."""
+    unpacked = run(judge.ROOT / "tools/debian-unpack", "bookworm", "arm64", "libbz2-dev")
+    if "knows no Debian mirror" in unpacked.stderr:
+        judge.missing("a Debian mirror")
+    assert unpacked.returncode == 0, unpacked.stderr
+    root = Path(unpacked.stdout.strip())
+    (tmp_path / "a.map").write_text(f"{root}/usr/lib/aarch64-linux-gnu/libbz2.a(bzlib.o)\n")
+    notices = succeed(sys.executable, NOTICES, "--unpacked", root, tmp_path / "a.map")
+    assert re.search(r"^libbz2-dev, from bzip2 .*: libbz2.a$", notices, re.M)
+    assert "Julian R Seward" in notices and "MISSING" not in notices
+
+
+def add_greeting(archive, symbol):
+    """Makes the archive's member that defines `symbol` print the archive's name at start-up."""
+    folder = archive.parent
+    [member] = re.findall(rf":(\S+\.o):\S+ T {symbol}$", succeed("nm", "-A", archive), re.M)
+    source = f"""#include <stdio.h>
+        __attribute__((constructor)) static void greet(void) {{ puts("{archive.name}"); }}"""
+    succeed("gcc", "-fPIE", "-xc", "-c", "-o", "greeting.o", "-", input=source, cwd=folder)
+    succeed("ar", "x", archive, member, cwd=folder)
+    succeed("ld", "-r", "-o", "joined.o", member, "greeting.o", cwd=folder)
+    (folder / "joined.o").replace(folder / member)
+    succeed("ar", "rs", archive, member, cwd=folder)
+
+
+def test_the_manuals_recipe_relinks_with_changed_libraries(lab):
+    make("relink-kit")
+    shutil.copy(BUILD / "weft-relink.tar.gz", lab.folder)
+    changed = lab.folder / "changed"
+    changed.mkdir()
+    symbols = {"libunistring.a": "u8_check", "libiberty.a": "cplus_demangle_v3"}
+    for name, symbol in symbols.items():
+        shutil.copy(succeed("gcc", f"-print-file-name={name}").strip(), changed)
+        add_greeting(changed / name, symbol)
+    manual = (judge.ROOT / "docs/building.md").read_text()
+    [recipe] = re.findall(r"```sh\n(tar -xzf weft-relink.*?)```", manual, re.S)
+    succeed("sh", "-ec", recipe, cwd=lab.folder)
+    for program in ("weft-static", "weft"):
+        weft = lab.folder / "weft-relink" / program
+        *greetings, version = succeed(weft, "--version").splitlines()
+        assert set(greetings) == set(symbols) and version.startswith("weft ")
+        assert_records_and_reports(weft, lab)
 
 
 @pytest.mark.parametrize("is_release", [False, True])

@@ -8,7 +8,6 @@ DOCDIR ?= $(PREFIX)/share/doc/weft
 BASHDIR ?= $(PREFIX)/share/bash-completion/completions
 ZSHDIR ?= $(PREFIX)/share/zsh/site-functions
 DEBDIR ?= $(BUILD)
-PYTHON ?= python3
 
 MANUAL := README.md $(wildcard docs/*)
 GENERATED := $(addprefix $(BUILD)/gen/,man_page bash_completion zsh_completion)
@@ -41,8 +40,8 @@ $(GENERATED): $(BUILD)/gen/%: tools/packaging/%.py tools/packaging/help_text.py 
 	$(call say,GEN,$@)
 	$(Q)rm -f $@ && $(PYTHON) -B $< $(BUILD)/weft >$@
 
-deb: $(BUILD)/weft $(GENERATED)
+deb: $(BUILD)/weft $(BUILD)/weft.notices $(GENERATED)
 	$(Q)rm -rf $(DEBDIR)/deb
 	$(Q)umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(DEBDIR)/deb/debian/weft \
 		PREFIX=/usr ZSHDIR=/usr/share/zsh/vendor-completions
-	$(Q)tools/packaging/make-deb $(DEBDIR)/deb $(VERSION) $(DEBDIR)
+	$(Q)tools/packaging/make-deb $(DEBDIR)/deb $(VERSION) $(DEBDIR) $(BUILD)/weft.notices
