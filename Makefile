@@ -89,7 +89,7 @@ $(SKELETON): $(BUILD)/weft.bpf.o
 clean:
 	rm -rf $(BUILD)
 
-include tools/packaging/static.mk tools/packaging/notices.mk tools/packaging/install.mk
+include bpf/sources/sources.mk tools/packaging/static.mk tools/packaging/notices.mk tools/packaging/install.mk
 include tests/tests.mk tests/kernels/kernels.mk tools/bench/bench.mk
 
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -41,4 +41,4 @@ tidy-user/%: $(PROTO).h $(SKELETON)
 tidy-bpf/%: $(BUILD)/gen/source_list.h
 	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics
 
-include tests/fuzz/fuzz.mk bpf/sources/sources.mk
+include tests/fuzz/fuzz.mk

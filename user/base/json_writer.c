@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
+#include <unistr.h>
 #include <yajl/yajl_gen.h>
 
 #include "base/log.h"
@@ -15,11 +16,11 @@
 
 static void print_escape(FILE *out, uint32_t code)
 {
-	if (code > 0xffff)
-		fprintf(out, "\\u%04x\\u%04x", 0xd800 + ((code - 0x10000) >> 10),
-			0xdc00 + (code & 0x3ff));
-	else
-		fprintf(out, "\\u%04x", code);
+	uint16_t units[2];
+	int count = u16_uctomb(units, code, ARRAY_SIZE(units));
+
+	for (int i = 0; i < count; i++)
+		fprintf(out, "\\u%04x", units[i]);
 }
 
 /* yajl escapes the C0 controls itself, and never splits a character between calls. */

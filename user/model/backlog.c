@@ -5,10 +5,11 @@
 #include "base/log.h"
 #include "base/util.h"
 
-/* Once spilled, it has one run, and its `events` are one page or none. */
+/* Once spilled, it has one run and no content, and holds one page or none. */
 struct held_batch {
 	struct event_batch content;
-	struct buffer runs;
+	struct buffer page;
+	VECTOR(struct run) runs;
 	size_t runs_left, charged_bytes;
 	struct spilled_run spilled;
 };
@@ -21,7 +22,7 @@ struct run {
 
 void event_batch__free(struct event_batch *batch)
 {
-	buffer__free(&batch->events);
+	vector__free(&batch->events);
 	arena__free(&batch->storage);
 }
 
@@ -31,7 +32,8 @@ static void free_batch(struct backlog *backlog, struct held_batch *batch)
 		spill__drop(backlog->spill, &batch->spilled);
 	backlog->held_bytes -= batch->charged_bytes;
 	event_batch__free(&batch->content);
-	buffer__free(&batch->runs);
+	buffer__free(&batch->page);
+	vector__free(&batch->runs);
 	free(batch);
 }
 
@@ -41,32 +43,32 @@ static void release_spent(struct backlog *backlog)
 
 	backlog->spent = NULL;
 	if (batch && batch->runs_left)
-		event_batch__free(&batch->content);
+		buffer__free(&batch->page);
 	else if (batch)
 		free_batch(backlog, batch);
 }
 
 static int find_runs(struct held_batch *batch)
 {
-	const struct event *events = BUFFER_ITEMS(&batch->content.events, struct event);
-	size_t count = BUFFER_COUNT(&batch->content.events, struct event), start = 0;
+	const struct event *events = batch->content.events.items;
+	size_t count = batch->content.events.count, start = 0;
 
 	for (size_t i = 1; i <= count; i++) {
 		struct run run = { events + start, events + i, batch };
 
 		if (i < count && events[i].ts >= events[i - 1].ts)
 			continue;
-		if (buffer__append(&batch->runs, &run, sizeof(run)))
+		if (vector__append(&batch->runs, run))
 			return log__out_of_memory();
 		start = i;
 	}
-	batch->runs_left = BUFFER_COUNT(&batch->runs, struct run);
+	batch->runs_left = batch->runs.count;
 	return 0;
 }
 
 static int queue_runs(struct heap *heap, const struct held_batch *batch)
 {
-	struct run *runs = BUFFER_ITEMS(&batch->runs, struct run);
+	struct run *runs = batch->runs.items;
 
 	if (heap__reserve(heap, batch->runs_left))
 		return log__out_of_memory();
@@ -94,22 +96,22 @@ static int spill_batch(struct spill *spill, struct held_batch *batch)
 	if (!error)
 		error = spill__end_run(spill, &batch->spilled);
 	event_batch__free(&batch->content);
-	buffer__free(&batch->runs);
+	vector__free(&batch->runs);
 	batch->runs_left = 1;
-	if (!error && buffer__append(&batch->runs, &unread, sizeof(unread)))
+	if (!error && vector__append(&batch->runs, unread))
 		return log__out_of_memory();
 	return error;
 }
 
 int backlog__add(struct backlog *backlog, struct event_batch *added)
 {
-	size_t bytes = added->events.capacity + arena__size(&added->storage);
-	struct held_batch *batch = added->events.size ? calloc(1, sizeof(*batch)) : NULL;
+	size_t bytes = added->events.capacity * sizeof(struct event) + arena__size(&added->storage);
+	struct held_batch *batch = added->events.count ? calloc(1, sizeof(*batch)) : NULL;
 	int error;
 
 	release_spent(backlog);
 	if (!batch) {
-		error = added->events.size ? log__out_of_memory() : 0;
+		error = added->events.count ? log__out_of_memory() : 0;
 		event_batch__free(added);
 		return error;
 	}
@@ -131,12 +133,12 @@ int backlog__add(struct backlog *backlog, struct event_batch *added)
 
 static int read_page(struct backlog *backlog, struct run *run)
 {
-	struct buffer *page = &run->batch->content.events;
+	struct buffer *page = &run->batch->page;
 	int count = spill__read_page(backlog->spill, &run->batch->spilled, page);
 
 	if (count < 0)
 		return count;
-	run->next = BUFFER_ITEMS(page, struct event);
+	run->next = (const struct event *)page->data;
 	run->end = run->next + count;
 	return 0;
 }

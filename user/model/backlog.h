@@ -3,11 +3,13 @@
 
 #include "base/arena.h"
 #include "base/heap.h"
+#include "base/vector.h"
 #include "model/spill.h"
 
 /* A zeroed struct is empty. */
 struct event_batch {
-	struct buffer events; /* in any order, but quickest if that is mostly the order of time */
+	VECTOR(struct event)
+		events;	      /* in any order, but quickest if that is mostly the order of time */
 	struct arena storage; /* for what they point to */
 };
 

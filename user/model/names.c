@@ -1,6 +1,7 @@
 #include "model/names.h"
 
 #include <string.h>
+#include <unistr.h>
 
 #include "base/arena.h"
 #include "base/hash.h"
@@ -59,10 +60,9 @@ void names__destroy(struct names *names)
 static size_t kept_length(const char *text)
 {
 	size_t length = strnlen(text, MAX_NAME_LENGTH);
+	const uint8_t *split = text[length] ? u8_check((const uint8_t *)text, length) : NULL;
 
-	while (length && (text[length] & 0xc0) == 0x80)
-		length--;
-	return length;
+	return split ? (size_t)(split - (const uint8_t *)text) : length;
 }
 
 /* Two texts with one hash take neighbouring keys. `key` is left at the first free one. */

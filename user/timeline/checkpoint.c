@@ -6,7 +6,7 @@
 #include "base/vector.h"
 #include "model/clone.h"
 
-/* In the order in which they are replayed. The state's tasks and slices follow the clocks. */
+/* In the order in which they are replayed. Tasks follow the clocks, and slices precede an app's. */
 enum topic {
 	TOPIC_CLOCKS,
 	TOPIC_CPU,
@@ -287,7 +287,6 @@ static void give_thread(struct replay *replay, const struct live_thread *thread)
 	event.state = last->blocking;
 	if (last->is_set && last->blocking.state != STATE_UNKNOWN)
 		give(replay, event);
-	give_stack(replay, &thread->stack);
 }
 
 static void give_track(struct replay *replay, const struct live_track *track)
@@ -303,12 +302,11 @@ static void give_track(struct replay *replay, const struct live_track *track)
 	give_stack(replay, &track->stack);
 }
 
-static void give_state(struct replay *replay)
+static void give_tasks(struct replay *replay)
 {
 	const struct state *state = replay->checkpoint->state;
 	const struct live_process *process;
 	const struct live_thread *thread;
-	const struct live_track *track;
 
 	for (size_t host = 0; host < state->host_count; host++) {
 		TAILQ_FOREACH (process, &state->hosts[host].processes, link)
@@ -318,6 +316,18 @@ static void give_state(struct replay *replay)
 						     .process = &process->info });
 		TAILQ_FOREACH (thread, &state->hosts[host].threads, link)
 			give_thread(replay, thread);
+	}
+}
+
+static void give_slices(struct replay *replay)
+{
+	const struct state *state = replay->checkpoint->state;
+	const struct live_thread *thread;
+	const struct live_track *track;
+
+	for (size_t host = 0; host < state->host_count; host++) {
+		TAILQ_FOREACH (thread, &state->hosts[host].threads, link)
+			give_stack(replay, &thread->stack);
 		TAILQ_FOREACH (track, &state->hosts[host].tracks, link)
 			give_track(replay, track);
 	}
@@ -327,7 +337,8 @@ size_t checkpoint__count(const struct checkpoint *checkpoint)
 {
 	struct replay counting = { .checkpoint = checkpoint };
 
-	give_state(&counting);
+	give_tasks(&counting);
+	give_slices(&counting);
 	return counting.count + checkpoint->fact_count;
 }
 
@@ -385,7 +396,10 @@ int checkpoint__replay(const struct checkpoint *checkpoint, uint64_t ts, const s
 	vector__sort(&facts, compare_facts);
 	for (; given < facts.count && facts.items[given]->topic == TOPIC_CLOCKS; given++)
 		give_fact(&replay, facts.items[given]->event);
-	give_state(&replay);
+	give_tasks(&replay);
+	for (; given < facts.count && facts.items[given]->topic < TOPIC_APP; given++)
+		give_fact(&replay, facts.items[given]->event);
+	give_slices(&replay);
 	for (; given < facts.count; given++)
 		give_fact(&replay, facts.items[given]->event);
 	return replay.error;

@@ -15,8 +15,7 @@
 static int hold(struct reorder *reorder, const struct event *event)
 {
 	void *payload = arena__alloc(&reorder->newest.storage, event__payload_size(event));
-	struct event *copy =
-		payload ? buffer__extend(&reorder->newest.events, sizeof(*copy)) : NULL;
+	struct event *copy = payload ? vector__add(&reorder->newest.events) : NULL;
 
 	if (!copy)
 		return log__out_of_memory();

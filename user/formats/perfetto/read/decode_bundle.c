@@ -78,7 +78,7 @@ static int decode_full(struct decoder *decoder, const Pf__KernelEvent *message, 
 	event.cpu = cpu;
 	if (!kernel_events__decode(message, &event))
 		return decode_native_source(decoder, message, cpu);
-	return buffer__append(&decoder->out->events, &event, sizeof(event));
+	return vector__append(&decoder->out->events, event);
 }
 
 int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle)

@@ -9,7 +9,7 @@
 /* A zeroed event at the end of the chunk's list, or NULL. */
 static inline struct event *decoder__add(struct decoder *decoder, enum event_kind kind, uint64_t ts)
 {
-	struct event *event = buffer__extend(&decoder->out->events, sizeof(*event));
+	struct event *event = vector__add(&decoder->out->events);
 
 	if (event) {
 		memset(event, 0, sizeof(*event));

@@ -117,12 +117,11 @@ uint64_t trace_reader__uncut_ts(const struct trace_reader *reader, const struct 
 
 static int assign_host(struct event_batch *batch, uint16_t host, uint64_t *newest_ts)
 {
-	struct event *events = BUFFER_ITEMS(&batch->events, struct event);
 	uint64_t newest = 0;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&batch->events, struct event); i++) {
-		events[i].host = host;
-		newest = MAX(newest, events[i].ts);
+	vector__for_each (&batch->events, event) {
+		event->host = host;
+		newest = MAX(newest, event->ts);
 	}
 	*newest_ts = newest;
 	return newest < MAX_TIME_NS ? 0 : -EBADMSG;
@@ -145,7 +144,7 @@ static int read_chunk(struct trace_reader *reader)
 		error = assign_host(&batch, chunk.place.host, &newest_ts);
 	if (error == -EBADMSG)
 		file_reader__reject(reader->file, chunk.offset);
-	if (error || !batch.events.size)
+	if (error || !batch.events.count)
 		return error == -EBADMSG ? 0 : error;
 	if (reader->bad_chunks < trace_reader__damage(reader).bad_chunks)
 		reader->gap_after_ts = MIN(reader->gap_after_ts, reader->newest_ts);
