@@ -42,8 +42,10 @@ static __always_inline __s32 read_resumed_call(struct task_struct *task, __u64 f
 	return task->restart_block.poll.nfds ? RESUMED_POLL : RESUMED_SLEEP;
 }
 
-/* The syscall that a blocked task is in, a RESUMED_ one or NO_SYSCALL. Adds the CALL_ flags that
- * apply. */
+/*
+ * The syscall that a blocked task is in, a RESUMED_ one or NO_SYSCALL. Adds the CALL_ flags that
+ * apply.
+ */
 static __always_inline __s32 read_blocked_call(struct task_struct *task, __u8 *flags)
 {
 	struct pt_regs *regs = task_user_regs(task);

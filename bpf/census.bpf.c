@@ -1,6 +1,7 @@
 /* Lists the traced tasks with what each is doing, including those that never run. */
 #include "calls.h"
 #include "identity.h"
+#include "targets.h"
 
 /* What weft's time namespace adds to the boot clock that records carry. */
 __s64 boot_clock_offset_ns SEC(".data") = 0;
@@ -41,41 +42,39 @@ int list_tasks(struct bpf_iter__task *context)
 	struct record_task record = { .head.small = TASK_LISTED };
 	struct task_struct *task = context->task;
 	__u64 address;
-	__u32 before, marks;
-	volatile union task_marks *stored;
+	__u32 before, tags;
+	volatile union task_tags *stored;
 
 	if (!task) {
 		read_clock_offset();
 		return 0;
 	}
 	address = address_of(task);
-	stored = marks_of(task->pid);
-	/* One that has not been started yet may still have the marks of its tid's last owner. */
+	stored = tags_of(task->pid);
+	/* One that has not been started yet may still have the tags of its tid's last owner. */
 	if (!recording || !stored || (task_state(task) & TASK_NEW))
 		return 0;
-	if (marks_are_a_dead_tasks(stored->all, address))
+	if (tags_are_stale(stored->all, address))
 		stored->all = 0;
-	/*
-	 * The time comes first: once the marks are set, other CPUs send records that need this one.
-	 */
+	/* Read the clock first: once it is tagged as described, other CPUs send later records. */
 	record.head.ts = bpf_ktime_get_boot_ns();
 	before = stored->all;
-	marks = before & MARK_CLASSIFIED ? before : classify_task(address);
-	if (settings.target == TARGET_CGROUP && settings.inherit && !(marks & MARK_EXITED))
-		marks = (marks & ~MARK_TRACED) | (classify_task(address) & MARK_TRACED);
-	if (!((marks | before) & (MARK_TRACED | MARK_DESCRIBED)))
+	tags = before & TAG_CLASSIFIED ? before : classify_task(address);
+	if (settings.target == TARGET_CGROUP && settings.inherit && !(tags & TAG_EXITED))
+		tags = (tags & ~TAG_TRACED) | (classify_task(address) & TAG_TRACED);
+	if (!((tags | before) & (TAG_TRACED | TAG_DESCRIBED)))
 		return 0;
 	/* The task may be changing its own role, so store only when there is a need. */
-	if ((marks ^ before) & MARKS_OF_ROLE)
-		store_classification(stored, marks);
-	note_described(stored, marks);
-	read_identity((struct task_struct *)address, marks, &record);
-	if (marks & MARK_TRACED)
+	if ((tags ^ before) & TAGS_OF_ROLE)
+		store_classification(stored, tags);
+	note_described(stored, tags);
+	read_identity((struct task_struct *)address, tags, &record);
+	if (tags & TAG_TRACED)
 		read_activity(task, &record);
-	if ((before & (MARK_DESCRIBED | MARK_MISSED)) == MARK_DESCRIBED)
+	if ((before & (TAG_DESCRIBED | TAG_MISSED)) == TAG_DESCRIBED)
 		record.head.small = TASK_RELISTED;
 	/* A held call may yet turn out too short to record. */
-	if ((marks & MARK_OWN) || bpf_map_lookup_elem(&held_calls, &address))
+	if ((tags & TAG_OWN) || bpf_map_lookup_elem(&held_calls, &address))
 		record.call.nr = NO_SYSCALL;
 	bpf_seq_write(context->meta->seq, &record, sizeof(record));
 	return 0;

@@ -1,7 +1,7 @@
 /* Reads who a task is. These take plain addresses as well as typed pointers. */
 #pragma once
 
-#include "tracking.h"
+#include "tags.h"
 
 static __always_inline struct upid *pid_at_level(struct pid *pid, __u32 level)
 {
@@ -40,7 +40,7 @@ static __always_inline void read_nested_ids(struct task_struct *task, __u32 *ids
 	}
 }
 
-static __always_inline void read_identity(struct task_struct *task, __u32 marks,
+static __always_inline void read_identity(struct task_struct *task, __u32 tags,
 					  struct record_task *record)
 {
 	struct task_struct *leader = BPF_CORE_READ(task, group_leader);
@@ -48,9 +48,9 @@ static __always_inline void read_identity(struct task_struct *task, __u32 marks,
 
 	record->head.type = RECORD_TASK;
 	record->head.tid = BPF_CORE_READ(task, pid);
-	record->head.flags = (marks & MARK_TRACED ? TASK_IS_TRACED : 0) |
-			     (marks & MARK_MISSED ? TASK_MISSED_RECORDS : 0) |
-			     (marks & MARK_EXITED ? TASK_IS_EXITING : 0) |
+	record->head.flags = (tags & TAG_TRACED ? TASK_IS_TRACED : 0) |
+			     (tags & TAG_MISSED ? TASK_MISSED_RECORDS : 0) |
+			     (tags & TAG_EXITED ? TASK_IS_EXITING : 0) |
 			     (kernel_flags & PF_KTHREAD ? TASK_IS_KERNEL : 0);
 	record->start_ts = BPF_CORE_READ(task, start_boottime);
 	record->process_start_ts = BPF_CORE_READ(leader, start_boottime);

@@ -11,6 +11,8 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+#define compiler_barrier() asm volatile("" ::: "memory")
+
 #define PF_EXITING 0x00000004
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
@@ -89,7 +91,7 @@ static __always_inline bool task_waits_for_io(struct task_struct *task)
 	return BPF_CORE_READ_BITFIELD(task, in_iowait);
 }
 
-/* The helper came in 5.15 (dd6e10fbd9fb). Before it, they top a stack of fixed size. */
+/* The helper came in 5.15 (dd6e10fbd9fb). Before it, they are at the kernel stack's top. */
 static __always_inline struct pt_regs *task_user_regs(struct task_struct *task)
 {
 	if (bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_task_pt_regs))

@@ -3,37 +3,39 @@
 #include "hooks.h"
 #include "identity.h"
 #include "stacks.h"
+#include "targets.h"
+#include "tracking.h"
 
 #define MAX_MOVED_THREADS 256
 
-static __always_inline __u32 newborn_marks(__u64 child, __u32 creator_marks, bool is_thread)
+static __always_inline __u32 newborn_tags(__u64 child, __u32 creator_tags, bool is_thread)
 {
 	if (settings.target == TARGET_NODE)
 		return classify_task(child);
 	if (!is_thread && !settings.inherit)
-		return MARK_CLASSIFIED;
+		return TAG_CLASSIFIED;
 	if (settings.target == TARGET_CGROUP && !is_thread)
 		return classify_task(child);
-	return MARK_CLASSIFIED | (creator_marks & (MARK_TRACED | (is_thread ? MARK_OWN : 0)));
+	return TAG_CLASSIFIED | (creator_tags & (TAG_TRACED | (is_thread ? TAG_OWN : 0)));
 }
 
 /*
- * Every new task gets fresh marks before it first runs, so a reused tid inherits nothing. Unlike
+ * Every new task gets fresh tags before it first runs, so a reused tid inherits nothing. Unlike
  * the tracepoints inside fork, this one holds a run queue's lock, and so cannot be preempted.
  */
 SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(on_new_task, struct task_struct *task)
 {
-	volatile union task_marks *stored = marks_of(task->pid);
+	volatile union task_tags *stored = tags_of(task->pid);
 	__u32 creator_tid = current_tid();
 	__u64 address = address_of(task);
-	__u32 marks;
+	__u32 tags;
 
 	if (!recording || !stored)
 		return 0;
-	marks = newborn_marks(address, track_current(creator_tid), task->pid != task->tgid);
-	stored->all = marks;
-	if (marks & MARK_TRACED)
+	tags = newborn_tags(address, track_current(creator_tid), task->pid != task->tgid);
+	stored->all = tags;
+	if (tags & TAG_TRACED)
 		describe_task(address, TASK_BORN, creator_tid);
 	return 0;
 }
@@ -59,12 +61,12 @@ static __always_inline void report_exec(struct task_struct *task, __u32 old_tid,
 					const char *filename)
 {
 	struct record_exec *record = scratch_space(SCRATCH_EXEC);
-	__u32 marks = track(task);
+	__u32 tags = track(task);
 	__u64 text_size = 0;
 
-	if (marks & MARK_ARMED)
-		marks = start_armed_task(task->pid);
-	if (!(marks & MARK_TRACED) || !record)
+	if (tags & TAG_ARMED)
+		tags = start_armed_task(task->pid);
+	if (!(tags & TAG_TRACED) || !record)
 		return;
 	leave_held_spans(task, old_tid, true);
 	record->head = (struct record){ .type = RECORD_EXEC, .tid = task->pid };
@@ -95,9 +97,9 @@ int on_exec_by_perf(struct trace_event_raw_sched_process_exec *event)
 static __always_inline void report_rename(__u32 tid, const char *comm)
 {
 	struct record_rename record = { .head = { .type = RECORD_RENAME, .tid = tid } };
-	__u32 marks = tid == current_tid() ? track_current(tid) : read_marks(tid);
+	__u32 tags = tid == current_tid() ? track_current(tid) : read_tags(tid);
 
-	if (!(marks & (MARK_TRACED | MARK_DESCRIBED)) || (marks & MARK_EXITED))
+	if (!(tags & (TAG_TRACED | TAG_DESCRIBED)) || (tags & TAG_EXITED))
 		return;
 	bpf_probe_read_kernel_str(record.comm, sizeof(record.comm), comm);
 	record.head.ts = bpf_ktime_get_boot_ns();
@@ -122,14 +124,14 @@ int on_rename_by_perf(struct trace_event_raw_task_rename *event)
  * Returns whether the process ends here. A leader reads the count after its own store, so that it
  * cannot undo what a last thread stores at the same time.
  */
-static __always_inline bool mark_exited(struct task_struct *task)
+static __always_inline bool note_exit(struct task_struct *task)
 {
 	bool is_last;
 
-	set_progress(task->pid, MARK_EXITED | (task->pid == task->tgid ? MARK_OUTLIVED : 0));
+	set_progress(task->pid, TAG_EXITED | (task->pid == task->tgid ? TAG_OUTLIVED : 0));
 	is_last = !BPF_CORE_READ(task, signal, live.counter);
 	if (is_last)
-		set_progress(task->tgid, MARK_EXITED);
+		set_progress(task->tgid, TAG_EXITED);
 	return is_last;
 }
 
@@ -137,17 +139,17 @@ static __always_inline void report_exit(struct task_struct *task)
 {
 	struct record_exit record = { .head = { .type = RECORD_EXIT, .tid = task->pid } };
 	__u64 address = bpf_get_current_task();
-	__u32 marks = track(task);
+	__u32 tags = track(task);
 	bool is_last;
 
-	if (!marks)
+	if (!tags)
 		return;
-	is_last = mark_exited(task);
+	is_last = note_exit(task);
 	if (settings.min_duration_ns)
 		bpf_map_delete_elem(&held_calls, &address);
 	if (settings.long_block_ns)
 		bpf_map_delete_elem(&blocked_stacks, &address);
-	if (!(marks & (MARK_TRACED | MARK_DESCRIBED)))
+	if (!(tags & (TAG_TRACED | TAG_DESCRIBED)))
 		return;
 	leave_held_spans(task, task->pid, is_last);
 	record.uid = task->real_cred->uid.val;
@@ -172,12 +174,12 @@ int on_exit_by_perf(void *event)
 __noinline int recheck_cgroup(__u64 address)
 {
 	__u32 tid = BPF_CORE_READ((struct task_struct *)address, pid);
-	__u32 marks = settle_task(address);
-	__u32 is_traced = classify_task(address) & MARK_TRACED;
+	__u32 tags = settle_task(address);
+	__u32 is_traced = classify_task(address) & TAG_TRACED;
 
-	if (!marks || (marks & MARK_TRACED) == is_traced)
+	if (!tags || (tags & TAG_TRACED) == is_traced)
 		return 0;
-	change_role(tid, (marks & ~MARK_TRACED) | is_traced);
+	change_role(tid, (tags & ~TAG_TRACED) | is_traced);
 	describe_task(address, TASK_FOUND, 0);
 	return 0;
 }

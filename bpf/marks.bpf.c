@@ -1,6 +1,7 @@
-/* Marks ride on prctl(PR_SET_NAME), whose tracepoint costs other syscalls nothing. */
+/* A mark arrives as a prctl(PR_SET_NAME), whose tracepoint costs other syscalls nothing. */
 #include "hooks.h"
 #include "identity.h"
+#include "tracking.h"
 
 #define MAGIC_ARG 3
 #define ADDRESS_ARG 4
@@ -25,7 +26,7 @@ __noinline int descends_from_weft(__u64 address)
 	return false;
 }
 
-/* The collector must not pair this mark's other end with the wrong one, or wait for it for good. */
+/* Tells the collector, which would otherwise pair the mark's other end wrongly or wait forever. */
 static __always_inline void note_lost_mark(const struct record_mark *record)
 {
 	struct cpu_state *state = this_cpu_state();
@@ -60,9 +61,9 @@ __noinline int send_mark(__u32 tid, __u64 address)
 	return 0;
 }
 
-static __always_inline bool may_mark(struct task_struct *task, __u32 marks)
+static __always_inline bool may_mark(struct task_struct *task, __u32 tags)
 {
-	if (marks & MARK_TRACED)
+	if (tags & TAG_TRACED)
 		return true;
 	if (settings.takes_callers_marks && task->real_cred->uid.val == settings.caller_uid)
 		return true;
@@ -73,17 +74,17 @@ static __always_inline void report_mark(struct task_struct *task)
 {
 	struct pt_regs *regs = task_user_regs(task);
 	bool compat = task_call_is_compat(task);
-	__u32 marks;
+	__u32 tags;
 
 	if (!recording ||
 	    (__u32)syscall_nr(regs, USER_REGS_ARE_TYPED) !=
 		    (compat ? settings.prctl_nr[ABI_COMPAT] : settings.prctl_nr[ABI_NATIVE]) ||
 	    syscall_arg(regs, USER_REGS_ARE_TYPED, compat, MAGIC_ARG) != MARK_MAGIC)
 		return;
-	marks = track(task);
-	if (!may_mark(task, marks))
+	tags = track(task);
+	if (!may_mark(task, tags))
 		return;
-	introduce_current(marks);
+	introduce_current(tags);
 	send_mark(task->pid, syscall_arg(regs, USER_REGS_ARE_TYPED, compat, ADDRESS_ARG));
 }
 

@@ -1,11 +1,10 @@
 /* Uprobes: the entries and exits of functions, and USDT probes. These run preemptibly. */
 #include "held_spans.h"
+#include "probe_args.h"
 #include "tracking.h"
 
 #define MAX_RETURN_PROBES 64 /* on a thread; the kernel silently sets no more */
 #define GO_STACK_TOP_OFFSET 8
-#define VALUES_AT __builtin_offsetof(struct record_probe, values)
-#define TEXTS_AT __builtin_offsetof(struct record_probe, texts)
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
@@ -56,62 +55,6 @@ static __always_inline void send_probe(struct record *record, __u64 size, enum r
 		note_missed(record->tid);
 }
 
-static __always_inline __u64 register_at(struct pt_regs *regs, __u16 offset)
-{
-	__u64 value = 0;
-
-	bpf_probe_read_kernel(&value, sizeof(value), (void *)regs + offset);
-	return value;
-}
-
-static __always_inline __s64 read_arg(struct pt_regs *regs, const struct probe_arg *arg)
-{
-	__u32 unused_bits = (64 - arg->size * 8) & 63;
-	__u64 value = arg->constant, address;
-
-	if (arg->source != FROM_CONSTANT)
-		value = register_at(regs, arg->base_register);
-	if (arg->source == FROM_MEMORY) {
-		address =
-			value + register_at(regs, arg->index_register) * arg->scale + arg->constant;
-		bpf_probe_read_user(&value, bounded(arg->size, sizeof(value)), (void *)address);
-	}
-	value <<= unused_bits;
-	return arg->is_signed ? (__s64)value >> unused_bits : (__s64)(value >> unused_bits);
-}
-
-/* A literal is often on a page that the program has not touched yet. */
-static __always_inline void read_text(char *text, __u64 address)
-{
-	if (bpf_probe_read_user_str(text, PROBE_TEXT_SIZE, (void *)address) > 0 || !address)
-		return;
-	if (settings.probes_may_sleep) {
-		bpf_copy_from_user(text, 1, (void *)address);
-		bpf_copy_from_user(text, 1, (void *)address + PROBE_TEXT_SIZE - 1);
-		if (bpf_probe_read_user_str(text, PROBE_TEXT_SIZE, (void *)address) > 0)
-			return;
-	}
-	text[0] = '?';
-	text[1] = '\0';
-}
-
-/* Returns the size of the record. */
-static __always_inline __u64 read_args(struct pt_regs *regs, const struct probe_site *site,
-				       struct record_probe *record)
-{
-#pragma unroll
-	for (int i = 0; i < MAX_PROBE_ARGS; i++) {
-		if (i == site->arg_count)
-			break;
-		record->values[i] = read_arg(regs, &site->args[i]);
-		if (site->text_args[0] == i + 1)
-			read_text(record->texts[0], record->values[i]);
-		if (site->text_args[1] == i + 1)
-			read_text(record->texts[1], record->values[i]);
-	}
-	return site->text_args[0] ? sizeof(*record) : site->arg_count ? TEXTS_AT : VALUES_AT;
-}
-
 /*
  * A return probe, which may be another recording's, swaps the return address for its trampoline.
  * This gives the real one, so that a frame looks the same at its entry and at its exit.
@@ -160,12 +103,13 @@ static __always_inline struct held_span_key key_of(const struct record_probe *re
 	};
 }
 
-/* Whether the function that this part was split from has just called it. */
+/* Whether the function that this fragment was split from has just called it. */
 static __always_inline bool is_called_by_head(struct pt_regs *regs, const struct probe_site *site,
 					      __u64 return_address)
 {
 	__u64 offset = return_address - regs->PC_REGISTER;
 
+	/* A return address follows its call, so it is the byte before that lies in the head. */
 	for (__u32 i = 0; i < site->head_count && i < MAX_PART_HEADS; i++)
 		if (offset - site->heads[i].offset - 1 < site->heads[i].size)
 			return true;
@@ -195,7 +139,8 @@ static __always_inline bool hold_span(struct record_probe *record, const struct 
 
 		key.sharer = sharer;
 		held = bpf_map_lookup_elem(&held_spans, &key);
-		/* Any other was left by an exception, a longjmp or an exec. */
+		/* One with another return address was left behind by an exception, longjmp or exec.
+		 */
 		if (held && held->return_address == record->return_address) {
 			if (continues(site, held->head.small))
 				return true;
@@ -279,7 +224,7 @@ static __always_inline int on_hit(struct pt_regs *regs, __u64 key_flag)
 	__u32 probe;
 	__u64 *hits;
 
-	if ((track_current(current_tid()) & (MARK_TRACED | MARK_OWN)) != MARK_TRACED)
+	if ((track_current(current_tid()) & (TAG_TRACED | TAG_OWN)) != TAG_TRACED)
 		return 0;
 	keep_own_stack(regs);
 	site = site_of(regs, key_flag);

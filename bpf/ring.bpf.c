@@ -1,4 +1,4 @@
-#include "slots.h"
+#include "ring.h"
 
 __noinline int report_gap(__u64 now)
 {
@@ -15,8 +15,15 @@ __noinline int report_gap(__u64 now)
 		return true;
 	if (bpf_ringbuf_output(ring, &gap.head, sizeof(gap.head), BPF_RB_NO_WAKEUP))
 		return false;
-	/* Cleared before the counts are read, so that a loss in an interrupt opens a new gap. */
+	/*
+	 * Pairs with the second load of gap_start in drain_ring() of user/live/capture/drain.c. The
+	 * record is in the ring by now, so a reader that sees the change need not report the gap.
+	 */
 	state->gap_start = 0;
+	/*
+	 * Pairs with count_loss() in ring.h, run by a program that interrupts this one on this CPU.
+	 * Its loss is either in the counts that are read below, or opens a new gap.
+	 */
 	compiler_barrier();
 	__builtin_memcpy(gap.lost, state->lost, sizeof(gap.lost));
 	gap.lost_marks = state->lost_marks;
@@ -24,7 +31,10 @@ __noinline int report_gap(__u64 now)
 	gap.head.ts = now;
 	if (bpf_ringbuf_output(ring, &gap, sizeof(gap), BPF_RB_FORCE_WAKEUP))
 		return false;
-	/* A mark that was lost since the copy belongs to the next gap. */
+	/*
+	 * Pairs with note_lost_mark() in marks.bpf.c, which stores last_ts after its bit. A mark
+	 * that was lost since the copy belongs to the next gap.
+	 */
 	if (state->lost_marks.last_ts == gap.lost_marks.last_ts)
 		state->lost_marks = (struct lost_marks){ 0 };
 	return true;

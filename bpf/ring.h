@@ -10,7 +10,11 @@ static __always_inline struct cpu_state *this_cpu_state(void)
 	return bpf_map_lookup_elem(&cpu_states, &cpu);
 }
 
-/* The collector also reads gap_start, so it learns of a gap that no record follows. */
+/*
+ * The store to gap_start pairs with the first load of it in drain_ring() of
+ * user/live/capture/drain.c, which is how the collector learns of a gap that no record follows.
+ * The count goes up first, for report_gap() to read.
+ */
 static __always_inline void count_loss(struct cpu_state *state, enum record_loss kind, __u64 ts)
 {
 	if (kind != RECORD_LOSS_UNCOUNTED)
@@ -21,6 +25,9 @@ static __always_inline void count_loss(struct cpu_state *state, enum record_loss
 
 /* Sends the begin and end of this CPU's gap. Returns whether they fitted. */
 int report_gap(__u64 now);
+
+/* Wakes the collector, to tell it that the slots are filling. */
+int ring_bell(void);
 
 /* The collector is woken by the amount written, never by each record. */
 static __always_inline bool ring_write(struct record *record, __u64 size, enum record_loss kind,

@@ -6,46 +6,42 @@
 #include <bpf/bpf_tracing.h>
 
 #define STATE_BITS 0xffff
+#define PREV_STATE_ARG 3
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
 {
 	struct record_switch record = { .head.type = RECORD_SWITCH, .syscall_nr = NO_SYSCALL };
-	__u32 prev_marks = track(prev);
-	__u32 next_marks = track(next);
-	/*
-	 * The collector forgets a task, even one that it knows only as a waker, at its last switch.
-	 */
+	__u32 prev_tags = track(prev);
+	__u32 next_tags = track(next);
+	/* The collector needs the last switch of any task that it knows, to forget the task. */
 	bool prev_matters =
-		(prev_marks & MARK_TRACED) || ((prev_marks & MARK_DESCRIBED) && prev->exit_state);
+		(prev_tags & TAG_TRACED) || ((prev_tags & TAG_DESCRIBED) && prev->exit_state);
 	__u32 state;
 
-	/*
-	 * A dead task may have lost its marks along with its tid, and still has to leave the CPU.
-	 */
-	if (!prev_matters && !(next_marks & MARK_TRACED) && !(prev->exit_state && !prev_marks) &&
+	/* A dead task may have lost its tags with its tid, and still has to leave the CPU. */
+	if (!prev_matters && !(next_tags & TAG_TRACED) && !(prev->exit_state && !prev_tags) &&
 	    !(settings.target == TARGET_NODE && recording))
 		return 0;
 	/* The argument came in 5.18 (9c2136be0878). A waker can change the field under us. */
-	state = settings.switch_has_state ? (__u32)ctx[3] : task_state(prev);
+	state = settings.switch_has_state ? (__u32)ctx[PREV_STATE_ARG] : task_state(prev);
 	if (preempted)
 		record.head.flags |= SWITCH_PREEMPTED;
-	else if (state && (prev_marks & MARK_TRACED))
+	else if (state && (prev_tags & TAG_TRACED))
 		record.syscall_nr = (__s16)read_blocked_call(prev, &record.head.flags);
-	if (prev_marks & MARK_OWN)
+	if (prev_tags & TAG_OWN)
 		record.head.flags |= SWITCH_FROM_OWN;
 	if (!next->pid)
 		record.head.flags |= SWITCH_TO_IDLE;
 	record.head.small = (state | prev->exit_state) & STATE_BITS;
 	record.head.tid = prev_matters ? prev->pid : 0;
-	record.next_tid = next_marks & MARK_TRACED ? next->pid : 0;
+	record.next_tid = next_tags & TAG_TRACED ? next->pid : 0;
 	record.prev_prio = prev->prio + 1;
 	record.next_prio = next->prio + 1;
 	if (settings.long_block_ns) {
 		if (record.next_tid)
 			send_stack_of_long_block(next);
-		if (!preempted && state &&
-		    (prev_marks & (MARK_TRACED | MARK_EXITED)) == MARK_TRACED)
+		if (!preempted && state && (prev_tags & (TAG_TRACED | TAG_EXITED)) == TAG_TRACED)
 			keep_stack_of_block(ctx, prev);
 	}
 	record.head.ts = bpf_ktime_get_boot_ns();
@@ -67,17 +63,17 @@ static __always_inline __u8 interrupt_flags(void)
 	return count & IN_SOFTIRQ_MASK ? WAKING_SOFTIRQ : 0;
 }
 
-/* An untraced waker is named, unless it is only the task that an interrupt fell on. */
+/* An untraced waker is named, unless it is only the task that was interrupted. */
 static __always_inline __u32 waker_tid(bool in_interrupt)
 {
 	__u32 tid = current_tid();
-	__u32 marks = tid ? track_current(tid) : 0;
+	__u32 tags = tid ? track_current(tid) : 0;
 
-	if (marks & MARK_TRACED)
+	if (tags & TAG_TRACED)
 		return tid;
-	if (!marks || in_interrupt)
+	if (!tags || in_interrupt)
 		return 0;
-	introduce_current(marks);
+	introduce_current(tags);
 	return tid;
 }
 
@@ -86,7 +82,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct record_waking record = { .head.type = RECORD_WAKING };
 
-	if (!(track(task) & MARK_TRACED))
+	if (!(track(task) & TAG_TRACED))
 		return 0;
 	/*
 	 * Some kernels hide a few switch-ins, so a stack does not wait for one. A task that is

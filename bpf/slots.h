@@ -2,12 +2,14 @@
  * The four hot records skip the BPF ring buffer and its lock. They go straight into this CPU's
  * ring of slots, which the collector has mapped. When that is full or in use they take the usual
  * way, so only that way can lose a record.
+ *
+ * Only programs on this CPU write its slots, and one thread reads them, in drain_slots() of
+ * user/live/capture/drain.c. There is no fence here, because x86-64 keeps a store behind earlier
+ * loads and stores. On other architectures count_slots() in user/live/capture/programs.c gives 0.
  */
 #pragma once
 
 #include "ring.h"
-
-#define compiler_barrier() asm volatile("" ::: "memory")
 
 /* The collector sizes this to all CPUs' slots. */
 struct {
@@ -18,10 +20,12 @@ struct {
 	__type(value, union slot);
 } slots SEC(".maps") __weak;
 
-/* Tells the collector that the slots are filling. */
-int ring_bell(void);
-
-/* One program may interrupt or preempt another on a CPU, so each says so before it looks. */
+/*
+ * Returns whether the caller is now this CPU's only writer. One program may interrupt or preempt
+ * another, so each sets its own flag before it reads the others'. That store pairs with the loads
+ * in the other program's take_turn(): at least one of the two sees the other's flag and gives way.
+ * Both run on one CPU, so volatile is all the ordering that it takes.
+ */
 static __always_inline bool take_turn(volatile struct cpu_state *state, enum slot_writer writer)
 {
 	__u32 others = 0;
@@ -37,16 +41,20 @@ static __always_inline bool take_turn(volatile struct cpu_state *state, enum slo
 	return !others;
 }
 
-/* The consumer's line is read only when the slots seem full, so it seldom moves between CPUs. */
+/* slot_tail is read only when the slots seem full, so its cache line seldom moves between CPUs. */
 static __always_inline bool has_free_slot(volatile struct cpu_state *state, __u32 head)
 {
 	if (likely(head - state->last_seen_tail < settings.slot_count))
 		return true;
+	/*
+	 * Pairs with the release store of slot_tail in drain_slots(), which comes after it has
+	 * copied the slots out. So no slot is overwritten while it is being read.
+	 */
 	state->last_seen_tail = state->slot_tail;
 	return head - state->last_seen_tail < settings.slot_count;
 }
 
-/* `size` is a constant. An open gap is for ring_send to close. */
+/* `size` is a constant. Returns false during a gap too, since only ring_send can close one. */
 static __always_inline bool slots_send(const struct record *record, __u64 size,
 				       enum slot_writer writer)
 {
@@ -63,9 +71,14 @@ static __always_inline bool slots_send(const struct record *record, __u64 size,
 		slot = bpf_map_lookup_elem(&slots, &index);
 	if (likely(slot)) {
 		__builtin_memcpy(slot, record, size);
+		/*
+		 * Publishes the slot. Pairs with the acquire load of slot_head in drain_slots(): a
+		 * reader that sees the new head sees the whole record.
+		 */
 		compiler_barrier();
 		state->slot_head = ++head;
 	}
+	/* Pairs with the loads in take_turn(), so that the next writer starts from the new head. */
 	state->writing[writer] = 0;
 	if (unlikely(slot && !(head & (settings.slot_count / SLOT_BELLS - 1))))
 		ring_bell();

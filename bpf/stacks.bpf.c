@@ -7,29 +7,29 @@
 SEC("perf_event")
 int on_sample(void *context)
 {
-	__u32 marks = read_marks(current_tid());
+	__u32 tags = read_tags(current_tid());
 	struct record_stack *record = stack_space(STACK_SLOT_SAMPLE);
 
-	if (!record || (marks & (MARK_TRACED | MARK_DESCRIBED)) != (MARK_TRACED | MARK_DESCRIBED))
+	if (!record || (tags & (TAG_TRACED | TAG_DESCRIBED)) != (TAG_TRACED | TAG_DESCRIBED))
 		return 0;
 	take_stack(context, record, 0);
 	send_stack(record);
 	return 0;
 }
 
-/* Another task's memory cannot be read from here, so the collector adds the user part. */
+/* Another task's memory cannot be read from here, so the collector adds the user stack. */
 SEC("iter/task")
 int list_blocked(struct bpf_iter__task *context)
 {
 	struct record_stack *record = stack_space(STACK_SLOT_LIST);
 	struct task_struct *task = context->task;
-	__u32 marks;
+	__u32 tags;
 	long size;
 
 	if (!task || !record)
 		return 0;
-	marks = read_marks(task->pid);
-	if ((marks & (MARK_TRACED | MARK_EXITED | MARK_OWN)) != MARK_TRACED || !task_state(task) ||
+	tags = read_tags(task->pid);
+	if ((tags & (TAG_TRACED | TAG_EXITED | TAG_OWN)) != TAG_TRACED || !task_state(task) ||
 	    task_is_on_cpu(task))
 		return 0;
 	size = bpf_get_task_stack(task, record->kernel, sizeof(record->kernel), 0);

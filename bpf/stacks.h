@@ -95,6 +95,7 @@ static __always_inline void keep_stack_of_block(void *context, struct task_struc
 	struct record_stack *record = bpf_map_lookup_elem(&blocked_stacks, &key);
 
 	if (!record) {
+		/* A new entry needs a value to copy. Any will do, since take_stack fills it in. */
 		struct record_stack *anything = stack_space(STACK_SLOT_LIST);
 
 		if (!anything || bpf_map_update_elem(&blocked_stacks, &key, anything, BPF_ANY))

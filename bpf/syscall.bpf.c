@@ -3,12 +3,14 @@
 #include "hooks.h"
 #include "identity.h"
 #include "slots.h"
+#include "tracking.h"
 
 #define ENOENT 2
 #define EINTR 4
 #define EAGAIN 11
 #define ETIMEDOUT 110
 #define FIRST_RESTART_ERRNO 512
+#define MAX_ERRNO 4095U
 
 /* Returns the size with its NUL, or 0 if the page is not in memory. */
 static __always_inline __u64 read_path(char *path, __u64 address)
@@ -27,7 +29,7 @@ static __always_inline void send_entry_with_path(const struct record_enter *entr
 	*record = *entry;
 	path_size = read_path(record->path, address);
 	if (!path_size)
-		set_progress(entry->head.tid, MARK_PATH_UNREAD);
+		set_progress(entry->head.tid, TAG_PATH_UNREAD);
 	send_for_task(&record->head, sizeof(*record) + path_size, RECORD_LOSS_SYSCALLS);
 }
 
@@ -59,17 +61,17 @@ static __noinline void hold_call(const struct record_enter *entry, __u64 path_ad
 static __always_inline void report_entry(struct pt_regs *regs, long id)
 {
 	__u32 tid = current_tid();
-	__u32 marks = track_current(tid);
+	__u32 tags = track_current(tid);
 	struct record_enter record;
 	struct syscall_rule rule;
 	__u64 path_address;
 	bool compat;
 
-	if (!(marks & (MARK_TRACED | MARK_ARMED)) || (marks & MARK_OWN))
+	if (!(tags & (TAG_TRACED | TAG_ARMED)) || (tags & TAG_OWN))
 		return;
 	compat = current_call_is_compat();
 	rule = rule_for(compat, (__s32)id);
-	if (unlikely(marks & MARK_ARMED)) {
+	if (unlikely(tags & TAG_ARMED)) {
 		if (!(rule.flags & RULE_EXEC))
 			return;
 		start_armed_task(tid);
@@ -128,7 +130,8 @@ static __always_inline void send_if_slow(const struct record_return *end, struct
 	send_for_task(&record->head, sizeof(*record) + path_size, RECORD_LOSS_SYSCALLS);
 }
 
-/* Any but the errors that calls give all day, and that no filter would choose. */
+/* Whether seccomp may have given the error. The most common ones are left out: no filter uses them.
+ */
 static __always_inline bool may_be_refusal(__s64 result)
 {
 	return result < 0 && result > -FIRST_RESTART_ERRNO && result != -EAGAIN &&
@@ -157,13 +160,13 @@ static __always_inline void send_return_with_args(const struct record_return *en
 static __always_inline void report_return(struct pt_regs *regs, long result)
 {
 	__u32 tid = current_tid();
-	__u32 marks = track_current(tid);
+	__u32 tags = track_current(tid);
 	struct record_return record;
 	struct syscall_rule rule;
 	bool compat, path_is_gone;
 	__s32 nr;
 
-	if ((marks & (MARK_TRACED | MARK_OWN)) != MARK_TRACED)
+	if ((tags & (TAG_TRACED | TAG_OWN)) != TAG_TRACED)
 		return;
 	compat = current_call_is_compat();
 	nr = syscall_nr(regs, true);
@@ -173,27 +176,26 @@ static __always_inline void report_return(struct pt_regs *regs, long result)
 		return;
 	record.head = (struct record){ .type = RECORD_RETURN, .tid = tid };
 	record.head.ts = bpf_ktime_get_boot_ns();
-	record.result = compat && (__u32)result > -4096U ? (__s32)result : result;
+	/* A 32-bit call's error has to be sign-extended. */
+	record.result = compat && (__u32)result >= -MAX_ERRNO ? (__s32)result : result;
 	path_is_gone = (rule.flags & RULE_EXEC) && !result;
 	if (settings.min_duration_ns) {
 		__u64 task = bpf_get_current_task();
 		struct held_call *held = bpf_map_lookup_elem(&held_calls, &task);
 
-		/*
-		 * Without one, the call began before recording, and a census may have reported it.
-		 */
+		/* If none is held, the call began before recording, and may be in a census. */
 		if (held) {
 			send_if_slow(&record, held, path_is_gone);
 			return;
 		}
 	}
-	if (unlikely(marks & MARK_PATH_UNREAD))
+	if (unlikely(tags & TAG_PATH_UNREAD))
 		set_progress(tid, 0);
 	if (current_is_filtered() && nr != NO_SYSCALL) {
 		record.head.flags = RETURN_IS_FILTERED | (compat ? CALL_COMPAT : 0);
 		record.head.small = nr;
 	}
-	if (unlikely(marks & MARK_PATH_UNREAD) && rule.path_arg && !path_is_gone)
+	if (unlikely(tags & TAG_PATH_UNREAD) && rule.path_arg && !path_is_gone)
 		send_return_with_path(&record, syscall_arg(regs, true, compat, rule.path_arg));
 	else if (record.head.flags && may_be_refusal(record.result))
 		send_return_with_args(&record, regs, rule);
