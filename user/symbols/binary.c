@@ -9,7 +9,8 @@
 
 #include "base/proc.h"
 #include "base/util.h"
-#include "symbols/elf_symbols.h"
+#include "symbols/debug_files.h"
+#include "symbols/elf_sections.h"
 
 #if defined(__x86_64__)
 #define NATIVE_MACHINE EM_X86_64
@@ -31,8 +32,7 @@ static int read_headers(struct binary *binary)
 
 		if (!gelf_getphdr(binary->elf, (int)i, &segment))
 			return -ENOEXEC;
-		if (segment.p_type == PT_LOAD &&
-		    buffer__append(&binary->segments, &segment, sizeof(segment)))
+		if (segment.p_type == PT_LOAD && vector__append(&binary->segments, segment))
 			return -ENOMEM;
 	}
 	id_size = dwelf_elf_gnu_build_id(binary->elf, (const void **)&id);
@@ -65,7 +65,7 @@ static int finish_opening(struct binary *binary, int error, struct binary **open
 	return error;
 }
 
-/* It is read, never mapped, since its owner may cut it short. */
+/* The file is read, never mapped: if its owner truncated it, a mapping would raise SIGBUS. */
 int binary__open(const char *file, const char *path, const char *root, struct binary **opened)
 {
 	AUTO_CLOSE int place = proc__find("", file, 0);
@@ -140,17 +140,65 @@ void binary__close(struct binary *binary)
 	symbol_table__free(&binary->symbols);
 	elf_end(binary->elf);
 	close_fd(&binary->fd);
-	buffer__free(&binary->segments);
+	vector__free(&binary->segments);
 	free(binary->path);
 	free(binary->root);
 	free(binary->sought);
 	free(binary);
 }
 
+static bool is_debug_file_of(const struct binary *debug, const struct binary *binary,
+			     uint32_t checksum)
+{
+	if (debug->status.st_ino == binary->status.st_ino &&
+	    debug->status.st_dev == binary->status.st_dev)
+		return false;
+	if (binary->build_id[0])
+		return strcmp(binary->build_id, debug->build_id) == 0;
+	return debug_files__checksum(debug->fd) == checksum;
+}
+
+/* Returns whether there is a debug file for it under `root`. */
+static bool add_debug_symbols(struct binary *binary, const char *root)
+{
+	struct debug_files files;
+	bool is_found = false;
+
+	debug_files__list(binary->elf, binary->build_id, proc__path_inside(root, binary->path),
+			  &files);
+	for (size_t i = 0; i < files.count && !is_found; i++) {
+		struct binary *debug = NULL;
+
+		is_found = binary__open_in(root, files.paths[i], &debug) == 0 &&
+			   is_debug_file_of(debug, binary, files.checksum);
+		if (is_found)
+			elf_symbols__add_table(debug->elf, ".symtab", &binary->symbols,
+					       &binary->traits);
+		binary__close(debug);
+	}
+	return is_found;
+}
+
+/* Takes whatever can be read. */
+static void load_symbols(struct binary *binary)
+{
+	elf_symbols__add_table(binary->elf, ".symtab", &binary->symbols, &binary->traits);
+	elf_symbols__add_table(binary->elf, ".dynsym", &binary->symbols, &binary->traits);
+	if (!elf_sections__has(binary->elf, ".symtab")) {
+		bool is_found = add_debug_symbols(binary, binary->root);
+
+		if (!is_found && binary->root[0])
+			add_debug_symbols(binary, "");
+	}
+	elf_symbols__add_unwind_ranges(binary->elf, &binary->header, &binary->symbols);
+	symbol_table__sort(&binary->symbols, false);
+	elf_symbols__add_section_traits(binary->elf, &binary->traits);
+}
+
 const struct symbol_table *binary__symbols(struct binary *binary)
 {
 	if (!binary->has_symbols)
-		elf_symbols__load(binary);
+		load_symbols(binary);
 	binary->has_symbols = true;
 	return &binary->symbols;
 }
@@ -169,46 +217,32 @@ Dwarf_CFI *binary__cfi(struct binary *binary)
 	return binary->cfi;
 }
 
-static bool translate(const struct binary *binary, bool from_address, uint64_t from, uint64_t *to)
+bool binary__offset_of(const struct binary *binary, uint64_t address, uint64_t *offset)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&binary->segments, GElf_Phdr); i++) {
-		const GElf_Phdr *segment = &BUFFER_ITEMS(&binary->segments, GElf_Phdr)[i];
-		uint64_t inside = from - (from_address ? segment->p_vaddr : segment->p_offset);
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+		uint64_t inside = address - segment->p_vaddr;
 
 		if (inside < segment->p_filesz) {
-			*to = inside + (from_address ? segment->p_offset : segment->p_vaddr);
+			*offset = segment->p_offset + inside;
 			return true;
 		}
 	}
 	return false;
 }
 
-bool binary__offset_of(const struct binary *binary, uint64_t address, uint64_t *offset)
-{
-	return translate(binary, true, address, offset);
-}
-
 bool binary__address_of(const struct binary *binary, uint64_t offset, uint64_t *address)
 {
-	return translate(binary, false, offset, address);
-}
+	for (size_t i = 0; i < binary->segments.count; i++) {
+		const GElf_Phdr *segment = &binary->segments.items[i];
+		uint64_t inside = offset - segment->p_offset;
 
-Elf_Scn *binary__section(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	Elf_Scn *section = NULL;
-	size_t names;
-
-	if (elf_getshdrstrndx(elf, &names))
-		return NULL;
-	while ((section = elf_nextscn(elf, section))) {
-		const char *its = gelf_getshdr(section, header)
-					  ? elf_strptr(elf, names, header->sh_name)
-					  : NULL;
-
-		if (its && strcmp(its, name) == 0)
-			break;
+		if (inside < segment->p_filesz) {
+			*address = segment->p_vaddr + inside;
+			return true;
+		}
 	}
-	return section;
+	return false;
 }
 
 bool binary__is_native(const struct binary *binary)

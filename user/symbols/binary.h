@@ -5,15 +5,11 @@
 #include <gelf.h>
 #include <sys/stat.h>
 
+#include "base/vector.h"
+#include "symbols/elf_symbols.h"
 #include "symbols/symbol_table.h"
 
 #define BUILD_ID_TEXT_SIZE 81
-
-/* What its imports and definitions say about how it treats the stack. */
-struct binary_traits {
-	bool is_go;
-	bool unwinds_or_switches_stacks;
-};
 
 struct binary {
 	int fd; /* -1 for one in memory */
@@ -24,7 +20,7 @@ struct binary {
 	Elf *elf;
 	GElf_Ehdr header;
 	char build_id[BUILD_ID_TEXT_SIZE];
-	struct buffer segments; /* of GElf_Phdr, the loaded ones */
+	VECTOR(GElf_Phdr) segments; /* the loaded ones */
 	/* Read on first use. */
 	bool has_symbols, has_cfi;
 	struct symbol_table symbols;
@@ -48,7 +44,7 @@ const struct symbol_table *binary__symbols(struct binary *binary);
 struct binary_traits binary__traits(struct binary *binary);
 
 /*
- * Ends the reading. What was read stays, and `fd` only holds the file's place. Closing a file that
+ * Ends the reading. What was read stays, and `fd` becomes an O_PATH descriptor. Closing a file that
  * is open for reading waits for a FUSE server, even at exit, and no signal ends that wait.
  */
 void binary__stop_reading(struct binary *binary);
@@ -63,5 +59,4 @@ Dwarf_CFI *binary__cfi(struct binary *binary);
 bool binary__offset_of(const struct binary *binary, uint64_t address, uint64_t *offset);
 bool binary__address_of(const struct binary *binary, uint64_t offset, uint64_t *address);
 
-Elf_Scn *binary__section(Elf *elf, const char *name, GElf_Shdr *header);
 bool binary__is_native(const struct binary *binary);

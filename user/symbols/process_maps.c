@@ -82,12 +82,15 @@ int process_maps__visit(uint32_t pid,
 	return file ? process_maps__parse(file, visit, context) : -errno;
 }
 
-/* A path may hold another file by now, and a new file is often given the last one's number. */
+/*
+ * The path may lead to another file by now, and a new file often reuses the old one's inode number.
+ * So a file that changed after the mapping was made is refused.
+ */
 static int find_by_path(const char *root, const struct code_mapping *mapping)
 {
 	AUTO_CLOSE int fd = proc__find(root, proc__path_inside(root, mapping->path), 0);
 	struct file_version file = file_version__of(fd);
-	/* A time in the future only tells of a file server's clock. */
+	/* A time in the future is ignored: it comes from a file server whose clock is ahead. */
 	bool is_newer = mapping->made_ns && file.touched_ns > mapping->made_ns &&
 			file.touched_ns <= clock__now(CLOCK_REALTIME);
 

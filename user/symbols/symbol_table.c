@@ -5,7 +5,12 @@
 
 #include "base/util.h"
 
-#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+static int compare(uint64_t a, uint64_t b)
+{
+	if (a == b)
+		return 0;
+	return a < b ? -1 : 1;
+}
 
 int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t length)
 {
@@ -14,15 +19,16 @@ int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t l
 
 		if (!copy)
 			return -ENOMEM;
-		*(char *)mempcpy(copy, symbol.name, length) = '\0';
+		memcpy(copy, symbol.name, length);
+		copy[length] = '\0';
 		symbol.name = copy;
 	}
-	symbol.order = (uint32_t)BUFFER_COUNT(&table->symbols, struct symbol);
+	symbol.order = (uint32_t)table->symbols.count;
 	table->bytes += sizeof(symbol) + length;
-	return buffer__append(&table->symbols, &symbol, sizeof(symbol));
+	return vector__append(&table->symbols, symbol);
 }
 
-/* malloc before __libc_malloc, and free before cfree. */
+/* By leading underscores, then length: malloc before __libc_malloc, and free before cfree. */
 static int compare_plainest(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
@@ -30,13 +36,13 @@ static int compare_plainest(const void *left, const void *right)
 	size_t b_rank = b->name ? strspn(b->name, "_") : SIZE_MAX;
 
 	if (a->address != b->address)
-		return COMPARE(a->address, b->address);
+		return compare(a->address, b->address);
 	if (a_rank != b_rank)
-		return COMPARE(a_rank, b_rank);
+		return compare(a_rank, b_rank);
 	if (!a->name || !b->name)
 		return 0;
 	if (strlen(a->name) != strlen(b->name))
-		return COMPARE(strlen(a->name), strlen(b->name));
+		return compare(strlen(a->name), strlen(b->name));
 	return strcmp(a->name, b->name);
 }
 
@@ -44,11 +50,14 @@ static int compare_newest(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
 
-	return a->address != b->address ? COMPARE(a->address, b->address)
-					: COMPARE(b->order, a->order);
+	return a->address != b->address ? compare(a->address, b->address)
+					: compare(b->order, a->order);
 }
 
-/* A name is often in two of a file's tables. A nameless twin may know the size. */
+/*
+ * A name is often in two of a file's tables. A symbol of unknown size takes that of another at its
+ * address, which may be a nameless one from the unwind tables.
+ */
 static size_t drop_repeats(struct symbol *symbols, size_t count)
 {
 	size_t kept = 0;
@@ -68,14 +77,9 @@ static size_t drop_repeats(struct symbol *symbols, size_t count)
 
 void symbol_table__sort(struct symbol_table *table, bool newest_wins)
 {
-	struct symbol *symbols = BUFFER_ITEMS(&table->symbols, struct symbol);
-	size_t count = BUFFER_COUNT(&table->symbols, struct symbol);
-
-	if (count)
-		qsort(symbols, count, sizeof(*symbols),
-		      newest_wins ? compare_newest : compare_plainest);
+	vector__sort(&table->symbols, newest_wins ? compare_newest : compare_plainest);
 	if (!newest_wins)
-		table->symbols.size = drop_repeats(symbols, count) * sizeof(*symbols);
+		table->symbols.count = drop_repeats(table->symbols.items, table->symbols.count);
 }
 
 const struct symbol *symbol_table__find(const struct symbol_table *table, uint64_t address)
@@ -100,7 +104,7 @@ const struct symbol *symbol_table__find(const struct symbol_table *table, uint64
 
 void symbol_table__free(struct symbol_table *table)
 {
-	buffer__free(&table->symbols);
+	vector__free(&table->symbols);
 	arena__free(&table->names);
 	table->bytes = 0;
 }

@@ -5,6 +5,7 @@
 
 #include "base/arena.h"
 #include "base/buffer.h"
+#include "base/vector.h"
 
 struct symbol {
 	uint64_t address;
@@ -15,7 +16,7 @@ struct symbol {
 };
 
 struct symbol_table {
-	struct buffer symbols;
+	VECTOR(struct symbol) symbols;
 	struct arena names;
 	size_t bytes;
 };
@@ -35,8 +36,8 @@ const struct symbol *symbol_table__find(const struct symbol_table *table, uint64
 static inline const struct symbol *symbol_table__all(const struct symbol_table *table,
 						     size_t *count)
 {
-	*count = BUFFER_COUNT(&table->symbols, struct symbol);
-	return BUFFER_ITEMS(&table->symbols, struct symbol);
+	*count = table->symbols.count;
+	return table->symbols.items;
 }
 
 void symbol_table__free(struct symbol_table *table);

@@ -4,21 +4,25 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "symbols/elf_sections.h"
 
 #define NT_STAPSDT 3
 
 /* Three addresses, then three strings. */
 static bool parse_note(const char *at, size_t size, uint64_t real_base, struct usdt_note *note)
 {
-	const char **strings[] = { &note->provider, &note->name, &note->arguments },
-		   *end = at + size;
-	uint64_t addresses[3], shift;
+	const char **strings[] = { &note->provider, &note->name, &note->arguments };
+	const char *end = at + size;
+	struct {
+		uint64_t probe, base, semaphore;
+	} addresses;
+	uint64_t shift;
 
 	if (size < sizeof(addresses))
 		return false;
-	memcpy(addresses, at, sizeof(addresses));
+	memcpy(&addresses, at, sizeof(addresses));
 	at += sizeof(addresses);
-	for (int i = 0; i < 3; i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(strings); i++) {
 		*strings[i] = at;
 		at = memchr(at, '\0', (size_t)(end - at));
 		if (!at)
@@ -26,17 +30,18 @@ static bool parse_note(const char *at, size_t size, uint64_t real_base, struct u
 		at++;
 	}
 	/* Prelinking moves the code and leaves the notes as they were. */
-	shift = real_base && addresses[1] ? real_base - addresses[1] : 0;
-	note->address = addresses[0] + shift;
-	note->semaphore = addresses[2] ? addresses[2] + shift : 0;
+	shift = real_base && addresses.base ? real_base - addresses.base : 0;
+	note->address = addresses.probe + shift;
+	note->semaphore = addresses.semaphore ? addresses.semaphore + shift : 0;
 	return true;
 }
 
 int usdt_notes__read(struct binary *binary, struct buffer *notes)
 {
 	GElf_Shdr header;
-	uint64_t base = binary__section(binary->elf, ".stapsdt.base", &header) ? header.sh_addr : 0;
-	Elf_Scn *section = binary__section(binary->elf, ".note.stapsdt", &header);
+	uint64_t base =
+		elf_sections__find(binary->elf, ".stapsdt.base", &header) ? header.sh_addr : 0;
+	Elf_Scn *section = elf_sections__find(binary->elf, ".note.stapsdt", &header);
 	Elf_Data *data = section && binary__is_native(binary) ? elf_getdata(section, NULL) : NULL;
 	size_t at = 0, name_at, body_at;
 	GElf_Nhdr head;

@@ -1,6 +1,7 @@
 /* The USDT probes that a binary declares. */
 #pragma once
 
+#include "base/buffer.h"
 #include "symbols/binary.h"
 
 struct usdt_note {

@@ -1,3 +1,5 @@
+#include "live/probes/bystanders.h"
+
 #include <dirent.h>
 #include <limits.h>
 #include <string.h>
@@ -6,7 +8,6 @@
 #include "base/io.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "live/probes/plan.h"
 #include "symbols/file_version.h"
 #include "symbols/process_maps.h"
 
@@ -86,14 +87,14 @@ void probe_plan__warn_of_bystanders(const struct probe_plan *plan,
 
 		for (rewinddir(proc); (entry = readdir(proc));) {
 			suspect.pid = (uint32_t)strtoul(entry->d_name, NULL, 10);
-			count += suspect.pid &&
-				 process_maps__visit(suspect.pid, is_probed_file, &suspect) == 1 &&
-				 !is_ours(suspect.pid, targets);
+			if (suspect.pid &&
+			    process_maps__visit(suspect.pid, is_probed_file, &suspect) == 1 &&
+			    !is_ours(suspect.pid, targets))
+				count++;
 		}
 		if (count)
 			log__warn("%u other process%s map%s %s, and will pay for the probes too; "
-				  "--no-inherit, or probing a "
-				  "private copy, spares them",
+				  "--no-inherit, or probing a private copy, spares them",
 				  count, count == 1 ? "" : "es", count == 1 ? "s" : "",
 				  probe_plan__file(plan, i)->path);
 	}

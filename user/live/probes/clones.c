@@ -5,12 +5,12 @@
 #include "base/util.h"
 #include "live/probes/function_code.h"
 
-/* Of gcc, and then of clang. They add up, as in f.part.0.constprop.0. */
+/* Of gcc, and then of clang. A name can have several, as in f.part.0.constprop.0. */
 static const struct suffix {
 	const char *text;
 	struct clone_name means;
 } suffixes[] = {
-	{ ".part.", { .is_part = true, .changes_signature = true } },
+	{ ".part.", { .is_fragment = true, .changes_signature = true } },
 	{ ".constprop.", { .changes_signature = true } },
 	{ ".isra.", { .changes_signature = true } },
 	{ ".lto_priv.", { 0 } },
@@ -33,28 +33,28 @@ struct clone_name clones__parse(const char *symbol)
 		if (!found)
 			continue;
 		name.base_length = MIN(name.base_length, (size_t)(found - symbol));
-		name.is_part |= suffix->means.is_part;
+		name.is_fragment |= suffix->means.is_fragment;
 		name.is_cold |= suffix->means.is_cold;
 		name.changes_signature |= suffix->means.changes_signature;
 	}
 	return name;
 }
 
-bool clones__leads_into(struct binary *binary, const struct symbol *head, const struct symbol *part)
+bool clones__leads_into(struct binary *binary, const struct symbol *head,
+			const struct symbol *fragment)
 {
-	CLEANUP(buffer__free) struct buffer code = { 0 };
-	size_t length = clones__parse(part->name).base_length;
+	AUTO_VECTOR struct instruction_vector code = { 0 };
+	size_t length = clones__parse(fragment->name).base_length;
 	struct clone_name name;
 
-	if (!head->name || strncmp(head->name, part->name, length) != 0)
+	if (!head->name || strncmp(head->name, fragment->name, length) != 0)
 		return false;
 	name = clones__parse(head->name);
-	if (name.is_part || name.base_length != length || !function_code__read(binary, head, &code))
+	if (name.is_fragment || name.base_length != length ||
+	    !function_code__read(binary, head, &code))
 		return false;
-	for (size_t i = 0; i < BUFFER_COUNT(&code, struct instruction); i++) {
-		const struct instruction *at = &BUFFER_ITEMS(&code, struct instruction)[i];
-
-		if (at->target == part->address || at->callee == part->address)
+	vector__for_each (&code, at) {
+		if (at->target == fragment->address || at->callee == fragment->address)
 			return true;
 	}
 	return false;

@@ -3,7 +3,7 @@
 #include "base/util.h"
 #include "live/probes/function_code.h"
 
-/* Recursion runs into this too. The kernel keeps at most 64 return probes on a thread. */
+/* This limit also rules out recursion, which could use up a thread's 64 return probes. */
 #define MAX_DEPTH 8
 #define MAX_FUNCTIONS 32
 
@@ -31,11 +31,11 @@ static bool destination_is_confined(struct walk *walk, uint64_t address, int dep
 
 static bool function_is_confined(struct walk *walk, const struct symbol *function, int depth)
 {
-	CLEANUP(buffer__free) struct buffer code = { 0 };
+	AUTO_VECTOR struct instruction_vector code = { 0 };
 	bool confined = function_code__read(walk->binary, function, &code);
 
-	for (size_t i = 0; confined && i < BUFFER_COUNT(&code, struct instruction); i++) {
-		const struct instruction *at = &BUFFER_ITEMS(&code, struct instruction)[i];
+	for (size_t i = 0; confined && i < code.count; i++) {
+		const struct instruction *at = &code.items[i];
 
 		if (at->kind == INSTRUCTION_CALL)
 			confined = at->callee && destination_is_confined(walk, at->callee, depth);

@@ -16,7 +16,7 @@ struct search {
 /* Returns whether the code at `target` is, or will be, searched. */
 static bool follow(struct search *search, uint64_t target)
 {
-	CLEANUP(buffer__free) struct buffer code = { 0 };
+	AUTO_VECTOR struct instruction_vector code = { 0 };
 	const struct symbol *function = symbol_table__find(binary__symbols(search->binary), target);
 
 	for (size_t i = 0; function && i < search->function_count; i++)
@@ -48,10 +48,10 @@ static bool note_instruction(struct search *search, const struct instruction *in
 }
 
 /* A Go function starts again after growing its stack, so the call begins past that check. */
-static void skip_go_prologue(const struct buffer *code, struct function_shape *shape)
+static void skip_go_prologue(const struct instruction_vector *code, struct function_shape *shape)
 {
-	const struct instruction *instructions = BUFFER_ITEMS(code, struct instruction);
-	size_t count = BUFFER_COUNT(code, struct instruction);
+	const struct instruction *instructions = code->items;
+	size_t count = code->count;
 	bool starts_again = false;
 
 	for (size_t i = 0; i < count; i++)
@@ -66,18 +66,20 @@ static void skip_go_prologue(const struct buffer *code, struct function_shape *s
 
 bool exits__find(struct binary *binary, const struct symbol *function, struct function_shape *shape)
 {
-	struct search search = { binary, shape, { function }, 1 };
+	struct search search = {
+		.binary = binary, .shape = shape, .functions = { function }, .function_count = 1
+	};
 
 	shape->entry = function->address;
 	for (size_t i = 0; i < search.function_count; i++) {
-		CLEANUP(buffer__free) struct buffer code = { 0 };
+		AUTO_VECTOR struct instruction_vector code = { 0 };
 
 		if (!function_code__read(binary, search.functions[i], &code))
 			return false;
 		if (i == 0 && binary__traits(binary).is_go)
 			skip_go_prologue(&code, shape);
-		for (size_t j = 0; j < BUFFER_COUNT(&code, struct instruction); j++)
-			if (!note_instruction(&search, &BUFFER_ITEMS(&code, struct instruction)[j]))
+		vector__for_each (&code, instruction)
+			if (!note_instruction(&search, instruction))
 				return false;
 	}
 	return true;

@@ -4,37 +4,39 @@
 
 #define MAX_FUNCTION_BYTES (4 * MIB)
 
-static int compare_address(const void *address, const void *instruction)
+static int compare_address(const void *key, const void *item)
 {
-	uint64_t left = *(const uint64_t *)address,
-		 right = ((const struct instruction *)instruction)->address;
+	const uint64_t *address = key;
+	const struct instruction *instruction = item;
 
-	return (left > right) - (left < right);
+	if (*address == instruction->address)
+		return 0;
+	return *address < instruction->address ? -1 : 1;
 }
 
-static bool has_instruction_at(const struct buffer *code, uint64_t address)
+static bool has_instruction_at(const struct instruction_vector *code, uint64_t address)
 {
-	return bsearch(&address, code->data, BUFFER_COUNT(code, struct instruction),
-		       sizeof(struct instruction), compare_address);
+	return bsearch(&address, code->items, code->count, sizeof(*code->items), compare_address);
 }
 
-/* A jump into the middle of an instruction means that the decoding went astray. */
-bool function_code__read(struct binary *binary, const struct symbol *function, struct buffer *code)
+bool function_code__read(struct binary *binary, const struct symbol *function,
+			 struct instruction_vector *code)
 {
-	AUTO_FREE uint8_t *bytes = function->size && function->size <= MAX_FUNCTION_BYTES
-					   ? malloc(function->size)
-					   : NULL;
+	AUTO_FREE uint8_t *bytes = NULL;
 	uint64_t offset;
 
+	if (!function->size || function->size > MAX_FUNCTION_BYTES)
+		return false;
+	bytes = malloc(function->size);
 	if (!bytes || !binary__offset_of(binary, function->address, &offset) ||
 	    pread(binary->fd, bytes, function->size, (off_t)offset) != (ssize_t)function->size ||
 	    !instructions__decode(bytes, function->size, function->address, code))
 		return false;
-	for (size_t i = 0; i < BUFFER_COUNT(code, struct instruction); i++) {
-		uint64_t target = BUFFER_ITEMS(code, struct instruction)[i].target;
+	/* A jump into the middle of an instruction means that the decoding went astray. */
+	vector__for_each (code, at) {
+		bool jumps_inside = at->target - function->address < function->size;
 
-		if (target - function->address < function->size &&
-		    !has_instruction_at(code, target))
+		if (jumps_inside && !has_instruction_at(code, at->target))
 			return false;
 	}
 	return true;
@@ -43,7 +45,7 @@ bool function_code__read(struct binary *binary, const struct symbol *function, s
 bool function_code__starts_instruction(struct binary *binary, const struct symbol *function,
 				       uint64_t address)
 {
-	CLEANUP(buffer__free) struct buffer code = { 0 };
+	AUTO_VECTOR struct instruction_vector code = { 0 };
 
 	return function_code__read(binary, function, &code) && has_instruction_at(&code, address);
 }

@@ -43,6 +43,13 @@ static bool switches_stack(const cs_insn *decoded)
 	}
 }
 
+static enum instruction_kind kind_of_direct_jump(const cs_insn *jump)
+{
+	if (jump->id == X86_INS_JMP)
+		return INSTRUCTION_JUMP;
+	return jump->id == X86_INS_JBE ? INSTRUCTION_STACK_CHECK_BRANCH : INSTRUCTION_BRANCH;
+}
+
 static struct instruction classify(csh handle, const cs_insn *decoded, bool follows_add)
 {
 	const cs_x86_op *operand = &decoded->detail->x86.operands[0];
@@ -59,9 +66,7 @@ static struct instruction classify(csh handle, const cs_insn *decoded, bool foll
 		instruction.kind = INSTRUCTION_STACK_SWITCH;
 	} else if (cs_insn_group(handle, decoded, CS_GRP_JUMP) && operand->type == X86_OP_IMM) {
 		instruction.target = (uint64_t)operand->imm;
-		instruction.kind = decoded->id == X86_INS_JMP	? INSTRUCTION_JUMP
-				   : decoded->id == X86_INS_JBE ? INSTRUCTION_STACK_CHECK_BRANCH
-								: INSTRUCTION_BRANCH;
+		instruction.kind = kind_of_direct_jump(decoded);
 	} else if (decoded->id == X86_INS_JMP && !jumps_through_table(decoded, follows_add)) {
 		instruction.kind = INSTRUCTION_INDIRECT_JUMP;
 	}
@@ -69,7 +74,7 @@ static struct instruction classify(csh handle, const cs_insn *decoded, bool foll
 }
 
 bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
-			  struct buffer *instructions)
+			  struct instruction_vector *instructions)
 {
 	bool follows_add = false, stored = true;
 	cs_insn *decoded;
@@ -84,7 +89,7 @@ bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
 
 		follows_add = decoded->id == X86_INS_ADD &&
 			      decoded->detail->x86.operands[1].type == X86_OP_REG;
-		stored = buffer__append(instructions, &instruction, sizeof(instruction)) == 0;
+		stored = vector__append(instructions, instruction) == 0;
 	}
 	if (decoded)
 		cs_free(decoded, 1);
@@ -98,48 +103,58 @@ bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
 #define FRAME_REGISTER 29
 #define STACK_REGISTER 31
 
+/* The word holds a signed distance, counted in instructions. */
 static uint64_t branch_target(uint64_t address, uint32_t word, int first_bit, int bits)
 {
-	return address +
-	       (uint64_t)((int64_t)((int32_t)(word << (32 - first_bit - bits)) >> (32 - bits)) * 4);
+	int32_t at_top = (int32_t)(word << (32 - first_bit - bits));
+	int64_t distance = at_top >> (32 - bits);
+
+	return address + (uint64_t)distance * sizeof(word);
 }
 
 static struct instruction classify(uint64_t address, uint32_t word, uint32_t previous)
 {
 	bool follows_add = (previous & 0xff000000) == 0x8b000000;
-	uint32_t source = word >> 5 & 0x1f;
+	uint32_t operand = word >> 5 & 0x1f;
 
+	/* ret */
 	if ((word & 0xfffff000) == 0xd65f0000)
 		return (struct instruction){ address, 0, INSTRUCTION_RETURN, 0 };
+	/* bl */
 	if ((word & 0xfc000000) == 0x94000000)
 		return (struct instruction){ address, 0, INSTRUCTION_CALL,
 					     branch_target(address, word, 0, 26) };
 	/* An addition or subtraction into sp, which is also how it is moved to. */
 	if (((word & 0xbf80001f) == 0x9100001f || (word & 0xbfe0001f) == 0x8b20001f) &&
-	    source != STACK_REGISTER && source != FRAME_REGISTER)
+	    operand != STACK_REGISTER && operand != FRAME_REGISTER)
 		return (struct instruction){ address, 0, INSTRUCTION_STACK_SWITCH, 0 };
 	/* blr and its authenticated forms, and svc */
 	if ((word & 0xfeff0000) == 0xd63f0000 || (word & 0xffe0001f) == 0xd4000001)
 		return (struct instruction){ address, 0, INSTRUCTION_CALL, 0 };
+	/* b */
 	if ((word & 0xfc000000) == 0x14000000)
 		return (struct instruction){ address, branch_target(address, word, 0, 26),
 					     INSTRUCTION_JUMP, 0 };
+	/* b.ls */
 	if ((word & 0xff00001f) == (0x54000000 | CONDITION_LOWER_OR_SAME))
 		return (struct instruction){ address, branch_target(address, word, 5, 19),
 					     INSTRUCTION_STACK_CHECK_BRANCH, 0 };
+	/* any other conditional branch, cbz and cbnz */
 	if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000)
 		return (struct instruction){ address, branch_target(address, word, 5, 19),
 					     INSTRUCTION_BRANCH, 0 };
+	/* tbz and tbnz */
 	if ((word & 0x7e000000) == 0x36000000)
 		return (struct instruction){ address, branch_target(address, word, 5, 14),
 					     INSTRUCTION_BRANCH, 0 };
+	/* br, unless it goes through a switch statement's table */
 	if ((word & 0xfffffc1f) == 0xd61f0000 && !follows_add)
 		return (struct instruction){ address, 0, INSTRUCTION_INDIRECT_JUMP, 0 };
 	return (struct instruction){ address, 0, INSTRUCTION_OTHER, 0 };
 }
 
 bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
-			  struct buffer *instructions)
+			  struct instruction_vector *instructions)
 {
 	uint32_t word = 0, previous;
 
@@ -149,7 +164,7 @@ bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
 		previous = word;
 		memcpy(&word, code + at, sizeof(word));
 		instruction = classify(address + at, word, previous);
-		if (buffer__append(instructions, &instruction, sizeof(instruction)))
+		if (vector__append(instructions, instruction))
 			return false;
 	}
 	return size % sizeof(word) == 0;

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "base/buffer.h"
+#include "base/vector.h"
 
 enum instruction_kind {
 	INSTRUCTION_OTHER,
@@ -22,8 +22,8 @@ struct instruction {
 	uint64_t callee; /* of a direct call */
 };
 
-/*
- * Appends a struct instruction for each. Returns false unless the code is instructions throughout.
- */
+DEFINE_VECTOR(instruction_vector, struct instruction);
+
+/* Appends each one. Returns false unless the code is instructions throughout. */
 bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
-			  struct buffer *instructions);
+			  struct instruction_vector *instructions);

@@ -1,25 +1,13 @@
 #include "live/probes/locate.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <limits.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/proc.h"
 #include "base/util.h"
+#include "live/probes/search_path.h"
 #include "symbols/process_maps.h"
-
-#if defined(__x86_64__)
-#define MULTIARCH "x86_64-linux-gnu"
-#elif defined(__aarch64__)
-#define MULTIARCH "aarch64-linux-gnu"
-#endif
-
-#define SYSTEM_LIBRARIES                                                                    \
-	"/usr/local/lib:/lib/" MULTIARCH ":/usr/lib/" MULTIARCH ":/usr/local/lib64:/lib64:" \
-	"/usr/lib64:/lib:/usr/lib"
 
 struct mapped_search {
 	uint32_t pid;
@@ -43,7 +31,7 @@ static int add(struct buffer *binaries, struct binary *binary)
 	return error;
 }
 
-/* In /proc/PID/root/PATH, the links of PATH are meant for that root. */
+/* In /proc/PID/root/PATH, the symbolic links along PATH are resolved inside that root. */
 static int open_path(const char *path, struct binary **binary)
 {
 	struct proc_path root;
@@ -96,12 +84,15 @@ int locate__executables(const struct probe_targets *targets, struct buffer *bina
 static bool is_short_for(const char *name, const char *file)
 {
 	size_t length = strlen(name);
-	const char *rest = file + length;
 
-	if (strncmp(file, name, length) == 0 &&
-	    (!*rest || strncmp(rest, ".so", 3) == 0 ||
-	     (strchr(".-", *rest) && rest[1] >= '0' && rest[1] <= '9')))
-		return true;
+	if (strncmp(file, name, length) == 0) {
+		const char *rest = file + length;
+
+		if (!*rest || strncmp(rest, ".so", 3) == 0)
+			return true;
+		if (strchr(".-", *rest) && rest[1] >= '0' && rest[1] <= '9')
+			return true;
+	}
 	return strncmp(file, "lib", 3) == 0 && is_short_for(name, file + 3);
 }
 
@@ -113,96 +104,6 @@ static int open_if_named(void *context, const struct code_mapping *mapping)
 			     : is_short_for(search->name, basename(mapping->path));
 
 	return named && process_maps__open(search->pid, mapping, &search->found) == 0;
-}
-
-static struct binary *find_in_folder(const char *root, const char *folder, const char *name)
-{
-	AUTO_CLOSE int place = proc__find(root, folder, O_DIRECTORY);
-	struct binary *found = NULL;
-	char path[2 * PATH_MAX];
-	glob_t files;
-
-	snprintf(path, sizeof(path), "%s/{,lib}%s{,.so*,[.-][0-9]*}", proc__fd_path(place).text,
-		 name);
-	if (place < 0 || glob(path, GLOB_BRACE, NULL, &files) != 0)
-		return NULL;
-	for (size_t i = 0; i < files.gl_pathc && !found; i++) {
-		snprintf(path, sizeof(path), "%s/%s", folder, basename(files.gl_pathv[i]));
-		if (binary__open_in(root, path, &found) == 0 && !binary__is_native(found)) {
-			binary__close(found);
-			found = NULL;
-		}
-	}
-	globfree(&files);
-	return found;
-}
-
-/* `origin` stands in for $ORIGIN. A relative folder starts from weft's own. */
-static struct binary *find_in_folders(const char *root, const char *list, const char *origin,
-				      const char *name)
-{
-	AUTO_FREE char *copy = list ? strdup(list) : NULL;
-	struct binary *found = NULL;
-
-	for (char *rest = copy; rest && !found;) {
-		const char *folder = strsep(&rest, ":");
-		size_t skip = !strncmp(folder, "$ORIGIN", 7)	 ? 7
-			      : !strncmp(folder, "${ORIGIN}", 9) ? 9
-								 : 0;
-		char path[PATH_MAX];
-
-		snprintf(path, sizeof(path), "%s%s",
-			 skip	   ? origin
-			 : *folder ? ""
-				   : ".",
-			 folder + skip);
-		found = find_in_folder(path[0] == '/' ? root : "", path, name);
-	}
-	return found;
-}
-
-static const char *run_path_of(const struct binary *binary)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = binary__section(binary->elf, ".dynamic", &header);
-	Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-	GElf_Dyn entry;
-
-	for (int i = 0; data && gelf_getdyn(data, i, &entry); i++)
-		if (entry.d_tag == DT_RUNPATH || entry.d_tag == DT_RPATH)
-			return elf_strptr(binary->elf, header.sh_link, entry.d_un.d_val);
-	return NULL;
-}
-
-/* Takes over `program`, which may be NULL. */
-static struct binary *find_in_run_path(const char *root, struct binary *program, const char *name)
-{
-	char *slash = program ? strrchr(program->path, '/') : NULL;
-	struct binary *found = NULL;
-
-	if (slash) {
-		*slash = '\0';
-		found = find_in_folders(root, run_path_of(program),
-					proc__path_inside(root, program->path), name);
-	}
-	binary__close(program);
-	return found;
-}
-
-/* Roughly where the loader would look, and then where a shell would. Takes over `program`. */
-static struct binary *find_on_disk(const char *root, struct binary *program, const char *name)
-{
-	struct binary *found = find_in_folders(root, getenv("LD_LIBRARY_PATH"), "", name);
-
-	if (found)
-		binary__close(program);
-	else
-		found = find_in_run_path(root, program, name);
-	if (!found)
-		found = find_in_folder("", ".", name);
-	if (!found && strncmp(name, "lib", 3) != 0)
-		found = find_in_folders(root, getenv("PATH"), "", name);
-	return found ? found : find_in_folders(root, SYSTEM_LIBRARIES, "", name);
 }
 
 /* Returns why the process's mappings could not be read, or 0. */
@@ -221,7 +122,7 @@ static int find_in_process(uint32_t pid, const char *name, struct binary **found
 		binary__open_in(root.text, name, found);
 	} else if (!strchr(name, '/')) {
 		process_maps__open_executable(pid, &program);
-		*found = find_on_disk(root.text, program, name);
+		*found = search_path__find(root.text, program, name);
 	}
 	return 0;
 }
@@ -235,7 +136,7 @@ static int add_from_processes(const uint32_t *pids, uint32_t count, const char *
 		struct binary *found;
 		int unreadable = find_in_process(pids[i], name, &found);
 
-		/* Setting a probe would wait for that lock, and no signal ends that wait. */
+		/* Its mappings are locked. Setting a probe would wait for them uninterruptibly. */
 		if (unreadable == -ETIMEDOUT)
 			return log__fail(ETIMEDOUT, "cannot probe process %u: %s", pids[i],
 					 process_maps__explain(unreadable));
@@ -257,7 +158,7 @@ static struct binary *find_short_name(const char *command_path, const char *name
 		open_path(command_path, &program);
 	if (program && strcmp(basename(command_path), name) == 0)
 		return program;
-	return find_on_disk("", program, name);
+	return search_path__find("", program, name);
 }
 
 static int add_own(const struct probe_targets *targets, const char *name, struct buffer *binaries)
@@ -273,7 +174,7 @@ static int add_own(const struct probe_targets *targets, const char *name, struct
 				 name);
 }
 
-/* A cgroup's tasks outside its containers need not have the file too. */
+/* For a cgroup's tasks outside its containers. It is no failure if they lack the file. */
 static int add_own_if_any(const struct probe_targets *targets, const char *name,
 			  struct buffer *binaries)
 {
@@ -289,6 +190,7 @@ static int add_own_if_any(const struct probe_targets *targets, const char *name,
 int locate__named(const struct probe_targets *targets, const char *name, struct buffer *binaries)
 {
 	bool means_own_file = strchr(name, '/') && (name[0] != '/' || !strncmp(name, "/proc/", 6));
+	bool wants_own = !targets->pid_count && !targets->only_in_containers;
 	size_t before = binaries->size;
 	int error = add_from_processes(targets->pids, targets->pid_count, name, binaries);
 
@@ -298,11 +200,9 @@ int locate__named(const struct probe_targets *targets, const char *name, struct 
 	if (error)
 		return error;
 	if (binaries->size > before)
-		return targets->pid_count || targets->only_in_containers
-			       ? 0
-			       : add_own_if_any(targets, name, binaries);
+		return wants_own ? add_own_if_any(targets, name, binaries) : 0;
 	error = add_own(targets, name, binaries);
-	if (!error && !means_own_file && (targets->pid_count || targets->only_in_containers))
+	if (!error && !means_own_file && !wants_own)
 		log__warn("%s was not found among the target's files, so weft probes the one that "
 			  "it sees itself",
 			  name);

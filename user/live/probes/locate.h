@@ -1,6 +1,7 @@
 /* Finds the file that a probe's BINARY means. */
 #pragma once
 
+#include "base/buffer.h"
 #include "symbols/binary.h"
 
 struct probe_targets {

@@ -35,14 +35,20 @@ static size_t edit_distance(const char *from, const char *to)
 		size_t diagonal = row[0]++;
 
 		for (size_t j = 1; j <= length; j++) {
-			size_t replaced = diagonal + (tolower((unsigned char)from[i]) !=
-						      tolower((unsigned char)to[j - 1]));
+			bool differs = tolower((unsigned char)from[i]) !=
+				       tolower((unsigned char)to[j - 1]);
+			size_t replaced = differs ? diagonal + 1 : diagonal;
 
 			diagonal = row[j];
 			row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
 		}
 	}
 	return row[length];
+}
+
+struct suggestions suggestions__for(const char *wanted)
+{
+	return (struct suggestions){ .wanted = wanted };
 }
 
 void suggestions__consider(struct suggestions *suggestions, const char *name)
@@ -71,9 +77,10 @@ const char *suggestions__text(struct suggestions *suggestions)
 	char *end = suggestions->text;
 
 	for (size_t i = 0; i < suggestions->count; i++) {
-		end = stpcpy(end, !i			       ? "; did you mean "
-				  : i + 1 < suggestions->count ? ", "
-							       : " or ");
+		if (i == 0)
+			end = stpcpy(end, "; did you mean ");
+		else
+			end = stpcpy(end, i + 1 < suggestions->count ? ", " : " or ");
 		end = stpcpy(end, suggestions->best[i].name);
 	}
 	stpcpy(end, suggestions->count ? "?" : "");

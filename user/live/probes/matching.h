@@ -11,7 +11,6 @@ bool matching__symbol(const char *pattern, const char *symbol);
 
 #define MAX_SUGGESTIONS 3
 
-/* Set `wanted` and zero the rest. */
 struct suggestions {
 	const char *wanted;
 	size_t count;
@@ -21,6 +20,9 @@ struct suggestions {
 	} best[MAX_SUGGESTIONS];
 	char text[MAX_SUGGESTIONS * 132 + 32];
 };
+
+/* It borrows `wanted`, copies the names that it keeps, and needs no freeing. */
+struct suggestions suggestions__for(const char *wanted);
 
 void suggestions__consider(struct suggestions *suggestions, const char *name);
 

@@ -1,55 +1,13 @@
 /* Turns -f and --usdt into the places to probe, before anything runs. */
 #pragma once
 
-#include "base/idmap.h"
+#include "live/probes/bystanders.h"
 #include "live/probes/locate.h"
+#include "live/probes/plan_types.h"
 #include "live/probes/spec.h"
-#include "model/probe.h"
-
-#define MAX_PROBES 1000
-
-struct planned_site {
-	uint32_t file;
-	bool is_return_probe;
-	uint64_t offset;
-	uint64_t semaphore_offset; /* or 0 */
-	struct probe_site site;
-};
-
-/* Set `names` and zero the rest. */
-struct probe_plan {
-	struct names *names;
-	struct buffer files;  /* of struct binary * */
-	struct buffer probes; /* of struct probe_info */
-	struct buffer sites;  /* of struct planned_site */
-	struct idmap site_numbers;
-	bool samples_stacks; /* which cannot be unwound past a return probe */
-	bool targets_keep_their_stacks;
-	bool return_probes_pass_seccomp;
-	bool reads_text;
-};
-
-static inline size_t probe_plan__count(const struct probe_plan *plan)
-{
-	return BUFFER_COUNT(&plan->probes, struct probe_info);
-}
-
-static inline struct probe_info *probe_plan__probe(const struct probe_plan *plan, size_t index)
-{
-	return &BUFFER_ITEMS(&plan->probes, struct probe_info)[index];
-}
-
-static inline struct binary *probe_plan__file(const struct probe_plan *plan, size_t index)
-{
-	return BUFFER_ITEMS(&plan->files, struct binary *)[index];
-}
 
 /* Prints why, if it cannot be done. */
 int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 		    const struct probe_targets *targets);
-
-/* A probe on a file traps every process that maps it, traced or not. */
-void probe_plan__warn_of_bystanders(const struct probe_plan *plan,
-				    const struct probe_targets *targets);
 
 void probe_plan__free(struct probe_plan *plan);

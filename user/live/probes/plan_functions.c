@@ -1,3 +1,5 @@
+#include "live/probes/plan_functions.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -9,9 +11,10 @@
 #include "live/probes/confinement.h"
 #include "live/probes/exits.h"
 #include "live/probes/function_code.h"
-#include "live/probes/planning.h"
 #include "live/probes/registers.h"
 #include "symbols/demangle.h"
+
+DEFINE_VECTOR(symbol_vector, const struct symbol *);
 
 enum method {
 	BY_ENTRY_ONLY,
@@ -21,8 +24,8 @@ enum method {
 
 /*
  * A return probe is used only where nothing is seen to throw or switch stacks: as the last resort,
- * or for its one trap less in a function that runs no unknown code. Any process that maps the file
- * may have a seccomp filter, or add one later.
+ * or because it saves one trap, in a function that runs no unknown code. Any process that maps the
+ * file may have a seccomp filter, or add one later.
  */
 static enum method choose_method(struct plan_request *request, const struct symbol *function,
 				 const char *name, bool understood,
@@ -44,8 +47,7 @@ static enum method choose_method(struct plan_request *request, const struct symb
 	if (understood)
 		return BY_EXIT_INSTRUCTIONS;
 	log__warn("the returns of %s cannot be found safely, so only its calls are marked; "
-		  "@uretprobe times it, "
-		  "if nothing throws through it",
+		  "@uretprobe times it, if nothing throws through it",
 		  name);
 	return BY_ENTRY_ONLY;
 }
@@ -59,14 +61,14 @@ static int add_exits(struct plan_request *request, const struct function_shape *
 
 	site.is_return_probe = method == BY_RETURN_PROBE;
 	if (site.is_return_probe)
-		return plan__add_site(request, shape->entry, site);
+		return plan_request__add_site(request, shape->entry, site);
 	for (size_t i = 0; i < BUFFER_COUNT(&shape->exits, struct function_exit) && !error; i++) {
 		const struct function_exit *exit =
 			&BUFFER_ITEMS(&shape->exits, struct function_exit)[i];
 
 		site.site.roles = SITE_EXIT | (exit->is_jump ? SITE_EXIT_BY_JUMP : 0) |
 				  (entry.roles & SITE_GO);
-		error = plan__add_site(request, exit->address, site);
+		error = plan_request__add_site(request, exit->address, site);
 	}
 	return error;
 }
@@ -79,25 +81,24 @@ static int add_probe(struct plan_request *request, const char *name, struct clon
 	struct probe_info info = {
 		.reenters = shape->reenters,
 		.uses_return_probe = method == BY_RETURN_PROBE,
-		.is_part = clone.is_part,
+		.is_part = clone.is_fragment,
 		.wants_result = spec->wants_result && !clone.changes_signature,
 		.result_is_32_bits =
 			spec->result_type == VALUE_I32 || spec->result_type == VALUE_U32,
 		.result_is_unsigned = spec->result_type == VALUE_U32,
 	};
-	struct planned_site entry = { .site = {
-					      .roles = method == BY_ENTRY_ONLY ? SITE_INSTANT
-									       : SITE_ENTRY,
-					      .reenters = info.reenters,
-					      .uses_return_probe = info.uses_return_probe,
-				      } };
+	struct planned_site entry = {
+		.site.roles = method == BY_ENTRY_ONLY ? SITE_INSTANT : SITE_ENTRY,
+		.site.reenters = info.reenters,
+		.site.uses_return_probe = info.uses_return_probe,
+	};
 	int index, error;
 
 	/* Go's names have a package. The C functions of a cgo program keep C's conventions. */
 	if (is_go && strchr(name, '.'))
 		entry.site.roles |= SITE_GO;
 	for (uint8_t i = 0; i < spec->arg_count && !clone.changes_signature; i++)
-		plan__add_arg(
+		plan_request__add_arg(
 			request, &spec->args[i],
 			registers__function_arg(spec->args[i].position, entry.site.roles & SITE_GO),
 			&info, &entry.site);
@@ -105,13 +106,14 @@ static int add_probe(struct plan_request *request, const char *name, struct clon
 		return log__fail(EINVAL, "-f %s: %s", spec->text,
 				 spec->use_return_probe ? "a return probe would crash a Go program"
 							: "Go's strings cannot be read");
-	index = plan__add_probe(request, name, info);
+	index = plan_request__add_probe(request, name, info);
 	if (index < 0)
 		return index;
 	entry.site.probe = (uint16_t)index;
-	error = plan__add_site(request, shape->entry, entry);
-	return error || method == BY_ENTRY_ONLY ? error
-						: add_exits(request, shape, method, entry.site);
+	error = plan_request__add_site(request, shape->entry, entry);
+	if (error || method == BY_ENTRY_ONLY)
+		return error;
+	return add_exits(request, shape, method, entry.site);
 }
 
 /* One that the user asked for with its suffix is taken as a function of its own. */
@@ -137,7 +139,7 @@ static int add_function(struct plan_request *request, const struct symbol *funct
 	bool understood = exits__find(request->binary, function, &shape);
 	int error = base ? 0 : log__out_of_memory();
 
-	if (!error && !plan__is_taken(request, shape.entry)) {
+	if (!error && !plan_request__is_taken(request, shape.entry)) {
 		/* The kernel calls the program's entry with no return address. */
 		enum method method =
 			function->address == request->binary->header.e_entry
@@ -147,8 +149,7 @@ static int add_function(struct plan_request *request, const struct symbol *funct
 		if (clone.changes_signature &&
 		    (request->spec->arg_count || request->spec->wants_result))
 			log__warn("calls of %s that go to the compiler's copy %s have no arguments "
-				  "or "
-				  "result, since it may have moved them",
+				  "or result, since it may have moved them",
 				  name, symbol);
 		error = add_probe(request, name, clone, &shape, method);
 	}
@@ -156,10 +157,10 @@ static int add_function(struct plan_request *request, const struct symbol *funct
 	return error;
 }
 
-/* A call that enters the function and goes on into its part must count once. */
-static void link_heads(struct plan_request *request, const struct symbol *part)
+/* A call that enters the function and goes on into its fragment must count once. */
+static void link_heads(struct plan_request *request, const struct symbol *fragment)
 {
-	struct probe_site *site = plan__site_at(request, part->address);
+	struct probe_site *site = plan_request__site_at(request, fragment->address);
 	size_t count;
 	const struct symbol *symbols = symbol_table__all(binary__symbols(request->binary), &count);
 
@@ -169,19 +170,19 @@ static void link_heads(struct plan_request *request, const struct symbol *part)
 	for (const struct symbol *head = symbols; head < symbols + count; head++) {
 		struct probe_site *head_site;
 
-		if (!clones__leads_into(request->binary, head, part))
+		if (!clones__leads_into(request->binary, head, fragment))
 			continue;
 		if (site->head_count == MAX_PART_HEADS) {
 			log__warn("calls that go from %s into %s count twice", head->name,
-				  part->name);
+				  fragment->name);
 			continue;
 		}
-		/* A cold piece calls the part on its function's behalf, and has no probe. */
-		head_site = plan__site_at(request, head->address);
+		/* A cold fragment calls this one on its function's behalf, and has no probe. */
+		head_site = plan_request__site_at(request, head->address);
 		if (head_site)
 			head_site->has_parts_or_heads = true;
 		site->heads[site->head_count++] = (struct part_head){
-			.offset = (int32_t)(head->address - part->address),
+			.offset = (int32_t)(head->address - fragment->address),
 			.size = (uint32_t)head->size,
 			.probe = head_site ? head_site->probe : MAX_PROBES,
 		};
@@ -201,7 +202,7 @@ static int add_place(struct plan_request *request, uint64_t address)
 		return log__fail(EINVAL,
 				 "-f %s: no instruction of a known function starts there in %s",
 				 request->spec->text, request->binary->path);
-	if (plan__is_taken(request, address))
+	if (plan_request__is_taken(request, address))
 		return 0;
 	return add_probe(request, name, (struct clone_name){ 0 },
 			 &(struct function_shape){ .entry = address }, BY_ENTRY_ONLY);
@@ -216,7 +217,7 @@ static bool parse_hex(const char *text, uint64_t *value)
 	return end && !*end;
 }
 
-/* A place inside a function is not the same place in its clones. */
+/* `with_clones` is false for FUNCTION+OFFSET, since an offset means nothing in a clone. */
 static bool is_wanted(const struct plan_request *request, const char *pattern, bool with_clones,
 		      const struct symbol *symbol)
 {
@@ -259,16 +260,58 @@ static int explain_ifunc(const struct plan_request *request, const char *name, b
 	return 0;
 }
 
-int plan_functions(struct plan_request *request)
+/* A function with several names counts once. They are in the order of their addresses. */
+static size_t count_places(const struct symbol_vector *matched)
 {
-	CLEANUP(buffer__free) struct buffer found = { 0 };
+	size_t places = 0;
+
+	for (size_t i = 0; i < matched->count; i++) {
+		const struct symbol *symbol = matched->items[i];
+		bool is_alias = i > 0 && symbol->address == matched->items[i - 1]->address;
+
+		if (!symbol->is_ifunc && !is_alias)
+			places++;
+	}
+	return places;
+}
+
+static int add_matched(struct plan_request *request, const struct symbol_vector *matched,
+		       uint64_t offset)
+{
+	size_t places = count_places(matched);
+	int error = 0;
+
+	if (places > MAX_PROBES)
+		return log__fail(
+			E2BIG,
+			"-f %s: that matches %s functions, and the limit is %s; narrow the glob",
+			request->spec->text, units__count(places).text,
+			units__count(MAX_PROBES).text);
+	for (size_t i = 0; i < matched->count && !error; i++) {
+		const struct symbol *symbol = matched->items[i];
+
+		if (symbol->is_ifunc)
+			error = explain_ifunc(request, symbol->name, !places);
+		else if (offset)
+			error = add_place(request, symbol->address + offset);
+		else
+			error = add_function(request, symbol, symbol->name);
+	}
+	for (size_t i = 0; i < matched->count && !error; i++)
+		if (plan_request__is_taken(request, matched->items[i]->address))
+			link_heads(request, matched->items[i]);
+	request->matches += matched->count;
+	return error;
+}
+
+int plan_functions__add(struct plan_request *request)
+{
+	AUTO_VECTOR struct symbol_vector matched = { 0 };
 	AUTO_FREE char *pattern = strdup(request->spec->pattern);
-	size_t count, matches, places = 0;
-	const struct symbol *symbols = symbol_table__all(binary__symbols(request->binary), &count),
-			    **matched;
+	size_t count;
+	const struct symbol *symbols = symbol_table__all(binary__symbols(request->binary), &count);
 	char *plus = pattern ? strrchr(pattern, '+') : NULL;
 	uint64_t offset = 0, unused;
-	int error = 0;
 
 	if (!pattern)
 		return log__out_of_memory();
@@ -282,28 +325,9 @@ int plan_functions(struct plan_request *request)
 		*plus = '\0';
 	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++)
 		if (is_wanted(request, pattern, !offset, symbol) &&
-		    buffer__append(&found, &symbol, sizeof(symbol)))
+		    vector__append(&matched, symbol))
 			return log__out_of_memory();
-	matched = BUFFER_ITEMS(&found, const struct symbol *);
-	matches = BUFFER_COUNT(&found, const struct symbol *);
-	for (size_t i = 0; i < matches; i++)
-		places += !matched[i]->is_ifunc &&
-			  (!i || matched[i]->address != matched[i - 1]->address);
-	if (places > MAX_PROBES)
-		return log__fail(
-			E2BIG,
-			"-f %s: that matches %s functions, and the limit is %s; narrow the glob",
-			request->spec->text, units__count(places).text,
-			units__count(MAX_PROBES).text);
-	for (size_t i = 0; i < matches && !error; i++)
-		error = matched[i]->is_ifunc ? explain_ifunc(request, matched[i]->name, !places)
-			: offset	     ? add_place(request, matched[i]->address + offset)
-					     : add_function(request, matched[i], matched[i]->name);
-	for (size_t i = 0; i < matches && !error; i++)
-		if (plan__is_taken(request, matched[i]->address))
-			link_heads(request, matched[i]);
-	request->matches += matches;
-	if (!matches)
+	if (!matched.count)
 		suggest_functions(request, symbols, count);
-	return error;
+	return add_matched(request, &matched, offset);
 }

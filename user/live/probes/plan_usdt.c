@@ -1,10 +1,11 @@
+#include "live/probes/plan_usdt.h"
+
 #include <errno.h>
 #include <fnmatch.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
-#include "live/probes/planning.h"
 #include "live/probes/registers.h"
 #include "symbols/usdt_notes.h"
 
@@ -14,22 +15,28 @@ static bool is_named(const struct probe_spec *spec, const char *pattern,
 {
 	char dashed[256], *end = dashed;
 
-	for (const char *at = note->name; *at && end < dashed + sizeof(dashed) - 1; at++)
-		*end++ = (char)(at[0] == '_' && at[1] == '_' ? (at++, '-') : *at);
+	for (const char *at = note->name; *at && end < dashed + sizeof(dashed) - 1; at++) {
+		if (at[0] == '_' && at[1] == '_') {
+			*end++ = '-';
+			at++;
+		} else {
+			*end++ = *at;
+		}
+	}
 	*end = '\0';
 	return fnmatch(spec->provider, note->provider, 0) == 0 &&
 	       (fnmatch(pattern, note->name, 0) == 0 || fnmatch(pattern, dashed, 0) == 0);
 }
 
-/* With none chosen, all that fit. */
+/* If the option chooses no arguments, it gets as many of the declared ones as fit. */
 static int add_args(struct plan_request *request, const struct usdt_note *note,
 		    struct probe_info *info, struct probe_site *site)
 {
 	const struct probe_spec *spec = request->spec;
 	unsigned int declared = registers__count_usdt_args(note->arguments);
+	unsigned int count = spec->arg_count ? spec->arg_count : MIN(declared, MAX_PROBE_ARGS);
 
-	for (unsigned int i = 0;
-	     i < (spec->arg_count ? spec->arg_count : MIN(declared, MAX_PROBE_ARGS)); i++) {
+	for (unsigned int i = 0; i < count; i++) {
 		struct arg_choice choice = spec->args[i];
 		struct probe_arg arg;
 
@@ -41,7 +48,7 @@ static int add_args(struct plan_request *request, const struct usdt_note *note,
 			return log__fail(EINVAL, "--usdt %s: %s has %u arguments, so no arg%u",
 					 spec->text, note->name, declared, choice.position);
 		if (registers__usdt_arg(note->arguments, choice.position, &arg))
-			plan__add_arg(request, &choice, arg, info, site);
+			plan_request__add_arg(request, &choice, arg, info, site);
 		else
 			log__warn("arg%u of %s:%s is left out: weft cannot follow it in '%s'",
 				  choice.position, note->provider, note->name, note->arguments);
@@ -64,26 +71,26 @@ static int probe_for(struct plan_request *request, const struct usdt_note *note,
 		    memcmp(other->text_slots, info->text_slots, sizeof(info->text_slots)) == 0)
 			return (int)i;
 	}
-	return plan__add_probe(request, name, *info);
+	return plan_request__add_probe(request, name, *info);
 }
 
 static int add_site(struct plan_request *request, const struct usdt_note *note,
 		    struct planned_site site)
 {
-	if (plan__is_taken(request, note->address))
+	if (plan_request__is_taken(request, note->address))
 		return log__fail(EINVAL, "--usdt %s: %s:%s is already probed by an earlier option",
 				 request->spec->text, note->provider, note->name);
 	if (note->semaphore &&
 	    !binary__offset_of(request->binary, note->semaphore, &site.semaphore_offset))
 		log__warn("the semaphore of %s:%s is not in the file, so it may never fire",
 			  note->provider, note->name);
-	return plan__add_site(request, note->address, site);
+	return plan_request__add_site(request, note->address, site);
 }
 
 static int add_ends(struct plan_request *request, const struct buffer *notes, uint16_t probe)
 {
 	const struct probe_spec *spec = request->spec;
-	struct suggestions near = { .wanted = spec->end_name };
+	struct suggestions near = suggestions__for(spec->end_name);
 	size_t found = 0;
 	int error = 0;
 
@@ -104,7 +111,7 @@ static int add_ends(struct plan_request *request, const struct buffer *notes, ui
 	return error;
 }
 
-int plan_usdt(struct plan_request *request)
+int plan_usdt__add(struct plan_request *request)
 {
 	CLEANUP(buffer__free) struct buffer notes = { 0 };
 	const struct probe_spec *spec = request->spec;
@@ -126,7 +133,9 @@ int plan_usdt(struct plan_request *request)
 			continue;
 		request->matches++;
 		error = add_args(request, note, &info, &site.site);
-		probe = error ? error : probe_for(request, note, &info);
+		if (error)
+			return error;
+		probe = probe_for(request, note, &info);
 		if (probe < 0)
 			return probe;
 		if (spec->end_name && earlier >= 0 &&
@@ -138,6 +147,7 @@ int plan_usdt(struct plan_request *request)
 		site.site.probe = (uint16_t)probe;
 		error = add_site(request, note, site);
 	}
-	return error || !spec->end_name || probe < 0 ? error
-						     : add_ends(request, &notes, (uint16_t)probe);
+	if (error || !spec->end_name || probe < 0)
+		return error;
+	return add_ends(request, &notes, (uint16_t)probe);
 }

@@ -12,7 +12,8 @@ static bool take(const char **text, const char *expected)
 {
 	bool found = strncmp(*text, expected, strlen(expected)) == 0;
 
-	*text += found ? strlen(expected) : 0;
+	if (found)
+		*text += strlen(expected);
 	return found;
 }
 
@@ -33,8 +34,9 @@ struct probe_arg registers__function_arg(unsigned int position, bool is_go)
 {
 	static const uint16_t c[] = { AT(rdi), AT(rsi), AT(rdx), AT(rcx), AT(r8), AT(r9) };
 	static const uint16_t go[] = { AT(rax), AT(rbx), AT(rcx), AT(rdi), AT(rsi), AT(r8) };
+	const uint16_t *registers = is_go ? go : c;
 
-	return (struct probe_arg){ .base_register = (is_go ? go : c)[position - 1],
+	return (struct probe_arg){ .base_register = registers[position - 1],
 				   .size = 8,
 				   .is_signed = true };
 }
@@ -75,11 +77,15 @@ static bool take_operand(const char **text, struct probe_arg *arg)
 {
 	__s64 scale = 1;
 
-	arg->source = **text == '$' ? FROM_CONSTANT : **text == '%' ? FROM_REGISTER : FROM_MEMORY;
-	if (take(text, "$"))
+	if (take(text, "$")) {
+		arg->source = FROM_CONSTANT;
 		return take_number(text, &arg->constant);
-	if (arg->source == FROM_REGISTER)
+	}
+	if (**text == '%') {
+		arg->source = FROM_REGISTER;
 		return take_register(text, &arg->base_register);
+	}
+	arg->source = FROM_MEMORY;
 	take_number(text, &arg->constant);
 	if (!take(text, "(") || !take_register(text, &arg->base_register))
 		return false;
@@ -140,7 +146,8 @@ unsigned int registers__count_usdt_args(const char *arguments)
 	unsigned int count = 0;
 
 	for (; *arguments; arguments++)
-		count += *arguments == '@';
+		if (*arguments == '@')
+			count++;
 	return count;
 }
 

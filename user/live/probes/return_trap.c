@@ -15,7 +15,7 @@
 #define URETPROBE_NR 335
 #define FILTERS_ANSWER EDOM
 
-/* The kernel's answer to that call from anywhere but its trampoline, so the call got through. */
+/* The kernel sends SIGILL for a call from outside its trampoline, so the call passed the filter. */
 static void on_illegal_instruction(int number)
 {
 	(void)number;

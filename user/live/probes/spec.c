@@ -29,27 +29,28 @@ static int parse_type(const struct probe_spec *spec, const char *text, enum valu
 	return text && !*type ? refuse(spec, text, "is not a type; use i32, u32, i64 or str") : 0;
 }
 
-static int add_arg(struct probe_spec *spec, const char *name, const char *source,
+static int add_arg(struct probe_spec *spec, const char *name, const char *value,
 		   enum value_type type)
 {
 	struct arg_choice *arg = &spec->args[spec->arg_count];
 	uint64_t position;
-	int texts = type == VALUE_TEXT;
+	int texts = type == VALUE_TEXT ? 1 : 0;
 
-	if (strncmp(source, "arg", 3) != 0 || units__parse_count(source + 3, &position))
+	if (strncmp(value, "arg", 3) != 0 || units__parse_count(value + 3, &position))
 		return refuse(
-			spec, source,
+			spec, value,
 			spec->is_usdt
 				? "is not [NAME=]argN[:TYPE]"
 				: "is not [NAME=]argN[:TYPE], ret[:TYPE], entry or uretprobe");
 	if (!position || position > (spec->is_usdt ? MAX_USDT_ARGS : MAX_FUNCTION_ARGS))
-		return refuse(spec, source,
+		return refuse(spec, value,
 			      spec->is_usdt ? "is not from arg1 to arg12"
 					    : "is not from arg1 to arg6");
 	for (uint8_t i = 0; i < spec->arg_count; i++)
-		texts += spec->args[i].type == VALUE_TEXT;
+		if (spec->args[i].type == VALUE_TEXT)
+			texts++;
 	if (spec->arg_count == MAX_PROBE_ARGS || texts > MAX_PROBE_TEXTS)
-		return refuse(spec, source,
+		return refuse(spec, value,
 			      "is past the limit of six arguments, two of them strings");
 	if (!*name || strlen(name) >= sizeof(arg->name) ||
 	    name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")])
@@ -63,14 +64,15 @@ static int add_arg(struct probe_spec *spec, const char *name, const char *source
 
 static int parse_item(struct probe_spec *spec, char *item)
 {
-	char *source = strsep(&item, ":"), *name = strsep(&source, "=");
+	char *value = strsep(&item, ":");
+	char *name = strsep(&value, "=");
 	enum value_type type;
 	int error = parse_type(spec, item, &type);
 
 	if (error)
 		return error;
-	if (source || spec->is_usdt)
-		return add_arg(spec, name, source ? source : name, type);
+	if (value || spec->is_usdt)
+		return add_arg(spec, name, value ? value : name, type);
 	if (strcmp(name, "entry") == 0) {
 		spec->entry_only = true;
 	} else if (strcmp(name, "uretprobe") == 0) {
@@ -97,22 +99,46 @@ static char *split_at_colon(char *text)
 	return NULL;
 }
 
-static int parse_target(struct probe_spec *spec, char *target)
+/* [BINARY:]FUNCTION */
+static void split_function(struct probe_spec *spec, char *target)
 {
-	char *second = split_at_colon(target),
-	     *third = second && spec->is_usdt ? split_at_colon(second) : NULL;
-	char *pattern = third ? third : second ? second : target, *range = strstr(pattern, "..");
+	char *function = split_at_colon(target);
 
-	spec->pattern = pattern;
-	spec->binary = (spec->is_usdt ? third : second) ? target : NULL;
-	if (spec->is_usdt && second)
-		spec->provider = third ? second : target;
-	if (spec->is_usdt && range) {
+	spec->binary = function ? target : NULL;
+	spec->pattern = function ? function : target;
+}
+
+/* [BINARY:]PROVIDER:NAME[..END] */
+static void split_usdt(struct probe_spec *spec, char *target)
+{
+	char *second = split_at_colon(target);
+	char *third = second ? split_at_colon(second) : NULL;
+	char *name = target, *range;
+
+	if (third) {
+		spec->binary = target;
+		spec->provider = second;
+		name = third;
+	} else if (second) {
+		spec->provider = target;
+		name = second;
+	}
+	spec->pattern = name;
+	range = strstr(name, "..");
+	if (range) {
 		*range = '\0';
 		spec->end_name = range + 2;
 	}
-	if (!*pattern || (spec->binary && !*spec->binary) || (spec->is_usdt && !spec->provider) ||
-	    (spec->end_name && !*spec->end_name))
+}
+
+static int parse_target(struct probe_spec *spec, char *target)
+{
+	if (spec->is_usdt)
+		split_usdt(spec, target);
+	else
+		split_function(spec, target);
+	if (!*spec->pattern || (spec->binary && !*spec->binary) ||
+	    (spec->is_usdt && !spec->provider) || (spec->end_name && !*spec->end_name))
 		return log__fail(EINVAL, "%s: '%s' is not %s", probe_spec__option(spec), spec->text,
 				 spec->is_usdt ? "[BINARY:]PROVIDER:NAME[..END]"
 					       : "[BINARY:]FUNCTION");
@@ -130,7 +156,7 @@ int probe_spec__parse(const char *text, bool is_usdt, struct probe_spec *spec)
 				 "%s: the value is too long; a glob can stand for a long name",
 				 probe_spec__option(spec));
 	memcpy(spec->storage, text, strlen(text) + 1);
-	/* An @ with a slash after it is part of a path. */
+	/* An @ with a slash after it belongs to a path. */
 	items = strrchr(spec->storage, '@');
 	if (items && strchr(items, '/'))
 		items = NULL;

@@ -1,0 +1,10 @@
+/* Finds the sections of an ELF file by name. */
+#pragma once
+
+#include <gelf.h>
+#include <stdbool.h>
+
+/* NULL if there is none. */
+Elf_Scn *elf_sections__find(Elf *elf, const char *name, GElf_Shdr *header);
+
+bool elf_sections__has(Elf *elf, const char *name);
