@@ -10,10 +10,45 @@
 #include "base/io.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "base/vector.h"
 
 #define SECTOR_BYTES 512
 #define MAX_FIELDS 16
 #define READ_STEP (16 * KIB)
+
+/* The columns of a CPU's line in /proc/stat. */
+enum {
+	STAT_USER,
+	STAT_NICE,
+	STAT_SYSTEM,
+	STAT_IDLE,
+	STAT_IOWAIT,
+	STAT_IRQ,
+	STAT_SOFTIRQ,
+	STAT_STEAL,
+};
+
+/* The columns of /proc/diskstats that follow the name. */
+enum {
+	DISKSTATS_READS,
+	DISKSTATS_READS_MERGED,
+	DISKSTATS_READ_SECTORS,
+	DISKSTATS_READ_MS,
+	DISKSTATS_WRITES,
+	DISKSTATS_WRITES_MERGED,
+	DISKSTATS_WRITE_SECTORS,
+	DISKSTATS_WRITE_MS,
+	DISKSTATS_IN_FLIGHT,
+	DISKSTATS_BUSY_MS,
+};
+
+/* Of the columns of /proc/net/dev that follow the name. */
+enum {
+	NETDEV_RX_BYTES = 0,
+	NETDEV_TX_BYTES = 8,
+};
+
+DEFINE_VECTOR(metrics_vector, struct metrics);
 
 struct device {
 	uint64_t key, round;
@@ -66,6 +101,7 @@ static bool has_entries(const char *path)
 		count++;
 	if (folder)
 		closedir(folder);
+	/* Every folder has . and .. */
 	return count > 2;
 }
 
@@ -100,18 +136,20 @@ static bool subtract_last(struct node_reader *reader, struct metrics *metrics, c
 	struct device *device = idmap__get(&reader->devices, key);
 	bool is_comparable = device;
 
-	if (!device && (device = idmap__put_new(&reader->devices, key, sizeof(*device))))
-		*device = (struct device){ .key = key,
-					   .is_ignored = metrics->group == METRICS_DISK &&
-							 !is_whole_disk(reader, name) };
-	if (!device)
-		return false;
+	if (!device) {
+		device = idmap__put_new(&reader->devices, key, sizeof(*device));
+		if (!device)
+			return false;
+		device->key = key;
+		device->is_ignored = metrics->group == METRICS_DISK && !is_whole_disk(reader, name);
+	}
 	device->round = reader->round;
 	for (int i = 0; i < METRIC_VALUES && metrics->group != METRICS_MEMORY; i++) {
 		uint64_t total = metrics->values[i];
 
 		/* A CPU's iowait is known to step back a little, which is no reset. */
-		is_comparable &= total >= device->counters[i] || metrics->group == METRICS_CPU;
+		if (total < device->counters[i] && metrics->group != METRICS_CPU)
+			is_comparable = false;
 		metrics->values[i] -= MIN(total, device->counters[i]);
 		device->counters[i] = total;
 	}
@@ -135,23 +173,30 @@ static void report(struct node_reader *reader, struct metrics metrics, const cha
 	buffer__append(reader->out, &metrics, sizeof(metrics));
 }
 
+static struct metrics parse_cpu(const char *text, uint64_t tick_ns)
+{
+	struct metrics cpu = { .group = METRICS_CPU };
+	uint64_t ticks[MAX_FIELDS];
+
+	parse_fields(text, ticks);
+	cpu.values[CPU_USER_NS] = (ticks[STAT_USER] + ticks[STAT_NICE]) * tick_ns;
+	cpu.values[CPU_SYSTEM_NS] = ticks[STAT_SYSTEM] * tick_ns;
+	cpu.values[CPU_IOWAIT_NS] = ticks[STAT_IOWAIT] * tick_ns;
+	cpu.values[CPU_IRQ_NS] = (ticks[STAT_IRQ] + ticks[STAT_SOFTIRQ]) * tick_ns;
+	cpu.values[CPU_STEAL_NS] = ticks[STAT_STEAL] * tick_ns;
+	cpu.values[CPU_IDLE_NS] = ticks[STAT_IDLE] * tick_ns;
+	return cpu;
+}
+
 static void read_cpus(struct node_reader *reader)
 {
-	uint64_t tick = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK), f[MAX_FIELDS];
+	uint64_t tick_ns = NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
 
 	for (char *rest = read_text(reader, "stat"), *line; (line = strsep(&rest, "\n"));) {
 		const char *name = strsep(&line, " ");
 
-		if (strncmp(name, "cpu", 3) != 0 || !line)
-			continue;
-		/* user, nice, system, idle, iowait, irq, softirq, steal */
-		parse_fields(line, f);
-		report(reader,
-		       (struct metrics){ .group = METRICS_CPU,
-					 .values = { (f[0] + f[1]) * tick, f[2] * tick, f[4] * tick,
-						     (f[5] + f[6]) * tick, f[7] * tick,
-						     f[3] * tick } },
-		       name + 3);
+		if (line && strncmp(name, "cpu", strlen("cpu")) == 0)
+			report(reader, parse_cpu(line, tick_ns), name + strlen("cpu"));
 	}
 }
 
@@ -159,35 +204,36 @@ static void read_memory(struct node_reader *reader)
 {
 	const char *text = read_text(reader, "meminfo");
 	uint64_t total = value_of(text, "MemTotal:") * KIB;
+	uint64_t available = value_of(text, "MemAvailable:") * KIB;
+	struct metrics memory = { .group = METRICS_MEMORY };
 
-	if (total)
-		report(reader,
-		       (struct metrics){
-			       .group = METRICS_MEMORY,
-			       .values = { total - MIN(total,
-						       value_of(text, "MemAvailable:") * KIB),
-					   (value_of(text, "Cached:") +
-					    value_of(text, "Buffers:")) *
-						   KIB,
-					   value_of(text, "Dirty:") * KIB, total } },
-		       "");
+	if (!total)
+		return;
+	memory.values[MEMORY_USED] = total - MIN(total, available);
+	memory.values[MEMORY_CACHED] =
+		(value_of(text, "Cached:") + value_of(text, "Buffers:")) * KIB;
+	memory.values[MEMORY_DIRTY] = value_of(text, "Dirty:") * KIB;
+	memory.values[MEMORY_TOTAL] = total;
+	report(reader, memory, "");
 }
 
 static void read_paging(struct node_reader *reader)
 {
 	const char *text = read_text(reader, "vmstat");
-	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE), faults = value_of(text, "pgfault "),
-		 major = value_of(text, "pgmajfault ");
+	uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
+	uint64_t faults = value_of(text, "pgfault ");
+	uint64_t major = value_of(text, "pgmajfault ");
+	struct metrics paging = { .group = METRICS_PAGING };
 
-	if (*text)
-		report(reader,
-		       (struct metrics){ .group = METRICS_PAGING,
-					 .values = { faults - MIN(faults, major), major,
-						     value_of(text, "pgpgin ") * KIB,
-						     value_of(text, "pgpgout ") * KIB,
-						     value_of(text, "pswpin ") * page,
-						     value_of(text, "pswpout ") * page } },
-		       "");
+	if (!*text)
+		return;
+	paging.values[PAGING_MINOR_FAULTS] = faults - MIN(faults, major);
+	paging.values[PAGING_MAJOR_FAULTS] = major;
+	paging.values[PAGING_IN_BYTES] = value_of(text, "pgpgin ") * KIB;
+	paging.values[PAGING_OUT_BYTES] = value_of(text, "pgpgout ") * KIB;
+	paging.values[PAGING_SWAP_IN_BYTES] = value_of(text, "pswpin ") * page;
+	paging.values[PAGING_SWAP_OUT_BYTES] = value_of(text, "pswpout ") * page;
+	report(reader, paging, "");
 }
 
 /* The paths to the multipath drive nvme0n1 are hidden disks, such as nvme0c2n1. */
@@ -219,10 +265,10 @@ static void add_path_to_drive(const struct node_reader *reader, const struct met
 	}
 }
 
-static void add_paths_to_drives(struct node_reader *reader, const struct buffer *paths)
+static void add_paths_to_drives(struct node_reader *reader, const struct metrics_vector *paths)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(paths, struct metrics); i++) {
-		const struct metrics *path = &BUFFER_ITEMS(paths, struct metrics)[i];
+	for (size_t i = 0; i < paths->count; i++) {
+		const struct metrics *path = &paths->items[i];
 
 		for (size_t j = 0; j < BUFFER_COUNT(reader->out, struct metrics); j++) {
 			struct metrics *disk = &BUFFER_ITEMS(reader->out, struct metrics)[j];
@@ -236,19 +282,23 @@ static void add_paths_to_drives(struct node_reader *reader, const struct buffer 
 
 static struct metrics parse_disk(const char *text)
 {
-	uint64_t f[MAX_FIELDS];
+	struct metrics disk = { .group = METRICS_DISK };
+	uint64_t fields[MAX_FIELDS];
 
-	/* reads, merged, sectors, ms; the same for writes; in flight, ms busy */
-	parse_fields(text, f);
-	return (struct metrics){ .group = METRICS_DISK,
-				 .values = { f[2] * SECTOR_BYTES, f[6] * SECTOR_BYTES, f[0], f[4],
-					     f[3] * NS_PER_MS, f[7] * NS_PER_MS,
-					     f[9] * NS_PER_MS } };
+	parse_fields(text, fields);
+	disk.values[DISK_READ_BYTES] = fields[DISKSTATS_READ_SECTORS] * SECTOR_BYTES;
+	disk.values[DISK_WRITE_BYTES] = fields[DISKSTATS_WRITE_SECTORS] * SECTOR_BYTES;
+	disk.values[DISK_READS] = fields[DISKSTATS_READS];
+	disk.values[DISK_WRITES] = fields[DISKSTATS_WRITES];
+	disk.values[DISK_READ_NS] = fields[DISKSTATS_READ_MS] * NS_PER_MS;
+	disk.values[DISK_WRITE_NS] = fields[DISKSTATS_WRITE_MS] * NS_PER_MS;
+	disk.values[DISK_BUSY_NS] = fields[DISKSTATS_BUSY_MS] * NS_PER_MS;
+	return disk;
 }
 
 static void read_disks(struct node_reader *reader)
 {
-	CLEANUP(buffer__free) struct buffer paths = { 0 }; /* each under its drive's name */
+	AUTO_VECTOR struct metrics_vector paths = { 0 }; /* each under its drive's name */
 	char name[64];
 
 	for (char *rest = read_text(reader, "diskstats"), *line; (line = strsep(&rest, "\n"));) {
@@ -261,51 +311,51 @@ static void read_disks(struct node_reader *reader)
 		if (!name_drive_of_path(name, disk.device, sizeof(disk.device)))
 			report(reader, disk, name);
 		else if (subtract_last(reader, &disk, name))
-			buffer__append(&paths, &disk, sizeof(disk));
+			vector__append(&paths, disk);
 	}
 	add_paths_to_drives(reader, &paths);
 }
 
 static void read_network(struct node_reader *reader)
 {
-	uint64_t f[MAX_FIELDS];
-
 	for (char *rest = read_text(reader, "net/dev"), *line; (line = strsep(&rest, "\n"));) {
 		const char *name = strsep(&line, ":");
+		struct metrics network = { .group = METRICS_NETWORK };
+		uint64_t fields[MAX_FIELDS];
 
 		if (!line)
 			continue;
-		parse_fields(line, f);
-		report(reader,
-		       (struct metrics){ .group = METRICS_NETWORK, .values = { f[0], f[8] } },
-		       name + strspn(name, " "));
+		parse_fields(line, fields);
+		network.values[NETWORK_RX_BYTES] = fields[NETDEV_RX_BYTES];
+		network.values[NETWORK_TX_BYTES] = fields[NETDEV_TX_BYTES];
+		report(reader, network, name + strspn(name, " "));
 	}
 }
 
 static void read_pressure(struct node_reader *reader, const char *file)
 {
-	const char *some = strstr(read_text(reader, file), "total="),
-		   *full = some ? strstr(some + 1, "total=") : NULL;
+	const char *some = strstr(read_text(reader, file), "total=");
+	const char *full = some ? strstr(some + 1, "total=") : NULL;
+	struct metrics pressure = { .group = METRICS_PRESSURE };
 
-	if (some)
-		report(reader,
-		       (struct metrics){
-			       .group = METRICS_PRESSURE,
-			       .values = { value_of(some, "total=") * NS_PER_US,
-					   full ? value_of(full, "total=") * NS_PER_US : 0 } },
-		       basename(file));
+	if (!some)
+		return;
+	pressure.values[PRESSURE_SOME_NS] = value_of(some, "total=") * NS_PER_US;
+	if (full)
+		pressure.values[PRESSURE_FULL_NS] = value_of(full, "total=") * NS_PER_US;
+	report(reader, pressure, basename(file));
 }
 
 static void forget_gone_devices(struct node_reader *reader)
 {
-	CLEANUP(buffer__free) struct buffer gone = { 0 };
+	AUTO_VECTOR struct u64_vector gone = { 0 };
 	struct device *device;
 
 	idmap__for_each (&reader->devices, device)
 		if (device->round != reader->round)
-			buffer__append(&gone, &device->key, sizeof(device->key));
-	for (size_t i = 0; i < BUFFER_COUNT(&gone, uint64_t); i++)
-		free(idmap__remove(&reader->devices, BUFFER_ITEMS(&gone, uint64_t)[i]));
+			vector__append(&gone, device->key);
+	vector__for_each (&gone, key)
+		free(idmap__remove(&reader->devices, *key));
 }
 
 /* The counters that move fastest come first, to be closest to a phase's boundary. */

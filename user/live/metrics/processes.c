@@ -6,6 +6,7 @@
 #include "base/io.h"
 #include "base/proc.h"
 #include "base/util.h"
+#include "base/vector.h"
 #include "model/tally.h"
 
 struct process_figures {
@@ -13,8 +14,8 @@ struct process_figures {
 };
 
 struct round {
-	struct buffer processes; /* of struct watched_process */
-	struct buffer figures;	 /* a struct process_figures for each */
+	struct buffer processes;		/* of struct watched_process */
+	VECTOR(struct process_figures) figures; /* one for each */
 };
 
 static uint64_t number_after(const char *text, const char *key)
@@ -60,7 +61,7 @@ static void run_round(void *data)
 		struct process_figures figures = read_process(
 			BUFFER_ITEMS(&round->processes, struct watched_process)[i].pid);
 
-		if (buffer__append(&round->figures, &figures, sizeof(figures)))
+		if (vector__append(&round->figures, figures))
 			return;
 	}
 }
@@ -70,7 +71,7 @@ static void discard_round(void *data)
 	struct round *round = data;
 
 	buffer__free(&round->processes);
-	buffer__free(&round->figures);
+	vector__free(&round->figures);
 }
 
 /* A parent takes on the counts of a child that it reaps, so it is the sum that is compared. */
@@ -80,24 +81,25 @@ static void add_up(struct process_reader *reader, const struct round *round,
 	uint64_t totals[METRIC_VALUES] = { 0 };
 	struct idmap seen = { 0 };
 
-	for (size_t at = 0; at < BUFFER_COUNT(&round->figures, struct process_figures); at++) {
+	for (size_t at = 0; at < round->figures.count; at++) {
 		const struct watched_process *process =
 			&BUFFER_ITEMS(&round->processes, struct watched_process)[at];
-		const uint64_t *values =
-			BUFFER_ITEMS(&round->figures, struct process_figures)[at].values;
+		const uint64_t *values = round->figures.items[at].values;
 		bool brings_history = process->is_older_than_recording &&
 				      !idmap__get(&reader->seen, process->pid);
 
 		idmap__put(&seen, process->pid, reader);
 		for (int i = 0; i < METRIC_VALUES; i++) {
 			totals[i] += values[i];
-			reader->totals[i] += brings_history ? values[i] : 0;
+			if (brings_history)
+				reader->totals[i] += values[i];
 		}
 	}
 	metrics->group = METRICS_TARGETS;
 	for (int i = 0; i < METRIC_VALUES; i++)
-		metrics->values[i] =
-			totals[i] - (i == TARGETS_RSS ? 0 : MIN(totals[i], reader->totals[i]));
+		metrics->values[i] = totals[i] - MIN(totals[i], reader->totals[i]);
+	/* Memory is a level, not a change. */
+	metrics->values[TARGETS_RSS] = totals[TARGETS_RSS];
 	memcpy(reader->totals, totals, sizeof(totals));
 	idmap__clear(&reader->seen, NULL);
 	reader->seen = seen;
@@ -116,7 +118,7 @@ bool process_reader__read(struct process_reader *reader, struct buffer *processe
 	}
 	if (outcome == ERRAND_DONE)
 		add_up(reader, &round, metrics);
-	buffer__free(&round.figures);
+	vector__free(&round.figures);
 	return outcome == ERRAND_DONE;
 }
 

@@ -102,10 +102,12 @@ void syscall_selection__write_rules(const struct syscall_selection *selection, b
 			if (strcmp(call->name, "uprobe") == 0 ||
 			    strcmp(call->name, "uretprobe") == 0)
 				rule->flags = 0;
-			rule->flags |= call->polls ? RULE_POLLS : 0;
-			rule->flags |= strncmp(call->name, "execve", 6) == 0 ? RULE_EXEC : 0;
-			rule->flags |=
-				strcmp(call->name, "restart_syscall") == 0 ? RULE_RESUMES : 0;
+			if (call->polls)
+				rule->flags |= RULE_POLLS;
+			if (strncmp(call->name, "execve", strlen("execve")) == 0)
+				rule->flags |= RULE_EXEC;
+			if (strcmp(call->name, "restart_syscall") == 0)
+				rule->flags |= RULE_RESUMES;
 			rule->fd_arg = call->fd_arg;
 			rule->size_arg = call->size_arg;
 			rule->path_arg = with_paths ? call->path_arg : 0;

@@ -53,8 +53,11 @@ __attribute__((constructor)) static void join_tables(void)
 	for (size_t i = 0; i < ARRAY_SIZE(traits); i++) {
 		struct syscall_info *call = &calls[traits[i].index];
 
-		call->classes = traits[i].classes | (traits[i].fd_arg ? CLASS_DESC : 0) |
-				(traits[i].path_arg ? CLASS_FILE : 0);
+		call->classes = traits[i].classes;
+		if (traits[i].fd_arg)
+			call->classes |= CLASS_DESC;
+		if (traits[i].path_arg)
+			call->classes |= CLASS_FILE;
 		call->wait = traits[i].wait;
 		call->fd_arg = traits[i].fd_arg;
 		call->size_arg = traits[i].size_arg;
@@ -93,7 +96,7 @@ enum wait_kind syscalls__wait_kind(const struct syscall_info *call, bool io_wait
 {
 	enum wait_kind wait = call ? call->wait : WAIT_OTHER;
 
-	/* The disk is written for the calls that write. Any other call, or a fault, is reading. */
+	/* Waiting for the disk is output in a call that writes. Otherwise it is input. */
 	if (io_wait)
 		return wait == WAIT_OUTPUT ? WAIT_OUTPUT : WAIT_INPUT;
 	return polls_nothing ? WAIT_SLEEP : wait;
