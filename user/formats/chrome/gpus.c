@@ -19,7 +19,9 @@ static struct labels *labels_of(struct gpus *gpus, struct app_trace *trace, uint
 
 	if (trace->error)
 		return NULL;
-	if (!labels && !(labels = idmap__put_new(&gpus->labels, process, sizeof(*labels))))
+	if (!labels)
+		labels = idmap__put_new(&gpus->labels, process, sizeof(*labels));
+	if (!labels)
 		trace->error = log__out_of_memory();
 	return labels;
 }

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/util.h"
+#include "formats/chrome/letters.h"
 
 #define ARGS_PREFIX "args."
 
@@ -33,18 +34,17 @@ static uint32_t task_node(struct import *import, uint32_t parent, const char *id
 	const char *id = get_or_empty(import, id_key);
 	int64_t number = 0;
 	bool is_number = json_number__scale(id, 1, &number);
-	char key[128];
+	const char *kind_name = parent ? "Thread" : "Process";
+	const char *key = *id ? id : kind_name;
+	char numbered[128];
 	uint32_t node;
 
 	/* 7, 7.0 and "7" are one task. */
-	if (is_number)
-		snprintf(key, sizeof(key), "%s %lld", parent ? "Thread" : "Process",
-			 (long long)number);
-	node = app_trace__node(import->trace, parent, parent ? NODE_THREAD : NODE_PROCESS,
-			       is_number ? key
-			       : *id	 ? id
-			       : parent	 ? "Thread"
-					 : "Process");
+	if (is_number) {
+		snprintf(numbered, sizeof(numbered), "%s %lld", kind_name, (long long)number);
+		key = numbered;
+	}
+	node = app_trace__node(import->trace, parent, parent ? NODE_THREAD : NODE_PROCESS, key);
 	if (node && is_number && number > 0 && number <= MAX_TID)
 		app_trace__at(import->trace, node)->claimed_id = (uint32_t)number;
 	return node;
@@ -85,8 +85,9 @@ static const char *arg_key(const struct json_field *field)
 {
 	if (strncmp(field->key, ARGS_PREFIX, strlen(ARGS_PREFIX)) == 0)
 		return field->key + strlen(ARGS_PREFIX);
-	return strcmp(field->key, "args") == 0 || strncmp(field->key, "args[", 5) == 0 ? field->key
-										       : NULL;
+	if (strcmp(field->key, "args") == 0 || strncmp(field->key, "args[", strlen("args[")) == 0)
+		return field->key;
+	return NULL;
 }
 
 static void add_with_args(struct import *import, enum app_item_kind kind, uint32_t node)
@@ -128,13 +129,14 @@ static bool is_true(const struct import *import, const char *key)
 static void add_bound_flow(struct import *import)
 {
 	bool enters = is_true(import, "flow_in"), leaves = is_true(import, "flow_out");
+	const char *id = enters || leaves ? get(import, "bind_id") : NULL;
+	enum app_item_kind kind = ITEM_FLOW_START;
 
-	if (get(import, "bind_id") && (enters || leaves))
-		add_flow(import,
-			 !enters  ? ITEM_FLOW_START
-			 : leaves ? ITEM_FLOW_STEP
-				  : ITEM_FLOW_END,
-			 hash__mix(0, get(import, "bind_id")));
+	if (!id)
+		return;
+	if (enters)
+		kind = leaves ? ITEM_FLOW_STEP : ITEM_FLOW_END;
+	add_flow(import, kind, hash__mix(0, id));
 }
 
 static void on_complete(struct import *import)
@@ -155,14 +157,16 @@ static void on_complete(struct import *import)
 static void on_instant(struct import *import)
 {
 	char scope = get_or_empty(import, "s")[0];
+	uint32_t node;
 
+	if (scope == 'g')
+		node = app_trace__node(import->trace, 0, NODE_GROUP, "Instants");
+	else if (scope == 'p')
+		node = app_trace__node(import->trace, process_node(import), NODE_GROUP, "Instants");
+	else
+		node = thread_node(import);
 	import->item.event.type = APP_INSTANT;
-	add_with_args(import, ITEM_POINT,
-		      scope == 'g' || scope == 'p'
-			      ? app_trace__node(import->trace,
-						scope == 'p' ? process_node(import) : 0, NODE_GROUP,
-						"Instants")
-			      : thread_node(import));
+	add_with_args(import, ITEM_POINT, node);
 }
 
 static void on_counter(struct import *import)
@@ -196,20 +200,23 @@ static void on_counter(struct import *import)
 		app_trace__skip(import->trace, "counter events with no value");
 }
 
-/* Returns false if it has no id. As in Perfetto, only one that is marked so is local. */
+/* Returns false if it has no id. As in Perfetto, an id is global unless it is under "id2.local". */
 static bool find_key(struct import *import, uint64_t *key)
 {
 	const char *global = get(import, "id2.global"), *local = get(import, "id2.local");
-	const char *id = global ? global : local ? local : get(import, "id");
+	const char *id = global ? global : local;
+	uint64_t process;
 
+	if (!id)
+		id = get(import, "id");
 	if (!id) {
 		app_trace__skip(import->trace, "async and flow events with no id");
 		return false;
 	}
-	*key = local && !global ? process_node(import) : 0;
-	*key = hash__mix(hash__mix(hash__mix(*key + 1, get_or_empty(import, "cat")),
-				   get_or_empty(import, "scope")),
-			 id);
+	process = local && !global ? process_node(import) : 0;
+	*key = hash__mix(process + 1, get_or_empty(import, "cat"));
+	*key = hash__mix(*key, get_or_empty(import, "scope"));
+	*key = hash__mix(*key, id);
 	return true;
 }
 
@@ -223,24 +230,16 @@ static void on_async(struct import *import)
 	node = app_trace__node(import->trace, process_node(import), NODE_FLAT,
 			       *category ? category : "Async");
 	import->item.event.type = APP_INSTANT;
-	add_with_args(import,
-		      strchr("bS", import->phase)   ? ITEM_BEGIN
-		      : strchr("eF", import->phase) ? ITEM_END
-						    : ITEM_POINT,
-		      node);
+	add_with_args(import, chrome_letters__async_kind(import->phase), node);
 }
 
 static void on_flow(struct import *import)
 {
+	bool binds_to_enclosing = get_or_empty(import, "bp")[0] == 'e';
 	uint64_t key;
 
 	if (find_key(import, &key))
-		add_flow(import,
-			 import->phase == 's'			? ITEM_FLOW_START
-			 : import->phase == 't'			? ITEM_FLOW_STEP
-			 : get_or_empty(import, "bp")[0] == 'e' ? ITEM_FLOW_END
-								: ITEM_FLOW_END_AT_NEXT,
-			 key);
+		add_flow(import, chrome_letters__flow_kind(import->phase, binds_to_enclosing), key);
 }
 
 static void on_metadata(struct import *import)

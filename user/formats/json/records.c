@@ -1,6 +1,5 @@
 #include "formats/json/records.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <string.h>
 #include <yajl/yajl_parse.h>
@@ -9,6 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "base/vector.h"
 #include "formats/json/text.h"
 
 #define MAX_PATH 512
@@ -20,7 +20,7 @@
 #define MAX_RECORD_BYTES (16 * MIB)
 
 struct builder {
-	struct buffer fields;
+	VECTOR(struct json_field) fields;
 	struct arena texts;
 	size_t bytes;
 	struct json_record record;
@@ -49,11 +49,12 @@ static int finish_record(struct parser *parser)
 {
 	struct builder *builder = parser->current;
 
-	builder->record.fields = BUFFER_ITEMS(&builder->fields, struct json_field);
-	builder->record.count = BUFFER_COUNT(&builder->fields, struct json_field);
+	builder->record.fields = builder->fields.items;
+	builder->record.count = builder->fields.count;
 	builder->record.is_event = builder == &parser->event;
 	parser->error = parser->take(parser->context, &builder->record);
-	builder->fields.size = builder->bytes = 0;
+	builder->fields.count = 0;
+	builder->bytes = 0;
 	builder->record = (struct json_record){ 0 };
 	arena__reset(&builder->texts);
 	return !parser->error;
@@ -83,7 +84,7 @@ static int add_field(struct parser *parser, enum json_type type, const char *tex
 	char *copy = arena__alloc(&builder->texts, MIN(size, MAX_KEPT_TEXT) + 1);
 	size_t kept = MIN(size, MAX_KEPT_TEXT);
 
-	if (!field.key || !copy || !buffer__reserve(&builder->fields, sizeof(field))) {
+	if (!field.key || !copy || vector__reserve(&builder->fields, 1)) {
 		parser->error = log__out_of_memory();
 		return 0;
 	}
@@ -91,9 +92,9 @@ static int add_field(struct parser *parser, enum json_type type, const char *tex
 	copy[kept] = '\0';
 	for (char *nul = copy; (nul = memchr(nul, '\0', kept - (size_t)(nul - copy)));)
 		*nul = ' ';
-	parser->bad_strings +=
-		type == JSON_STRING && kept == size && text__clean_size(copy) != size + 1;
-	buffer__append(&builder->fields, &field, sizeof(field));
+	if (type == JSON_STRING && kept == size && text__clean_size(copy) != size + 1)
+		parser->bad_strings++;
+	vector__append(&builder->fields, field);
 	builder->bytes += sizeof(field) + strlen(field.key) + kept;
 	if (builder->bytes > MAX_RECORD_BYTES)
 		parser->fault = "an object holds more than 16 MiB, which is the limit";
@@ -154,6 +155,15 @@ static int on_key(void *context, const unsigned char *text, size_t size)
 	return 1;
 }
 
+/* Events are in a bare array, or under "traceEvents" of a top-level object. */
+static bool is_at_event_list(const struct parser *parser)
+{
+	if (!parser->depth)
+		return true;
+	return parser->depth == 1 && parser->current == &parser->top &&
+	       strcmp(parser->path, "traceEvents") == 0;
+}
+
 static int enter(struct parser *parser, bool is_array)
 {
 	struct level level = { .is_array = is_array };
@@ -165,12 +175,11 @@ static int enter(struct parser *parser, bool is_array)
 	}
 	if (!parser->depth)
 		parser->path[0] = '\0';
-	level.is_event_list = is_array && (!parser->depth ||
-					   (parser->depth == 1 && parser->current == &parser->top &&
-					    strcmp(parser->path, "traceEvents") == 0));
+	level.is_event_list = is_array && is_at_event_list(parser);
 	level.path_length = strlen(parser->path);
 	parser->levels[parser->depth++] = level;
-	parser->arrays += is_array && !level.is_event_list;
+	if (is_array && !level.is_event_list)
+		parser->arrays++;
 	if (level.is_event_list) {
 		parser->top.record.had_events = true;
 		parser->current = &parser->event;
@@ -195,7 +204,8 @@ static int leave(void *context)
 	struct level level = parser->levels[--parser->depth];
 
 	parser->has_progressed = true;
-	parser->arrays -= level.is_array && !level.is_event_list;
+	if (level.is_array && !level.is_event_list)
+		parser->arrays--;
 	if (level.is_event_list) {
 		parser->current = &parser->top;
 		parser->record_depth = 1;
@@ -206,10 +216,12 @@ static int leave(void *context)
 static int report_fault(struct parser *parser, yajl_handle handle, const struct json_text *text)
 {
 	unsigned char *message = yajl_get_error(handle, 0, NULL, 0);
-	const char *cause = parser->fault ? parser->fault : message ? (char *)message : "bad JSON";
+	const char *cause = message ? (char *)message : "bad JSON";
 	size_t used = yajl_get_bytes_consumed(handle);
 	char place[64];
 
+	if (parser->fault)
+		cause = parser->fault;
 	json_text__locate(text, used, place);
 	if (!parser->error)
 		parser->error = log__fail(EBADMSG, "%s: %s: %.*s", text->stream->name, place,
@@ -222,12 +234,12 @@ static int report_fault(struct parser *parser, yajl_handle handle, const struct 
 static int feed(struct parser *parser, yajl_handle handle, struct json_text *text)
 {
 	size_t size, stalled = 0;
-	const uint8_t *piece;
+	const uint8_t *block;
 	int error;
 
-	while (!(error = json_text__next(text, &piece, &size)) && size) {
+	while (!(error = json_text__next(text, &block, &size)) && size) {
 		parser->has_progressed = false;
-		if (yajl_parse(handle, piece, size) != yajl_status_ok)
+		if (yajl_parse(handle, block, size) != yajl_status_ok)
 			return report_fault(parser, handle, text);
 		stalled = parser->has_progressed ? 0 : stalled + size;
 		if (stalled > MAX_TOKEN_BYTES) {
@@ -251,9 +263,17 @@ static int finish_early(struct parser *parser, bool *is_torn)
 int json_records__read(struct stream *stream, json_record_taker *take, void *context,
 		       struct json_flaws *flaws)
 {
-	static const yajl_callbacks callbacks = { on_null,   on_bool,	NULL,	   NULL,
-						  on_number, on_string, on_object, on_key,
-						  leave,     on_array,	leave };
+	static const yajl_callbacks callbacks = {
+		.yajl_null = on_null,
+		.yajl_boolean = on_bool,
+		.yajl_number = on_number,
+		.yajl_string = on_string,
+		.yajl_start_map = on_object,
+		.yajl_map_key = on_key,
+		.yajl_end_map = leave,
+		.yajl_start_array = on_array,
+		.yajl_end_array = leave,
+	};
 	CLEANUP(json_text__close) struct json_text text;
 	AUTO_FREE struct parser *parser = calloc(1, sizeof(*parser));
 	int error = json_text__open(&text, stream);
@@ -273,8 +293,8 @@ int json_records__read(struct stream *stream, json_record_taker *take, void *con
 		error = finish_early(parser, &flaws->is_torn);
 	flaws->bad_strings = parser->bad_strings;
 	yajl_free(handle);
-	buffer__free(&parser->top.fields);
-	buffer__free(&parser->event.fields);
+	vector__free(&parser->top.fields);
+	vector__free(&parser->event.fields);
 	arena__free(&parser->top.texts);
 	arena__free(&parser->event.texts);
 	return error;
@@ -289,40 +309,4 @@ const char *json_record__get(const struct json_record *record, const char *key)
 			return field->type == JSON_NULL ? NULL : field->text;
 	}
 	return NULL;
-}
-
-bool json_number__scale(const char *text, int64_t scale, int64_t *value)
-{
-	const __int128 enough_digits = (__int128)10000000000000 * 10000000000000;
-	bool is_negative, in_fraction = false, has_digit = false;
-	__int128 digits = 0;
-	long exponent = 0;
-
-	if (!text)
-		return false;
-	text += strspn(text, " ");
-	is_negative = *text == '-';
-	text += *text == '-' || *text == '+';
-	for (; isdigit((unsigned char)*text) || (*text == '.' && !in_fraction); text++) {
-		in_fraction |= *text == '.';
-		has_digit |= *text != '.';
-		if (*text != '.' && digits < enough_digits) {
-			digits = digits * 10 + (*text - '0');
-			exponent -= in_fraction;
-		} else if (*text != '.') {
-			exponent += !in_fraction;
-		}
-	}
-	if (*text == 'e' || *text == 'E') {
-		long written = strtol(text + 1, (char **)&text, 10);
-
-		exponent += MAX(MIN(written, 100000), -100000);
-	}
-	digits *= scale;
-	for (; exponent > 0 && digits && digits <= INT64_MAX; exponent--)
-		digits *= 10;
-	for (; exponent < 0 && digits; exponent++)
-		digits = (digits + (exponent == -1 ? 5 : 0)) / 10;
-	*value = (int64_t)(is_negative ? -digits : digits);
-	return has_digit && !text[strspn(text, " ")] && digits <= INT64_MAX;
 }

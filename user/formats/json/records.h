@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/stream.h"
+#include "formats/json/number.h"
 
 #define MAX_JSON_DEPTH 1024
 
@@ -39,8 +40,3 @@ int json_records__read(struct stream *stream, json_record_taker *take, void *con
 
 /* The text of a field that is not null, or NULL. */
 const char *json_record__get(const struct json_record *record, const char *key);
-
-/*
- * A decimal number times `scale`, exactly, rounded to the nearest. False if it is none or too big.
- */
-bool json_number__scale(const char *text, int64_t scale, int64_t *value);

@@ -8,6 +8,9 @@
 #include "base/util.h"
 
 #define MAX_STARTED 1000000
+#define WORD_BITS 64
+#define KIND_SHIFT 46
+#define ATTEMPT_SHIFT 48
 #define LABEL_SIZE 160
 #define TASK_METRICS "Task Metrics."
 
@@ -90,15 +93,23 @@ static uint16_t attempt_of(const struct line *line, enum work kind)
 			  number_of(line, "Stage Info.Stage Attempt ID"));
 }
 
-/* Ids count up from 0, and so share words of `ended`. */
+/* The id is in the low bits. Ids count up from 0, so many keys share each word of `ended`. */
 static uint64_t key_of(const struct line *line, enum work kind, int64_t id)
 {
-	return (uint64_t)id + ((uint64_t)attempt_of(line, kind) << 48) + ((uint64_t)kind << 46);
+	uint64_t attempt_bits = (uint64_t)attempt_of(line, kind) << ATTEMPT_SHIFT;
+	uint64_t kind_bits = (uint64_t)kind << KIND_SHIFT;
+
+	return attempt_bits + kind_bits + (uint64_t)id;
+}
+
+static uintptr_t ended_bit(uint64_t key)
+{
+	return 1ULL << (key % WORD_BITS);
 }
 
 static uintptr_t ended_word(const struct line *line, uint64_t key)
 {
-	return (uintptr_t)idmap__get(&line->spark->ended, key / 64);
+	return (uintptr_t)idmap__get(&line->spark->ended, key / WORD_BITS);
 }
 
 /*
@@ -107,18 +118,18 @@ static uintptr_t ended_word(const struct line *line, uint64_t key)
  */
 static bool has_ended(const struct line *line, uint64_t key)
 {
-	return ended_word(line, key) >> key % 64 & 1;
+	return ended_word(line, key) & ended_bit(key);
 }
 
 static void note_end(const struct line *line, uint64_t key)
 {
-	uintptr_t word = ended_word(line, key) | 1ULL << key % 64;
+	uintptr_t word = ended_word(line, key) | ended_bit(key);
 
-	if (idmap__put(&line->spark->ended, key / 64, (void *)word) && !line->trace->error)
+	if (idmap__put(&line->spark->ended, key / WORD_BITS, (void *)word) && !line->trace->error)
 		line->trace->error = log__out_of_memory();
 }
 
-/* Returns what had already begun under this id, if anything had, and NULL if that is over. */
+/* Finds or adds the work with this id. NULL if it has ended already, or if there is no room. */
 static struct started *start(const struct line *line, enum work kind, int64_t id, int64_t ts,
 			     uint32_t node)
 {
@@ -147,9 +158,9 @@ static void add_number(struct buffer *args, const char *key, int64_t number)
 	app_args__add(args, (struct app_arg){ .key = key, .type = APP_ARG_INT, .number = number });
 }
 
-/* `outcome` is a key and its text. */
+/* `outcome` is empty if there is none. */
 static void add_slice(struct app_trace *trace, const struct started *work, int64_t end,
-		      const char *const outcome[2])
+		      const char *outcome)
 {
 	static const char *const kinds[WORK_KINDS] = { "query", "job", "stage", "task" };
 	CLEANUP(buffer__free) struct buffer args = { 0 };
@@ -166,10 +177,10 @@ static void add_slice(struct app_trace *trace, const struct started *work, int64
 	add_number(&args, kinds[work->kind], work->id);
 	if (work->attempt)
 		add_number(&args, "attempt", work->attempt);
-	if (outcome && *outcome[1])
-		app_args__add(&args, (struct app_arg){ .key = outcome[0],
+	if (*outcome)
+		app_args__add(&args, (struct app_arg){ .key = "outcome",
 						       .type = APP_ARG_TEXT,
-						       .text = outcome[1] });
+						       .text = outcome });
 	for (size_t i = 0; i < ARRAY_SIZE(figures) && work->has_figures; i++)
 		add_number(&args, figures[i].name, (int64_t)work->sums[i]);
 	item.event.args = bytes__of(&args);
@@ -190,8 +201,7 @@ static void finish(const struct line *line, enum work kind, int64_t id, int64_t 
 		return;
 	note_end(line, key);
 	if (work)
-		add_slice(line->trace, work, ts,
-			  (const char *[]){ "outcome", text_of(line, outcome_key) });
+		add_slice(line->trace, work, ts, text_of(line, outcome_key));
 	else
 		app_trace__skip(line->trace, "ends with no start");
 }
@@ -327,7 +337,7 @@ void spark__finish(struct spark *spark, struct app_trace *trace)
 	const struct started *work;
 
 	idmap__for_each (&spark->started, work)
-		add_slice(trace, work, APP_NEVER_ENDS, NULL);
+		add_slice(trace, work, APP_NEVER_ENDS, "");
 	idmap__clear(&spark->started, free);
 	idmap__clear(&spark->ended, NULL);
 }

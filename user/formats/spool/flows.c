@@ -1,21 +1,22 @@
-/* Finds the slice that each step of a flow is in, and gives each linked pair an id. */
+#include "formats/spool/flows.h"
+
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/units.h"
 #include "base/util.h"
 #include "formats/spool/items.h"
 
-#define FIRST_ID_BYTES 16
+#define FIRST_ID_CAPACITY 2
 
 struct slice {
 	int64_t start, end;
 	uint64_t serial;
 };
 
-struct node_state {
-	struct buffer open;    /* of struct slice */
-	struct buffer waiting; /* the serial numbers of slices whose flows end at the next one */
+struct node_slices {
+	VECTOR(struct slice) open;
+	struct u64_vector
+		waiting; /* the serial numbers of slices whose flows end at the next one */
 };
 
 struct chain {
@@ -24,20 +25,22 @@ struct chain {
 };
 
 struct binder {
-	struct app_trace *trace;
-	struct node_state *nodes;
+	struct flow_links *links;
+	const struct app_nodes *nodes;
+	struct app_skip *skips;
+	struct node_slices *slices; /* by node */
 	struct idmap chains;
 };
 
-int flows__join(struct app_trace *trace, struct app_event *event, struct bytes more,
-		uint16_t ending, struct buffer *room)
+int flows__join(struct app_event *event, struct bytes more, uint16_t ending, struct buffer *room,
+		struct app_skip *skips)
 {
 	size_t going_on = more.size - ending * sizeof(uint64_t);
 
 	if (!more.size)
 		return 0;
 	if (event->flows.size + more.size > MAX_APP_FLOWS * sizeof(uint64_t)) {
-		app_trace__skip(trace, "flows past the limit for one slice");
+		skips__add(skips, "flows past the limit for one slice");
 		return 0;
 	}
 	if (buffer__append(room, more.data, going_on) ||
@@ -49,40 +52,47 @@ int flows__join(struct app_trace *trace, struct app_event *event, struct bytes m
 	return 0;
 }
 
-static int attach(struct app_trace *trace, uint64_t serial, uint64_t id)
+static int attach(struct binder *binder, uint64_t serial, uint64_t id)
 {
-	struct buffer *ids = idmap__get(&trace->flows, serial);
+	struct u64_vector *ids = idmap__get(&binder->links->ids, serial);
 
 	if (!ids)
-		ids = idmap__put_new(&trace->flows, serial, sizeof(*ids));
-	if (ids && BUFFER_COUNT(ids, uint64_t) == MAX_APP_FLOWS) {
-		app_trace__skip(trace, "flows past the limit for one slice");
+		ids = idmap__put_new(&binder->links->ids, serial, sizeof(*ids));
+	if (!ids)
+		return log__out_of_memory();
+	if (ids->count == MAX_APP_FLOWS) {
+		skips__add(binder->skips, "flows past the limit for one slice");
 		return 0;
 	}
-	/* Most slices have one, and a buffer would start with room for dozens. */
-	if (ids && !ids->data && (ids->data = malloc(FIRST_ID_BYTES)))
-		ids->capacity = FIRST_ID_BYTES;
-	return !ids || buffer__append(ids, &id, sizeof(id)) ? log__out_of_memory() : 0;
+	/* There can be millions of these, most with one id, so they start smaller than usual. */
+	if (!ids->items) {
+		ids->items = malloc(FIRST_ID_CAPACITY * sizeof(*ids->items));
+		ids->capacity = ids->items ? FIRST_ID_CAPACITY : 0;
+	}
+	return vector__append(ids, id) ? log__out_of_memory() : 0;
 }
 
-static int link_slices(struct app_trace *trace, uint64_t from, uint64_t to)
+static int link_slices(struct binder *binder, uint64_t from, uint64_t to)
 {
+	uint64_t id;
 	int error;
 
 	if (from == to)
 		return 0;
-	if (trace->link_count == MAX_APP_LINKS) {
-		app_trace__skip(trace, "flows past the limit");
+	if (binder->links->count == MAX_APP_LINKS) {
+		skips__add(binder->skips, "flows past the limit");
 		return 0;
 	}
-	error = attach(trace, from, ++trace->link_count);
-	return error ? error : attach(trace, to, trace->link_count);
+	id = ++binder->links->count;
+	error = attach(binder, from, id);
+	return error ? error : attach(binder, to, id);
 }
 
-static const struct slice *innermost(struct node_state *node, int64_t ts)
+/* Also drops the slices that ended before `ts`. */
+static const struct slice *innermost(struct node_slices *node, int64_t ts)
 {
-	for (; node->open.size; node->open.size -= sizeof(struct slice)) {
-		const struct slice *top = (struct slice *)(node->open.data + node->open.size) - 1;
+	for (; node->open.count; node->open.count--) {
+		const struct slice *top = vector__last(&node->open);
 
 		if (top->end >= ts)
 			return top;
@@ -92,23 +102,22 @@ static const struct slice *innermost(struct node_state *node, int64_t ts)
 
 static int on_slice(struct binder *binder, const struct app_item *item)
 {
-	struct node_state *node = &binder->nodes[item->node];
+	struct node_slices *node = &binder->slices[item->node];
 	struct slice slice = { item->ts, item->end, item->serial };
 	int error = 0;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&node->waiting, uint64_t) && !error; i++)
-		error = link_slices(binder->trace, BUFFER_ITEMS(&node->waiting, uint64_t)[i],
-				    item->serial);
-	node->waiting.size = 0;
+	for (size_t i = 0; i < node->waiting.count && !error; i++)
+		error = link_slices(binder, node->waiting.items[i], item->serial);
+	node->waiting.count = 0;
 	/* What ends no later than this slice can never be the innermost again. */
 	innermost(node, item->end);
-	return buffer__append(&node->open, &slice, sizeof(slice)) ? log__out_of_memory() : error;
+	return vector__append(&node->open, slice) ? log__out_of_memory() : error;
 }
 
 static void drop_chain(struct binder *binder, struct chain *chain)
 {
 	if (chain && !chain->has_linked)
-		app_trace__skip(binder->trace, "flow starts with no end");
+		skips__add(binder->skips, "flow starts with no end");
 	free(chain);
 }
 
@@ -118,7 +127,7 @@ static int start_chain(struct binder *binder, uint64_t key, const struct slice *
 
 	drop_chain(binder, idmap__remove(&binder->chains, key));
 	if (binder->chains.count == MAX_APP_LINKS) {
-		app_trace__skip(binder->trace, "flows past the limit");
+		skips__add(binder->skips, "flows past the limit");
 		return 0;
 	}
 	chain = idmap__put_new(&binder->chains, key, sizeof(*chain));
@@ -127,41 +136,44 @@ static int start_chain(struct binder *binder, uint64_t key, const struct slice *
 	return chain ? 0 : log__out_of_memory();
 }
 
-/* A flow enters a stream where a kernel starts. */
-static struct node_state *node_of_step(struct binder *binder, const struct app_item *step)
+/*
+ * A thread and a GPU's stream can have the same ids. The step is the stream's if a kernel starts
+ * just then, or if only the stream has a slice open.
+ */
+static struct node_slices *node_of_step(struct binder *binder, const struct app_item *step)
 {
-	uint32_t twin = app_trace__at(binder->trace, step->node)->twin;
-	struct node_state *thread = &binder->nodes[step->node], *stream = &binder->nodes[twin];
+	uint32_t twin = app_nodes__at(binder->nodes, step->node)->twin;
+	struct node_slices *thread = &binder->slices[step->node], *stream = &binder->slices[twin];
 	const struct slice *kernel = twin ? innermost(stream, step->ts) : NULL;
 
-	return kernel && (kernel->start == step->ts || !innermost(thread, step->ts)) ? stream
-										     : thread;
+	if (kernel && (kernel->start == step->ts || !innermost(thread, step->ts)))
+		return stream;
+	return thread;
 }
 
 static int on_step(struct binder *binder, const struct app_item *item)
 {
-	struct node_state *node = node_of_step(binder, item);
+	struct node_slices *node = node_of_step(binder, item);
 	const struct slice *slice = innermost(node, item->ts);
 	struct chain *chain = idmap__get(&binder->chains, item->key);
 	bool waits = item->kind == ITEM_FLOW_END_AT_NEXT && (!slice || slice->start < item->ts);
 	int error;
 
 	if (!chain && item->kind != ITEM_FLOW_START) {
-		app_trace__skip(binder->trace, "flow ends with no start");
+		skips__add(binder->skips, "flow ends with no start");
 		return 0;
 	}
 	if (!slice && !waits) {
-		app_trace__skip(binder->trace, "flow events outside any slice");
+		skips__add(binder->skips, "flow events outside any slice");
 		return 0;
 	}
 	if (item->kind == ITEM_FLOW_START)
 		return start_chain(binder, item->key, slice);
 	if (waits)
-		error = buffer__append(&node->waiting, &chain->last_serial, sizeof(uint64_t))
-				? log__out_of_memory()
-				: 0;
+		error = vector__append(&node->waiting, chain->last_serial) ? log__out_of_memory()
+									   : 0;
 	else
-		error = link_slices(binder->trace, chain->last_serial, slice->serial);
+		error = link_slices(binder, chain->last_serial, slice->serial);
 	if (item->kind == ITEM_FLOW_STEP)
 		*chain = (struct chain){ slice->serial, true };
 	else
@@ -169,27 +181,55 @@ static int on_step(struct binder *binder, const struct app_item *item)
 	return error;
 }
 
-void flows__bind(struct app_trace *trace)
+static int on_item(struct binder *binder, const struct app_item *item)
 {
-	uint32_t count = app_trace__node_count(trace) + 1;
-	AUTO_FREE struct node_state *nodes = calloc(count, sizeof(*nodes));
-	struct binder binder = { trace, nodes, { 0 } };
-	int error = nodes ? sorter__rewind(&trace->items) : log__out_of_memory();
+	if (item->kind == ITEM_SLICE)
+		return on_slice(binder, item);
+	return item->kind >= ITEM_FLOW_START ? on_step(binder, item) : 0;
+}
+
+int flows__bind(struct flow_links *links, struct sorter *items, const struct app_nodes *nodes,
+		struct app_skip *skips)
+{
+	size_t count = nodes->count + 1;
+	AUTO_FREE struct node_slices *slices = calloc(count, sizeof(*slices));
+	struct binder binder = { .links = links, .nodes = nodes, .skips = skips, .slices = slices };
+	int error = slices ? sorter__rewind(items) : log__out_of_memory();
 	struct app_item item;
 	struct chain *chain;
 
-	while (!error && (error = items__next(&trace->items, &item)) > 0)
-		error = item.kind == ITEM_SLICE	       ? on_slice(&binder, &item)
-			: item.kind >= ITEM_FLOW_START ? on_step(&binder, &item)
-						       : 0;
+	while (!error && (error = items__next(items, &item)) > 0)
+		error = on_item(&binder, &item);
 	idmap__for_each (&binder.chains, chain)
 		drop_chain(&binder, chain);
 	idmap__clear(&binder.chains, NULL);
-	for (uint32_t i = 0; nodes && i < count; i++) {
-		for (size_t j = 0; j < BUFFER_COUNT(&nodes[i].waiting, uint64_t); j++)
-			app_trace__skip(trace, "flow events outside any slice");
-		buffer__free(&nodes[i].open);
-		buffer__free(&nodes[i].waiting);
+	for (size_t i = 0; slices && i < count; i++) {
+		for (size_t j = 0; j < slices[i].waiting.count; j++)
+			skips__add(skips, "flow events outside any slice");
+		vector__free(&slices[i].open);
+		vector__free(&slices[i].waiting);
 	}
-	trace->error = error;
+	return error;
+}
+
+struct bytes flows__of_slice(const struct flow_links *links, uint64_t serial)
+{
+	const struct u64_vector *ids = idmap__get(&links->ids, serial);
+
+	if (!ids)
+		return (struct bytes){ 0 };
+	return (struct bytes){ (const uint8_t *)ids->items, ids->count * sizeof(*ids->items) };
+}
+
+static void free_ids(void *entry)
+{
+	struct u64_vector *ids = entry;
+
+	vector__free(ids);
+	free(ids);
+}
+
+void flows__free(struct flow_links *links)
+{
+	idmap__clear(&links->ids, free_ids);
 }

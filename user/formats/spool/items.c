@@ -31,7 +31,8 @@ int items__store(struct sorter *sorter, const struct app_item *item)
 	out = put(out, event->flows.data, event->flows.size);
 	out = put(out, event->args.data, event->args.size);
 	out = put(out, event->native.data, event->native.size);
-	put(put(out, event->name, name_size), event->category, category_size);
+	out = put(out, event->name, name_size);
+	put(out, event->category, category_size);
 	return 0;
 }
 

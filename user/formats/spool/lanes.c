@@ -10,16 +10,16 @@
 
 static struct lane *lane_at(const struct lanes *lanes, size_t index)
 {
-	return BUFFER_ITEMS(&lanes->all, struct lane *)[index];
+	return lanes->all.items[index];
 }
 
 static int64_t latest_end(const struct lane *lane)
 {
-	size_t depth = BUFFER_COUNT(&lane->ends, int64_t);
+	size_t depth = lane->ends.count;
 
 	if (!depth)
 		return INT64_MAX;
-	return depth < MAX_DEPTH ? BUFFER_ITEMS(&lane->ends, int64_t)[depth - 1] : NO_ROOM;
+	return depth < MAX_DEPTH ? *vector__last(&lane->ends) : NO_ROOM;
 }
 
 static void update_room(const struct lane *lane)
@@ -27,7 +27,7 @@ static void update_room(const struct lane *lane)
 	int64_t *room = lane->owner->room;
 	size_t at = lane->owner->width + lane->index;
 
-	room[at] = lane->owner->is_flat && lane->ends.size ? NO_ROOM : latest_end(lane);
+	room[at] = lane->owner->is_flat && lane->ends.count ? NO_ROOM : latest_end(lane);
 	for (at /= 2; at; at /= 2)
 		room[at] = MAX(room[2 * at], room[2 * at + 1]);
 }
@@ -53,8 +53,7 @@ struct lane *lanes__add(struct lanes *lanes)
 	uint32_t count = lanes__count(lanes);
 	struct lane *lane = calloc(1, sizeof(*lane));
 
-	if (!lane || (count == lanes->width && widen(lanes)) ||
-	    buffer__append(&lanes->all, &lane, sizeof(struct lane *))) {
+	if (!lane || (count == lanes->width && widen(lanes)) || vector__append(&lanes->all, lane)) {
 		free(lane);
 		return NULL;
 	}
@@ -67,10 +66,10 @@ struct lane *lanes__add(struct lanes *lanes)
 void lanes__free(struct lanes *lanes)
 {
 	for (size_t i = 0; i < lanes__count(lanes); i++) {
-		buffer__free(&lane_at(lanes, i)->ends);
+		vector__free(&lane_at(lanes, i)->ends);
 		free(lane_at(lanes, i));
 	}
-	buffer__free(&lanes->all);
+	vector__free(&lanes->all);
 	idmap__clear(&lanes->by_key, NULL);
 	free(lanes->room);
 }
@@ -92,7 +91,7 @@ struct lane *lanes__find(const struct lanes *lanes, int64_t end, uint64_t key)
 int lane__begin(struct lane *lane, int64_t end, uint64_t key)
 {
 	lane->key = key;
-	if (buffer__append(&lane->ends, &end, sizeof(end)) ||
+	if (vector__append(&lane->ends, end) ||
 	    (lane->owner->is_flat && key && idmap__put(&lane->owner->by_key, key, lane)))
 		return -ENOMEM;
 	update_room(lane);
@@ -101,8 +100,8 @@ int lane__begin(struct lane *lane, int64_t end, uint64_t key)
 
 void lane__end(struct lane *lane)
 {
-	lane->ends.size -= sizeof(int64_t);
-	if (!lane->ends.size && idmap__get(&lane->owner->by_key, lane->key) == lane)
+	lane->ends.count--;
+	if (!lane->ends.count && idmap__get(&lane->owner->by_key, lane->key) == lane)
 		idmap__remove(&lane->owner->by_key, lane->key);
 	update_room(lane);
 }

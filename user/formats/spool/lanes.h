@@ -6,24 +6,23 @@
 
 #include <stdbool.h>
 
-#include "base/buffer.h"
 #include "base/idmap.h"
+#include "base/vector.h"
 
 struct lane {
 	uint32_t id; /* these two are the caller's */
 	bool is_for_phases;
 	struct lanes *owner;
 	uint32_t index;
-	uint64_t key;	    /* of its slices, among flat lanes */
-	struct buffer ends; /* of the open slices, outermost first */
+	uint64_t key;	      /* of its slices, among flat lanes */
+	VECTOR(int64_t) ends; /* of the open slices, outermost first */
 };
 
 struct lanes {
-	bool is_flat;	   /* a slice nests only in one of the same key, other than 0 */
-	struct buffer all; /* of struct lane * */
+	bool is_flat; /* a slice nests only in one of the same key, other than 0 */
+	VECTOR(struct lane *) all;
 	struct idmap by_key;
-	/* A binary tree of the latest end that fits on any lane below. Its leaves start at `width`.
-	 */
+	/* A binary tree of the latest end that fits on any lane below, with leaves from `width`. */
 	int64_t *room;
 	size_t width;
 };
@@ -41,10 +40,10 @@ void lane__end(struct lane *lane);
 
 static inline uint32_t lanes__count(const struct lanes *lanes)
 {
-	return (uint32_t)BUFFER_COUNT(&lanes->all, struct lane *);
+	return (uint32_t)lanes->all.count;
 }
 
 static inline struct lane *lanes__first(const struct lanes *lanes)
 {
-	return lanes->all.size ? BUFFER_ITEMS(&lanes->all, struct lane *)[0] : NULL;
+	return lanes->all.count ? lanes->all.items[0] : NULL;
 }

@@ -1,9 +1,11 @@
-/* Makes whole slices of begins and ends. */
+#include "formats/spool/pairing.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
+#include "formats/spool/flows.h"
 #include "formats/spool/items.h"
 
 /* An end looks this far down for the begin of its name. */
@@ -19,7 +21,10 @@ struct open_item {
 };
 
 struct pairing {
-	struct app_trace *trace;
+	struct sorter *slices;
+	const struct app_nodes *nodes;
+	struct app_skip *skips;
+	const char *path;
 	struct idmap open;
 	size_t open_bytes;
 };
@@ -44,11 +49,14 @@ static int open_item(struct pairing *pairing, const struct app_item *item)
 	if (pairing->open_bytes > MAX_OPEN_BYTES)
 		return log__fail(E2BIG,
 				 "%s has over %llu MiB of slices open at once, which is the limit",
-				 pairing->trace->path, MAX_OPEN_BYTES / MIB);
+				 pairing->path, MAX_OPEN_BYTES / MIB);
 	open = idmap__put_new(&pairing->open, item->key, size);
 	if (!open)
 		return log__out_of_memory();
-	*open = (struct open_item){ below, size, below ? below->outer_end : APP_NEVER_ENDS, *item };
+	*open = (struct open_item){ .below = below,
+				    .size = size,
+				    .outer_end = below ? below->outer_end : APP_NEVER_ENDS,
+				    .item = *item };
 	copy = &open->item.event;
 	copy->name = memcpy(open->texts, event->name, name_size);
 	copy->category = memcpy(open->texts + name_size, event->category, category_size);
@@ -67,7 +75,7 @@ static bool matches(const struct app_event *begin, const struct app_event *end)
 	return !*end->name || !*begin->name || strcmp(end->name, begin->name) == 0;
 }
 
-/* Of begins at one time, the one written just before the end is its own. */
+/* If several begins match and have the same time, the one written just before the end wins. */
 static struct open_item **find_begin(struct open_item **link, const struct app_item *end)
 {
 	struct open_item **found = NULL;
@@ -100,22 +108,22 @@ static int store_slice(struct pairing *pairing, struct app_item slice, const str
 	struct app_arg arg;
 
 	if (!can_join(event, &closing)) {
-		app_trace__skip(pairing->trace, "the details of some ends of slices");
+		skips__add(pairing->skips, "the details of some ends of slices");
 		closing.native.size = 0;
 	}
 	if (buffer__append(&args, event->args.data, event->args.size) ||
 	    buffer__append(&native, event->native.data, event->native.size) ||
 	    buffer__append(&native, closing.native.data, closing.native.size) ||
-	    flows__join(pairing->trace, event, closing.flows, closing.ending_flows, &flows))
+	    flows__join(event, closing.flows, closing.ending_flows, &flows, pairing->skips))
 		return log__out_of_memory();
 	while (app_args__take(&closing.args, &arg))
 		if (!app_args__add(&args, arg))
-			app_trace__skip(pairing->trace, "arguments past the limit");
+			skips__add(pairing->skips, "arguments past the limit");
 	slice.kind = ITEM_SLICE;
 	slice.end = end->ts;
 	event->args = bytes__of(&args);
 	event->native = bytes__of(&native);
-	return items__store(&pairing->trace->items, &slice);
+	return items__store(pairing->slices, &slice);
 }
 
 static void set_top(struct pairing *pairing, uint64_t key, struct open_item *top)
@@ -132,7 +140,7 @@ static int close_item(struct pairing *pairing, const struct app_item *end)
 	AUTO_FREE struct open_item *open = link ? *link : NULL;
 
 	if (!open) {
-		app_trace__skip(pairing->trace, "ends with no begin");
+		skips__add(pairing->skips, "ends with no begin");
 		return 0;
 	}
 	for (struct open_item *inner = top; inner != open; inner = inner->below)
@@ -146,7 +154,7 @@ static int close_item(struct pairing *pairing, const struct app_item *end)
 /* As in Perfetto, a slice cannot outlast the one that it began in. */
 static int store_cut(struct pairing *pairing, const struct open_item *open)
 {
-	app_trace__skip(pairing->trace, "the rest of slices that outlast their parent");
+	skips__add(pairing->skips, "the rest of slices that outlast their parent");
 	return store_slice(pairing, open->item, &(struct app_item){ .ts = open->outer_end });
 }
 
@@ -170,29 +178,32 @@ static int take_edge(struct pairing *pairing, const struct app_item *edge)
 {
 	int error = cut_overdue(pairing, edge);
 
-	if (error || edge->kind == ITEM_POINT)
-		return error ? error : items__store(&pairing->trace->items, edge);
+	if (error)
+		return error;
+	if (edge->kind == ITEM_POINT)
+		return items__store(pairing->slices, edge);
 	return edge->kind == ITEM_BEGIN ? open_item(pairing, edge) : close_item(pairing, edge);
 }
 
 /* Perfetto cuts one whose parent has ended only if its track goes on after that. */
 static int store_unended(struct pairing *pairing, const struct open_item *open)
 {
-	const struct app_node *node = app_trace__at(pairing->trace, open->item.node);
+	const struct app_node *node = app_nodes__at(pairing->nodes, open->item.node);
 
 	if (node->kind != NODE_FLAT && node->last_start > open->outer_end)
 		return store_cut(pairing, open);
 	return store_slice(pairing, open->item, &(struct app_item){ .ts = APP_NEVER_ENDS });
 }
 
-void pairing__run(struct app_trace *trace)
+int pairing__run(struct sorter *edges, struct sorter *slices, const struct app_nodes *nodes,
+		 struct app_skip *skips, const char *path)
 {
-	struct pairing pairing = { .trace = trace };
-	int error = sorter__rewind(&trace->unpaired);
+	struct pairing pairing = { .slices = slices, .nodes = nodes, .skips = skips, .path = path };
+	int error = sorter__rewind(edges);
 	struct open_item *open;
 	struct app_item item;
 
-	while (!error && (error = items__next(&trace->unpaired, &item)) > 0)
+	while (!error && (error = items__next(edges, &item)) > 0)
 		error = take_edge(&pairing, &item);
 	idmap__for_each (&pairing.open, open) {
 		for (struct open_item *below; open; open = below) {
@@ -203,5 +214,5 @@ void pairing__run(struct app_trace *trace)
 		}
 	}
 	idmap__clear(&pairing.open, NULL);
-	trace->error = error;
+	return error;
 }

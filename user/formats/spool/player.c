@@ -8,12 +8,13 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "formats/spool/flows.h"
 #include "formats/spool/items.h"
 #include "formats/spool/lanes.h"
 
 #define MAX_PHASE_LANES 16384
 
-struct node_state {
+struct played_node {
 	bool is_announced;
 	struct lanes lanes;
 };
@@ -22,7 +23,7 @@ struct app_player {
 	struct app_trace *trace;
 	int64_t offset_ns;
 	struct names *names;
-	struct node_state *nodes; /* phases are at 0 */
+	struct played_node *nodes; /* phases are at 0 */
 	uint32_t last_track;
 	struct heap ends; /* of lanes */
 	struct app_item next;
@@ -133,7 +134,7 @@ static int describe_track(struct app_player *player, uint32_t number, uint32_t i
 	return emit(player, (struct event){ .kind = EVENT_APP_TRACK, .track = &track });
 }
 
-/* Importers keep the tree shallow. */
+/* The recursion is bounded, because importers keep the tree shallow. */
 static int announce(struct app_player *player, uint32_t number)
 {
 	const struct app_node *node = number ? app_trace__at(player->trace, number) : NULL;
@@ -143,8 +144,10 @@ static int announce(struct app_player *player, uint32_t number)
 		return 0;
 	player->nodes[number].is_announced = true;
 	error = announce(player, node->parent);
-	if (error || !node->bound_id)
-		return error ? error : describe_track(player, number, number);
+	if (error)
+		return error;
+	if (!node->bound_id)
+		return describe_track(player, number, number);
 	if (node->kind == NODE_PROCESS)
 		return announce_task(player, node, node->bound_id, NULL);
 	return announce_task(player, app_trace__at(player->trace, node->parent), node->bound_id,
@@ -174,8 +177,15 @@ static int add_lane(struct app_player *player, uint32_t number, struct lane **ad
 	if (!lane)
 		return log__out_of_memory();
 	lane->is_for_phases = !node;
-	lane->id = !node ? count + 1 : count ? ++player->last_track : number;
-	return node && (count || node->bound_id) ? describe_track(player, number, lane->id) : 0;
+	if (!node) {
+		lane->id = count + 1;
+		return 0;
+	}
+	lane->id = count ? ++player->last_track : number;
+	/* If a node is bound to no task, its first lane is the track that was just announced. */
+	if (!count && !node->bound_id)
+		return 0;
+	return describe_track(player, number, lane->id);
 }
 
 static int find_lane(struct app_player *player, const struct app_item *item, struct lane **found)
@@ -191,12 +201,12 @@ static int find_lane(struct app_player *player, const struct app_item *item, str
 
 static int begin_slice(struct app_player *player, const struct app_item *item, struct lane *lane)
 {
-	const struct buffer *links = idmap__get(&player->trace->flows, item->serial);
+	struct bytes links = flows__of_slice(&player->trace->links, item->serial);
 	CLEANUP(buffer__free) struct buffer flows = { 0 };
 	struct app_event app = item->event;
 
 	if (lane__begin(lane, item->end, item->key) || heap__reserve(&player->ends, 1) ||
-	    (links && flows__join(player->trace, &app, bytes__of(links), 0, &flows)))
+	    flows__join(&app, links, 0, &flows, player->trace->skips))
 		return log__out_of_memory();
 	if (item->end != APP_NEVER_ENDS)
 		heap__push(&player->ends, on_timeline(player, item->end), lane);
@@ -236,8 +246,10 @@ static int play_item(struct app_player *player, const struct app_item *item)
 	if (app.type != APP_PACKET) {
 		int error = find_lane(player, item, &lane);
 
-		if (error || item->kind != ITEM_POINT)
-			return error ? error : begin_slice(player, item, lane);
+		if (error)
+			return error;
+		if (item->kind != ITEM_POINT)
+			return begin_slice(player, item, lane);
 		app.track = lane->id;
 	}
 	app.at_ns = on_timeline(player, item->end);
@@ -266,5 +278,7 @@ int app_player__step(struct app_player *player, const struct sink *sink)
 		error = play_item(player, &player->next);
 		error = error ? error : fetch(player);
 	}
-	return error || app_player__next_ts(player) != UINT64_MAX ? error : count_left_out(player);
+	if (error || app_player__next_ts(player) != UINT64_MAX)
+		return error;
+	return count_left_out(player);
 }

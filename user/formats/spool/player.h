@@ -1,4 +1,4 @@
-/* The source that gives a finished app trace's events in time order, with its slices nested. */
+/* Gives a finished app trace's events in time order, with its slices nested. */
 #pragma once
 
 #include "formats/spool/trace.h"

@@ -1,3 +1,5 @@
+#include "formats/spool/trace.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -6,9 +8,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
-#include "formats/spool/items.h"
+#include "formats/spool/pairing.h"
 
 #define MAX_NODE_TEXT 256
+#define NODE_KIND_LIMIT 8
 
 struct app_trace *app_trace__create(const char *path)
 {
@@ -21,22 +24,16 @@ struct app_trace *app_trace__create(const char *path)
 	return trace;
 }
 
-static void free_flows(void *ids)
-{
-	buffer__free(ids);
-	free(ids);
-}
-
 void app_trace__destroy(struct app_trace *trace)
 {
 	if (!trace)
 		return;
-	buffer__free(&trace->nodes);
+	vector__free(&trace->nodes);
 	idmap__clear(&trace->node_numbers, NULL);
 	arena__free(&trace->texts);
 	sorter__free(&trace->unpaired);
 	sorter__free(&trace->items);
-	idmap__clear(&trace->flows, free_flows);
+	flows__free(&trace->links);
 	free(trace);
 }
 
@@ -52,11 +49,19 @@ const char *app_trace__keep_text(struct app_trace *trace, const char *text)
 	return copy ? copy : "";
 }
 
+/* It covers the whole key, although the node may keep only the start of that as its name. */
+static uint64_t hash_node(uint32_t parent, enum app_node_kind kind, const char *key)
+{
+	uint64_t hash = hash__bytes(key, strlen(key));
+
+	hash = hash * MAX_APP_NODES + parent;
+	return hash * NODE_KIND_LIMIT + kind;
+}
+
 uint32_t app_trace__node(struct app_trace *trace, uint32_t parent, enum app_node_kind kind,
 			 const char *key)
 {
-	/* The hash is of the whole key, which the node may keep only the start of. */
-	uint64_t hash = hash__bytes(key, strlen(key)) * MAX_APP_NODES * 8 + parent * 8ULL + kind;
+	uint64_t hash = hash_node(parent, kind, key);
 	uint32_t number = (uint32_t)(uintptr_t)idmap__get(&trace->node_numbers, hash);
 	struct app_node node = { .parent = parent, .kind = kind };
 
@@ -70,7 +75,7 @@ uint32_t app_trace__node(struct app_trace *trace, uint32_t parent, enum app_node
 	node.name = app_trace__keep_text(trace, key);
 	node.unit = kind == NODE_COUNTER ? "" : NULL;
 	number = app_trace__node_count(trace) + 1;
-	if (buffer__append(&trace->nodes, &node, sizeof(node)) ||
+	if (vector__append(&trace->nodes, node) ||
 	    idmap__put(&trace->node_numbers, hash, (void *)(uintptr_t)number))
 		trace->error = log__out_of_memory();
 	return trace->error ? 0 : number;
@@ -89,12 +94,7 @@ void app_trace__name(struct app_trace *trace, uint32_t number, const char *name)
 
 void app_trace__skip(struct app_trace *trace, const char *what)
 {
-	struct app_skip *skip = trace->skips;
-
-	while (skip < trace->skips + MAX_SKIP_REASONS - 1 && skip->what && skip->what != what)
-		skip++;
-	skip->what = what;
-	skip->count++;
+	skips__add(trace->skips, what);
 }
 
 static bool is_in_range(int64_t ts)
@@ -102,7 +102,7 @@ static bool is_in_range(int64_t ts)
 	return ts > -MAX_APP_TIME_NS && ts < MAX_APP_TIME_NS;
 }
 
-/* An async instant shows that its operation's time has gone on. */
+/* An async instant counts too: it can cut off its operation's slices that outlast their parent. */
 static bool affects_pairing(const struct app_trace *trace, const struct app_item *item)
 {
 	if (item->kind == ITEM_POINT)
@@ -147,10 +147,12 @@ void app_trace__add(struct app_trace *trace, struct app_item item)
 int app_trace__finish(struct app_trace *trace)
 {
 	if (!trace->error)
-		pairing__run(trace);
+		trace->error = pairing__run(&trace->unpaired, &trace->items, &trace->nodes,
+					    trace->skips, trace->path);
 	sorter__free(&trace->unpaired);
 	if (!trace->error && trace->has_flow_steps)
-		flows__bind(trace);
+		trace->error =
+			flows__bind(&trace->links, &trace->items, &trace->nodes, trace->skips);
 	/* This sorts them, which frees their memory for the next input. */
 	if (!trace->error)
 		trace->error = sorter__rewind(&trace->items);
@@ -159,7 +161,7 @@ int app_trace__finish(struct app_trace *trace)
 
 uint64_t app_trace__left_out(const struct app_trace *trace)
 {
-	uint64_t count = trace->is_torn;
+	uint64_t count = trace->is_torn ? 1 : 0;
 
 	for (size_t i = 0; i < MAX_SKIP_REASONS; i++)
 		count += trace->skips[i].count;

@@ -7,13 +7,15 @@
 #include "base/arena.h"
 #include "base/idmap.h"
 #include "base/sorter.h"
+#include "formats/spool/flows.h"
+#include "formats/spool/items.h"
+#include "formats/spool/nodes.h"
+#include "formats/spool/skips.h"
 #include "model/event.h"
 
 #define MAX_APP_NODES 1000000
-#define MAX_APP_LINKS 4000000
 /* Times are within this of zero. */
 #define MAX_APP_TIME_NS ((int64_t)MAX_TIME_NS / 2)
-#define APP_NEVER_ENDS INT64_MAX
 
 enum app_clock {
 	APP_CLOCK_UNKNOWN,
@@ -23,50 +25,6 @@ enum app_clock {
 	APP_CLOCK_START, /* its first event is the start of the recording */
 	APP_CLOCKS,
 };
-
-enum app_node_kind {
-	NODE_PROCESS,
-	NODE_THREAD,
-	NODE_GROUP,
-	NODE_FLAT, /* its slices nest only if they share a key */
-	NODE_COUNTER,
-};
-
-/* A place for items. It becomes a track, or several if its slices overlap. */
-struct app_node {
-	uint32_t parent;
-	uint8_t kind;
-	bool is_named; /* by the trace, rather than after its id */
-	const char *name, *unit;
-	uint32_t claimed_id; /* a pid or tid that could be real, or 0 */
-	uint32_t bound_id;   /* what that is on the timeline, or 0 */
-	uint32_t twin;	     /* a GPU's stream with this thread's ids, which its flows may mean */
-	int64_t last_start;  /* of its whole slices and its points */
-};
-
-enum app_item_kind {
-	ITEM_SLICE,
-	ITEM_PHASE,
-	ITEM_POINT, /* `event` is given as it is */
-	ITEM_SETUP, /* a packet with no time, which precedes all else */
-	ITEM_BEGIN, /* paired with an end of the same key */
-	ITEM_END,
-	ITEM_FLOW_START, /* joined to the other steps of the same key */
-	ITEM_FLOW_STEP,
-	ITEM_FLOW_END,
-	ITEM_FLOW_END_AT_NEXT,
-};
-
-struct app_item {
-	uint8_t kind;
-	uint32_t node;
-	int64_t ts, end; /* a point is placed at `ts` and stamped at `end` */
-	uint64_t key;
-	uint64_t serial; /* its place in the file, from 1; if 0, the order in which it is added */
-	struct app_event event;
-};
-
-#define MAX_SKIP_REASONS 48
 
 struct app_trace {
 	const char *path;
@@ -78,20 +36,17 @@ struct app_trace {
 	bool is_torn;
 	const char *caveat;   /* a warning, which follows its path */
 	uint64_t bad_strings; /* that are not UTF-8 */
-	struct buffer nodes;  /* a node's number is its index plus one */
+	struct app_nodes nodes;
 	struct idmap node_numbers;
 	struct arena texts;
 	struct sorter unpaired, items;
 	bool has_flow_steps;
-	struct idmap flows; /* a buffer of ids, by the serial number of the slice */
-	uint64_t link_count;
-	struct app_skip {
-		const char *what;
-		uint64_t count;
-	} skips[MAX_SKIP_REASONS];
+	struct flow_links links;
+	struct app_skip skips[MAX_SKIP_REASONS];
 	int error; /* the first, which is printed; later additions do nothing */
 };
 
+/* It borrows `path`. NULL if out of memory. */
 struct app_trace *app_trace__create(const char *path);
 void app_trace__destroy(struct app_trace *trace);
 
@@ -115,10 +70,10 @@ uint64_t app_trace__left_out(const struct app_trace *trace);
 
 static inline uint32_t app_trace__node_count(const struct app_trace *trace)
 {
-	return (uint32_t)BUFFER_COUNT(&trace->nodes, struct app_node);
+	return (uint32_t)trace->nodes.count;
 }
 
 static inline struct app_node *app_trace__at(const struct app_trace *trace, uint32_t node)
 {
-	return &BUFFER_ITEMS(&trace->nodes, struct app_node)[node - 1];
+	return app_nodes__at(&trace->nodes, node);
 }

@@ -1,33 +1,30 @@
-/*
- * Brings every time of a Perfetto file onto one of the clocks that weft's recordings know. The
- * snapshots tie each clock to a parent, and so by the fewest steps to the trace's clock.
- */
+#include "formats/perfetto/import/clocks.h"
+
 #include <errno.h>
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "formats/perfetto/import/state.h"
 
 #define FIRST_SEQUENCE_CLOCK 64
 #define SEQUENCE_CLOCKS 64
 #define MAX_STEPS 8
+
+struct tie {
+	uint64_t serial, ns, parent_ns;
+};
 
 struct clock {
 	uint32_t steps; /* to the trace's clock, plus one; 0 if nothing ties it to that */
 	bool is_incremental;
 	uint64_t unit_ns, last_ns;
 	const struct clock *parent;
-	struct buffer ties; /* in the order of the file */
+	VECTOR(struct tie) ties; /* in the order of the file */
 };
 
-struct reading {
+struct clock_reading {
 	uint64_t serial; /* of its snapshot */
 	struct clock *clock;
 	uint64_t ns;
-};
-
-struct tie {
-	uint64_t serial, ns, parent_ns;
 };
 
 static uint64_t key_of(const struct foreign_sequence *sequence, uint32_t id)
@@ -41,7 +38,7 @@ static struct clock *find_or_add(struct foreign *foreign, uint64_t key)
 {
 	struct clock *clock = idmap__get(&foreign->clocks, key);
 
-	return clock ? clock : foreign__add_entry(foreign, &foreign->clocks, key, sizeof(*clock));
+	return clock ? clock : foreign_tables__add(foreign, &foreign->clocks, key, sizeof(*clock));
 }
 
 static uint64_t ns_of(const Pf__Clock *given)
@@ -56,19 +53,33 @@ void foreign_clocks__note(struct foreign *foreign, const struct foreign_sequence
 		foreign->primary_clock = snapshot->primary_clock;
 	for (size_t i = 0; i < snapshot->n_clocks; i++) {
 		const Pf__Clock *given = snapshot->clocks[i];
-		struct reading reading = { foreign->serial,
-					   find_or_add(foreign, key_of(sequence, given->id)),
-					   ns_of(given) };
+		struct clock_reading reading = { foreign->serial,
+						 find_or_add(foreign, key_of(sequence, given->id)),
+						 ns_of(given) };
 
-		if (!reading.clock || !foreign__charge(foreign, TABLE_ENTRY_BYTES))
+		if (!reading.clock || !foreign_tables__charge(foreign, TABLE_ENTRY_BYTES))
 			return;
 		if (!reading.clock->unit_ns) {
 			reading.clock->unit_ns = MAX(given->unit_ns, 1);
 			reading.clock->is_incremental = given->is_incremental;
 			reading.clock->last_ns = reading.ns;
 		}
-		if (buffer__append(&foreign->readings, &reading, sizeof(reading)))
+		if (vector__append(&foreign->readings, reading))
 			foreign->trace->error = log__out_of_memory();
+	}
+}
+
+static enum app_clock app_clock_of(uint32_t id)
+{
+	switch (id) {
+	case PERFETTO_BOOTTIME:
+		return APP_CLOCK_BOOTTIME;
+	case PERFETTO_MONOTONIC:
+		return APP_CLOCK_MONOTONIC;
+	case PERFETTO_REALTIME:
+		return APP_CLOCK_REALTIME;
+	default:
+		return APP_CLOCK_UNKNOWN;
 	}
 }
 
@@ -80,14 +91,10 @@ static void choose_clock(struct foreign *foreign, uint32_t id, bool is_stated)
 	foreign->clock = id;
 	if (clock)
 		clock->steps = 1;
-	foreign->trace->clock = !is_stated		   ? APP_CLOCK_UNKNOWN
-				: id == PERFETTO_BOOTTIME  ? APP_CLOCK_BOOTTIME
-				: id == PERFETTO_MONOTONIC ? APP_CLOCK_MONOTONIC
-				: id == PERFETTO_REALTIME  ? APP_CLOCK_REALTIME
-							   : APP_CLOCK_UNKNOWN;
+	foreign->trace->clock = is_stated ? app_clock_of(id) : APP_CLOCK_UNKNOWN;
 }
 
-/* On its own primary clock, its durations stay exactly as they were. */
+/* The file's primary clock is preferred, since on that its durations stay exactly as they were. */
 static void choose_among_snapshots(struct foreign *foreign)
 {
 	uint32_t primary = foreign->primary_clock;
@@ -103,10 +110,10 @@ static void choose_among_snapshots(struct foreign *foreign)
 			choose_clock(foreign, id, true);
 }
 
-static int tie_to(const struct reading *anchor, const struct reading *first,
-		  const struct reading *end)
+static int tie_to(const struct clock_reading *anchor, const struct clock_reading *first,
+		  const struct clock_reading *end)
 {
-	for (const struct reading *reading = first; reading < end; reading++) {
+	for (const struct clock_reading *reading = first; reading < end; reading++) {
 		struct tie tie = { reading->serial, reading->ns, anchor->ns };
 		struct clock *clock = reading->clock;
 
@@ -114,8 +121,7 @@ static int tie_to(const struct reading *anchor, const struct reading *first,
 			clock->steps = anchor->clock->steps + 1;
 			clock->parent = anchor->clock;
 		}
-		if (clock->parent == anchor->clock &&
-		    buffer__append(&clock->ties, &tie, sizeof(tie)))
+		if (clock->parent == anchor->clock && vector__append(&clock->ties, tie))
 			return log__out_of_memory();
 	}
 	return 0;
@@ -123,14 +129,14 @@ static int tie_to(const struct reading *anchor, const struct reading *first,
 
 void foreign_clocks__link(struct foreign *foreign)
 {
-	const struct reading *readings = BUFFER_ITEMS(&foreign->readings, struct reading);
-	size_t count = BUFFER_COUNT(&foreign->readings, struct reading);
+	const struct clock_reading *readings = foreign->readings.items;
+	size_t count = foreign->readings.count;
 
 	choose_among_snapshots(foreign);
 	for (uint32_t steps = 1; steps <= MAX_STEPS; steps++) {
 		for (size_t first = 0, end = 0; first < count && !foreign->trace->error;
 		     first = end) {
-			const struct reading *anchor = NULL;
+			const struct clock_reading *anchor = NULL;
 
 			for (; end < count && readings[end].serial == readings[first].serial; end++)
 				if (!anchor && readings[end].clock->steps == steps)
@@ -140,7 +146,7 @@ void foreign_clocks__link(struct foreign *foreign)
 					tie_to(anchor, readings + first, readings + end);
 		}
 	}
-	buffer__free(&foreign->readings);
+	vector__free(&foreign->readings);
 }
 
 void foreign_clocks__restart(struct foreign *foreign, const struct foreign_sequence *sequence,
@@ -174,8 +180,8 @@ static size_t count_before(const struct tie *ties, size_t count, uint64_t serial
 /* As in Perfetto: of the snapshots so far, or else of all, the last that is not after the time. */
 static const struct tie *find_tie(const struct clock *clock, uint64_t serial, uint64_t ns)
 {
-	const struct tie *ties = BUFFER_ITEMS(&clock->ties, struct tie);
-	size_t all = BUFFER_COUNT(&clock->ties, struct tie);
+	const struct tie *ties = clock->ties.items;
+	size_t all = clock->ties.count;
 	size_t so_far = count_before(ties, all, serial);
 	size_t low = 0, high = (so_far ? so_far : all) - 1;
 
@@ -217,8 +223,10 @@ static bool packet_time(struct foreign *foreign, const struct foreign_sequence *
 		return false;
 	if (id) {
 		ns *= MAX(clock->unit_ns, 1);
-		if (clock->is_incremental)
-			ns = clock->last_ns += ns;
+		if (clock->is_incremental) {
+			clock->last_ns += ns;
+			ns = clock->last_ns;
+		}
 	}
 	*ts = convert(foreign, clock, ns);
 	return true;
@@ -245,14 +253,16 @@ bool foreign_clocks__time(struct foreign *foreign, struct foreign_sequence *sequ
 	return true;
 }
 
-static void free_clock(void *clock)
+static void free_clock(void *entry)
 {
-	buffer__free(&((struct clock *)clock)->ties);
+	struct clock *clock = entry;
+
+	vector__free(&clock->ties);
 	free(clock);
 }
 
 void foreign_clocks__free(struct foreign *foreign)
 {
 	idmap__clear(&foreign->clocks, free_clock);
-	buffer__free(&foreign->readings);
+	vector__free(&foreign->readings);
 }

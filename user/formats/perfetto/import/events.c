@@ -1,9 +1,11 @@
-/* Another program's track events and counters. What the model has no place for stays native. */
+#include "formats/perfetto/import/events.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "formats/perfetto/import/state.h"
+#include "formats/perfetto/import/phases.h"
+#include "formats/perfetto/import/tracks.h"
 
 #define MAX_CATEGORIES_SIZE 256
 /* Keeps a file's own flow ids clear of those that weft counts out for it. */
@@ -29,7 +31,7 @@ static void learn(struct foreign *foreign, struct foreign_sequence *sequence, en
 
 		if (idmap__get(&sequence->interned, key))
 			continue;
-		copy = foreign__add_entry(foreign, &sequence->interned, key, length + 1);
+		copy = foreign_tables__add(foreign, &sequence->interned, key, length + 1);
 		if (copy)
 			memcpy(copy, text, length);
 	}
@@ -66,32 +68,35 @@ static void add_value(struct foreign *foreign, struct foreign_sequence *sequence
 	if (track->is_incremental) {
 		sum = idmap__get(&sequence->sums, track->node);
 		if (!sum)
-			sum = foreign__add_entry(foreign, &sequence->sums, track->node,
-						 sizeof(*sum));
-		if (sum)
-			item.event.value = *sum += item.event.value;
+			sum = foreign_tables__add(foreign, &sequence->sums, track->node,
+						  sizeof(*sum));
+		if (sum) {
+			*sum += item.event.value;
+			item.event.value = *sum;
+		}
 	}
 	app_trace__add(foreign->trace, item);
 }
 
+/* An event that names no tracks for its values uses the defaults of its sequence. */
 static void add_extra_values(struct foreign *foreign, struct foreign_sequence *sequence,
 			     const Pf__TrackEvent *event, struct app_item item)
 {
-	for (int real = 0; real < 2; real++) {
-		const uint64_t *uuids = real ? event->extra_real_tracks : event->extra_tracks;
-		size_t count = real ? event->n_extra_real_tracks : event->n_extra_tracks;
+	const uint64_t *tracks = event->extra_tracks, *real_tracks = event->extra_real_tracks;
+	size_t count = event->n_extra_tracks, real_count = event->n_extra_real_tracks;
 
-		if (!count) {
-			uuids = BUFFER_ITEMS(&sequence->default_extras[real], uint64_t);
-			count = BUFFER_COUNT(&sequence->default_extras[real], uint64_t);
-		}
-		for (size_t i = 0;
-		     i < MIN(count, real ? event->n_extra_real_values : event->n_extra_values); i++)
-			add_value(foreign, sequence, uuids[i],
-				  real ? event->extra_real_values[i]
-				       : (double)event->extra_values[i],
-				  item);
+	if (!count) {
+		tracks = sequence->default_extra_tracks.items;
+		count = sequence->default_extra_tracks.count;
 	}
+	if (!real_count) {
+		real_tracks = sequence->default_extra_real_tracks.items;
+		real_count = sequence->default_extra_real_tracks.count;
+	}
+	for (size_t i = 0; i < MIN(count, event->n_extra_values); i++)
+		add_value(foreign, sequence, tracks[i], (double)event->extra_values[i], item);
+	for (size_t i = 0; i < MIN(real_count, event->n_extra_real_values); i++)
+		add_value(foreign, sequence, real_tracks[i], event->extra_real_values[i], item);
 }
 
 /* Returns false for one that has to stay native, such as a dictionary. */
@@ -107,36 +112,40 @@ static bool add_annotation(const struct foreign_sequence *sequence, const Pf__An
 
 	if (!arg.key || given->base.n_unknown_fields || given->unsigned_number > INT64_MAX)
 		return false;
-	arg.type = text		      ? APP_ARG_TEXT
-		   : given->has_real  ? APP_ARG_REAL
-		   : given->has_truth ? APP_ARG_BOOL
-				      : APP_ARG_INT;
-	if (text)
+	if (text) {
+		arg.type = APP_ARG_TEXT;
 		arg.text = text;
-	else if (given->has_real)
+	} else if (given->has_real) {
+		arg.type = APP_ARG_REAL;
 		arg.real = given->real;
-	else
-		arg.number = given->has_truth	 ? given->truth
-			     : given->has_number ? given->number
-						 : (int64_t)given->unsigned_number;
+	} else if (given->has_truth) {
+		arg.type = APP_ARG_BOOL;
+		arg.number = given->truth;
+	} else {
+		arg.type = APP_ARG_INT;
+		arg.number = given->has_number ? given->number : (int64_t)given->unsigned_number;
+	}
 	return (!text || strlen(text) < MAX_APP_TEXT) && app_args__add(args, arg);
 }
 
-static int gather_flows(const Pf__TrackEvent *event, struct buffer *flows)
+/* The flows that end come last. */
+static int gather_flows(const Pf__TrackEvent *event, struct u64_vector *flows)
 {
-	const struct bytes lists[] = {
-		{ (uint8_t *)event->flows, event->n_flows },
-		{ (uint8_t *)event->old_flows, event->n_old_flows },
-		{ (uint8_t *)event->ending_flows, event->n_ending_flows },
-		{ (uint8_t *)event->old_ending_flows, event->n_old_ending_flows },
+	const struct {
+		const uint64_t *ids;
+		size_t count;
+	} lists[] = {
+		{ event->flows, event->n_flows },
+		{ event->old_flows, event->n_old_flows },
+		{ event->ending_flows, event->n_ending_flows },
+		{ event->old_ending_flows, event->n_old_ending_flows },
 	};
-	int error = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(lists) && !error; i++)
-		error = buffer__append(flows, lists[i].data, lists[i].size * sizeof(uint64_t));
-	for (size_t i = 0; i < BUFFER_COUNT(flows, uint64_t); i++)
-		BUFFER_ITEMS(flows, uint64_t)[i] ^= FLOW_ID_MASK;
-	return error;
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		for (size_t j = 0; j < lists[i].count; j++)
+			if (vector__append(flows, lists[i].ids[j] ^ FLOW_ID_MASK))
+				return -ENOMEM;
+	return 0;
 }
 
 static int split_fields(const struct foreign_sequence *sequence, const Pf__TrackEvent *event,
@@ -147,14 +156,13 @@ static int split_fields(const struct foreign_sequence *sequence, const Pf__Track
 	int error = 0;
 
 	while (!error && unpack__field(&fields, &field)) {
-		bool is_taken =
-			field.id == ANNOTATION_FIELD
-				? annotation < event->n_annotations &&
-					  add_annotation(sequence, event->annotations[annotation++],
-							 args)
-				: protobuf_c_message_descriptor_get_field(
-					  &pf__track_event__descriptor, field.id) != NULL;
+		bool is_taken = false;
 
+		if (field.id != ANNOTATION_FIELD)
+			is_taken = protobuf_c_message_descriptor_get_field(
+					   &pf__track_event__descriptor, field.id) != NULL;
+		else if (annotation < event->n_annotations)
+			is_taken = add_annotation(sequence, event->annotations[annotation++], args);
 		if (!is_taken)
 			error = buffer__append(native, field.whole.data, field.whole.size);
 	}
@@ -163,10 +171,12 @@ static int split_fields(const struct foreign_sequence *sequence, const Pf__Track
 
 static const char *name_of(const struct foreign_sequence *sequence, const Pf__TrackEvent *message)
 {
-	uint64_t iid = message->name_iid || !message->legacy ? message->name_iid
-							     : message->legacy->name_iid;
-	const char *name = iid ? look_up(sequence, EVENT_NAMES, iid) : message->name;
+	uint64_t iid = message->name_iid;
+	const char *name;
 
+	if (!iid && message->legacy)
+		iid = message->legacy->name_iid;
+	name = iid ? look_up(sequence, EVENT_NAMES, iid) : message->name;
 	return name ? name : "";
 }
 
@@ -191,7 +201,8 @@ static void join_categories(const struct foreign_sequence *sequence, const Pf__T
 void foreign_events__add(struct foreign *foreign, struct foreign_sequence *sequence,
 			 const Pf__TrackEvent *message, struct bytes fields, int64_t ts)
 {
-	CLEANUP(buffer__free) struct buffer args = { 0 }, flows = { 0 };
+	CLEANUP(buffer__free) struct buffer args = { 0 };
+	AUTO_VECTOR struct u64_vector flows = { 0 };
 	struct app_item item = {
 		.kind = ITEM_POINT, .ts = ts, .end = ts, .serial = foreign->serial
 	};
@@ -211,16 +222,18 @@ void foreign_events__add(struct foreign *foreign, struct foreign_sequence *seque
 	if (split_fields(sequence, message, fields, &args, &event.native) ||
 	    gather_flows(message, &flows))
 		foreign->trace->error = log__out_of_memory();
-	if (flows.size > MAX_APP_FLOWS * sizeof(uint64_t)) {
+	if (flows.count > MAX_APP_FLOWS) {
 		app_trace__skip(foreign->trace, "the details of events that are too big");
-		flows.size = ending_flows = 0;
+		flows.count = 0;
+		ending_flows = 0;
 	}
 	join_categories(sequence, message, categories);
 	event.item.event = (struct app_event){ .sequence = sequence->generation,
 					       .name = name_of(sequence, message),
 					       .category = categories,
 					       .args = bytes__of(&args),
-					       .flows = bytes__of(&flows),
+					       .flows = { (const uint8_t *)flows.items,
+							  flows.count * sizeof(*flows.items) },
 					       .ending_flows = (uint16_t)ending_flows };
 	foreign_phases__add(&event);
 	buffer__free(&event.native);

@@ -1,16 +1,15 @@
-/* The framing of another program's Perfetto file: its packets and its compressed chunks. */
+#include "formats/perfetto/import/file.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "formats/perfetto/codec.h"
-#include "formats/perfetto/import/state.h"
+#include "formats/perfetto/import/fields.h"
 #include "formats/perfetto/varint.h"
 
 #define MAX_PACKET_BYTES (16 * MIB)
 #define READ_AHEAD (256 * KIB)
-#define FIELD_DEFLATE_PACKETS 50
-#define FIELD_ZSTD_PACKETS 133
 
 struct walk {
 	struct foreign *foreign;
@@ -21,7 +20,7 @@ struct walk {
 	uint64_t expanded_bytes;
 };
 
-bool foreign__recognises(struct bytes start)
+bool foreign_file__recognises(struct bytes start)
 {
 	const uint8_t *end = start.data + start.size;
 	uint64_t size;
@@ -31,7 +30,7 @@ bool foreign__recognises(struct bytes start)
 
 	if (!body || size > MAX_PACKET_BYTES)
 		return false;
-	/* A first packet can be longer than the look ahead. Text has no such length. */
+	/* A first packet can be longer than `start`. No text begins with a length that large. */
 	if (size > (size_t)(end - body))
 		return size >= STREAM_BLOCK_BYTES / 2 && start.size >= STREAM_BLOCK_BYTES / 2;
 	for (fields = (struct bytes){ body, size }; unpack__field(&fields, &field);)
@@ -130,7 +129,7 @@ int foreign_file__read(struct foreign *foreign, struct stream *stream, foreign_p
 {
 	int error = stream__allow_rewind(stream);
 
-	/* The first walk finds a bomb before any of it is parsed. */
+	/* The first walk only measures, to refuse a decompression bomb before parsing any of it. */
 	if (!error)
 		error = walk_file(foreign, stream, NULL);
 	if (!error)

@@ -1,39 +1,27 @@
 /*
- * The packets of another program's Perfetto file, and the state of its sequences.
+ * The packets of another program's Perfetto file, and what its sequences define.
  *
  * Perfetto reads a whole file before it interprets any event, so a track, a clock or a name may
  * follow its first use. Hence two passes. The first learns the tracks and clocks and spools the
  * packets. The second takes one generation of one sequence at a time, its definitions first.
  */
+#include "formats/perfetto/import/foreign.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "formats/perfetto/import/state.h"
+#include "formats/perfetto/import/clocks.h"
+#include "formats/perfetto/import/events.h"
+#include "formats/perfetto/import/fields.h"
+#include "formats/perfetto/import/file.h"
+#include "formats/perfetto/import/passthrough.h"
+#include "formats/perfetto/import/tracks.h"
+#include "formats/perfetto/varint.h"
 
-#define MAX_TABLE_BYTES (256 * MIB)
+#define SEQUENCE_NEEDS_STATE 2
 /* The generation that is never cleared, and on which Perfetto therefore skips what needs state. */
 #define INVALID_GENERATION 1
-
-enum packet_field {
-	FIELD_TRUSTED_UID = 3,
-	FIELD_CHROME_EVENTS = 5,
-	FIELD_TRACK_EVENT = 11,
-	FIELD_INTERNED = 12,
-	FIELD_FLAGS = 13,
-	FIELD_CONFIG = 33,
-	FIELD_FTRACE_STATS = 34,
-	FIELD_CHROME_METADATA = 51,
-	FIELD_STREAMING_PROFILE = 54,
-	FIELD_PERF_SAMPLE = 66,
-	FIELD_SERVICE = 69,
-	FIELD_TRUSTED_PID = 79,
-	FIELD_FIRST_ON_SEQUENCE = 87,
-	FIELD_RANGE_OF_INTEREST = 90,
-	FIELD_REMOTE_CLOCK_SYNC = 107,
-	FIELD_PROVENANCE = 124,
-	FIELD_NATIVE_SIZE = 2011,
-};
 
 enum stage {
 	STAGE_DEFINE,
@@ -49,29 +37,6 @@ struct spooled {
 	uint8_t body[];
 };
 
-bool foreign__charge(struct foreign *foreign, size_t bytes)
-{
-	foreign->table_bytes += bytes;
-	if (foreign->table_bytes > MAX_TABLE_BYTES && !foreign->trace->error)
-		foreign->trace->error = log__fail(
-			E2BIG,
-			"%s needs over %llu MiB for its sequences and names, which is the limit",
-			foreign->trace->path, MAX_TABLE_BYTES / MIB);
-	return !foreign->trace->error;
-}
-
-void *foreign__add_entry(struct foreign *foreign, struct idmap *table, uint64_t key, size_t size)
-{
-	void *entry;
-
-	if (!foreign__charge(foreign, size + TABLE_ENTRY_BYTES))
-		return NULL;
-	entry = idmap__put_new(table, key, size);
-	if (!entry)
-		foreign->trace->error = log__out_of_memory();
-	return entry;
-}
-
 static struct foreign_sequence *find_sequence(struct foreign *foreign, const Pf__Packet *packet)
 {
 	uint64_t key = (uint64_t)packet->machine_id << 32 | packet->sequence_id;
@@ -79,7 +44,7 @@ static struct foreign_sequence *find_sequence(struct foreign *foreign, const Pf_
 
 	if (sequence)
 		return sequence;
-	sequence = foreign__add_entry(foreign, &foreign->sequences, key, sizeof(*sequence));
+	sequence = foreign_tables__add(foreign, &foreign->sequences, key, sizeof(*sequence));
 	if (sequence) {
 		sequence->number = (uint32_t)foreign->sequences.count;
 		sequence->generation = ++foreign->last_generation;
@@ -131,7 +96,7 @@ static const Pf__ThreadDescriptor *thread_of(const Pf__Packet *packet)
 static void follow_validity(struct foreign *foreign, struct foreign_sequence *sequence,
 			    const Pf__Packet *packet)
 {
-	/* A recorder says the same of a sequence's first packet. */
+	/* A recorder also sets previous_dropped on a sequence's first packet, which is no loss. */
 	if (packet->previous_dropped && sequence->has_packets)
 		app_trace__skip(foreign->trace, "runs of packets that its recorder lost");
 	if ((packet->sequence_flags & SEQUENCE_STATE_CLEARED) || packet->state_cleared) {
@@ -154,12 +119,12 @@ static void survey_packet(struct foreign *foreign, const Pf__Packet *packet, str
 	foreign->machine = packet->machine_id;
 	follow_validity(foreign, sequence, packet);
 	if (packet->interned_data && !sequence->is_valid)
-		reject(foreign, FIELD_INTERNED << 3 | 2, 0,
+		reject(foreign, BYTES_TAG(FIELD_INTERNED), 0,
 		       "names on sequences that lost their state");
 	if (packet->clock_snapshot) {
 		foreign_clocks__note(foreign, sequence, packet->clock_snapshot);
 	} else if ((packet->sequence_flags & SEQUENCE_NEEDS_STATE) && !sequence->is_valid) {
-		reject(foreign, FIELD_FLAGS << 3, SEQUENCE_NEEDS_STATE,
+		reject(foreign, VARINT_TAG(FIELD_FLAGS), SEQUENCE_NEEDS_STATE,
 		       "packets on sequences that lost their state");
 		return;
 	}
@@ -174,7 +139,7 @@ static void survey_packet(struct foreign *foreign, const Pf__Packet *packet, str
 		spool(foreign, sequence, STAGE_USE, body);
 }
 
-static void clear_state(struct foreign *foreign, struct foreign_sequence *sequence)
+static void clear_sequence(struct foreign *foreign, struct foreign_sequence *sequence)
 {
 	const char *text;
 
@@ -183,8 +148,8 @@ static void clear_state(struct foreign *foreign, struct foreign_sequence *sequen
 	foreign->table_bytes -= sequence->sums.count * (sizeof(double) + TABLE_ENTRY_BYTES);
 	idmap__clear(&sequence->interned, free);
 	idmap__clear(&sequence->sums, free);
-	buffer__free(&sequence->default_extras[0]);
-	buffer__free(&sequence->default_extras[1]);
+	vector__free(&sequence->default_extra_tracks);
+	vector__free(&sequence->default_extra_real_tracks);
 	sequence->default_clock = 0;
 	sequence->default_track = 0;
 	sequence->last_ts = INT64_MIN;
@@ -197,73 +162,14 @@ static void set_defaults(struct foreign_sequence *sequence, const Pf__PacketDefa
 
 	sequence->default_clock = defaults->timestamp_clock_id;
 	sequence->default_track = events ? events->track : 0;
-	sequence->default_extras[0].size = sequence->default_extras[1].size = 0;
+	sequence->default_extra_tracks.count = 0;
+	sequence->default_extra_real_tracks.count = 0;
 	if (!events)
 		return;
-	buffer__append(&sequence->default_extras[0], events->extra_tracks,
-		       MIN(events->n_extra_tracks, MAX_ARGS) * sizeof(uint64_t));
-	buffer__append(&sequence->default_extras[1], events->extra_real_tracks,
-		       MIN(events->n_extra_real_tracks, MAX_ARGS) * sizeof(uint64_t));
-}
-
-static void add_packet(struct foreign *foreign, const struct foreign_sequence *sequence,
-		       struct bytes native, struct app_item item)
-{
-	item.event = (struct app_event){ .type = APP_PACKET,
-					 .sequence = sequence->generation,
-					 .native = native };
-	app_trace__add(foreign->trace, item);
-}
-
-/* With no time yet, a packet goes to the start of the trace, and so precedes whatever needs it. */
-static void pass_through(struct foreign *foreign, struct foreign_sequence *sequence,
-			 struct bytes native, int64_t stamp)
-{
-	static const uint8_t cleared[] = { FIELD_FLAGS << 3, SEQUENCE_STATE_CLEARED };
-	bool has_time = sequence->last_ts != INT64_MIN;
-
-	if (native.size > MAX_APP_NATIVE_BYTES) {
-		app_trace__skip(foreign->trace, "packets over 64 KiB");
-		return;
-	}
-	/* With no serial number, it sorts before all other packets. */
-	if (!sequence->is_started)
-		add_packet(foreign, sequence, (struct bytes){ cleared, sizeof(cleared) },
-			   (struct app_item){ .kind = ITEM_SETUP });
-	sequence->is_started = true;
-	add_packet(foreign, sequence, native,
-		   (struct app_item){ .kind = has_time ? ITEM_POINT : ITEM_SETUP,
-				      .ts = has_time ? sequence->last_ts : 0,
-				      .end = has_time ? stamp : 0,
-				      .serial = foreign->serial });
-}
-
-/* In pieces, since a table of names can be bigger than a packet may be. */
-static void pass_interned(struct foreign *foreign, struct foreign_sequence *sequence,
-			  struct bytes entries)
-{
-	while (entries.size) {
-		struct bytes piece = { entries.data, 0 }, rest = entries;
-		CLEANUP(buffer__free) struct buffer native = { 0 };
-		struct wire_field entry;
-		uint8_t *room;
-
-		while (unpack__field(&rest, &entry) &&
-		       (!piece.size || piece.size + entry.whole.size < MAX_APP_NATIVE_BYTES / 2)) {
-			piece.size += entry.whole.size;
-			entries = rest;
-		}
-		if (!piece.size)
-			return;
-		room = schema__start_packet(&native, piece.size);
-		if (!room) {
-			foreign->trace->error = log__out_of_memory();
-			return;
-		}
-		memcpy(room, piece.data, piece.size);
-		native.data[0] = FIELD_INTERNED << 3 | 2;
-		pass_through(foreign, sequence, bytes__of(&native), 0);
-	}
+	for (size_t i = 0; i < MIN(events->n_extra_tracks, MAX_ARGS); i++)
+		vector__append(&sequence->default_extra_tracks, events->extra_tracks[i]);
+	for (size_t i = 0; i < MIN(events->n_extra_real_tracks, MAX_ARGS); i++)
+		vector__append(&sequence->default_extra_real_tracks, events->extra_real_tracks[i]);
 }
 
 static void define(struct foreign *foreign, struct foreign_sequence *sequence,
@@ -281,42 +187,7 @@ static void define(struct foreign *foreign, struct foreign_sequence *sequence,
 		foreign_events__intern(foreign, sequence, packet->interned_data);
 	while (unpack__field(&body, &field))
 		if (field.id == FIELD_INTERNED)
-			pass_interned(foreign, sequence, field.content);
-}
-
-/* The rest are about the other file or its recorder, or are what weft writes anew. */
-static bool passes_through(uint32_t id)
-{
-	static const uint32_t dropped[] = { FIELD_TRUSTED_UID,	     FIELD_CHROME_EVENTS,
-					    FIELD_CHROME_METADATA,   FIELD_CONFIG,
-					    FIELD_FTRACE_STATS,	     FIELD_SERVICE,
-					    FIELD_TRUSTED_PID,	     FIELD_FIRST_ON_SEQUENCE,
-					    FIELD_RANGE_OF_INTEREST, FIELD_REMOTE_CLOCK_SYNC,
-					    FIELD_PROVENANCE,	     FIELD_NATIVE_SIZE };
-
-	for (size_t i = 0; i < ARRAY_SIZE(dropped); i++)
-		if (id == dropped[i])
-			return false;
-	return id == FIELD_PERF_SAMPLE ||
-	       !protobuf_c_message_descriptor_get_field(&pf__packet__descriptor, id);
-}
-
-/* Splits off the track event, and gives the fields that pass through. */
-static void split_packet(struct foreign *foreign, struct bytes body, struct bytes *event,
-			 struct buffer *native)
-{
-	struct wire_field field;
-
-	while (!foreign->trace->error && unpack__field(&body, &field)) {
-		if (field.id == FIELD_TRACK_EVENT)
-			*event = field.content;
-		/* Its thread and times come from state that does not pass through. */
-		else if (field.id == FIELD_STREAMING_PROFILE)
-			app_trace__skip(foreign->trace, "packets of Chrome's stack samples");
-		else if (passes_through(field.id) &&
-			 buffer__append(native, field.whole.data, field.whole.size))
-			foreign->trace->error = log__out_of_memory();
-	}
+			passthrough__add_interned(foreign, sequence, field.content);
 }
 
 static void set_references(struct foreign_sequence *sequence, const Pf__Packet *packet)
@@ -348,12 +219,12 @@ static void use(struct foreign *foreign, struct foreign_sequence *sequence,
 	has_time = !packet->clock_snapshot &&
 		   foreign_clocks__time(foreign, sequence, packet, &ts) &&
 		   (ts || packet->track_event) && ts > -MAX_APP_TIME_NS && ts < MAX_APP_TIME_NS;
-	split_packet(foreign, body, &event, &native);
+	passthrough__split(foreign, body, &event, &native);
 	if (native.size && has_time && !packet->track_descriptor)
 		sequence->last_ts = MAX(sequence->last_ts, ts);
 	if (native.size)
-		pass_through(foreign, sequence, bytes__of(&native),
-			     has_time ? ts : sequence->last_ts);
+		passthrough__add(foreign, sequence, bytes__of(&native),
+				 has_time ? ts : sequence->last_ts);
 	if (packet->track_event && !has_time)
 		app_trace__skip(foreign->trace, "track events with no usable time");
 	else if (packet->track_event)
@@ -375,9 +246,9 @@ static int replay(struct foreign *foreign)
 			return log__out_of_memory();
 		if (!sequence || sequence->generation != record->generation) {
 			if (sequence)
-				clear_state(foreign, sequence);
+				clear_sequence(foreign, sequence);
 			sequence = record->sequence;
-			clear_state(foreign, sequence);
+			clear_sequence(foreign, sequence);
 			sequence->generation = record->generation;
 		}
 		sequence->is_valid = record->is_valid;
@@ -389,6 +260,11 @@ static int replay(struct foreign *foreign)
 			use(foreign, sequence, packet, body);
 	}
 	return found < 0 ? found : foreign->trace->error;
+}
+
+bool foreign__recognises(struct bytes start)
+{
+	return foreign_file__recognises(start);
 }
 
 int foreign__read(struct stream *stream, struct app_trace *trace)
@@ -405,7 +281,7 @@ int foreign__read(struct stream *stream, struct app_trace *trace)
 		error = replay(&foreign);
 	}
 	idmap__for_each (&foreign.sequences, sequence)
-		clear_state(&foreign, sequence);
+		clear_sequence(&foreign, sequence);
 	idmap__clear(&foreign.sequences, free);
 	idmap__clear(&foreign.tracks, free);
 	idmap__clear(&foreign.described_tasks, NULL);

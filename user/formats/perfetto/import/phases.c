@@ -1,11 +1,13 @@
-/* Where a track event goes and what it is, by the rules of Perfetto's own importer. */
+#include "formats/perfetto/import/phases.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "formats/perfetto/import/state.h"
+#include "formats/chrome/letters.h"
+#include "formats/perfetto/import/tracks.h"
 
 enum instant_scope {
 	SCOPE_GLOBAL = 1,
@@ -28,15 +30,19 @@ static uint32_t find_node(const struct foreign_event *event)
 	uint64_t uuid = message->has_track ? message->track : sequence->default_track;
 	bool may_fall_back = !message->has_track || !message->has_type || legacy->has_tid;
 	const struct foreign_track *track;
-	int64_t tid;
+	int64_t pid = sequence->pid, tid = sequence->tid;
 
 	if (uuid || !(legacy->has_pid || (sequence->has_thread && may_fall_back))) {
 		track = foreign_tracks__find(event->foreign, uuid);
 		return track ? track->node : 0;
 	}
-	tid = legacy->has_tid ? legacy->tid : legacy->has_pid ? -1 : sequence->tid;
-	return foreign_tracks__thread(event->foreign, legacy->has_pid ? legacy->pid : sequence->pid,
-				      tid);
+	if (legacy->has_pid) {
+		pid = legacy->pid;
+		tid = -1;
+	}
+	if (legacy->has_tid)
+		tid = legacy->tid;
+	return foreign_tracks__thread(event->foreign, pid, tid);
 }
 
 static uint32_t owner(const struct foreign_event *event, enum app_node_kind kind)
@@ -69,7 +75,7 @@ static void add(struct foreign_event *event, enum app_item_kind kind, enum app_t
 	app_trace__add(trace, event->item);
 }
 
-/* With no type it means nothing, and Perfetto counts it as an error, as it does in the original. */
+/* The event is kept without a type, so that Perfetto counts an error as it does for the input. */
 static void reject(struct foreign_event *event)
 {
 	app_trace__skip(event->foreign->trace, "track events that lack a type, a thread or an id");
@@ -130,19 +136,17 @@ static void on_async(struct foreign_event *event, char phase)
 		reject(event);
 		return;
 	}
-	key = hash__mix(hash__bytes(&key, sizeof(key)) + (legacy->has_local_id ? process : 0),
-			scope);
+	key = hash__bytes(&key, sizeof(key));
+	if (legacy->has_local_id)
+		key += process;
+	key = hash__mix(key, scope);
 	event->item.key = hash__mix(key, legacy->id_scope ? legacy->id_scope : "");
 	event->item.node = app_trace__node(event->foreign->trace, process, NODE_FLAT,
 					   *app->category ? app->category : "Async");
-	add(event,
-	    strchr("bS", phase)	  ? ITEM_BEGIN
-	    : strchr("eF", phase) ? ITEM_END
-				  : ITEM_POINT,
-	    APP_INSTANT);
+	add(event, chrome_letters__async_kind(phase), APP_INSTANT);
 }
 
-/* Whoever pairs the slices also finds the one that a flow is in. */
+/* If weft pairs the slices, it also finds the one that a flow is in. Otherwise Perfetto does. */
 static void on_flow(struct foreign_event *event, char phase)
 {
 	const Pf__LegacyEvent *legacy = legacy_of(event);
@@ -152,11 +156,7 @@ static void on_flow(struct foreign_event *event, char phase)
 
 	if (event->foreign->has_complete_events && legacy->has_id) {
 		event->item.key = hash__mix(hash__mix(legacy->id, app->category), app->name);
-		add(event,
-		    phase == 's'		 ? ITEM_FLOW_START
-		    : phase == 't'		 ? ITEM_FLOW_STEP
-		    : legacy->binds_to_enclosing ? ITEM_FLOW_END
-						 : ITEM_FLOW_END_AT_NEXT,
+		add(event, chrome_letters__flow_kind(phase, legacy->binds_to_enclosing),
 		    APP_UNTYPED);
 		return;
 	}

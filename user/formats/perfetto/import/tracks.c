@@ -1,11 +1,13 @@
-/* Another program's tracks, processes and threads, as nodes. */
+#include "formats/perfetto/import/tracks.h"
+
 #include <errno.h>
 #include <inttypes.h>
 
 #include "base/log.h"
-#include "formats/perfetto/import/state.h"
 
 #define MAX_TRACK_DEPTH 32
+/* Large and odd, so that the uuids of different machines land far apart. */
+#define MACHINE_STRIDE 0x9e3779b97f4a7c15ULL
 
 static uint32_t task_node(struct app_trace *trace, uint32_t parent, int64_t id, const char *name)
 {
@@ -36,7 +38,7 @@ uint32_t foreign_tracks__owner(const struct foreign *foreign, uint32_t node,
 /* Each machine has uuids of its own. */
 static uint64_t key_of(const struct foreign *foreign, uint64_t uuid)
 {
-	return uuid + foreign->machine * 0x9e3779b97f4a7c15ULL;
+	return uuid + foreign->machine * MACHINE_STRIDE;
 }
 
 struct foreign_track *foreign_tracks__find(struct foreign *foreign, uint64_t uuid)
@@ -46,7 +48,7 @@ struct foreign_track *foreign_tracks__find(struct foreign *foreign, uint64_t uui
 	char name[32];
 
 	if (!track &&
-	    (track = foreign__add_entry(foreign, &foreign->tracks, key, sizeof(*track)))) {
+	    (track = foreign_tables__add(foreign, &foreign->tracks, key, sizeof(*track)))) {
 		snprintf(name, sizeof(name), "Track %" PRIu64, key);
 		track->node = app_trace__node(foreign->trace, 0, NODE_GROUP, name);
 		track->multiplier = 1;
@@ -104,7 +106,8 @@ void foreign_tracks__describe(struct foreign *foreign, const Pf__Packet *packet)
 	uint32_t task;
 
 	describe_task(foreign, packet->process_descriptor, packet->thread_descriptor);
-	if (!descriptor || !(track = foreign_tracks__find(foreign, descriptor->uuid)))
+	track = descriptor ? foreign_tracks__find(foreign, descriptor->uuid) : NULL;
+	if (!track)
 		return;
 	task = describe_task(foreign, descriptor->process, descriptor->thread);
 	if (task && !track->is_described) {
@@ -116,9 +119,9 @@ void foreign_tracks__describe(struct foreign *foreign, const Pf__Packet *packet)
 			track->parent = key_of(foreign, descriptor->parent);
 	}
 	track->is_described = true;
-	name = descriptor->name		 ? descriptor->name
-	       : descriptor->static_name ? descriptor->static_name
-					 : descriptor->atrace_name;
+	name = descriptor->name ? descriptor->name : descriptor->static_name;
+	if (!name)
+		name = descriptor->atrace_name;
 	if (app_trace__at(foreign->trace, track->node)->kind > NODE_THREAD)
 		app_trace__name(foreign->trace, track->node, name);
 }
