@@ -139,8 +139,7 @@ static __always_inline bool hold_span(struct record_probe *record, const struct 
 
 		key.sharer = sharer;
 		held = bpf_map_lookup_elem(&held_spans, &key);
-		/* One with another return address was left behind by an exception, longjmp or exec.
-		 */
+		/* One that returns elsewhere was left by an exception, a longjmp or an exec. */
 		if (held && held->return_address == record->return_address) {
 			if (continues(site, held->head.small))
 				return true;

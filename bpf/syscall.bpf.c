@@ -130,8 +130,7 @@ static __always_inline void send_if_slow(const struct record_return *end, struct
 	send_for_task(&record->head, sizeof(*record) + path_size, RECORD_LOSS_SYSCALLS);
 }
 
-/* Whether seccomp may have given the error. The most common ones are left out: no filter uses them.
- */
+/* Whether seccomp may have given it. No filter would choose the most common errors. */
 static __always_inline bool may_be_refusal(__s64 result)
 {
 	return result < 0 && result > -FIRST_RESTART_ERRNO && result != -EAGAIN &&

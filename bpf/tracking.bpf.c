@@ -42,8 +42,7 @@ __noinline __u32 settle_task(__u64 address)
 	if (!tags->role)
 		store_classification(tags, classify_task(address));
 	value = tags->all;
-	/* The task is dead, and these tags are of a live one that got its tid by exec or by reuse.
-	 */
+	/* The task is dead, and a live one has its tid and these tags, by exec or by reuse. */
 	if (BPF_CORE_READ(task, exit_state) && !(value & TAG_EXITED))
 		return 0;
 	/* The task is a live thread that got its dead leader's tid by exec. */
