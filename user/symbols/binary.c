@@ -169,8 +169,8 @@ static bool add_debug_symbols(struct binary *binary, const char *root)
 	for (size_t i = 0; i < files.count && !is_found; i++) {
 		struct binary *debug = NULL;
 
-		is_found = binary__open_in(root, files.paths[i], &debug) == 0 &&
-			   is_debug_file_of(debug, binary, files.checksum);
+		binary__open_in(root, files.paths[i], &debug);
+		is_found = debug && is_debug_file_of(debug, binary, files.checksum);
 		if (is_found)
 			elf_symbols__add_table(debug->elf, ".symtab", &binary->symbols,
 					       &binary->traits);
