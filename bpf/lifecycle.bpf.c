@@ -29,14 +29,15 @@ int BPF_PROG(on_new_task, struct task_struct *task)
 	volatile union task_tags *stored = tags_of(task->pid);
 	__u32 creator_tid = current_tid();
 	__u64 address = address_of(task);
-	__u32 tags;
+	__u32 tags, creator_tags;
 
 	if (!recording || !stored)
 		return 0;
-	tags = newborn_tags(address, track_current(creator_tid), task->pid != task->tgid);
+	creator_tags = track_current(creator_tid);
+	tags = newborn_tags(address, creator_tags, task->pid != task->tgid);
 	stored->all = tags;
 	if (tags & TAG_TRACED)
-		describe_task(address, TASK_BORN, creator_tid);
+		describe_task(address, TASK_BORN, creator_tags & TAG_TRACED ? creator_tid : 0);
 	return 0;
 }
 

@@ -1,6 +1,6 @@
 /*
  * `large_host CPUS THREADS OUTPUT` fills slots as a busy host's programs would, and runs them
- * through one drain thread, the merger, the stitcher and the writer. It prints the events, the
+ * through one drain thread, the interleaver, the stitcher and the writer. It prints the events, the
  * syscalls among them, and the nanoseconds that the collector took: of CPU, and by the clock.
  */
 #include <sys/eventfd.h>
@@ -89,13 +89,13 @@ static void collect(struct host *host, const struct drain_config *config, uint64
 
 	CHECK(drain__start(config, &drain) == 0);
 	while (complete < end_ts) {
-		complete = merger__wait(config->merger);
-		merger__take_deliveries(config->merger);
+		complete = interleaver__wait(config->interleaver);
+		interleaver__take_deliveries(config->interleaver);
 		for (int more = 1; more;) {
 			uint64_t reached = MIN(complete, end_ts);
 
-			more = merger__run(config->merger, &reached, RECORDS_PER_WATERMARK, stitch,
-					   host);
+			more = interleaver__run(config->interleaver, &reached,
+						RECORDS_PER_WATERMARK, stitch, host);
 			CHECK(more >= 0 && stitcher__advance(host->stitcher, reached) == 0);
 		}
 	}
@@ -122,11 +122,12 @@ int main(int argc, char **argv)
 				       .slot_count = RECORDS / host.cpus,
 				       .cpu_count = host.cpus,
 				       .thread_count = 1,
-				       .merger = merger__create(2 * host.cpus, BACKLOG_BYTES) };
+				       .interleaver =
+					       interleaver__create(2 * host.cpus, BACKLOG_BYTES) };
 	struct trace_header header = { 0 };
 	uint64_t empty = 0, start, cpu_start;
 
-	CHECK(argc == 4 && states && rings && slots && config.merger);
+	CHECK(argc == 4 && states && rings && slots && config.interleaver);
 	for (uint32_t cpu = 0; cpu < host.cpus; cpu++) {
 		fill_slots(&host, cpu, slots + (size_t)cpu * config.slot_count, config.slot_count);
 		states[cpu].slot_head = config.slot_count;

@@ -9,7 +9,7 @@
 /* A zeroed struct is empty. */
 struct event_batch {
 	VECTOR(struct event)
-		events;	      /* in any order, but quickest if that is mostly the order of time */
+	events;		      /* in any order, but quickest if that is mostly the order of time */
 	struct arena storage; /* for what they point to */
 };
 

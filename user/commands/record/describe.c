@@ -27,10 +27,7 @@ static void describe_events(const struct record_options *options, FILE *out)
 
 	fprintf(out, "--sched %s --syscalls %s", capture->sched ? "all" : "none",
 		options->syscalls);
-	for (size_t i = 0; i < BUFFER_COUNT(&options->probes, struct probe_option); i++) {
-		const struct probe_option *probe =
-			&BUFFER_ITEMS(&options->probes, struct probe_option)[i];
-
+	vector__for_each (&options->probes, probe) {
 		fprintf(out, " %s %s", probe->is_usdt ? "--usdt" : "-f",
 			capture->record_text ? probe->text : basename(probe->text));
 	}

@@ -66,7 +66,7 @@ int probing__plan(struct record_options *options, const struct targets *targets,
 {
 	struct capture_config *capture = &options->capture;
 	struct planning planning = { .plan = capture->probes };
-	size_t count = BUFFER_COUNT(&options->probes, struct probe_option);
+	size_t count = options->probes.count;
 	struct probe_targets planned;
 	bool is_done = true;
 
@@ -80,7 +80,7 @@ int probing__plan(struct record_options *options, const struct targets *targets,
 	if (count && capture->target == TARGET_CGROUP)
 		planning.containers = targets__containers(targets);
 	for (size_t i = 0; i < count && is_done && !planning.error; i++) {
-		planning.option = BUFFER_ITEMS(&options->probes, struct probe_option)[i];
+		planning.option = options->probes.items[i];
 		is_done = run_step(&adding, &planning);
 	}
 	if (count && is_done)

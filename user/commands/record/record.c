@@ -203,7 +203,7 @@ static int add_probe(struct record_options *options, struct probe_option probe)
 	struct probe_spec spec;
 	int error = probe_spec__parse(probe.text, probe.is_usdt, &spec);
 
-	if (!error && buffer__append(&options->probes, &probe, sizeof(probe)))
+	if (!error && vector__append(&options->probes, probe))
 		return log__out_of_memory();
 	return error;
 }
@@ -390,7 +390,7 @@ static int run(int argc, char **argv)
 	if (!result && !complete(&options) && !export__check_trace_name(options.output) &&
 	    !complete_destination(&options.destination, options.output))
 		status = session__run(&options);
-	buffer__free(&options.probes);
+	vector__free(&options.probes);
 	buffer__free(&options.destination.triggers);
 	return status;
 }

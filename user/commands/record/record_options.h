@@ -1,6 +1,7 @@
 /* What the user asked of `weft record`. */
 #pragma once
 
+#include "base/vector.h"
 #include "commands/record/destination.h"
 #include "live/capture/config.h"
 
@@ -16,8 +17,8 @@ struct record_options {
 	const char *output;
 	const char *pid_file;
 	const char *user;
-	char syscalls[1024];  /* as given */
-	struct buffer probes; /* of struct probe_option */
+	char syscalls[1024]; /* as given */
+	VECTOR(struct probe_option) probes;
 	uint64_t duration_ns;
 	bool detach;
 	struct destination_options destination;

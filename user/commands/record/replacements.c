@@ -6,7 +6,7 @@
 #include "base/errand.h"
 #include "base/proc.h"
 #include "base/util.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 #include "symbols/file_version.h"
 
 struct watched_file {
@@ -83,7 +83,7 @@ void replacements__check(struct replacements *replacements)
 
 		if (!file->was_reported && warn_if_replaced(file)) {
 			file->was_reported = true;
-			tally__add(OMITTED_REPLACED_FILES, 1);
+			left_out__add(OMITTED_REPLACED_FILES, 1);
 		}
 	}
 }

@@ -9,7 +9,7 @@
 
 struct collector {
 	struct collector_config config;
-	struct merger *merger;
+	struct interleaver *interleaver;
 	struct stitcher *stitcher;
 	struct drain *drain;
 
@@ -49,13 +49,13 @@ static int stitch_until(struct collector *collector, uint64_t until)
 {
 	int more;
 
-	merger__take_deliveries(collector->merger);
+	interleaver__take_deliveries(collector->interleaver);
 	do {
 		uint64_t reached = until;
 		int error;
 
-		more = merger__run(collector->merger, &reached, RECORDS_PER_WATERMARK,
-				   stitch_record, collector);
+		more = interleaver__run(collector->interleaver, &reached, RECORDS_PER_WATERMARK,
+					stitch_record, collector);
 		error = more < 0 ? more : stitcher__advance(collector->stitcher, reached);
 		publish_totals(collector);
 		if (error)
@@ -84,7 +84,7 @@ static void *run(void *argument)
 	int error = 0;
 
 	while (!error && complete < end_ts) {
-		complete = merger__wait(collector->merger);
+		complete = interleaver__wait(collector->interleaver);
 		error = surveyor->catch_up(surveyor);
 		if (!error)
 			error = stitch_until(collector, MIN(complete, end_ts));
@@ -113,14 +113,14 @@ static int begin(struct collector *collector)
 		config->stitching.stacks = stack_stage__stacks(config->stack_stage);
 	}
 	collector->stitcher = stitcher__create(&config->stitching);
-	collector->merger = merger__create(
+	collector->interleaver = interleaver__create(
 		2 * config->drain.cpu_count + config->surveyor->stream_count, BACKLOG_BYTES);
-	if (!collector->stitcher || !collector->merger)
+	if (!collector->stitcher || !collector->interleaver)
 		return log__out_of_memory();
-	config->drain.merger = collector->merger;
+	config->drain.interleaver = collector->interleaver;
 	error = drain__start(&config->drain, &collector->drain);
 	if (!error)
-		error = config->surveyor->begin(config->surveyor, collector->merger,
+		error = config->surveyor->begin(config->surveyor, collector->interleaver,
 						collector->stitcher);
 	return error ? error : thread__start("weft-stitch", run, collector, &collector->thread);
 }
@@ -143,7 +143,7 @@ int collector__stop(struct collector *collector)
 {
 	if (collector->running) {
 		collector->stopping = true;
-		merger__wake(collector->merger);
+		interleaver__wake(collector->interleaver);
 		pthread_join(collector->thread, NULL);
 		collector->running = false;
 	}
@@ -167,7 +167,7 @@ void collector__destroy(struct collector *collector)
 	if (!collector)
 		return;
 	collector__stop(collector);
-	merger__destroy(collector->merger);
+	interleaver__destroy(collector->interleaver);
 	stitcher__destroy(collector->stitcher);
 	free(collector);
 }

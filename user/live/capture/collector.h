@@ -7,7 +7,7 @@
 
 /* The caller keeps all that this points to, until the collector is destroyed. */
 struct collector_config {
-	struct drain_config drain;	  /* without its merger */
+	struct drain_config drain;	  /* without its interleaver */
 	struct stitcher_config stitching; /* without its sinks */
 	struct surveyor *surveyor;
 	struct stack_stage *stack_stage; /* or NULL */

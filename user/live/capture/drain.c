@@ -38,14 +38,15 @@ struct drain {
 };
 
 /* The kernel reports a gap only with the next record that fits, and a quiet CPU sends none. */
-static int deliver_open_gap(struct merger *merger, uint32_t cpu, uint64_t gap_start, uint64_t now)
+static int deliver_open_gap(struct interleaver *interleaver, uint32_t cpu, uint64_t gap_start,
+			    uint64_t now)
 {
 	struct {
 		uint32_t size, padding;
 		struct record record;
 	} frame = { sizeof(frame.record), 0, { .type = RECORD_GAP_BEGIN, .ts = gap_start } };
 
-	return merger__deliver(merger, cpu, &frame, sizeof(frame), MAX(now, gap_start));
+	return interleaver__deliver(interleaver, cpu, &frame, sizeof(frame), MAX(now, gap_start));
 }
 
 /* Returns 1 if records are left in the ring. */
@@ -61,10 +62,12 @@ static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t 
 		span = ring__peek(ring, SEGMENT_BYTES);
 		if (!span.is_all && !span.size)
 			return 1;
-		if (span.size && (moved >= ring->size || !merger__has_room(config->merger, cpu)))
+		if (span.size &&
+		    (moved >= ring->size || !interleaver__has_room(config->interleaver, cpu)))
 			return 1;
-		error = merger__deliver(config->merger, cpu, span.frames, span.size,
-					MAX(span.newest_ts, span.is_all && !gap_start ? now : 0));
+		error = interleaver__deliver(
+			config->interleaver, cpu, span.frames, span.size,
+			MAX(span.newest_ts, span.is_all && !gap_start ? now : 0));
 		if (error)
 			return error;
 		ring__release(ring, span.size);
@@ -74,7 +77,7 @@ static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t 
 	/* If it has changed, the kernel's own report is on its way. */
 	if (config->cpu_states[cpu].gap_start != gap_start)
 		return 1;
-	return deliver_open_gap(config->merger, cpu, gap_start, now);
+	return deliver_open_gap(config->interleaver, cpu, gap_start, now);
 }
 
 /* Returns 1 if slots are left. It takes only its share, so that other CPUs get a turn. */
@@ -84,8 +87,8 @@ static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t
 	uint32_t head = __atomic_load_n(&state->slot_head, __ATOMIC_ACQUIRE),
 		 tail = state->slot_tail;
 	uint32_t stream = config->cpu_count + cpu;
-	/* Every CPU must have something waiting before the merger can move, so none may take it
-	 * all. */
+	/* Every CPU must have something waiting before the interleaver can move, so none may take
+	 * it all. */
 	size_t share = BACKLOG_BYTES / 2 / config->cpu_count / sizeof(union slot);
 	size_t segment = MIN(SEGMENT_BYTES / sizeof(union slot), share / 2);
 
@@ -95,20 +98,20 @@ static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t
 		const union slot *slots = config->slots + (size_t)cpu * config->slot_count + at;
 		int error;
 
-		if (!share || !merger__has_room(config->merger, stream))
+		if (!share || !interleaver__has_room(config->interleaver, stream))
 			return 1;
-		error = merger__deliver_slots(config->merger, stream, slots, count,
-					      slots[count - 1].head.ts);
+		error = interleaver__deliver_slots(config->interleaver, stream, slots, count,
+						   slots[count - 1].head.ts);
 		if (error)
 			return error;
 		share -= count;
 		tail += (uint32_t)count;
 		__atomic_store_n(&state->slot_tail, tail, __ATOMIC_RELEASE);
 	}
-	return merger__deliver_slots(config->merger, stream, NULL, 0, now);
+	return interleaver__deliver_slots(config->interleaver, stream, NULL, 0, now);
 }
 
-/* The merger can go only as far as the slowest thread has drained. */
+/* The interleaver can go only as far as the slowest thread has drained. */
 static void nudge_threads(struct drain *drain, uint64_t drained_before)
 {
 	for (uint32_t i = 0; i < drain->thread_count; i++)
@@ -141,7 +144,7 @@ static void *run(void *argument)
 			if (result < 0)
 				drain->error = result;
 		}
-		merger__wake(drain->config.merger);
+		interleaver__wake(drain->config.interleaver);
 		if (drain->error)
 			break;
 		count = epoll_wait(self->epoll_fd, events, ARRAY_SIZE(events),

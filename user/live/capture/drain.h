@@ -1,8 +1,8 @@
-/* The threads that move records from the rings to the merger, and do nothing else. */
+/* The threads that move records from the rings to the interleaver, and do nothing else. */
 #pragma once
 
+#include "live/capture/interleaver.h"
 #include "live/capture/rings.h"
-#include "live/stitch/merger.h"
 
 struct drain_config {
 	struct ring *rings;
@@ -12,8 +12,8 @@ struct drain_config {
 	uint32_t thread_count; /* 0 chooses by the number of CPUs */
 	uint32_t cpu_count;
 	int64_t clock_offset_ns;
-	struct merger
-		*merger; /* with a stream for each CPU's ring, and then one for each CPU's slots */
+	struct interleaver *interleaver; /* with a stream for each CPU's ring, and then one for each
+					    CPU's slots */
 };
 
 struct drain;

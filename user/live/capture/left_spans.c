@@ -6,7 +6,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/held_maps.h"
-#include "live/stitch/merger.h"
+#include "live/capture/interleaver.h"
 
 /* Goroutines go with their process, which owns them under its pid and this bit. */
 #define OWNER_IS_PROCESS (1ULL << 32)
@@ -113,7 +113,7 @@ static int sweep_departed(struct left_spans *left, struct buffer *frames)
 	qsort(spans.data, BUFFER_COUNT(&spans, struct record_probe), sizeof(struct record_probe),
 	      compare_spans);
 	for (size_t at = 0; at < spans.size && !error; at += sizeof(struct record_probe))
-		error = merger__frame(frames, spans.data + at, sizeof(struct record_probe));
+		error = interleaver__frame(frames, spans.data + at, sizeof(struct record_probe));
 	return error ? error : held_maps__delete_spans(left->programs, &keys);
 }
 

@@ -10,10 +10,10 @@
 #include "base/util.h"
 #include "live/capture/kernel_clock.h"
 #include "live/capture/surveys.h"
+#include "live/left_out.h"
 #include "live/metrics/node.h"
 #include "live/metrics/processes.h"
 #include "live/stitch/stitcher.h"
-#include "model/tally.h"
 
 /* However fast phases come, they earn one reading each 10 ms, and can save up this many. */
 #define BOUNDARY_COST_NS (10 * NS_PER_MS)
@@ -49,7 +49,7 @@ static void read_targets(struct meter *meter, struct metrics metrics, struct buf
 		buffer__append(readings, &metrics, sizeof(metrics));
 	} else {
 		meter->targets_unread_since = metrics.begin_ns;
-		tally__add(OMITTED_READINGS, 1);
+		left_out__add(OMITTED_READINGS, 1);
 	}
 }
 
@@ -69,16 +69,16 @@ static void take_reading(struct meter *meter, bool at_boundary)
 	for (size_t i = 0; i < BUFFER_COUNT(&readings, struct metrics); i++) {
 		record.metrics = BUFFER_ITEMS(&readings, struct metrics)[i];
 		record.metrics.at_boundary = at_boundary;
-		merger__frame(&frames, &record, sizeof(record));
+		interleaver__frame(&frames, &record, sizeof(record));
 	}
 	/* Behind a stalled disk, readings are skipped so as not to pile up. */
-	if (!merger__has_room(meter->config.merger, meter->config.stream)) {
-		tally__add(OMITTED_READINGS, 1);
+	if (!interleaver__has_room(meter->config.interleaver, meter->config.stream)) {
+		left_out__add(OMITTED_READINGS, 1);
 		return;
 	}
 	survey__omissions(record.head.ts, &frames);
-	merger__deliver(meter->config.merger, meter->config.stream, frames.data, frames.size,
-			UINT64_MAX);
+	interleaver__deliver(meter->config.interleaver, meter->config.stream, frames.data,
+			     frames.size, UINT64_MAX);
 }
 
 static void *run(void *argument)

@@ -3,13 +3,13 @@
  */
 #pragma once
 
-#include "live/stitch/merger.h"
+#include "live/capture/interleaver.h"
 
 struct meter_config {
 	uint64_t interval_ns;
 	int64_t clock_offset_ns;
 	int alerts_fd; /* the ring that tells of phases */
-	struct merger *merger;
+	struct interleaver *interleaver;
 	uint32_t stream;
 };
 

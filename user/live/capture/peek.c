@@ -7,7 +7,7 @@
 #include "base/io.h"
 #include "base/proc.h"
 #include "base/util.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 
 #define SMALLEST_PAGE 4096
 
@@ -55,7 +55,7 @@ static size_t fetch(const struct errand_kind *kind, struct peek *peek, const cha
 	enum errand_outcome outcome = errand__run(kind, subject, peek, sizeof(*peek));
 
 	if (outcome == ERRAND_STUCK)
-		tally__stuck_read("%s of task %u", what, peek->tid);
+		left_out__stuck_read("%s of task %u", what, peek->tid);
 	if (outcome != ERRAND_DONE)
 		return 0;
 	memcpy(bytes, peek->bytes, peek->size);

@@ -9,7 +9,7 @@
 #include "base/thread.h"
 #include "base/units.h"
 #include "base/util.h"
-#include "live/stitch/merger.h"
+#include "live/capture/interleaver.h"
 
 #define DEFAULT_RING_BYTES (16 * MIB)
 #define SMALLEST_DEFAULT_RING_BYTES (512 * KIB)

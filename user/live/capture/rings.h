@@ -13,7 +13,7 @@ struct ring {
 	const uint8_t *data; /* mapped twice in a row, so that no record wraps */
 };
 
-/* The finished records at the front of a ring, as the merger frames them. */
+/* The finished records at the front of a ring, as the interleaver frames them. */
 struct ring_span {
 	const uint8_t *frames;
 	size_t size;

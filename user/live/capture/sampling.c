@@ -12,8 +12,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "live/stitch/merger.h"
-#include "model/tally.h"
+#include "live/capture/interleaver.h"
+#include "live/left_out.h"
 
 #define RING_BYTES (512 * KIB)
 #define DELETED " (deleted)"
@@ -220,7 +220,7 @@ static int read_ring(struct perf_event_mmap_page *ring, struct buffer *records)
 			struct kernel_loss loss;
 
 			copy_from_ring(ring, tail, &loss, sizeof(loss));
-			tally__add(OMITTED_MAPPINGS, (uint32_t)loss.count);
+			left_out__add(OMITTED_MAPPINGS, (uint32_t)loss.count);
 		}
 	}
 	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
@@ -248,8 +248,8 @@ int sampling__read_mappings(struct sampling *sampling, struct buffer *frames)
 		struct record_mapping *record = BUFFER_ITEMS(&records, void *)[i];
 
 		if (!error)
-			error = merger__frame(frames, record,
-					      sizeof(*record) + strlen(record->path) + 1);
+			error = interleaver__frame(frames, record,
+						   sizeof(*record) + strlen(record->path) + 1);
 		free(record);
 	}
 	return error;

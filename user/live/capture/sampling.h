@@ -12,5 +12,5 @@ void sampling__destroy(struct sampling *sampling);
 /* Resumes sampling on CPUs that have come online. Call it often, after reading the mappings. */
 int sampling__follow_cpus(struct sampling *sampling);
 
-/* Appends the mappings since the last call, framed for the merger, in time order. */
+/* Appends the mappings since the last call, framed for the interleaver, in time order. */
 int sampling__read_mappings(struct sampling *sampling, struct buffer *frames);

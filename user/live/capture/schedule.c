@@ -6,8 +6,8 @@
 #include "live/capture/left_spans.h"
 #include "live/capture/meter.h"
 #include "live/capture/surveys.h"
+#include "live/left_out.h"
 #include "live/metrics/processes.h"
-#include "model/tally.h"
 
 #define OPEN_CALLS_PERIOD_NS (200 * NS_PER_MS)
 #define CLOCKS_PERIOD_NS (10 * NS_PER_S)
@@ -16,7 +16,7 @@
 #define CENSUS_REST_FACTOR 20
 #define MIN_CENSUS_REST_NS (100 * NS_PER_MS)
 
-/* The merger's streams, after the two of each CPU. */
+/* The interleaver's streams, after the two of each CPU. */
 enum {
 	SURVEY_STREAM,
 	MAPPING_STREAM,
@@ -28,7 +28,7 @@ enum {
 struct schedule {
 	struct surveyor surveyor;
 	struct schedule_config config;
-	struct merger *merger;
+	struct interleaver *interleaver;
 	struct stitcher *stitcher;
 	struct meter *meter;
 	struct left_spans *left_spans; /* or NULL */
@@ -50,12 +50,12 @@ static uint64_t now_of(const struct schedule *schedule)
 	return kernel_clock__now(schedule->config.clock_offset_ns);
 }
 
-/* Surveys come after every ring's watermark, so their stream never holds the merger back. */
+/* Surveys come after every ring's watermark, so their stream never holds the interleaver back. */
 static int deliver_surveys(struct schedule *schedule)
 {
-	int error =
-		merger__deliver(schedule->merger, 2 * schedule->config.cpu_count + SURVEY_STREAM,
-				schedule->surveyed.data, schedule->surveyed.size, UINT64_MAX);
+	int error = interleaver__deliver(
+		schedule->interleaver, 2 * schedule->config.cpu_count + SURVEY_STREAM,
+		schedule->surveyed.data, schedule->surveyed.size, UINT64_MAX);
 
 	buffer__free(&schedule->surveyed);
 	return error;
@@ -74,9 +74,9 @@ static int fetch_mappings(struct schedule *schedule)
 	if (sampling && !error)
 		error = sampling__follow_cpus(sampling);
 	return error ? error
-		     : merger__deliver(schedule->merger,
-				       2 * schedule->config.cpu_count + MAPPING_STREAM, frames.data,
-				       frames.size, UINT64_MAX);
+		     : interleaver__deliver(schedule->interleaver,
+					    2 * schedule->config.cpu_count + MAPPING_STREAM,
+					    frames.data, frames.size, UINT64_MAX);
 }
 
 /* Likewise for the spans of every thread that has exited by then, which must precede its exit. */
@@ -86,9 +86,9 @@ static int fetch_left_spans(struct schedule *schedule)
 	int error = schedule->left_spans ? left_spans__sweep(schedule->left_spans, &frames) : 0;
 
 	return error ? error
-		     : merger__deliver(schedule->merger,
-				       2 * schedule->config.cpu_count + LEFT_SPAN_STREAM,
-				       frames.data, frames.size, UINT64_MAX);
+		     : interleaver__deliver(schedule->interleaver,
+					    2 * schedule->config.cpu_count + LEFT_SPAN_STREAM,
+					    frames.data, frames.size, UINT64_MAX);
 }
 
 static int take_blocked_stacks(struct schedule *schedule)
@@ -274,7 +274,7 @@ static int end(struct surveyor *surveyor, uint64_t end_ts)
 		error = stitcher__record(schedule->stitcher, cpu, &gap->head, sizeof(*gap));
 	}
 	for (int kind = 0; kind < OMISSION_KINDS; kind++)
-		stitcher__add_omission(schedule->stitcher, kind, tally__take(kind));
+		stitcher__add_omission(schedule->stitcher, kind, left_out__take(kind));
 	return error ? error : report_unseen(schedule);
 }
 
@@ -285,7 +285,7 @@ static int prepare(struct schedule *schedule)
 		.interval_ns = config->capture->interval_ns,
 		.clock_offset_ns = config->clock_offset_ns,
 		.alerts_fd = programs__phase_alerts_fd(config->programs),
-		.merger = schedule->merger,
+		.interleaver = schedule->interleaver,
 		.stream = 2 * config->cpu_count + METRICS_STREAM,
 	};
 	int error = 0;
@@ -300,13 +300,14 @@ static int prepare(struct schedule *schedule)
 	return error ? error : run_due(&schedule->surveyor);
 }
 
-static int begin(struct surveyor *surveyor, struct merger *merger, struct stitcher *stitcher)
+static int begin(struct surveyor *surveyor, struct interleaver *interleaver,
+		 struct stitcher *stitcher)
 {
 	struct schedule *schedule = schedule_of(surveyor);
 	const struct schedule_config *config = &schedule->config;
 	int error;
 
-	schedule->merger = merger;
+	schedule->interleaver = interleaver;
 	schedule->stitcher = stitcher;
 	error = prepare(schedule);
 	if (error)

@@ -1,7 +1,7 @@
 /* What the collector asks of whoever adds records of its own to those of the rings. */
 #pragma once
 
-#include "live/stitch/merger.h"
+#include "live/capture/interleaver.h"
 #include "live/stitch/stitcher.h"
 
 /* After `begin`, the collector's thread makes every call. Each gives an error that it has printed.
@@ -9,7 +9,8 @@
 struct surveyor {
 	uint32_t stream_count; /* its streams follow the two of each CPU */
 	/* Switches recording on. */
-	int (*begin)(struct surveyor *self, struct merger *merger, struct stitcher *stitcher);
+	int (*begin)(struct surveyor *self, struct interleaver *interleaver,
+		     struct stitcher *stitcher);
 	/* Delivers what must be merged with the records that the rings have completed. */
 	int (*catch_up)(struct surveyor *self);
 	/* Sees the records of tasks and gaps before they are stitched. */

@@ -6,10 +6,10 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/held_maps.h"
+#include "live/capture/interleaver.h"
 #include "live/capture/kernel_clock.h"
 #include "live/capture/peek.h"
-#include "live/stitch/merger.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 
 /* Well under the kernel's buffer. If that overflowed, it would run the program twice for a task. */
 #define TASKS_PER_READ 16
@@ -18,7 +18,7 @@ static int frame_head(struct buffer *frames, enum record_type type, int64_t cloc
 {
 	struct record record = { .type = type, .ts = kernel_clock__now(clock_offset_ns) };
 
-	return merger__frame(frames, &record, sizeof(record));
+	return interleaver__frame(frames, &record, sizeof(record));
 }
 
 static size_t read_path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
@@ -44,7 +44,7 @@ static int frame_task(struct buffer *frames, const struct record_task *listed, b
 	if (with_args && task->visible_tid == task->visible_pid &&
 	    (task->head.flags & (TASK_IS_TRACED | TASK_IS_KERNEL)) == TASK_IS_TRACED)
 		args_size = peek__command_line(task->visible_pid, task->text + task->path_size);
-	return merger__frame(frames, task, sizeof(*task) + task->path_size + args_size);
+	return interleaver__frame(frames, task, sizeof(*task) + task->path_size + args_size);
 }
 
 static int list_tasks(struct programs *programs, enum task_list list, struct buffer *tasks)
@@ -90,9 +90,9 @@ static int frame_open_call(struct buffer *frames, const struct held_call *held, 
 		.args = held->args,
 		.start_ts = held->start_ts,
 	};
-	return merger__frame(frames, call,
-			     sizeof(*call) +
-				     read_path(held->visible_tid, held->path_address, call->path));
+	return interleaver__frame(
+		frames, call,
+		sizeof(*call) + read_path(held->visible_tid, held->path_address, call->path));
 }
 
 static int compare_starts(const void *left, const void *right)
@@ -118,7 +118,7 @@ static int frame_open_spans(struct programs *programs, uint64_t after, uint64_t 
 		spans[i].head.type = RECORD_OPEN_SPAN;
 		spans[i].head.ts = now;
 		if (spans[i].start_ts > after && spans[i].start_ts <= until)
-			error = merger__frame(frames, &spans[i], sizeof(spans[i]));
+			error = interleaver__frame(frames, &spans[i], sizeof(spans[i]));
 	}
 	return error;
 }
@@ -141,7 +141,7 @@ int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *rep
 		if (call->start_ts && call->start_ts <= until)
 			error = frame_open_call(frames, call, end.ts);
 	}
-	return error ? error : merger__frame(frames, &end, sizeof(end));
+	return error ? error : interleaver__frame(frames, &end, sizeof(end));
 }
 
 int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
@@ -154,7 +154,7 @@ int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
 	for (size_t at = 0; at + head_size <= heads.size && !error; at += head_size) {
 		memcpy(&stack, heads.data + at, head_size);
 		stack.user_size = stack.pc ? (uint32_t)peek__stack(&stack) : 0;
-		error = merger__frame(frames, &stack, head_size + stack.user_size);
+		error = interleaver__frame(frames, &stack, head_size + stack.user_size);
 	}
 	return error;
 }
@@ -166,11 +166,11 @@ int survey__omissions(uint64_t ts, struct buffer *frames)
 	for (int kind = 0; kind < OMISSION_KINDS && !error; kind++) {
 		struct record record = { .type = RECORD_OMISSION,
 					 .small = (uint16_t)kind,
-					 .tid = tally__take(kind),
+					 .tid = left_out__take(kind),
 					 .ts = ts };
 
 		if (record.tid)
-			error = merger__frame(frames, &record, sizeof(record));
+			error = interleaver__frame(frames, &record, sizeof(record));
 	}
 	return error;
 }
@@ -191,7 +191,7 @@ int survey__clocks(int64_t clock_offset_ns, struct buffer *frames)
 		record.head.ts = before + spread / 2;
 	}
 	error = survey__omissions(record.head.ts, frames);
-	return error ? error : merger__frame(frames, &record, sizeof(record));
+	return error ? error : interleaver__frame(frames, &record, sizeof(record));
 }
 
 static int frame_counter(uint32_t id, uint32_t kind, uint32_t cpu_count, int64_t clock_offset_ns,
@@ -207,7 +207,7 @@ static int frame_counter(uint32_t id, uint32_t kind, uint32_t cpu_count, int64_t
 		record.head.ts = kernel_clock__now(clock_offset_ns);
 		record.values[0] = sources[id]->kinds[kind].read_value(cpu);
 		if (record.values[0])
-			error = merger__frame(frames, &record, sizeof(record));
+			error = interleaver__frame(frames, &record, sizeof(record));
 	}
 	return error;
 }

@@ -1,4 +1,4 @@
-/* What the collector finds out by looking, as records for the merger. Each appends frames. */
+/* What the collector finds out by looking, as records for the interleaver. Each appends frames. */
 #pragma once
 
 #include "base/buffer.h"
@@ -20,7 +20,7 @@ int survey__blocked_stacks(struct programs *programs, struct buffer *frames);
 int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
 		       struct buffer *frames);
 
-/* Empties the tally of omissions. */
+/* Takes what other threads have left out. */
 int survey__omissions(uint64_t ts, struct buffer *frames);
 
 /* It is the last survey of all, so the omissions come with it. */

@@ -7,7 +7,7 @@
 #include "base/proc.h"
 #include "base/util.h"
 #include "base/vector.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 
 struct process_figures {
 	uint64_t values[METRIC_VALUES];
@@ -113,7 +113,7 @@ bool process_reader__read(struct process_reader *reader, struct buffer *processe
 	enum errand_outcome outcome = errand__run(&kind, 0, &round, sizeof(round));
 
 	if (outcome == ERRAND_STUCK) {
-		tally__stuck_read("the targets' memory and I/O");
+		left_out__stuck_read("the targets' memory and I/O");
 		*processes = (struct buffer){ 0 };
 	}
 	if (outcome == ERRAND_DONE)

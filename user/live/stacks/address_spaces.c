@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 
 #define MAX_MAPPINGS 16384
 
@@ -72,7 +72,7 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 	if (!space || end <= mapping->start)
 		return;
 	if (count_of(space) >= MAX_MAPPINGS || !buffer__reserve(&space->mappings, sizeof(pieces))) {
-		tally__add(OMITTED_MAPPINGS, 1);
+		left_out__add(OMITTED_MAPPINGS, 1);
 		return;
 	}
 	all = mappings_of(space);
@@ -110,7 +110,7 @@ static int add_from_proc(void *context, const struct code_mapping *mapping)
 static void read_from_proc(struct address_spaces *spaces, uint32_t pid)
 {
 	if (process_maps__visit(pid, add_from_proc, &(struct reading){ spaces, pid }) == -ETIMEDOUT)
-		tally__stuck_read("what process %u maps", pid);
+		left_out__stuck_read("what process %u maps", pid);
 }
 
 void address_spaces__add(struct address_spaces *spaces, const struct sampled_process *process)

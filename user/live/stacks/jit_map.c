@@ -9,7 +9,7 @@
 #include "base/errand.h"
 #include "base/proc.h"
 #include "base/util.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 
 #define MAX_MAP_BYTES (32 * MIB)
 #define LOOK_PERIOD_NS (50 * NS_PER_MS)
@@ -100,7 +100,7 @@ static void look_again(struct jit_map *map, const struct sampled_process *proces
 	struct look look = { *map, *process };
 
 	if (errand__run(&kind, process->pid, &look, sizeof(look)) == ERRAND_STUCK) {
-		tally__stuck_read("the JIT map of process %u", process->pid);
+		left_out__stuck_read("the JIT map of process %u", process->pid);
 		look.map = (struct jit_map){ 0 };
 	}
 	*map = look.map;

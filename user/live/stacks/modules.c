@@ -5,7 +5,7 @@
 
 #include "base/errand.h"
 #include "base/util.h"
-#include "model/tally.h"
+#include "live/left_out.h"
 
 #define MAX_UNUSED_MODULES 64
 #define MAX_SYMBOL_BYTES (256 * MIB)
@@ -78,7 +78,7 @@ static void find_file(struct search *search, const char *path)
 
 	snprintf(search->path, sizeof(search->path), "%s", path);
 	if (errand__run(&kind, subject, search, sizeof(*search)) == ERRAND_STUCK)
-		tally__stuck_read("a file that process %u maps", search->pid);
+		left_out__stuck_read("a file that process %u maps", search->pid);
 }
 
 /*
@@ -176,7 +176,7 @@ static void load_file(struct module *module)
 	snprintf(loading.path, sizeof(loading.path), "%s", module->path);
 	outcome = errand__run(&kind, (uintptr_t)module, &loading, sizeof(loading));
 	if (outcome == ERRAND_STUCK)
-		tally__stuck_read("the code in %s", module->path);
+		left_out__stuck_read("the code in %s", module->path);
 	if (outcome != ERRAND_DONE)
 		return;
 	if (is_current(module)) {

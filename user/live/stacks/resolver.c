@@ -9,8 +9,8 @@
 #include "base/log.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "live/left_out.h"
 #include "live/stacks/naming.h"
-#include "model/tally.h"
 
 /* Stacks are refused first, so that there is always room to hear of a process's end. */
 #define STACK_BACKLOG_BYTES (32 * MIB)
@@ -219,7 +219,7 @@ void resolver__add_mapping(struct resolver *resolver, const struct record_mappin
 	size_t size = sizeof(*mapping) + strlen(mapping->path) + 1;
 
 	if (!post(resolver, new_job(JOB_MAPPING, mapping, size), MAPPING_BACKLOG_BYTES))
-		tally__add(OMITTED_MAPPINGS, 1);
+		left_out__add(OMITTED_MAPPINGS, 1);
 }
 
 bool resolver__submit(struct resolver *resolver, const struct sample_facts *facts,

@@ -4,8 +4,8 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "live/left_out.h"
 #include "live/stacks/resolver.h"
-#include "model/tally.h"
 
 /* How far the resolver has come. It gives stacks back in the order in which it got them. */
 struct progress {
@@ -158,7 +158,7 @@ static void pass_end(struct stack_stage *stage, struct event end)
 	}
 	/* Naming the last stacks comes after the last survey, and may have left something out. */
 	for (int kind = 0; kind < OMISSION_KINDS; kind++) {
-		uint64_t count = tally__take(kind);
+		uint64_t count = left_out__take(kind);
 
 		stage->totals.omitted[kind] += count;
 		if (count)

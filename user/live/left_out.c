@@ -1,4 +1,4 @@
-#include "model/tally.h"
+#include "live/left_out.h"
 
 #include <limits.h>
 #include <stdarg.h>
@@ -9,22 +9,22 @@
 
 static atomic_uint counts[OMISSION_KINDS], stuck_reads;
 
-void tally__add(enum omission_kind kind, uint32_t count)
+void left_out__add(enum omission_kind kind, uint32_t count)
 {
 	counts[kind] += count;
 }
 
-uint32_t tally__take(enum omission_kind kind)
+uint32_t left_out__take(enum omission_kind kind)
 {
 	return atomic_exchange(&counts[kind], 0);
 }
 
-void tally__stuck_read(const char *format, ...)
+void left_out__stuck_read(const char *format, ...)
 {
 	char what[PATH_MAX];
 	va_list args;
 
-	tally__add(OMITTED_TARGET_READS, 1);
+	left_out__add(OMITTED_TARGET_READS, 1);
 	if (stuck_reads++ >= MAX_STUCK_WARNINGS)
 		return;
 	va_start(args, format);

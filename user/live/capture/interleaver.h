@@ -19,40 +19,40 @@
 #define BACKLOG_BYTES (16 * 1024 * 1024)
 #define RECORDS_PER_WATERMARK 4096
 
-struct merger;
+struct interleaver;
 
-typedef int merger_consumer(void *context, uint32_t stream, const struct record *record,
-			    size_t size);
+typedef int interleaver_consumer(void *context, uint32_t stream, const struct record *record,
+				 size_t size);
 
-struct merger *merger__create(uint32_t stream_count, size_t budget_bytes);
-void merger__destroy(struct merger *merger);
+struct interleaver *interleaver__create(uint32_t stream_count, size_t budget_bytes);
+void interleaver__destroy(struct interleaver *interleaver);
 
 /* Adds a record with its header to bytes that will be delivered. */
-int merger__frame(struct buffer *frames, const void *record, size_t size);
+int interleaver__frame(struct buffer *frames, const void *record, size_t size);
 
 /* A stream always has room for its share, since the others may be waiting for it. */
-bool merger__has_room(struct merger *merger, uint32_t stream);
+bool interleaver__has_room(struct interleaver *interleaver, uint32_t stream);
 
 /* Copies the frames, if any, and promises that none older than `watermark` will follow. */
-int merger__deliver(struct merger *merger, uint32_t stream, const void *frames, size_t size,
-		    uint64_t watermark);
+int interleaver__deliver(struct interleaver *interleaver, uint32_t stream, const void *frames,
+			 size_t size, uint64_t watermark);
 
 /* The same for a stream that has slots in place of frames. */
-int merger__deliver_slots(struct merger *merger, uint32_t stream, const union slot *slots,
-			  size_t count, uint64_t watermark);
+int interleaver__deliver_slots(struct interleaver *interleaver, uint32_t stream,
+			       const union slot *slots, size_t count, uint64_t watermark);
 
 /* Ends the merging thread's wait. */
-void merger__wake(struct merger *merger);
+void interleaver__wake(struct interleaver *interleaver);
 
 /* Waits to be woken, and returns the time up to which every stream is complete. */
-uint64_t merger__wait(struct merger *merger);
+uint64_t interleaver__wait(struct interleaver *interleaver);
 
 /* Makes what has been delivered so far part of the next run. */
-void merger__take_deliveries(struct merger *merger);
+void interleaver__take_deliveries(struct interleaver *interleaver);
 
 /*
  * Hands over records up to `*until`, at most `limit` of them. Returns 1 if that left some, with
  * `*until` lowered to the time reached; 0 if not; or the consumer's error.
  */
-int merger__run(struct merger *merger, uint64_t *until, size_t limit, merger_consumer *consume,
-		void *context);
+int interleaver__run(struct interleaver *interleaver, uint64_t *until, size_t limit,
+		     interleaver_consumer *consume, void *context);

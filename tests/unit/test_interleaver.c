@@ -1,5 +1,5 @@
 #include "base/util.h"
-#include "live/stitch/merger.h"
+#include "live/capture/interleaver.h"
 #include "unit.h"
 
 #define STREAMS 37
@@ -21,22 +21,22 @@ static int check_order(void *context, uint32_t stream, const struct record *reco
 	return 0;
 }
 
-static void merge_what_is_complete(struct merger *merger, struct seen *seen)
+static void merge_what_is_complete(struct interleaver *interleaver, struct seen *seen)
 {
 	uint64_t complete, until;
 
-	merger__wake(merger);
-	complete = merger__wait(merger);
-	merger__take_deliveries(merger);
+	interleaver__wake(interleaver);
+	complete = interleaver__wait(interleaver);
+	interleaver__take_deliveries(interleaver);
 	do
 		until = complete;
-	while (merger__run(merger, &until, 5, check_order, seen) == 1);
+	while (interleaver__run(interleaver, &until, 5, check_order, seen) == 1);
 	assert_true(seen->last_ts <= complete);
 }
 
 static void uneven_deliveries_come_out_in_order(void **state)
 {
-	struct merger *merger = merger__create(STREAMS, MIB);
+	struct interleaver *interleaver = interleaver__create(STREAMS, MIB);
 	uint64_t random = 7, clocks[STREAMS] = { 0 }, sent = 0;
 	uint32_t serials[STREAMS] = { 0 };
 	struct seen seen = { 0 };
@@ -53,30 +53,31 @@ static void uneven_deliveries_come_out_in_order(void **state)
 					  clocks[stream] += 1 + random_below(&random, 99) }
 			};
 
-			merger__frame(&frames, &record, sizeof(record.head) + record.head.small);
+			interleaver__frame(&frames, &record,
+					   sizeof(record.head) + record.head.small);
 		}
-		merger__deliver(merger, stream, frames.data, frames.size, clocks[stream]);
-		merge_what_is_complete(merger, &seen);
+		interleaver__deliver(interleaver, stream, frames.data, frames.size, clocks[stream]);
+		merge_what_is_complete(interleaver, &seen);
 	}
 	assert_true(seen.count > sent / 2 && seen.count < sent);
 	for (uint32_t stream = 0; stream < STREAMS; stream++)
-		merger__deliver(merger, stream, NULL, 0, UINT64_MAX);
-	merge_what_is_complete(merger, &seen);
+		interleaver__deliver(interleaver, stream, NULL, 0, UINT64_MAX);
+	merge_what_is_complete(interleaver, &seen);
 	assert_int_equal(seen.count, sent);
-	merger__destroy(merger);
+	interleaver__destroy(interleaver);
 }
 
 static void a_full_backlog_still_admits_the_stream_it_waits_for(void **state)
 {
 	CLEANUP(buffer__free) struct buffer frames = { 0 };
-	struct merger *merger = merger__create(2, 8);
+	struct interleaver *interleaver = interleaver__create(2, 8);
 
 	(void)state;
-	merger__frame(&frames, &(struct record){ .ts = 5 }, sizeof(struct record));
-	merger__deliver(merger, 0, frames.data, frames.size, 5);
-	assert_false(merger__has_room(merger, 0));
-	assert_true(merger__has_room(merger, 1));
-	merger__destroy(merger);
+	interleaver__frame(&frames, &(struct record){ .ts = 5 }, sizeof(struct record));
+	interleaver__deliver(interleaver, 0, frames.data, frames.size, 5);
+	assert_false(interleaver__has_room(interleaver, 0));
+	assert_true(interleaver__has_room(interleaver, 1));
+	interleaver__destroy(interleaver);
 }
 
 int main(void)
