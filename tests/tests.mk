@@ -2,6 +2,7 @@
 
 SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tests/programs/*/*.c tools/*.c tools/packaging/*.c) \
@@ -15,16 +16,18 @@ MPI_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I o
 test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
 	-$(Q)$(MAKE) --no-print-directory static
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O0 -g -fsanitize=thread' \
+		$(BUILD)/threads/tests/unit/test_collector
 	$(Q)$(MAKE) --no-print-directory fuzzers
 
-sanitized-programs: all $(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace
+sanitized-programs: all $(UNIT_TESTS) $(E2E_PROGRAMS)
 
 $(BUILD)/tests/%.o: INCLUDES += -Itests/support
 
 $(BUILD)/libtest.a: $(SUPPORT_OBJECTS) $(filter-out %/main.o,$(USER_OBJECTS))
 	$(Q)rm -f $@ && $(AR) rcs $@ $^
 
-$(UNIT_TESTS) $(BUILD)/tests/e2e/dump_trace: %: %.o $(BUILD)/libtest.a
+$(UNIT_TESTS) $(E2E_PROGRAMS): %: %.o $(BUILD)/libtest.a
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBS) -lcmocka
 

@@ -11,7 +11,7 @@
 #define MAX_GROUPS 256
 #define NAMED_SUBJECTS 3
 
-struct group {
+struct repeat_group {
 	uint64_t shape;
 	char *first;
 	struct idmap messages, subjects; /* sets of hashes, since a file may be read twice */
@@ -29,23 +29,21 @@ static uint64_t shape_of(const char *text)
 	return hash__bytes(words, length);
 }
 
-static struct group *group_of(struct repeats *repeats, const char *message, uint64_t shape)
+static struct repeat_group *group_of(struct repeats *repeats, const char *message, uint64_t shape)
 {
-	struct group *groups = BUFFER_ITEMS(&repeats->groups, struct group);
-	size_t count = BUFFER_COUNT(&repeats->groups, struct group);
-	struct group added = { .shape = shape };
+	struct repeat_group added = { .shape = shape };
 
-	for (size_t i = 0; i < count; i++)
-		if (groups[i].shape == shape)
-			return &groups[i];
-	if (count == MAX_GROUPS)
+	vector__for_each (&repeats->groups, group)
+		if (group->shape == shape)
+			return group;
+	if (repeats->groups.count == MAX_GROUPS)
 		return NULL;
 	added.first = strdup(message);
-	if (!added.first || buffer__append(&repeats->groups, &added, sizeof(added))) {
+	if (!added.first || vector__append(&repeats->groups, added)) {
 		free(added.first);
 		return NULL;
 	}
-	return &BUFFER_ITEMS(&repeats->groups, struct group)[count];
+	return vector__last(&repeats->groups);
 }
 
 /* Returns whether it is new. */
@@ -60,7 +58,7 @@ static bool add_to_set(struct idmap *set, const char *text)
 bool repeats__add(struct repeats *repeats, const char *message, const char *subject)
 {
 	const char *rest = message + MIN(strlen(subject), strlen(message));
-	struct group *group = group_of(repeats, message, shape_of(rest));
+	struct repeat_group *group = group_of(repeats, message, shape_of(rest));
 	size_t others;
 
 	if (!group)
@@ -72,7 +70,7 @@ bool repeats__add(struct repeats *repeats, const char *message, const char *subj
 	return true;
 }
 
-static void describe(const struct group *group, FILE *line)
+static void describe(const struct repeat_group *group, FILE *line)
 {
 	fputs(group->first, line);
 	if (group->messages.count <= 1)
@@ -87,8 +85,7 @@ static void describe(const struct group *group, FILE *line)
 
 void repeats__drain(struct repeats *repeats, void (*print)(const char *line))
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&repeats->groups, struct group); i++) {
-		struct group *group = &BUFFER_ITEMS(&repeats->groups, struct group)[i];
+	vector__for_each (&repeats->groups, group) {
 		char text[MESSAGE_SIZE] = "";
 		FILE *line = fmemopen(text, sizeof(text) - 1, "w");
 
@@ -103,5 +100,5 @@ void repeats__drain(struct repeats *repeats, void (*print)(const char *line))
 		for (int j = 0; j < NAMED_SUBJECTS; j++)
 			free(group->other_subjects[j]);
 	}
-	buffer__free(&repeats->groups);
+	vector__free(&repeats->groups);
 }

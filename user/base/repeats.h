@@ -3,13 +3,13 @@
 
 #include <stdbool.h>
 
-#include "base/buffer.h"
+#include "base/vector.h"
 
 #define MESSAGE_SIZE 4096
 
 /* A zeroed struct is empty. */
 struct repeats {
-	struct buffer groups;
+	VECTOR(struct repeat_group) groups;
 };
 
 /* `message` starts with `subject`, which may be empty. Returns false if there is no room. */

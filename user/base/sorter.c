@@ -18,7 +18,7 @@ struct frame {
 	uint64_t size; /* with this header */
 };
 
-struct run {
+struct sorted_run {
 	uint64_t start, end, position; /* position is that of the block in the file */
 	struct buffer block;
 	size_t used;
@@ -43,21 +43,21 @@ static int compare_offsets(const void *left, const void *right, void *records)
 
 static const struct frame *frame_in_memory(const struct sorter *sorter, size_t index)
 {
-	return (void *)(sorter->records.data + BUFFER_ITEMS(&sorter->offsets, size_t)[index]);
+	return (void *)(sorter->records.data + sorter->offsets.items[index]);
 }
 
 static void sort_memory(struct sorter *sorter)
 {
-	if (sorter->offsets.size)
-		qsort_r(sorter->offsets.data, BUFFER_COUNT(&sorter->offsets, size_t),
-			sizeof(size_t), compare_offsets, sorter->records.data);
+	if (sorter->offsets.count)
+		qsort_r(sorter->offsets.items, sorter->offsets.count, sizeof(size_t),
+			compare_offsets, sorter->records.data);
 }
 
 static int spill(struct sorter *sorter)
 {
-	struct run run = { .start = sorter->file_size,
-			   .end = sorter->file_size + sorter->records.size };
-	size_t count = BUFFER_COUNT(&sorter->offsets, size_t);
+	struct sorted_run run = { .start = sorter->file_size,
+				  .end = sorter->file_size + sorter->records.size };
+	size_t count = sorter->offsets.count;
 	CLEANUP(buffer__free) struct buffer block = { 0 };
 
 	if (!sorter->has_file && (sorter->fd = temporary__open()) < 0)
@@ -77,8 +77,8 @@ static int spill(struct sorter *sorter)
 	}
 	sorter->file_size = run.end;
 	buffer__free(&sorter->records);
-	buffer__free(&sorter->offsets);
-	return count && buffer__append(&sorter->runs, &run, sizeof(run)) ? log__out_of_memory() : 0;
+	vector__free(&sorter->offsets);
+	return count && vector__append(&sorter->runs, run) ? log__out_of_memory() : 0;
 }
 
 int sorter__add(struct sorter *sorter, struct sort_key key, size_t size, void **record)
@@ -87,7 +87,7 @@ int sorter__add(struct sorter *sorter, struct sort_key key, size_t size, void **
 	size_t offset = sorter->records.size, framed = sizeof(struct frame) + (size + 7) / 8 * 8;
 	struct frame *frame = error ? NULL : buffer__extend(&sorter->records, framed);
 
-	if (!frame || buffer__append(&sorter->offsets, &offset, sizeof(offset)))
+	if (!frame || vector__append(&sorter->offsets, offset))
 		return error ? error : log__out_of_memory();
 	memset(frame, 0, framed);
 	*frame = (struct frame){ key, framed };
@@ -95,13 +95,13 @@ int sorter__add(struct sorter *sorter, struct sort_key key, size_t size, void **
 	return 0;
 }
 
-static const struct frame *frame_of(const struct run *run)
+static const struct frame *frame_of(const struct sorted_run *run)
 {
 	return (const void *)(run->block.data + run->used);
 }
 
 /* Makes sure that the block holds the whole of its next frame. */
-static int fill_block(struct sorter *sorter, struct run *run)
+static int fill_block(struct sorter *sorter, struct sorted_run *run)
 {
 	for (;;) {
 		size_t held = run->block.size - run->used;
@@ -123,18 +123,18 @@ static int fill_block(struct sorter *sorter, struct run *run)
 }
 
 /* The queue is kept in falling order, so that the next record is that of its last run. */
-static int enqueue(struct sorter *sorter, struct run *run)
+static int enqueue(struct sorter *sorter, struct sorted_run *run)
 {
-	size_t low = 0, count = BUFFER_COUNT(&sorter->queue, struct run *), high = count;
-	struct run **queue;
+	size_t low = 0, count = sorter->queue.count, high = count;
+	struct sorted_run **queue;
 	int error;
 
 	if (run->position + run->used == run->end)
 		return 0;
 	error = fill_block(sorter, run);
-	if (error || !buffer__extend(&sorter->queue, sizeof(struct run *)))
+	if (error || vector__append(&sorter->queue, run))
 		return error ? error : log__out_of_memory();
-	queue = BUFFER_ITEMS(&sorter->queue, struct run *);
+	queue = sorter->queue.items;
 	while (low < high) {
 		size_t middle = (low + high) / 2;
 
@@ -143,7 +143,7 @@ static int enqueue(struct sorter *sorter, struct run *run)
 		else
 			high = middle;
 	}
-	memmove(queue + low + 1, queue + low, (count - low) * sizeof(struct run *));
+	memmove(queue + low + 1, queue + low, (count - low) * sizeof(struct sorted_run *));
 	queue[low] = run;
 	return 0;
 }
@@ -158,9 +158,9 @@ int sorter__rewind(struct sorter *sorter)
 		sort_memory(sorter);
 	sorter->is_sorted = true;
 	sorter->has_given = false;
-	sorter->next_offset = sorter->queue.size = 0;
-	for (size_t i = 0; i < BUFFER_COUNT(&sorter->runs, struct run) && !error; i++) {
-		struct run *run = &BUFFER_ITEMS(&sorter->runs, struct run)[i];
+	sorter->next_offset = sorter->queue.count = 0;
+	for (size_t i = 0; i < sorter->runs.count && !error; i++) {
+		struct sorted_run *run = &sorter->runs.items[i];
 
 		run->position = run->start;
 		run->used = run->block.size = 0;
@@ -169,44 +169,38 @@ int sorter__rewind(struct sorter *sorter)
 	return error;
 }
 
-static struct run *front_run(const struct sorter *sorter)
-{
-	return BUFFER_ITEMS(&sorter->queue,
-			    struct run *)[BUFFER_COUNT(&sorter->queue, struct run *) - 1];
-}
-
 int sorter__next(struct sorter *sorter, const void **record)
 {
 	if (!sorter->has_file) {
-		if (sorter->next_offset == BUFFER_COUNT(&sorter->offsets, size_t))
+		if (sorter->next_offset == sorter->offsets.count)
 			return 0;
 		*record = frame_in_memory(sorter, sorter->next_offset++) + 1;
 		return 1;
 	}
-	if (sorter->has_given && sorter->queue.size) {
-		struct run *run = front_run(sorter);
+	if (sorter->has_given && sorter->queue.count) {
+		struct sorted_run *run = *vector__last(&sorter->queue);
 		int error;
 
-		sorter->queue.size -= sizeof(struct run *);
+		sorter->queue.count--;
 		run->used += frame_of(run)->size;
 		error = enqueue(sorter, run);
 		if (error)
 			return error;
 	}
 	sorter->has_given = true;
-	if (sorter->queue.size)
-		*record = frame_of(front_run(sorter)) + 1;
-	return sorter->queue.size > 0;
+	if (sorter->queue.count)
+		*record = frame_of(*vector__last(&sorter->queue)) + 1;
+	return sorter->queue.count > 0;
 }
 
 void sorter__free(struct sorter *sorter)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&sorter->runs, struct run); i++)
-		buffer__free(&BUFFER_ITEMS(&sorter->runs, struct run)[i].block);
+	for (size_t i = 0; i < sorter->runs.count; i++)
+		buffer__free(&sorter->runs.items[i].block);
 	buffer__free(&sorter->records);
-	buffer__free(&sorter->offsets);
-	buffer__free(&sorter->runs);
-	buffer__free(&sorter->queue);
+	vector__free(&sorter->offsets);
+	vector__free(&sorter->runs);
+	vector__free(&sorter->queue);
 	if (sorter->has_file)
 		close(sorter->fd);
 	*sorter = (struct sorter){ 0 };

@@ -4,14 +4,17 @@
 #include <stdbool.h>
 
 #include "base/buffer.h"
+#include "base/vector.h"
 
 struct sort_key {
 	int64_t first, second, third;
 };
 
 struct sorter {
-	struct buffer records, offsets; /* not yet in the file */
-	struct buffer runs, queue;
+	struct buffer records; /* not yet in the file */
+	VECTOR(size_t) offsets;
+	VECTOR(struct sorted_run) runs;
+	VECTOR(struct sorted_run *) queue;
 	size_t next_offset;
 	uint64_t file_size;
 	bool has_file, is_sorted, has_given;

@@ -14,7 +14,7 @@
 #define BLOCK_BYTES STREAM_BLOCK_BYTES
 #define ZLIB_ANY_HEADER (MAX_WBITS + 32)
 
-struct stream_source {
+struct stream_input {
 	int fd;
 	off_t start; /* of the data in `fd`, or negative for a pipe */
 	int copy_fd; /* what has been read of a pipe, or -1 */
@@ -26,28 +26,28 @@ struct stream_source {
 	uint8_t block[BLOCK_BYTES];
 };
 
-static int copy_block(struct stream_source *source)
+static int copy_block(struct stream_input *input)
 {
-	if (source->start < 0 && source->copy_fd >= 0 &&
-	    io__write_all(source->copy_fd, source->block, source->size))
+	if (input->start < 0 && input->copy_fd >= 0 &&
+	    io__write_all(input->copy_fd, input->block, input->size))
 		return log__errno("cannot write a temporary file; set TMPDIR");
 	return 0;
 }
 
 static int read_block(struct stream *stream)
 {
-	struct stream_source *source = stream->source;
-	ssize_t got = io__read_all(source->fd, source->block, BLOCK_BYTES);
+	struct stream_input *input = stream->input;
+	ssize_t got = io__read_all(input->fd, input->block, BLOCK_BYTES);
 
 	if (got < 0) {
 		errno = (int)-got;
 		return log__errno("cannot read %s", stream->name);
 	}
-	source->block_offset += source->size;
-	source->used = 0;
-	source->size = (size_t)got;
-	source->file_ended = source->size < BLOCK_BYTES;
-	return copy_block(source);
+	input->block_offset += input->size;
+	input->used = 0;
+	input->size = (size_t)got;
+	input->file_ended = input->size < BLOCK_BYTES;
+	return copy_block(input);
 }
 
 const char *stream__packing(struct bytes start)
@@ -91,17 +91,17 @@ const char *stream__packing(struct bytes start)
 
 static int choose_codec(struct stream *stream)
 {
-	struct stream_source *source = stream->source;
-	const char *packing = stream__packing((struct bytes){ source->block, source->size });
+	struct stream_input *input = stream->input;
+	const char *packing = stream__packing((struct bytes){ input->block, input->size });
 
 	if (!packing)
 		return 0;
-	if (strcmp(packing, "zstd") == 0 && !(source->zstd = ZSTD_createDCtx()))
+	if (strcmp(packing, "zstd") == 0 && !(input->zstd = ZSTD_createDCtx()))
 		return log__out_of_memory();
-	if (strcmp(packing, "gzip") == 0 && (!(source->gzip = calloc(1, sizeof(z_stream))) ||
-					     inflateInit2(source->gzip, ZLIB_ANY_HEADER) != Z_OK))
+	if (strcmp(packing, "gzip") == 0 && (!(input->gzip = calloc(1, sizeof(z_stream))) ||
+					     inflateInit2(input->gzip, ZLIB_ANY_HEADER) != Z_OK))
 		return log__out_of_memory();
-	stream->is_compressed = source->zstd || source->gzip;
+	stream->is_compressed = input->zstd || input->gzip;
 	if (!stream->is_compressed)
 		return log__fail(ENOTSUP,
 				 "%s is compressed with %s, and weft reads only gzip and zstd; "
@@ -126,51 +126,51 @@ int stream__open(struct stream *stream, int fd, const char *name)
 {
 	int error;
 
-	*stream = (struct stream){ .name = name, .source = calloc(1, sizeof(*stream->source)) };
-	if (!stream->source)
+	*stream = (struct stream){ .name = name, .input = calloc(1, sizeof(*stream->input)) };
+	if (!stream->input)
 		return log__out_of_memory();
-	stream->source->fd = fd;
-	stream->source->start = lseek(fd, 0, SEEK_CUR);
-	stream->source->copy_fd = -1;
+	stream->input->fd = fd;
+	stream->input->start = lseek(fd, 0, SEEK_CUR);
+	stream->input->copy_fd = -1;
 	error = read_block(stream);
 	if (!error)
 		error = choose_codec(stream);
 	/* gzip cannot expand more than 1,032 times. */
-	return error || !stream->source->zstd ? error : measure(stream);
+	return error || !stream->input->zstd ? error : measure(stream);
 }
 
 int stream__allow_rewind(struct stream *stream)
 {
-	struct stream_source *source = stream->source;
+	struct stream_input *input = stream->input;
 
-	if (source->start >= 0 || source->copy_fd >= 0)
+	if (input->start >= 0 || input->copy_fd >= 0)
 		return 0;
-	source->copy_fd = temporary__open();
-	return source->copy_fd < 0 ? source->copy_fd : copy_block(source);
+	input->copy_fd = temporary__open();
+	return input->copy_fd < 0 ? input->copy_fd : copy_block(input);
 }
 
 int stream__rewind(struct stream *stream)
 {
-	struct stream_source *source = stream->source;
+	struct stream_input *input = stream->input;
 
-	while (source->start < 0 && !source->file_ended) {
+	while (input->start < 0 && !input->file_ended) {
 		int error = read_block(stream);
 
 		if (error)
 			return error;
 	}
-	if (source->start < 0) {
-		source->fd = source->copy_fd;
-		source->start = 0;
+	if (input->start < 0) {
+		input->fd = input->copy_fd;
+		input->start = 0;
 	}
-	if (lseek(source->fd, source->start, SEEK_SET) < 0)
+	if (lseek(input->fd, input->start, SEEK_SET) < 0)
 		return log__errno("cannot read %s", stream->name);
-	if (source->zstd)
-		ZSTD_DCtx_reset(source->zstd, ZSTD_reset_session_only);
-	if (source->gzip)
-		inflateReset(source->gzip);
-	source->file_ended = source->is_in_frame = false;
-	source->block_offset = source->used = source->size = 0;
+	if (input->zstd)
+		ZSTD_DCtx_reset(input->zstd, ZSTD_reset_session_only);
+	if (input->gzip)
+		inflateReset(input->gzip);
+	input->file_ended = input->is_in_frame = false;
+	input->block_offset = input->used = input->size = 0;
 	stream->offset = stream->window.size = 0;
 	stream->has_ended = stream->is_torn = false;
 	return 0;
@@ -178,7 +178,7 @@ int stream__rewind(struct stream *stream)
 
 int stream__check_expansion(const struct stream *stream, uint64_t expanded)
 {
-	uint64_t position = stream->source->block_offset + stream->source->used;
+	uint64_t position = stream->input->block_offset + stream->input->used;
 
 	if (expanded <= (position + BLOCK_BYTES) * MAX_EXPANSION)
 		return 0;
@@ -189,54 +189,56 @@ int stream__check_expansion(const struct stream *stream, uint64_t expanded)
 
 void stream__close(struct stream *stream)
 {
-	if (stream->source) {
-		if (stream->source->gzip)
-			inflateEnd(stream->source->gzip);
-		free(stream->source->gzip);
-		ZSTD_freeDCtx(stream->source->zstd);
-		close_fd(&stream->source->copy_fd);
+	if (stream->input) {
+		if (stream->input->gzip)
+			inflateEnd(stream->input->gzip);
+		free(stream->input->gzip);
+		ZSTD_freeDCtx(stream->input->zstd);
+		close_fd(&stream->input->copy_fd);
 	}
-	free(stream->source);
-	stream->source = NULL;
+	free(stream->input);
+	stream->input = NULL;
 	buffer__free(&stream->window);
 }
 
 /* Each of these returns what is wrong with the data, or NULL. */
-static const char *expand_zstd(struct stream_source *source, struct buffer *window)
+static const char *expand_zstd(struct stream_input *input, struct buffer *window)
 {
-	ZSTD_inBuffer in = { source->block, source->size, source->used };
+	ZSTD_inBuffer in = { input->block, input->size, input->used };
 	ZSTD_outBuffer out = { window->data + window->size, BLOCK_BYTES, 0 };
-	size_t result = ZSTD_decompressStream(source->zstd, &out, &in);
+	size_t result = ZSTD_decompressStream(input->zstd, &out, &in);
 
-	if (in.pos > source->used || out.pos)
-		source->is_in_frame = result != 0;
-	source->used = in.pos;
+	if (in.pos > input->used || out.pos)
+		input->is_in_frame = result != 0;
+	input->used = in.pos;
 	window->size += out.pos;
 	return ZSTD_isError(result) ? ZSTD_getErrorName(result) : NULL;
 }
 
-static const char *expand_gzip(struct stream_source *source, struct buffer *window)
+static const char *expand_gzip(struct stream_input *input, struct buffer *window)
 {
-	z_stream *gzip = source->gzip;
+	z_stream *gzip = input->gzip;
 	int result;
 
-	gzip->next_in = source->block + source->used;
-	gzip->avail_in = (uInt)(source->size - source->used);
+	gzip->next_in = input->block + input->used;
+	gzip->avail_in = (uInt)(input->size - input->used);
 	gzip->next_out = window->data + window->size;
 	gzip->avail_out = BLOCK_BYTES;
 	result = inflate(gzip, Z_NO_FLUSH);
-	source->used = source->size - gzip->avail_in;
+	input->used = input->size - gzip->avail_in;
 	window->size += BLOCK_BYTES - gzip->avail_out;
 	if (result != Z_BUF_ERROR)
-		source->is_in_frame = result != Z_STREAM_END;
+		input->is_in_frame = result != Z_STREAM_END;
 	if (result == Z_STREAM_END)
 		result = inflateReset(gzip);
-	return result == Z_OK || result == Z_BUF_ERROR ? NULL : gzip->msg ? gzip->msg : "bad data";
+	if (result == Z_OK || result == Z_BUF_ERROR)
+		return NULL;
+	return gzip->msg ? gzip->msg : "bad data";
 }
 
 static int take_block(struct stream *stream)
 {
-	struct stream_source *source = stream->source;
+	struct stream_input *input = stream->input;
 	struct buffer *window = &stream->window;
 	size_t before = window->size;
 	const char *fault = NULL;
@@ -245,29 +247,29 @@ static int take_block(struct stream *stream)
 	if (!buffer__reserve(window, BLOCK_BYTES))
 		return log__out_of_memory();
 	if (stream->is_compressed) {
-		fault = source->zstd ? expand_zstd(source, window) : expand_gzip(source, window);
+		fault = input->zstd ? expand_zstd(input, window) : expand_gzip(input, window);
 	} else {
-		buffer__append(window, source->block + source->used, source->size - source->used);
-		source->used = source->size;
+		buffer__append(window, input->block + input->used, input->size - input->used);
+		input->used = input->size;
 	}
-	position = source->block_offset + source->used;
+	position = input->block_offset + input->used;
 	if (fault)
 		return log__fail(EBADMSG, "%s: cannot decompress at byte %" PRIu64 ": %s",
 				 stream->name, position, fault);
 	stream->has_ended =
-		source->file_ended && source->used == source->size && window->size == before;
-	stream->is_torn = stream->has_ended && source->is_in_frame;
+		input->file_ended && input->used == input->size && window->size == before;
+	stream->is_torn = stream->has_ended && input->is_in_frame;
 	return stream__check_expansion(stream, stream->offset + window->size);
 }
 
 int stream__fill(struct stream *stream, size_t size)
 {
-	struct stream_source *source = stream->source;
+	struct stream_input *input = stream->input;
 	int error = 0;
 
 	while (!error && stream->window.size < size && !stream->has_ended)
-		error = source->used == source->size && !source->file_ended ? read_block(stream)
-									    : take_block(stream);
+		error = input->used == input->size && !input->file_ended ? read_block(stream)
+									 : take_block(stream);
 	return error;
 }
 

@@ -16,7 +16,7 @@ struct stream {
 	bool has_ended;
 	bool is_torn; /* the compressed data stops in the middle */
 	bool is_compressed;
-	struct stream_source *source;
+	struct stream_input *input;
 };
 
 /* Reads from where `fd` is. The caller keeps it. These print any failure. */

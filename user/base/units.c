@@ -82,12 +82,16 @@ static struct units_text format_scaled(uint64_t value, const struct unit *units)
 {
 	struct units_text out;
 	double scaled;
-	int decimals;
+	int decimals = 2;
 
 	while (units->factor > 1 && value < units->factor)
 		units++;
 	scaled = (double)value / (double)units->factor;
-	decimals = units->factor == 1 || scaled >= 99.95 ? 0 : scaled >= 9.995 ? 1 : 2;
+	/* Three digits in all, after rounding. */
+	if (units->factor == 1 || scaled >= 99.95)
+		decimals = 0;
+	else if (scaled >= 9.995)
+		decimals = 1;
 	snprintf(out.text, sizeof(out.text), "%.*f %s", decimals, scaled, units->suffix);
 	return out;
 }

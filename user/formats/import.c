@@ -85,7 +85,7 @@ static int finish(struct json_import *import, int error)
 int import__read(struct stream *stream, enum file_kind kind, int64_t unit_ns,
 		 struct app_trace **trace)
 {
-	struct json_import import = { .chrome.unit_ns = unit_ns };
+	struct json_import import = { .chrome = chrome__init(unit_ns) };
 	int error;
 
 	import.trace = *trace = app_trace__create(stream->name);
@@ -112,7 +112,7 @@ static int read_part(struct json_import *import, const char *path)
 int import__read_parts(const char *const *paths, size_t count, const char *name,
 		       struct app_trace **trace)
 {
-	struct json_import import = { .chrome.unit_ns = NS_PER_US };
+	struct json_import import = { .chrome = chrome__init(NS_PER_US) };
 	int error = 0;
 
 	import.trace = *trace = app_trace__create(name);

@@ -21,11 +21,16 @@
 #define RUN_ALIGNMENT (4 * KIB)
 #define ZSTD_LEVEL 1
 
+static size_t page_size(const struct spill *spill)
+{
+	return spill->events.count * sizeof(struct event) + spill->payloads.size;
+}
+
 static int end_page(struct spill *spill)
 {
-	struct event *events = BUFFER_ITEMS(&spill->events, struct event);
-	size_t count = BUFFER_COUNT(&spill->events, struct event);
-	size_t plain_size = spill->events.size + spill->payloads.size;
+	struct event *events = spill->events.items;
+	size_t count = spill->events.count;
+	size_t plain_size = page_size(spill);
 	size_t size = ZSTD_compressBound(plain_size);
 	struct page_header header = { events->ts, (uint32_t)count, (uint32_t)plain_size, 0 };
 	uint8_t *out = buffer__reserve(&spill->pages, sizeof(header) + size);
@@ -36,26 +41,24 @@ static int end_page(struct spill *spill)
 	if (!spill->compressor)
 		spill->compressor = ZSTD_createCCtx();
 	if (!out || !spill->compressor ||
-	    buffer__append(&spill->events, spill->payloads.data, spill->payloads.size))
+	    buffer__append(&spill->plain, events, count * sizeof(*events)) ||
+	    buffer__append(&spill->plain, spill->payloads.data, spill->payloads.size))
 		return log__out_of_memory();
-	size = ZSTD_compressCCtx(spill->compressor, out + sizeof(header), size, spill->events.data,
+	size = ZSTD_compressCCtx(spill->compressor, out + sizeof(header), size, spill->plain.data,
 				 plain_size, ZSTD_LEVEL);
 	if (ZSTD_isError(size))
 		return log__fail(EIO, "cannot compress: %s", ZSTD_getErrorName(size));
 	header.size = (uint32_t)size;
 	memcpy(out, &header, sizeof(header));
 	spill->pages.size += sizeof(header) + size;
-	spill->events.size = spill->payloads.size = 0;
+	spill->events.count = spill->payloads.size = spill->plain.size = 0;
 	return 0;
 }
 
 static bool needs_new_page(const struct spill *spill, uint64_t ts)
 {
-	const struct event *events = BUFFER_ITEMS(&spill->events, struct event);
-	size_t count = BUFFER_COUNT(&spill->events, struct event);
-
-	return count && (spill->events.size + spill->payloads.size >= PAGE_BYTES ||
-			 ts - events[count - 1].ts > MAX_PAUSE_NS);
+	return spill->events.count && (page_size(spill) >= PAGE_BYTES ||
+				       ts - vector__last(&spill->events)->ts > MAX_PAUSE_NS);
 }
 
 int spill__add(struct spill *spill, const struct event *event)
@@ -66,7 +69,7 @@ int spill__add(struct spill *spill, const struct event *event)
 
 	if (error)
 		return error;
-	copy = buffer__extend(&spill->events, sizeof(*copy));
+	copy = vector__add(&spill->events);
 	payload = buffer__extend(&spill->payloads, event__payload_size(event));
 	if (!copy || !payload)
 		return log__out_of_memory();
@@ -150,7 +153,8 @@ void spill__free(struct spill *spill)
 {
 	if (spill->has_file)
 		close(spill->fd);
-	buffer__free(&spill->events);
+	vector__free(&spill->events);
+	buffer__free(&spill->plain);
 	buffer__free(&spill->payloads);
 	buffer__free(&spill->pages);
 	buffer__free(&spill->compressed);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/vector.h"
 #include "model/event.h"
 
 /* A zeroed struct is ready. It makes a temporary file when it first needs one. */
@@ -10,8 +11,9 @@ struct spill {
 	bool has_file;
 	int fd;
 	uint64_t file_size;
-	uint64_t held_bytes; /* of the runs that are not yet dropped */
-	struct buffer events, payloads, pages, compressed;
+	uint64_t held_bytes;	     /* of the runs that are not yet dropped */
+	VECTOR(struct event) events; /* of the page that is being filled */
+	struct buffer payloads, plain, pages, compressed;
 	struct ZSTD_CCtx_s *compressor;
 	struct ZSTD_DCtx_s *expander;
 };

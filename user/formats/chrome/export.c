@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "formats/chrome/file.h"
+#include "model/moment.h"
 
 #define REAL_DIGITS 15
 /* Each host has this many pids and tids. Those past the kernel's are for rows that pose. */
@@ -150,14 +151,18 @@ static struct row *cpu_row(struct exporter *exporter, const struct event *event,
 static bool begin_event(struct exporter *exporter, struct row *row, enum app_type type, uint64_t ts,
 			const char *name)
 {
+	static const char *const phases[] = {
+		[APP_UNTYPED] = "i", [APP_BEGIN] = "B", [APP_END] = "E", [APP_INSTANT] = "i"
+	};
+
 	if (type == APP_END && !row->depth)
 		return false;
-	row->depth += (uint32_t)((type == APP_BEGIN) - (type == APP_END));
-	chrome_file__begin(&exporter->file,
-			   type == APP_BEGIN ? "B"
-			   : type == APP_END ? "E"
-					     : "i",
-			   row->ids, ts, type == APP_END ? NULL : name);
+	if (type == APP_BEGIN)
+		row->depth++;
+	else if (type == APP_END)
+		row->depth--;
+	chrome_file__begin(&exporter->file, phases[type], row->ids, ts,
+			   type == APP_END ? NULL : name);
 	return true;
 }
 
@@ -218,14 +223,13 @@ static void put_args(struct json *json, const struct arg *args, uint8_t count)
 static void on_slice(struct exporter *exporter, const struct event *event)
 {
 	bool ends = event->kind == EVENT_SLICE_END;
+	enum app_type type = event->kind == EVENT_INSTANT ? APP_INSTANT : APP_BEGIN;
 	struct row *row = slice_row(exporter, event);
 	struct json *json = &exporter->file.json;
 
-	if (!row || !begin_event(exporter, row,
-				 ends				? APP_END
-				 : event->kind == EVENT_INSTANT ? APP_INSTANT
-								: APP_BEGIN,
-				 ends && event->slice.cut_ns ? event->slice.cut_ns : event->ts,
+	if (ends)
+		type = APP_END;
+	if (!row || !begin_event(exporter, row, type, event__moment(event),
 				 ends ? NULL : event->slice.name->text))
 		return;
 	if (!ends)
@@ -318,13 +322,15 @@ static void on_track(struct exporter *exporter, const struct event *event)
 {
 	const struct app_track *track = event->track;
 	const struct row *parent = find_row(exporter, event, ROW_APP, track->parent);
-	uint64_t pid = track->pid ? id_of(event, track->pid)
-		       : parent	  ? parent->ids.pid
-				  : group_pid(exporter, event, GROUP_IMPORTED);
 	const struct live_thread *thread = find_thread(exporter, event, track->tid);
 	const char *owner = NULL;
 	char name[1024];
+	uint64_t pid;
 
+	if (track->pid)
+		pid = id_of(event, track->pid);
+	else
+		pid = parent ? parent->ids.pid : group_pid(exporter, event, GROUP_IMPORTED);
 	if (thread)
 		owner = thread->info.name;
 	else if (parent && !track->tid)

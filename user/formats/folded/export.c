@@ -24,18 +24,27 @@ struct folder {
 	struct buffer text;
 };
 
+/* A semicolon would end the frame, and a control character might end the line. */
+static char harmless(char character)
+{
+	if (character == ';')
+		return ':';
+	if ((unsigned char)character < ' ')
+		return ' ';
+	return character;
+}
+
 static int add_frame(struct buffer *text, const char *name)
 {
 	size_t length = strlen(name);
 	char *out = buffer__extend(text, length + 1);
 
-	for (size_t i = 0; out && i < length; i++)
-		out[i] = (char)(name[i] == ';'		       ? ':'
-				: (unsigned char)name[i] < ' ' ? ' '
-							       : name[i]);
-	if (out)
-		out[length] = ';';
-	return out ? 0 : -ENOMEM;
+	if (!out)
+		return -ENOMEM;
+	for (size_t i = 0; i < length; i++)
+		out[i] = harmless(name[i]);
+	out[length] = ';';
+	return 0;
 }
 
 static int add_sample(struct folder *folder, const struct event *event, const char *thread)

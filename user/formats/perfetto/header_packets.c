@@ -125,7 +125,10 @@ static int append_attributes(const struct trace_header *header, uint32_t host, s
 	}
 	attributes.n_items = ARRAY_SIZE(fields);
 	attributes.items = list;
-	*(host ? &packet.host : &packet.attributes) = &attributes;
+	if (host)
+		packet.host = &attributes;
+	else
+		packet.attributes = &attributes;
 	return schema__append_packet(out, &packet);
 }
 

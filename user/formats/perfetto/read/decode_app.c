@@ -1,6 +1,7 @@
+#include "formats/perfetto/read/decode_app.h"
+
 #include <errno.h>
 
-#include "formats/perfetto/read/decoding.h"
 #include "formats/perfetto/unpack.h"
 
 static const char *keep_short_text(struct decoder *decoder, const char *text)

@@ -1,7 +1,9 @@
+#include "formats/perfetto/read/decode_bundle.h"
+
 #include <errno.h>
 
 #include "formats/perfetto/kernel_events.h"
-#include "formats/perfetto/read/decoding.h"
+#include "formats/perfetto/read/decode_sources.h"
 
 static bool columns_agree(const Pf__CompactSched *sched)
 {

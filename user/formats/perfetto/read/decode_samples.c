@@ -1,6 +1,6 @@
-#include <errno.h>
+#include "formats/perfetto/read/decode_samples.h"
 
-#include "formats/perfetto/read/decoding.h"
+#include <errno.h>
 
 struct callstack {
 	uint32_t depth;

@@ -2,11 +2,12 @@
  * Decodes slices, the hot path, by hand. It takes only what the slice encoder writes, and leaves
  * the rest of that sequence to protobuf-c. The round-trip tests hold the two together.
  */
+#include "formats/perfetto/read/decode_slices.h"
+
 #include <endian.h>
 #include <errno.h>
 
-#include "formats/perfetto/read/decoding.h"
-#include "formats/perfetto/varint.h"
+#include "formats/perfetto/slice_tags.h"
 
 struct cursor {
 	const uint8_t *at, *end;
@@ -56,15 +57,15 @@ static inline int decode_arg(struct decoder *decoder, struct cursor fields, stru
 
 	*arg = (struct arg){ .key = decoder__look_up(decoder, ANNOTATION_NAMES, key),
 			     .number = (int64_t)value };
-	if (is_bad || key_tag != VARINT_TAG(1) || !arg->key)
+	if (is_bad || key_tag != TAG_ANNOTATION_NAME || !arg->key)
 		return -EBADMSG;
-	if (tag == VARINT_TAG(4))
+	if (tag == TAG_ANNOTATION_NUMBER)
 		return 0;
-	if (tag == BYTES_TAG(6) && value <= (size_t)(fields.end - fields.at))
+	if (tag == TAG_ANNOTATION_TEXT && value <= (size_t)(fields.end - fields.at))
 		return decode_text(decoder, take_bytes(&fields, value, &is_bad), arg);
 	arg->type = ARG_NAME;
 	arg->name = decoder__look_up(decoder, ANNOTATION_TEXTS, value);
-	return tag == VARINT_TAG(17) && arg->name ? 0 : -EBADMSG;
+	return tag == TAG_ANNOTATION_TEXT_IID && arg->name ? 0 : -EBADMSG;
 }
 
 static inline int place_on_track(struct event *event, uint64_t track, uint64_t category)
@@ -90,20 +91,20 @@ static inline int decode_track_event(struct decoder *decoder, struct cursor fiel
 	while (fields.at < fields.end && !error) {
 		uint64_t tag = take_number(&fields, &is_bad);
 		uint64_t value =
-			tag == FIXED64_TAG(47) ? sizeof(flow) : take_number(&fields, &is_bad);
+			tag == TAG_EVENT_FLOW ? sizeof(flow) : take_number(&fields, &is_bad);
 
-		if (tag == VARINT_TAG(9))
+		if (tag == TAG_EVENT_TYPE)
 			type = value;
-		else if (tag == VARINT_TAG(11))
+		else if (tag == TAG_EVENT_TRACK)
 			track = value;
-		else if (tag == VARINT_TAG(10))
+		else if (tag == TAG_EVENT_NAME)
 			name = value;
-		else if (tag == BYTES_TAG(4) && count < MAX_ARGS)
+		else if (tag == TAG_EVENT_ANNOTATION && count < MAX_ARGS)
 			error = decode_arg(decoder, take_bytes(&fields, value, &is_bad),
 					   &args[count++]);
-		else if (tag == VARINT_TAG(3))
+		else if (tag == TAG_EVENT_CATEGORY)
 			category = value;
-		else if (tag == FIXED64_TAG(47) && (size_t)(fields.end - fields.at) >= value)
+		else if (tag == TAG_EVENT_FLOW && (size_t)(fields.end - fields.at) >= value)
 			memcpy(&flow, take_bytes(&fields, value, &is_bad).at, sizeof(flow));
 		else
 			error = -EBADMSG;
@@ -111,12 +112,14 @@ static inline int decode_track_event(struct decoder *decoder, struct cursor fiel
 	is_bad |= type != TRACK_SLICE_BEGIN && type != TRACK_SLICE_END && type != TRACK_INSTANT;
 	if (error || is_bad)
 		return error ? error : -EBADMSG;
-	event->kind = type == TRACK_SLICE_END ? EVENT_SLICE_END
-		      : type == TRACK_INSTANT ? EVENT_INSTANT
-					      : EVENT_SLICE_BEGIN;
-	if (type != TRACK_SLICE_END &&
-	    !(event->slice.name = decoder__look_up(decoder, EVENT_NAMES, name)))
-		return -EBADMSG;
+	if (type == TRACK_SLICE_END) {
+		event->kind = EVENT_SLICE_END;
+	} else {
+		event->kind = type == TRACK_INSTANT ? EVENT_INSTANT : EVENT_SLICE_BEGIN;
+		event->slice.name = decoder__look_up(decoder, EVENT_NAMES, name);
+		if (!event->slice.name)
+			return -EBADMSG;
+	}
 	event->slice.flow = (uint32_t)le64toh(flow);
 	event->slice.arg_count = count;
 	if (count && !(event->slice.args =
@@ -132,12 +135,12 @@ int decode_slice(struct decoder *decoder, struct bytes body)
 	uint64_t ts, noticed_ns = 0;
 	struct event *event;
 
-	if (take_number(&fields, &is_bad) != VARINT_TAG(8))
+	if (take_number(&fields, &is_bad) != TAG_PACKET_TIMESTAMP)
 		return NOT_A_SLICE;
 	ts = take_number(&fields, &is_bad);
-	if (take_number(&fields, &is_bad) != VARINT_TAG(10) ||
+	if (take_number(&fields, &is_bad) != TAG_PACKET_SEQUENCE ||
 	    take_number(&fields, &is_bad) != SEQUENCE_SLICES ||
-	    take_number(&fields, &is_bad) != BYTES_TAG(11))
+	    take_number(&fields, &is_bad) != TAG_PACKET_TRACK_EVENT)
 		return NOT_A_SLICE;
 	track_event = take_bytes(&fields, take_number(&fields, &is_bad), &is_bad);
 	event = decoder__add(decoder, EVENT_SLICE_BEGIN, 0);
@@ -146,11 +149,16 @@ int decode_slice(struct decoder *decoder, struct bytes body)
 	while (fields.at < fields.end) {
 		uint64_t tag = take_number(&fields, &is_bad), value = take_number(&fields, &is_bad);
 
-		is_late |= tag == VARINT_TAG(58);
-		noticed_ns = tag == VARINT_TAG(2002) ? value : noticed_ns;
-		event->tid = tag == VARINT_TAG(2006) ? (uint32_t)value : event->tid;
+		if (tag == TAG_PACKET_CLOCK)
+			is_late = true;
+		else if (tag == TAG_PACKET_NOTICED_NS)
+			noticed_ns = value;
+		else if (tag == TAG_PACKET_MARKED_BY)
+			event->tid = (uint32_t)value;
 	}
-	event->ts = is_late ? ts : (decoder->delta_clock += ts);
+	if (!is_late)
+		decoder->delta_clock += ts;
+	event->ts = is_late ? ts : decoder->delta_clock;
 	if (noticed_ns) {
 		event->slice.cut_ns = event->ts;
 		event->ts = noticed_ns;

@@ -1,8 +1,8 @@
-/* A source's events, from either of their forms. */
+#include "formats/perfetto/read/decode_sources.h"
+
 #include <errno.h>
 
 #include "formats/perfetto/native_sources.h"
-#include "formats/perfetto/read/decoding.h"
 
 static int add_event(struct decoder *decoder, struct source_event source, uint32_t owner_id,
 		     uint64_t ts)

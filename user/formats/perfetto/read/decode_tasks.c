@@ -1,7 +1,8 @@
+#include "formats/perfetto/read/decode_tasks.h"
+
 #include <errno.h>
 
 #include "base/text.h"
-#include "formats/perfetto/read/decoding.h"
 
 static struct nested_ids nested_ids_of(const int32_t *ids, size_t count)
 {

@@ -1,10 +1,22 @@
-/* What the decoder's files share. Their functions give -EBADMSG or -ENOMEM, and print nothing. */
+/*
+ * A chunk's events and interned data, while it is being decoded. The decode_* files fill these in.
+ * Their functions give -EBADMSG or -ENOMEM, and print nothing.
+ */
 #pragma once
 
 #include <string.h>
 
-#include "formats/perfetto/read/decoder.h"
+#include "base/idmap.h"
 #include "formats/perfetto/schema.h"
+#include "model/backlog.h"
+
+struct decoder {
+	struct names *names;
+	struct arena packet_arena;
+	struct idmap interned;
+	uint64_t delta_clock;
+	struct event_batch *out;
+};
 
 /* A zeroed event at the end of the chunk's list, or NULL. */
 static inline struct event *decoder__add(struct decoder *decoder, enum event_kind kind, uint64_t ts)
@@ -47,15 +59,3 @@ int decoder__remember(struct decoder *decoder, enum intern_table table, uint64_t
 		      const void *value);
 int decoder__learn_names(struct decoder *decoder, enum intern_table table,
 			 Pf__InternedString **entries, size_t count);
-
-int decode_sample_packet(struct decoder *decoder, const Pf__Packet *packet);
-int decode_bundle(struct decoder *decoder, const Pf__Bundle *bundle);
-int decode_native_source(struct decoder *decoder, const Pf__KernelEvent *message, uint16_t cpu);
-int decode_source_packet(struct decoder *decoder, const Pf__Packet *packet);
-int decode_process_tree(struct decoder *decoder, const Pf__Packet *packet);
-int decode_task_state(struct decoder *decoder, const Pf__Packet *packet);
-#define NOT_A_SLICE 1
-int decode_slice(struct decoder *decoder, struct bytes body);
-int decode_slice_state(struct decoder *decoder, const Pf__Packet *packet);
-int decode_app_track(struct decoder *decoder, const Pf__Packet *packet);
-int decode_app_packet(struct decoder *decoder, struct bytes body);

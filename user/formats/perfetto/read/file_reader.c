@@ -9,6 +9,7 @@
 #include "base/hash.h"
 #include "base/io.h"
 #include "base/log.h"
+#include "base/vector.h"
 #include "formats/perfetto/chunk.h"
 #include "formats/perfetto/header_packets.h"
 #include "formats/perfetto/header_seal.h"
@@ -36,7 +37,7 @@ struct file_reader {
 	struct codec codec;
 	struct arena arena;
 	struct file_damage damage;
-	struct buffer headers;
+	VECTOR(struct trace_header) headers;
 };
 
 static size_t available(const struct file_reader *reader)
@@ -196,7 +197,7 @@ static bool take_header(struct file_reader *reader, struct trace_header *header)
 /* Returns 1 if there was one. */
 static int read_host(struct file_reader *reader)
 {
-	struct trace_header *header = buffer__extend(&reader->headers, sizeof(*header));
+	struct trace_header *header = vector__add(&reader->headers);
 	int error = header ? fill_window(reader, 2 * PACKET_WINDOW) : log__out_of_memory();
 	bool is_whole;
 
@@ -217,7 +218,7 @@ static int read_host(struct file_reader *reader)
 static int read_headers(struct file_reader *reader)
 {
 	int found = read_host(reader);
-	struct trace_header *first = BUFFER_ITEMS(&reader->headers, struct trace_header);
+	struct trace_header *first = reader->headers.items;
 	uint64_t count;
 
 	if (found < 0)
@@ -251,7 +252,7 @@ static int read_headers(struct file_reader *reader)
 
 const struct trace_header *file_reader__headers(const struct file_reader *reader)
 {
-	return BUFFER_ITEMS(&reader->headers, struct trace_header);
+	return reader->headers.items;
 }
 
 int file_reader__open(int fd, const char *name, struct file_reader **opened)
@@ -277,7 +278,7 @@ void file_reader__close(struct file_reader *reader)
 	if (!reader)
 		return;
 	free_buffers(reader);
-	buffer__free(&reader->headers);
+	vector__free(&reader->headers);
 	free(reader);
 }
 

@@ -43,7 +43,7 @@ int trace_reader__open(int fd, const char *name, struct names *names, struct tra
 
 	if (!reader)
 		return log__out_of_memory();
-	reader->decoder.names = names;
+	reader->decoder = decoder__init(names);
 	error = file_reader__open(fd, name, &reader->file);
 	if (error) {
 		free(reader);

@@ -16,6 +16,7 @@
 /* Upper bounds on encoded sizes, without names and the compact forms' times and priorities. */
 #define BUNDLE_BYTES 256
 #define COMPACT_BYTES 11
+#define NAME_FIELD_BYTES 2
 #define FULL_EVENT_BYTES 64
 #define COMPACT_SCHED_FIELD 4
 
@@ -32,7 +33,8 @@ struct bundle_encoder {
 	uint16_t highest_cpu;
 	uint64_t last_serial;
 	struct idmap name_indexes; /* plus one, by name and CPU */
-	struct buffer used_cpus, columns;
+	VECTOR(uint16_t) used_cpus;
+	struct buffer columns;
 	struct arena messages;
 	struct cpu_events cpus[MAX_CPUS];
 };
@@ -55,7 +57,7 @@ void bundle_encoder__rest(struct bundle_encoder *encoder)
 		compact_sched__free(&encoder->cpus[cpu].sched);
 		vector__free(&encoder->cpus[cpu].full_events);
 	}
-	buffer__free(&encoder->used_cpus);
+	vector__free(&encoder->used_cpus);
 	buffer__free(&encoder->columns);
 	arena__free(&encoder->messages);
 }
@@ -95,7 +97,7 @@ static int add_full(struct bundle_encoder *encoder, struct cpu_events *cpu,
 
 static bool is_in_this_chunk(const struct bundle_encoder *encoder, const struct name_place *place)
 {
-	return encoder->last_bundle - place->bundle < BUFFER_COUNT(&encoder->used_cpus, uint16_t);
+	return encoder->last_bundle - place->bundle < encoder->used_cpus.count;
 }
 
 /* The table is only for a thread that moves between CPUs within a chunk. */
@@ -118,7 +120,9 @@ static int place_name(struct bundle_encoder *encoder, struct cpu_events *cpu, co
 	*place = (struct name_place){ cpu->bundle,
 				      found ? (int32_t)found - 1
 					    : compact_sched__add_name(&cpu->sched, name) };
-	return place->index < 0 ? -ENOMEM : found ? 0 : (int)strlen(name) + 2;
+	if (place->index < 0)
+		return -ENOMEM;
+	return found ? 0 : NAME_FIELD_BYTES + (int)strlen(name);
 }
 
 static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events *cpu,
@@ -128,7 +132,7 @@ static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events 
 		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
 	};
 	enum compact_kind kind = event->kind == EVENT_SWITCH ? COMPACT_SWITCH : COMPACT_WAKING;
-	struct compact_row *row = buffer__extend(&cpu->sched.rows[kind], sizeof(*row));
+	struct compact_row *row = vector__add(&cpu->sched.rows[kind]);
 	int size = memo->places[kind].bundle == cpu->bundle
 			   ? 0
 			   : place_name(encoder, cpu, name, memo, kind);
@@ -139,7 +143,8 @@ static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events 
 	row->name = memo->places[kind].index;
 	cpu->sched.last_ts[kind] = event->ts;
 	if (kind == COMPACT_SWITCH) {
-		row->tid = (int32_t)(cpu->running_tid = event->switched.next_tid);
+		cpu->running_tid = event->switched.next_tid;
+		row->tid = (int32_t)cpu->running_tid;
 		row->prio = event->switched.next_prio;
 		row->place = (int32_t)schema__kernel_state(event->switched.prev.state);
 		row->extra =
@@ -156,12 +161,13 @@ static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events 
 
 static int open_bundle(struct bundle_encoder *encoder, struct cpu_events *cpu, uint16_t number)
 {
-	/* 0 is for none. */
-	cpu->bundle = ++encoder->last_bundle ? encoder->last_bundle : ++encoder->last_bundle;
+	/* The count may wrap, and 0 is for none. */
+	if (!++encoder->last_bundle)
+		encoder->last_bundle++;
+	cpu->bundle = encoder->last_bundle;
 	cpu->running_at_start = cpu->running_tid;
 	encoder->highest_cpu = MAX(encoder->highest_cpu, number);
-	return buffer__append(&encoder->used_cpus, &number, sizeof(number)) ? -ENOMEM
-									    : BUNDLE_BYTES;
+	return vector__append(&encoder->used_cpus, number) ? -ENOMEM : BUNDLE_BYTES;
 }
 
 static inline int sum(int size, int more)
@@ -233,11 +239,11 @@ static int append_bundle(struct bundle_encoder *encoder, uint16_t number, struct
 
 int bundle_encoder__flush(struct bundle_encoder *encoder, struct buffer *out)
 {
-	int error = encoder->used_cpus.size ? kernel_events__append_reasons(out) : 0;
+	int error = encoder->used_cpus.count ? kernel_events__append_reasons(out) : 0;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&encoder->used_cpus, uint16_t) && !error; i++)
-		error = append_bundle(encoder, BUFFER_ITEMS(&encoder->used_cpus, uint16_t)[i], out);
-	encoder->used_cpus.size = 0;
+	for (size_t i = 0; i < encoder->used_cpus.count && !error; i++)
+		error = append_bundle(encoder, encoder->used_cpus.items[i], out);
+	encoder->used_cpus.count = 0;
 	idmap__clear(&encoder->name_indexes, NULL);
 	arena__reset(&encoder->messages);
 	return error;

@@ -9,7 +9,7 @@
 #define NAMES_FIELD 5
 #define COLUMN_HEAD (2 * MAX_VARINT_SIZE)
 /* A large host's CPUs take turns at being busy, and must not all keep room for that. */
-#define KEPT_ROW_BYTES (64 * KIB)
+#define KEPT_ROWS 2048
 
 #define COLUMN(field, kind, member)                               \
 	{                                                         \
@@ -43,25 +43,31 @@ int32_t compact_sched__add_name(struct compact_sched *sched, const char *name)
 	return sched->name_count++;
 }
 
-/* The values are written first, and moved up to their tag once their length is known. */
-static int append_column(const struct buffer *rows, const struct column *column, struct buffer *out)
+static inline int64_t number_at(const struct compact_row *row, size_t offset)
 {
-	uint8_t *start = buffer__reserve(out, COLUMN_HEAD + BUFFER_COUNT(rows, struct compact_row) *
-								    MAX_VARINT_SIZE);
-	const uint8_t *end = rows->data + rows->size;
+	return *(const int32_t *)((const char *)row + offset);
+}
+
+/* The values are written first, and moved up to their tag once their length is known. */
+static int append_column(const struct compact_rows *rows, const struct column *column,
+			 struct buffer *out)
+{
+	uint8_t *start = buffer__reserve(out, COLUMN_HEAD + rows->count * MAX_VARINT_SIZE);
+	/* Copied, since the compiler must assume that any byte written changes them. */
+	const struct compact_row *row = rows->items, *end = row + rows->count;
+	const size_t offset = column->offset;
 	uint8_t *next;
 	size_t size;
 
 	if (!start)
 		return -ENOMEM;
 	next = start + COLUMN_HEAD;
-	if (!column->offset)
-		for (const uint8_t *row = rows->data; row < end; row += sizeof(struct compact_row))
-			next = varint__put(next, *(const uint64_t *)row);
+	if (offset == offsetof(struct compact_row, delta_ns))
+		for (; row < end; row++)
+			next = varint__put(next, row->delta_ns);
 	else
-		for (const uint8_t *at = rows->data + column->offset; at < end;
-		     at += sizeof(struct compact_row))
-			next = varint__put(next, (uint64_t)(int64_t) * (const int32_t *)at);
+		for (; row < end; row++)
+			next = varint__put(next, (uint64_t)number_at(row, offset));
 	size = (size_t)(next - start) - COLUMN_HEAD;
 	next = varint__put(varint__put(start, BYTES_TAG(column->field)), size);
 	memmove(next, start + COLUMN_HEAD, size);
@@ -77,13 +83,13 @@ int compact_sched__take(struct compact_sched *sched, struct buffer *out)
 	     column < columns + ARRAY_SIZE(columns) && !error; column++) {
 		if (column->field == NAMES_FIELD + 1)
 			error = buffer__append(out, sched->names.data, sched->names.size);
-		if (!error && sched->rows[column->kind].size)
+		if (!error && sched->rows[column->kind].count)
 			error = append_column(&sched->rows[column->kind], column, out);
 	}
 	for (int kind = 0; kind < COMPACT_KINDS; kind++) {
-		if (sched->rows[kind].capacity > MAX(8 * sched->rows[kind].size, KEPT_ROW_BYTES))
-			buffer__free(&sched->rows[kind]);
-		sched->rows[kind].size = sched->last_ts[kind] = 0;
+		if (sched->rows[kind].capacity > MAX(8 * sched->rows[kind].count, KEPT_ROWS))
+			vector__free(&sched->rows[kind]);
+		sched->rows[kind].count = sched->last_ts[kind] = 0;
 	}
 	sched->names.size = 0;
 	sched->name_count = 0;
@@ -93,6 +99,6 @@ int compact_sched__take(struct compact_sched *sched, struct buffer *out)
 void compact_sched__free(struct compact_sched *sched)
 {
 	for (int kind = 0; kind < COMPACT_KINDS; kind++)
-		buffer__free(&sched->rows[kind]);
+		vector__free(&sched->rows[kind]);
 	buffer__free(&sched->names);
 }

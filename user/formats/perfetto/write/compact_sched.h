@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/vector.h"
 
 enum compact_kind {
 	COMPACT_SWITCH,
@@ -20,8 +21,10 @@ struct compact_row {
 	int32_t extra; /* a switch's detail, or a waking's flags */
 };
 
+DEFINE_VECTOR(compact_rows, struct compact_row);
+
 struct compact_sched {
-	struct buffer rows[COMPACT_KINDS];
+	struct compact_rows rows[COMPACT_KINDS];
 	uint64_t last_ts[COMPACT_KINDS];
 	struct buffer names; /* as fields */
 	int32_t name_count;

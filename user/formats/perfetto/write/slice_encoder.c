@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "formats/perfetto/schema.h"
-#include "formats/perfetto/varint.h"
+#include "formats/perfetto/slice_tags.h"
 
 /* More than a slice's own fields can take, and than an annotation can without its text. */
 #define PACKET_OVERHEAD 96
@@ -144,17 +144,17 @@ static inline uint8_t *end_message(uint8_t *body, uint8_t *end)
 
 static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg)
 {
-	uint8_t *body = put_field(out, BYTES_TAG(4), 0);
+	uint8_t *body = put_field(out, TAG_EVENT_ANNOTATION, 0);
 
-	out = put_field(body, VARINT_TAG(1), iid_of(arg->key));
+	out = put_field(body, TAG_ANNOTATION_NAME, iid_of(arg->key));
 	if (arg->type == ARG_INT) {
-		out = put_field(out, VARINT_TAG(4), (uint64_t)arg->number);
+		out = put_field(out, TAG_ANNOTATION_NUMBER, (uint64_t)arg->number);
 	} else if (arg->type == ARG_NAME) {
-		out = put_field(out, VARINT_TAG(17), iid_of(arg->name));
+		out = put_field(out, TAG_ANNOTATION_TEXT_IID, iid_of(arg->name));
 	} else {
 		size_t length = strlen(arg->text);
 
-		out = mempcpy(put_field(out, BYTES_TAG(6), length), arg->text, length);
+		out = mempcpy(put_field(out, TAG_ANNOTATION_TEXT, length), arg->text, length);
 	}
 	return end_message(body, out);
 }
@@ -164,23 +164,23 @@ static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, 
 	/* Copied, since the compiler must assume that any byte written changes the event. */
 	const uint16_t kind = event->kind;
 	const __typeof__(event->slice) slice = event->slice;
-	uint8_t *body = out = put_field(out, BYTES_TAG(11), 0);
+	uint8_t *body = out = put_field(out, TAG_PACKET_TRACK_EVENT, 0);
 	uint64_t flow = htole64(slice.flow);
 
 	if (kind != EVENT_SLICE_END && slice.kind)
-		out = put_field(out, VARINT_TAG(3), slice.kind);
+		out = put_field(out, TAG_EVENT_CATEGORY, slice.kind);
 	for (uint8_t i = 0; i < slice.arg_count; i++)
 		out = put_annotation(out, &slice.args[i]);
 	if (kind == EVENT_SLICE_END) {
-		out = put_field(out, VARINT_TAG(9), TRACK_SLICE_END);
+		out = put_field(out, TAG_EVENT_TYPE, TRACK_SLICE_END);
 	} else {
-		out = put_field(out, VARINT_TAG(9),
+		out = put_field(out, TAG_EVENT_TYPE,
 				kind == EVENT_INSTANT ? TRACK_INSTANT : TRACK_SLICE_BEGIN);
-		out = put_field(out, VARINT_TAG(10), iid_of(slice.name));
+		out = put_field(out, TAG_EVENT_NAME, iid_of(slice.name));
 	}
-	out = put_field(out, VARINT_TAG(11), track);
+	out = put_field(out, TAG_EVENT_TRACK, track);
 	if (flow)
-		out = mempcpy(varint__put(out, FIXED64_TAG(47)), &flow, sizeof(flow));
+		out = mempcpy(varint__put(out, TAG_EVENT_FLOW), &flow, sizeof(flow));
 	return end_message(body, out);
 }
 
@@ -201,17 +201,17 @@ static inline int put_packet(struct slice_encoder *encoder, const struct event *
 	if (!next)
 		return log__out_of_memory();
 	body = put_field(next, PACKET_TAG, 0);
-	next = put_field(body, VARINT_TAG(8), is_late ? ts : ts - last_ts);
-	next = put_field(next, VARINT_TAG(10), SEQUENCE_SLICES);
+	next = put_field(body, TAG_PACKET_TIMESTAMP, is_late ? ts : ts - last_ts);
+	next = put_field(next, TAG_PACKET_SEQUENCE, SEQUENCE_SLICES);
 	next = put_track_event(next, event, track);
 	if (is_late)
-		next = put_field(next, VARINT_TAG(58), PERFETTO_BOOTTIME);
+		next = put_field(next, TAG_PACKET_CLOCK, PERFETTO_BOOTTIME);
 	else
 		encoder->last_ts = ts;
 	if (is_cut)
-		next = put_field(next, VARINT_TAG(2002), event->ts);
+		next = put_field(next, TAG_PACKET_NOTICED_NS, event->ts);
 	if (event->slice.lane)
-		next = put_field(next, VARINT_TAG(2006), event->tid);
+		next = put_field(next, TAG_PACKET_MARKED_BY, event->tid);
 	out->size = (size_t)(end_message(body, next) - out->data);
 	return 0;
 }

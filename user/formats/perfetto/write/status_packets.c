@@ -24,7 +24,10 @@ int status_packets__clocks(const struct event *event, struct buffer *out)
 	snapshot.clocks = list;
 	PB_SET(snapshot, primary_clock, PERFETTO_BOOTTIME);
 	/* Perfetto would line a later host up again, by its wall clock. */
-	*(event->host ? &packet.host_clocks : &packet.clock_snapshot) = &snapshot;
+	if (event->host)
+		packet.host_clocks = &snapshot;
+	else
+		packet.clock_snapshot = &snapshot;
 	return schema__append_packet(out, &packet);
 }
 

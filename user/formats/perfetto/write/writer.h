@@ -20,7 +20,7 @@ void trace_writer__destroy(struct trace_writer *writer);
 /* A watermark also sends off a chunk that has grown old. EVENT_END waits for the disk. */
 struct sink trace_writer__sink(struct trace_writer *writer);
 
-/* Writes what is left, for a source that ends without EVENT_END. */
+/* Writes what is left, for a stream that ends without EVENT_END. */
 int trace_writer__flush(struct trace_writer *writer);
 
 /* The file's size once what waits is written, by the compression so far. For the sink's thread. */
