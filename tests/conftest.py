@@ -7,8 +7,10 @@ from pathlib import Path
 import judge
 import pytest
 
-pytest.register_assert_rewrite("harness")
+pytest.register_assert_rewrite("harness", "skips")
 from harness import Lab  # noqa: E402
+
+pytest_plugins = ["skips"]
 
 
 @pytest.fixture
@@ -28,17 +30,3 @@ def pytest_configure():
     """weft keeps ignoring a signal that it inherits ignored, as from `&` or nohup."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
-
-
-def pytest_unconfigure(config):
-    reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter is None:
-        return
-    passed, failed, errors, skipped = (
-        len(reporter.stats.get(key, [])) for key in ("passed", "failed", "error", "skipped")
-    )
-    if skipped:
-        print(f"WARNING: {skipped} tests were NOT RUN, for the reasons above")
-    print(
-        f"{passed} passed, {failed + errors} failed" + (f", {skipped} skipped" if skipped else "")
-    )

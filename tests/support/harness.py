@@ -6,11 +6,13 @@ import os
 import re
 import subprocess
 import time
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from signal import SIGSTOP
 
 import judge
+from skips import skippable
 
 BUILD = judge.ROOT / "build"
 WEFT = Path(os.environ.get("WEFT", BUILD / "weft"))
@@ -19,6 +21,14 @@ TIMEOUT = 300
 SYNC_MARKER = bytes.fromhex("82477a76b28d42ba81dc33326d57a079")
 THREAD_SLICES = """slice join thread_track on track_id = thread_track.id
     join thread using (utid)"""
+# Each sample's stack, outermost first.
+STACKS = """with recursive stack(id, text) as (
+    select site.id, name from stack_profile_callsite site
+    join stack_profile_frame frame on frame_id = frame.id where parent_id is null
+    union all select site.id, text || ';' || name from stack
+    join stack_profile_callsite site on parent_id = stack.id
+    join stack_profile_frame frame on frame_id = frame.id)
+    select text, count(*) from perf_sample join stack on callsite_id = stack.id group by 1"""
 
 
 def workload(name):
@@ -61,7 +71,10 @@ class Trace:
         self.stderr = done.stderr if done else ""
 
     def ask(self, *queries, allow=()):
-        """One list of rows for each query. Perfetto must report no problem beyond `allow`."""
+        """One list of rows for each query. Perfetto must report no problem beyond `allow`.
+
+        Without Perfetto this skips, so a test with other assertions asks inside `skippable`.
+        """
         problems, *answers = judge.ask(self.path, [judge.PROBLEMS, *queries])
         problems = [row for row in problems if row[0] not in allow]
         if problems != [("ftrace_cpu_has_data_loss", 1)] or not self.lost_only_one_stack():
@@ -86,17 +99,48 @@ class Trace:
         [(value,)] = self.rows(sql, **options)
         return value
 
-    def events(self, *kinds):
-        """As weft's own reader gives them, for the fields that Perfetto skips."""
+    def dump(self):
         done = run(BUILD / "sanitized/tests/e2e/dump_trace", self.path)
         assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    def events(self, *kinds):
+        """As weft's own reader gives them."""
         events = []
-        for line in done.stdout.split("\n")[:-1]:
+        for line in self.dump().split("\n")[:-1]:
             ts, kind, tid, *pairs = line.split("\t")
             if not kinds or kind in kinds:
                 fields = (pair.split("=", 1) for pair in pairs)
                 events.append(Event(int(ts), kind, int(tid), {k: judge.cell(v) for k, v in fields}))
         return events
+
+    def begins(self, name):
+        return [event for event in self.events("begin") if event["name"] == name]
+
+    def count(self, name, **options):
+        """How many slices weft's own reader finds with this name. Perfetto must agree."""
+        begin = rf"^\d+\tbegin\t.*?\tflow=-?\d+\tname={re.escape(name)}(?:\t|$)"
+        count = sum(1 for _ in re.finditer(begin, self.dump(), re.M))
+        with skippable():
+            sql = f"select count(*) from slice where name = '{name}'"
+            assert self.value(sql, **options) == count
+        return count
+
+    def stacks(self):
+        """How often weft's own reader finds each stack on a CPU. Perfetto must agree."""
+        samples = [event for event in self.events("sample") if not event["blocked"]]
+        stacks = Counter(event["stack"][:-1] for event in samples if event["stack"])
+        with skippable():
+            assert dict(self.rows(STACKS)) == stacks
+        return stacks
+
+    def frames(self):
+        """The functions in all stacks, as weft's own reader gives them."""
+        return {name for event in self.events("sample") for name in event["stack"].split(";")[:-1]}
+
+    def reported(self, table):
+        """The count of each of the report's "syscalls" or "spans"."""
+        return {row["name"]: row["count"] for row in self.report()[table]}
 
     def report(self, *options):
         """The JSON report, whose parts must add up everywhere."""

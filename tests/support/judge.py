@@ -12,6 +12,17 @@ ROOT = Path(__file__).resolve().parents[2]
 SHELL = shutil.which("trace_processor_shell")
 SEPARATOR = "\x1f"
 
+ANY_VERSION = "Perfetto's trace processor"
+OLD_VERSION = "Perfetto v47"
+NEW_VERSION = "a trace processor newer than v47"
+GET_WASM = "put micromamba on PATH, with which tools/test installs v47"
+GET_SHELL = "put trace_processor_shell from Perfetto v58 or later on PATH"
+HOW_TO_GET = {
+    ANY_VERSION: f"{GET_SHELL}, or {GET_WASM}",
+    OLD_VERSION: GET_WASM,
+    NEW_VERSION: GET_SHELL,
+}
+
 # Rows that hide dropped data although Perfetto gives them a low severity.
 PROBLEMS = """select name, sum(value) from stats where value > 0 and (
     severity in ('error', 'data_loss') or name glob '*_errors' or name glob '*_invalid*'
@@ -23,12 +34,19 @@ def missing(what):
     """A tool that is absent fails CI, and is a loud skip for anyone else."""
     if os.environ.get("CI"):
         pytest.fail(f"CI needs {what}")
-    pytest.skip(f"NOT TESTED: this needs {what}")
+    pytest.skip(f"needs {what}")
 
 
 def require_wasm():
     if not os.environ.get("PERFETTO_UI"):
-        missing("trace_processor_shell on PATH, or micromamba to install Perfetto's own build")
+        missing(OLD_VERSION if SHELL else ANY_VERSION)
+
+
+def require_shell():
+    """CI has only v47, so there too this is a skip."""
+    if not SHELL:
+        require_wasm()
+        pytest.skip(f"needs {NEW_VERSION}")
 
 
 def cell(text):
