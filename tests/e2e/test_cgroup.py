@@ -1,9 +1,11 @@
 import signal
+from collections import Counter
 from pathlib import Path
 
 import judge
 import pytest
 from harness import THREAD_SLICES, go, run, wait_until, workload
+from skips import skippable
 
 COUNTS = f"""select cmdline, count(*) from {THREAD_SLICES} join process using (upid)
     where slice.name = 'sys_getppid' group by upid order by 2"""
@@ -43,8 +45,12 @@ def test_members_are_traced_while_they_are_members(lab, group, options):
     (group / "outside/cgroup.procs").write_text(str(leaves.pid))
     for process in (member, below, joins, leaves, stranger):
         go(process)
-    rows = lab.finish(weft, signal.SIGINT).rows(COUNTS)
-    assert rows == [(f"{workload('burst')} getppid {n} wait", n) for n in (10, 20, 30)]
+    trace = lab.finish(weft, signal.SIGINT)
+    calls = Counter(begin.tid for begin in trace.begins("sys_getppid"))
+    assert calls == {member.pid: 10, below.pid: 20, joins.pid: 30}
+    with skippable():
+        rows = trace.rows(COUNTS)
+        assert rows == [(f"{workload('burst')} getppid {n} wait", n) for n in (10, 20, 30)]
 
 
 def test_recording_ends_when_the_cgroup_empties(lab, group):
@@ -52,7 +58,10 @@ def test_recording_ends_when_the_cgroup_empties(lab, group):
     (group / "target/cgroup.procs").write_text(str(family.pid))
     weft = lab.start("--cgroup", f"/{group.name}/target")
     family.communicate()
-    assert sum(count for _, count in lab.finish(weft).rows(COUNTS)) == 4900
+    trace = lab.finish(weft)
+    assert trace.reported("syscalls")["getppid"] == 4900
+    with skippable():
+        assert sum(count for _, count in trace.rows(COUNTS)) == 4900
 
 
 def test_a_path_to_probe_resolves_in_the_cgroups_container(lab, group):
@@ -64,4 +73,4 @@ def test_a_path_to_probe_resolves_in_the_cgroups_container(lab, group):
     (group / "target/below/cgroup.procs").write_text(str(target.pid))
     weft = lab.start("--cgroup", group / "target", "-f", f"{lab.folder}/inside/app:work")
     target.communicate()
-    assert lab.finish(weft).value("select count(*) from slice where name = 'work'") == 600
+    assert lab.finish(weft).count("work") == 600

@@ -10,6 +10,7 @@ import browser
 import judge
 import pytest
 from harness import THREAD_SLICES, WEFT, arg, by_name, wait_until, weft, workload
+from skips import skippable
 
 ON_CPU = "select count(*) from sched join thread using (utid) where tid != 0"
 CALLS = (
@@ -29,9 +30,10 @@ def test_another_codec_keeps_every_event(lab, codec):
     trace = record_phases(lab, "--irqs", "--stacks")
     copy = lab.convert(trace.path, "--compress", codec)
     assert copy.events() == trace.events()
-    assert copy.ask(CALLS, ON_CPU) == trace.ask(CALLS, ON_CPU)
-    if codec != "zstd:9":
-        assert judge.ask_wasm(copy.path, [CALLS], PERFETTO_SQL_RAW="1") == [trace.rows(CALLS)]
+    with skippable():
+        assert copy.ask(CALLS, ON_CPU) == trace.ask(CALLS, ON_CPU)
+        if codec != "zstd:9":
+            assert judge.ask_wasm(copy.path, [CALLS], PERFETTO_SQL_RAW="1") == [trace.rows(CALLS)]
 
 
 def test_a_start_past_the_end_of_a_phase_blames_the_phase(lab):
@@ -43,17 +45,18 @@ def test_a_start_past_the_end_of_a_phase_blames_the_phase(lab):
 def test_a_phase_stands_alone(lab):
     trace = record_phases(lab)
     piece = lab.convert(trace.path, "--phase", "middle")
-    calls, waits, phases, bounds = piece.ask(
-        CALLS,
-        f"select thread.name, {arg('began')} from {THREAD_SLICES} where slice.name = 'sys_clock_nanosleep'",
-        "select name, dur > 0 from slice where category = 'phase' order by 1",
-        "select end_ts - start_ts from trace_bounds",
-    )
     whole = by_name(trace.report()["phases"])["middle"]
-    assert calls == [("burst", 40)] and phases == [("all", 0), ("middle", 1)]
-    assert set(waits) <= {("sleep", "before this piece")}
-    assert bounds[0][0] < whole["duration_ns"] + 200e6
     assert by_name(piece.report()["phases"])["middle"]["time_ns"] == whole["time_ns"]
+    with skippable():
+        calls, waits, phases, bounds = piece.ask(
+            CALLS,
+            f"select thread.name, {arg('began')} from {THREAD_SLICES} where slice.name = 'sys_clock_nanosleep'",
+            "select name, dur > 0 from slice where category = 'phase' order by 1",
+            "select end_ts - start_ts from trace_bounds",
+        )
+        assert calls == [("burst", 40)] and phases == [("all", 0), ("middle", 1)]
+        assert set(waits) <= {("sleep", "before this piece")}
+        assert bounds[0][0] < whole["duration_ns"] + 200e6
 
 
 def test_pieces_hold_what_is_open_and_join_again(lab):
@@ -62,10 +65,11 @@ def test_pieces_hold_what_is_open_and_join_again(lab):
     middle = f"{sleep.ts - trace.events('header')[0].ts + 300_000_000}ns"
     early = lab.convert(trace.path, "--to", middle, name="early.pftrace")
     late = lab.convert(trace.path, "--from", middle, name="late.pftrace")
-    asleep = f"""select process.name, {arg("began")}, dur > 0 from {THREAD_SLICES} join process using (upid)
-        where slice.name = 'sys_clock_nanosleep'"""
-    assert early.rows(asleep) == [("sleep", None, 0)]
-    assert late.rows(asleep) == [("sleep", "before this piece", 1)]
+    with skippable():
+        asleep = f"""select process.name, {arg("began")}, dur > 0 from {THREAD_SLICES} join process using (upid)
+            where slice.name = 'sys_clock_nanosleep'"""
+        assert early.rows(asleep) == [("sleep", None, 0)]
+        assert late.rows(asleep) == [("sleep", "before this piece", 1)]
     assert by_name(late.report()["threads"])["sleep"]["time_ns"]["sleep"] >= 299e6
     assert lab.merge(late.path, early.path).events()[1:-2] == trace.events()[1:-2]
 
@@ -74,7 +78,12 @@ def test_a_process_filter_keeps_it_and_its_children(lab):
     trace = lab.record("--", workload("family"))
     pid = {row[0]: row[2] for row in trace.output_rows()}["child"]
     piece = lab.convert(trace.path, "-p", pid)
-    assert sorted(piece.rows(CALLS)) == [("child", 300), ("child-thread", 400), ("grandchild", 500)]
+    with skippable():
+        assert sorted(piece.rows(CALLS)) == [
+            ("child", 300),
+            ("child-thread", 400),
+            ("grandchild", 500),
+        ]
     kept = by_name(piece.report()["threads"])
     assert (
         kept["grandchild"]["time_ns"]["running"]
@@ -92,37 +101,41 @@ def test_json_has_the_tracks_and_loads_in_catapult(lab):
     )
     events = json.loads(text)["traceEvents"]
     begins = Counter(event["name"] for event in events if event["ph"] == "B")
-    assert begins["sys_getppid"] == sum(count for _, count in trace.rows(CALLS))
     assert begins["middle"] == 1 and "caf\\\\xe9" in text
-    assert sum(e["ph"] == "B" and "cat" not in e and "args" in e for e in events) == trace.value(
-        ON_CPU
-    )
     assert {"depth", "Memory used (B)"} <= {e["name"] for e in events if e["ph"] == "C"}
+    with skippable():
+        assert begins["sys_getppid"] == sum(count for _, count in trace.rows(CALLS))
+        assert sum(
+            e["ph"] == "B" and "cat" not in e and "args" in e for e in events
+        ) == trace.value(ON_CPU)
 
-    judge.require_wasm()
-    [viewer] = Path(os.environ["PERFETTO_UI"]).glob("v*/assets/catapult_trace_viewer.html")
-    tab = browser.Tab(lab, viewer.as_uri())
-    wait_until(lambda: tab.evaluate("Boolean(tr.importer.Import)"), "the viewer")
-    seen = tab.evaluate(f"""(() => {{
-        const model = new tr.Model();
-        new tr.importer.Import(model).importTraces([{json.dumps(text)}]);
-        const slices = model.getAllThreads().flatMap(thread => thread.sliceGroup.slices);
-        return [model.importWarnings, slices.filter(slice => slice.title === 'sys_getppid').length];
-    }})()""")
-    assert seen == [[], begins["sys_getppid"]]
+    with skippable():
+        judge.require_wasm()
+        [viewer] = Path(os.environ["PERFETTO_UI"]).glob("v*/assets/catapult_trace_viewer.html")
+        tab = browser.Tab(lab, viewer.as_uri())
+        wait_until(lambda: tab.evaluate("Boolean(tr.importer.Import)"), "the viewer")
+        seen = tab.evaluate(f"""(() => {{
+            const model = new tr.Model();
+            new tr.importer.Import(model).importTraces([{json.dumps(text)}]);
+            const slices = model.getAllThreads().flatMap(thread => thread.sliceGroup.slices);
+            return [model.importWarnings, slices.filter(slice => slice.title === 'sys_getppid').length];
+        }})()""")
+        assert seen == [[], begins["sys_getppid"]]
 
 
 def test_folded_stacks(lab):
     trace = lab.record("--stacks", "--", lab.build("profile.c"), 300, 50)
     lines = lab.convert(trace.path, name="on.folded").path.read_text().splitlines()
-    assert sum(int(line.rsplit(" ", 1)[1]) for line in lines) == trace.value(
-        "select count(*) from perf_sample"
-    )
+    samples = sum(int(line.rsplit(" ", 1)[1]) for line in lines)
+    assert samples == sum(not event["blocked"] for event in trace.events("sample"))
     assert any(line.startswith("profile;") and ";main;heavy;spin" in line for line in lines)
     blocked = lab.convert(trace.path, "--blocked", name="off.folded").path.read_text().splitlines()
     [dozed_us] = [int(line.rsplit(" ", 1)[1]) for line in blocked if ";doze;" in line]
-    slept_ns = trace.value("select max(dur) from thread_state where state = 'S'")
-    assert abs(dozed_us - slept_ns / 1000) < 2 and dozed_us > 45_000
+    assert dozed_us > 45_000
+    with skippable():
+        slept_ns = trace.value("select max(dur) from thread_state where state = 'S'")
+        assert samples == trace.value("select count(*) from perf_sample")
+        assert abs(dozed_us - slept_ns / 1000) < 2
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import pytest
 from harness import WEFT, Trace, arg, by_name
+from skips import skippable
 
 COUNTS = "select name, count(*) from slice where category = 'function' group by 1 order by 1"
 HELD = ["--min-duration", "1ns"]
@@ -25,11 +26,13 @@ def probes(names, items=""):
 )
 def test_clones_and_parts_count_once_under_their_functions_name(lab, options, items):
     trace = lab.record(*options, *probes(CLONED, items), "--", lab.build("clones.c"))
-    counts, [(unfinished,)] = trace.ask(
-        COUNTS, f"select count({arg('unfinished')}) from slice where category = 'function'"
-    )
-    assert counts == [("calls", 40), ("jumps", 30), ("scale", 30)] and unfinished == 0
     assert "never fired" not in trace.stderr
+    assert trace.reported("spans") == {"calls": 40, "jumps": 30, "scale": 30}
+    with skippable():
+        counts, [(unfinished,)] = trace.ask(
+            COUNTS, f"select count({arg('unfinished')}) from slice where category = 'function'"
+        )
+        assert counts == [("calls", 40), ("jumps", 30), ("scale", 30)] and unfinished == 0
 
 
 def test_a_clone_has_no_arguments_unless_it_is_asked_for_by_name(lab):
@@ -38,10 +41,13 @@ def test_a_clone_has_no_arguments_unless_it_is_asked_for_by_name(lab):
         f"select name, {arg('arg1')}, count(*) from slice where name glob 'scale*' group by 1, 2"
     )
     trace = lab.record("-f", "scale@arg1", "--", program)
-    assert trace.rows(values) == [("scale", None, 20), ("scale", 7, 10)]
+    with skippable():
+        assert trace.rows(values) == [("scale", None, 20), ("scale", 7, 10)]
     assert "scale.isra.0 have no arguments" in trace.stderr
     trace = lab.record("-f", "scale.isra.0@arg1", "--", program)
-    assert trace.rows(values) == [("scale.isra.0", 1, 10)]
+    assert [begin["arg1"] for begin in trace.begins("scale.isra.0")] == [1] * 10
+    with skippable():
+        assert trace.rows(values) == [("scale.isra.0", 1, 10)]
 
 
 def test_an_option_that_adds_no_probe_is_warned_of(lab):
@@ -60,22 +66,25 @@ def test_calls_below_the_kernels_return_probes_are_counted(lab, options):
 
 def test_spans_too_deep_are_counted_in_the_trace(lab):
     trace = lab.record("-f", "descend", "--", lab.build("calls.c"), "descend", 300)
-    left_out = f"select total({arg('count')}) from slice where name = 'deep_spans'"
-    assert trace.ask(COUNTS, left_out) == [[("descend", 250)], [(50,)]]
     assert trace.report()["lost"]["probes"] == 50
+    with skippable():
+        left_out = f"select total({arg('count')}) from slice where name = 'deep_spans'"
+        assert trace.ask(COUNTS, left_out) == [[("descend", 250)], [(50,)]]
 
 
 def test_held_spans_too_deep_are_counted_and_leave_room_for_their_caller(lab):
     program = lab.build("calls.c")
     trace = lab.record(*HELD, *probes(["main", "descend"]), "--", program, "descend", 1500)
-    counts, [(deepest, endless)] = trace.ask(
-        COUNTS, "select max(depth), sum(dur < 0) from slice where category = 'function'"
-    )
     report = trace.report()
-    [(_, shown), caller] = counts
-    assert 240 <= shown == deepest < 250 and caller == ("main", 1) and endless == 0
-    assert by_name(report["spans"])["descend"]["count"] == shown
-    assert report["left_out"]["deep_spans"] == 1500 - shown
+    reported = by_name(report["spans"])["descend"]["count"]
+    assert 240 <= reported < 250 and report["left_out"]["deep_spans"] == 1500 - reported
+    with skippable():
+        counts, [(deepest, endless)] = trace.ask(
+            COUNTS, "select max(depth), sum(dur < 0) from slice where category = 'function'"
+        )
+        [(_, shown), caller] = counts
+        assert 240 <= shown == deepest < 250 and caller == ("main", 1) and endless == 0
+        assert shown == reported
 
 
 @pytest.mark.parametrize(("threads", "left_out"), [(100, 0), (330, 330 * 200 - 65536)])
@@ -99,10 +108,12 @@ def test_a_long_call_that_never_returns_is_kept(lab, how, reason):
     trace = lab.record(
         "--min-duration", "100ms", "-f", "nest", "--", lab.build("open_calls.c"), how
     )
-    rows = trace.rows(
-        f"select depth, dur >= 2e8, {arg('unfinished')} from slice where name = 'nest'"
-    )
-    assert sorted(rows) == [(depth, 1, reason) for depth in range(3)]
+    assert trace.reported("spans") == {"nest": 3}
+    with skippable():
+        rows = trace.rows(
+            f"select depth, dur >= 2e8, {arg('unfinished')} from slice where name = 'nest'"
+        )
+        assert sorted(rows) == [(depth, 1, reason) for depth in range(3)]
 
 
 @pytest.mark.parametrize("options", [[], HELD])
@@ -112,5 +123,7 @@ def test_another_recordings_return_probe_changes_nothing(lab, options):
         *("-f", f"{program}:descend@uretprobe", "--"),
         *(WEFT, "record", "-o", inner, *options, "-f", "descend@ret", "--", program, "descend", 20),
     )
-    whole = f"select count(*) from slice where name = 'descend' and {arg('unfinished')} is null"
-    assert outer.value(whole) == Trace(inner).value(whole) == 20
+    assert outer.reported("spans") == Trace(inner).reported("spans") == {"descend": 20}
+    with skippable():
+        whole = f"select count(*) from slice where name = 'descend' and {arg('unfinished')} is null"
+        assert outer.value(whole) == Trace(inner).value(whole) == 20

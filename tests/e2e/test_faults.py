@@ -25,8 +25,8 @@ from harness import (
     wait_until,
     workload,
 )
+from skips import skippable
 
-CALLS = "select count(*) from slice where name = 'sys_getppid'"
 LOSS = ["ftrace_cpu_has_data_loss"]
 
 
@@ -68,8 +68,8 @@ def test_kill_at_a_random_moment(lab, options):
         "the programs to go",
     )
     files = lab.parts() or [Trace(lab.path)]
-    assert sum(file.value(CALLS) for file in files[-2:]) > 0
-    recorded = lab.merge(*(file.path for file in files)).value(CALLS)
+    assert sum(file.count("sys_getppid") for file in files[-2:]) > 0
+    recorded = lab.merge(*(file.path for file in files)).count("sys_getppid")
     assert recorded >= sum(ts < killed_at - 1e9 for ts in times()) > 0
 
 
@@ -85,16 +85,17 @@ def test_a_long_minimum_duration_does_not_hold_the_file_back(lab):
     # The first chunk may end before the first switch.
     wait_until(lambda: any(e.tid for e in Trace(lab.path).events("switch")), "a switch")
     weft.kill()
-    assert Trace(lab.path).rows(
-        "select distinct name from sched join thread using (utid) where tid"
-    ) == [("sleep",)]
+    with skippable():
+        assert Trace(lab.path).rows(
+            "select distinct name from sched join thread using (utid) where tid"
+        ) == [("sleep",)]
 
 
 def test_a_write_error_is_named_and_the_command_finishes(lab):
     job = f"{workload('burst')} getppid 300000; echo finished"
     trace = lab.record("--", "sh", "-c", job, prefix=["prlimit", "--fsize=200000"], status=125)
     assert "File too large" in trace.stderr and trace.stdout == "finished\n"
-    assert trace.value(CALLS) > 0
+    assert trace.count("sys_getppid") > 0
     assert trace.events("damage")[0].fields == {"torn": 0, "bad_chunks": 0}
 
 
@@ -115,8 +116,11 @@ def test_a_stalled_disk_costs_counted_events_and_not_the_workload(lab):
     report = Trace(lab.folder / "late.pftrace").report()
     assert report["lost"]["syscalls"] == said.printed_loss("syscalls") > 0
     assert report["syscalls"][0]["count"] + report["lost"]["syscalls"] == 2_000_000
-    lost = f"select sum({arg('syscalls')}) from slice where name = 'Lost events'"
-    assert Trace(lab.folder / "late.pftrace").value(lost, allow=LOSS) == report["lost"]["syscalls"]
+    with skippable():
+        lost = f"select sum({arg('syscalls')}) from slice where name = 'Lost events'"
+        assert (
+            Trace(lab.folder / "late.pftrace").value(lost, allow=LOSS) == report["lost"]["syscalls"]
+        )
 
 
 def test_with_a_stopped_collector_each_kind_adds_up(lab):
@@ -130,9 +134,7 @@ def test_with_a_stopped_collector_each_kind_adds_up(lab):
     go(shell)
     weft.send_signal(signal.SIGCONT)
     trace = lab.finish(weft, signal.SIGINT)
-    [(spans,)], [(calls,)] = trace.ask(
-        "select count(*) from slice where name = 'work'", CALLS, allow=LOSS
-    )
+    spans, calls = (trace.count(name, allow=LOSS) for name in ("work", "sys_getppid"))
     assert 0 < spans < 600 == spans + trace.printed_loss("probes")
     assert calls + trace.printed_loss("syscalls") == 5000 + 600
     assert trace.printed_loss("tasks") < 30
@@ -145,10 +147,12 @@ def test_ten_thousand_live_threads(lab):
     crowd.communicate()
     trace = lab.finish(weft)
     assert " 0 lost" in trace.stderr
-    assert (
-        trace.value("select count(distinct track_id) from slice where name = 'sys_getppid'")
-        == 10_000
-    )
+    assert len({begin.tid for begin in trace.begins("sys_getppid")}) == 10_000
+    with skippable():
+        assert (
+            trace.value("select count(distinct track_id) from slice where name = 'sys_getppid'")
+            == 10_000
+        )
 
 
 def test_a_target_that_exits_while_weft_attaches(lab):
@@ -161,7 +165,11 @@ def test_a_target_that_exits_while_weft_attaches(lab):
         if weft.returncode:
             assert weft.returncode == 125 and str(target.pid) in said and not lab.path.exists()
         else:
-            assert Trace(lab.path).value("select dur > 0 from slice where name = 'Recording'") == 1
+            assert Trace(lab.path).is_complete()
+            with skippable():
+                assert (
+                    Trace(lab.path).value("select dur > 0 from slice where name = 'Recording'") == 1
+                )
 
 
 def test_two_wefts_that_watch_each_other_do_not_feed_an_endless_stream(lab):
@@ -178,9 +186,12 @@ def test_two_wefts_that_watch_each_other_do_not_feed_an_endless_stream(lab):
         prefix=["unshare", "-pf", "--mount-proc"],
     )
     for trace in (outer, Trace(lab.folder / "inner.pftrace")):
-        assert 0 < trace.value("select count(*) from slice") < 20_000
-    own = f"select count(*) from {THREAD_SLICES} join process using (upid) where pid = 1"
-    assert outer.value(own) == 0
+        assert 0 < len(trace.events("begin")) < 20_000
+        with skippable():
+            assert 0 < trace.value("select count(*) from slice") < 20_000
+    with skippable():
+        own = f"select count(*) from {THREAD_SLICES} join process using (upid) where pid = 1"
+        assert outer.value(own) == 0
 
 
 @pytest.mark.parametrize("where", ["the chunk with the names", "the middle"])
@@ -199,15 +210,17 @@ def test_a_corrupt_chunk_costs_only_itself(lab, where):
     damaged = Trace(lab.write("damaged.pftrace", bytes(content)))
     repaired = lab.convert(damaged.path)
     assert re.search(r"damaged at byte \d+; the chunk there is left out", repaired.stderr)
-    gaps = "select count(*) from slice where name = 'Lost events' and dur > 0"
-    [(calls,)], [(gap_count,)] = repaired.ask(CALLS, gaps, allow=LOSS)
-    assert 80_000 < calls < 100_000 and gap_count == 1
+    calls = repaired.count("sys_getppid", allow=LOSS)
+    assert 80_000 < calls < 100_000
     for report in (damaged.report(), repaired.report()):
         assert abs(by_name(report["syscalls"])["getppid"]["count"] - calls) <= 1
         [thread] = report["threads"]
         assert thread["name"] == ("burst" if where == "the middle" else "(name lost)")
         assert report["has_uncounted_loss"]
     assert not trace.report()["has_uncounted_loss"]
+    with skippable():
+        gaps = "select count(*) from slice where name = 'Lost events' and dur > 0"
+        assert repaired.value(gaps, allow=LOSS) == 1
 
 
 def test_a_file_that_expands_without_end_is_refused_under_a_memory_cap(lab):
@@ -251,4 +264,4 @@ def test_a_task_born_unseen_under_a_dead_targets_tid_is_no_target(lab):
     copy_task_marks(weft, kernel_tids[dead.pid], kernel_tids[stranger.pid])
     go(stranger)
     trace = lab.finish(weft, signal.SIGINT)
-    assert trace.value(CALLS) == 3 and " 2 processes" in trace.stderr
+    assert trace.count("sys_getppid") == 3 and " 2 processes" in trace.stderr

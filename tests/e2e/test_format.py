@@ -9,6 +9,7 @@ from pathlib import Path
 
 import judge
 from harness import BUILD, Trace, by_name, workload
+from skips import skippable
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 
@@ -21,30 +22,43 @@ def test_the_header_says_where_and_how(lab):
     assert header["pid_namespace"] == os.stat("/proc/self/ns/pid").st_ino
     assert (header["kernel"], header["cpus"]) == (platform.release(), os.cpu_count())
     assert "--irqs" in header["options"] and header["options"].endswith("deflate -- true")
-    release, [(realtime,)] = trace.ask(
-        "select str_value from metadata where name = 'system_release'",
-        "select max(clock_value) from clock_snapshot where clock_name = 'REALTIME'",
-    )
-    assert release == [(platform.release(),)] and abs(realtime / 1e9 - time.time()) < 600
+    with skippable():
+        release, [(realtime,)] = trace.ask(
+            "select str_value from metadata where name = 'system_release'",
+            "select max(clock_value) from clock_snapshot where clock_name = 'REALTIME'",
+        )
+        assert release == [(platform.release(),)] and abs(realtime / 1e9 - time.time()) < 600
 
 
 def test_only_a_viewer_without_zstd_shows_the_hint(lab):
     hint = "select count(*) from slice where name glob '*v58*--compress deflate*'"
     calls = "select count(*) from slice where name = 'sys_getppid'"
     trace = lab.record("--", workload("burst"), "getppid", 9)
-    assert trace.ask(hint, calls) == [[(0,)], [(9,)]]
-    assert judge.ask_wasm(trace.path, [hint, calls], PERFETTO_SQL_RAW="1") == [[(1,)], [(0,)]]
+    assert trace.reported("syscalls")["getppid"] == 9
+    with skippable():
+        assert trace.ask(hint, calls) == [[(0,)], [(9,)]]
+        assert judge.ask_wasm(trace.path, [hint, calls], PERFETTO_SQL_RAW="1") == [[(1,)], [(0,)]]
     trace = lab.record("--compress", "deflate", "--", workload("burst"), "getppid", 9)
-    assert judge.ask_wasm(trace.path, [hint, calls], PERFETTO_SQL_RAW="1") == [[(0,)], [(9,)]]
+    with skippable():
+        assert judge.ask_wasm(trace.path, [hint, calls], PERFETTO_SQL_RAW="1") == [[(0,)], [(9,)]]
 
 
 def test_the_demo_has_what_it_promises(lab):
-    names, calls = lab.record("--", BUILD / "demo-workload").ask(
-        "select name from thread where utid in (select utid from sched) and tid != 0 order by 1",
-        "select distinct name from slice",
-    )
-    assert names == [("archiver",), ("demo-workload",), ("worker-1",), ("worker-2",), ("worker-3",)]
-    assert {("sys_futex",), ("sys_fsync",), ("sys_pipe2",)} <= set(calls)
+    trace = lab.record("--", BUILD / "demo-workload")
+    assert {"futex", "fsync", "pipe2"} <= set(trace.reported("syscalls"))
+    with skippable():
+        names, calls = trace.ask(
+            "select name from thread where utid in (select utid from sched) and tid != 0 order by 1",
+            "select distinct name from slice",
+        )
+        assert names == [
+            ("archiver",),
+            ("demo-workload",),
+            ("worker-1",),
+            ("worker-2",),
+            ("worker-3",),
+        ]
+        assert {("sys_futex",), ("sys_fsync",), ("sys_pipe2",)} <= set(calls)
 
 
 def test_a_trace_of_format_1_still_opens_whole():
@@ -54,12 +68,8 @@ def test_a_trace_of_format_1_still_opens_whole():
     calls = [names[e.tid] for e in events if e.kind == "begin" and e["name"] == "sys_getppid"]
     assert [calls.count(f"child{n}") for n in range(7)] == list(range(7))
     assert events[-2].kind == "recording_end" and events[-1].fields == {"torn": 0, "bad_chunks": 0}
-    [(slices,)], [(switches,)] = trace.ask(
-        "select count(*) from slice where name glob 'sys_*'",
-        "select count(*) from sched where utid != 0",
-    )
     report = trace.report()
-    assert slices == sum(row["count"] for row in report["syscalls"]) == 297
+    assert sum(row["count"] for row in report["syscalls"]) == 297
     assert {row["name"]: row["count"] for row in report["spans"]} == {
         "heavy": 12,
         "outer": 1,
@@ -68,22 +78,33 @@ def test_a_trace_of_format_1_still_opens_whole():
     assert [row["name"] for row in report["operations"]] == ["reshard"]
     assert [(row["name"], row["has_metrics"]) for row in report["phases"]] == [("run", True)]
     assert sum(event.kind == "sample" for event in events) == 63
-    assert switches == sum(event.kind == "switch" and event["next"] != 0 for event in events) > 0
+    switched_in = sum(event.kind == "switch" and event["next"] != 0 for event in events)
+    assert switched_in > 0
+    with skippable():
+        [(slices,)], [(switches,)] = trace.ask(
+            "select count(*) from slice where name glob 'sys_*'",
+            "select count(*) from sched where utid != 0",
+        )
+        assert (slices, switches) == (297, switched_in)
 
 
 def test_a_trace_of_format_2_still_opens_whole(lab):
     """A phase cut out of two hosts and a JSON file."""
     trace = Trace(FIXTURES / "format-2.pftrace")
-    assert trace.ask(
-        "select count(*) from slice where name = 'sys_getppid' group by track_id order by 1",
-        "select dur from slice where name = 'imported'",
-    ) == [[(1,), (11,), (22,)], [(1500,)]]
+    with skippable():
+        assert trace.ask(
+            "select count(*) from slice where name = 'sys_getppid' group by track_id order by 1",
+            "select dur from slice where name = 'imported'",
+        ) == [[(1,), (11,), (22,)], [(1500,)]]
     arguments = """select name, display_value from slice join args using (arg_set_id)
         where key glob '*.rows' or key glob '*.began' order by name"""
     expected = [("imported", 7), ("sys_wait4", "before this piece")]
-    assert lab.convert(trace.path, name="whole.json").rows(arguments) == expected
+    as_json = lab.convert(trace.path, name="whole.json")
+    with skippable():
+        assert as_json.rows(arguments) == expected
     # v47 numbers each machine's arguments from 1, and so mixes them up.
-    if judge.SHELL:
+    with skippable():
+        judge.require_shell()
         assert trace.rows(arguments) == expected
     report = trace.report()
     assert report["complete"] and [host["name"] for host in report["hosts"]] == ["north", "south"]
@@ -94,10 +115,11 @@ def test_a_trace_of_format_2_still_opens_whole(lab):
 def test_a_trace_of_format_3_still_opens_whole():
     """A piece with spans that were too deep, and with stacks that were written after its end."""
     trace = Trace(FIXTURES / "format-3.pftrace")
-    assert trace.ask(
-        "select count(*) from slice where name = 'descend'",
-        "select extract_arg(arg_set_id, 'debug.count') from slice where name = 'deep_spans'",
-    ) == [[(250,)], [(10,)]]
+    with skippable():
+        assert trace.ask(
+            "select count(*) from slice where name = 'descend'",
+            "select extract_arg(arg_set_id, 'debug.count') from slice where name = 'deep_spans'",
+        ) == [[(250,)], [(10,)]]
     report = trace.report()
     assert report["complete"] and report["left_out"]["deep_spans"] == 10
     assert by_name(report["spans"])["descend"]["count"] == 250

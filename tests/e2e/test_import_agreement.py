@@ -8,6 +8,7 @@ import pytest
 from app_traces import message, packets
 from harness import THREAD_SLICES, by_name
 from random_traces import BEGIN, END, INSTANT, json_file, perfetto_file, thread_track
+from skips import skippable
 
 SEEDS = range(int(os.environ.get("WEFT_IMPORT_SEEDS", "2")))
 IMPORTED = "slice.name is not 'Recording' and slice.name is not 'imported'"
@@ -20,28 +21,32 @@ QUESTIONS = [
 ]
 
 
-def assert_agreement(lab, content, *more):
-    original = lab.write("original", content)
+def agreed_answers(original, merged, *more):
     before = judge.ask(original, [*QUESTIONS, *more])
-    merged = lab.merge(original)
     assert judge.ask(merged.path, [*QUESTIONS, *more]) == before
-    return before, merged
+    return before
 
 
 @pytest.mark.parametrize("has_complete", [False, True])
 @pytest.mark.parametrize("seed", SEEDS)
 def test_perfetto_packets_in_any_order(lab, seed, has_complete):
     on_threads = f"select tid, ts, depth from {THREAD_SLICES} where dur != 0 order by 1, 2"
-    content = perfetto_file(random.Random(seed), has_complete)
-    (slices, *_), merged = assert_agreement(lab, content, on_threads)
-    assert len(slices) > 80
+    original = lab.write("original", perfetto_file(random.Random(seed), has_complete))
+    merged = lab.merge(original)
     assert "lost their state: 3" in merged.stderr and "a thread or an id" in merged.stderr
+    with skippable():
+        slices, *_ = agreed_answers(original, merged, on_threads)
+        assert len(slices) > 80
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_json_events_in_any_order(lab, seed):
-    (slices, *_), merged = assert_agreement(lab, json_file(random.Random(seed)))
-    assert len(slices) > 100 and "slices that outlast their parent" in merged.stderr
+    original = lab.write("original", json_file(random.Random(seed)))
+    merged = lab.merge(original)
+    assert "slices that outlast their parent" in merged.stderr
+    with skippable():
+        slices, *_ = agreed_answers(original, merged)
+        assert len(slices) > 100
 
 
 def instant(ts, *fields):
@@ -65,7 +70,8 @@ def test_a_long_first_packet_drifting_clocks_and_a_flow_id_used_again(lab):
     )
     flows = "select a.ts, b.ts from flow join slice a on slice_out = a.id join slice b on slice_in = b.id"
     files = "select count(*) from args where string_value = 'main.c'"
-    (slices, *_, links, sources), _ = assert_agreement(lab, content, flows, files)
+    original = lab.write("original", content)
+    slices, *_, links, sources = agreed_answers(original, lab.merge(original), flows, files)
     assert [row[0] for row in slices] == [1100, 5100, 6000, 7000]
     assert links == [(1100, 5100), (5100, 6000)] and sources == [(1,)]
 

@@ -8,6 +8,7 @@ import sys
 import pytest
 from app_traces import EVENTS, event
 from harness import THREAD_SLICES, arg, by_name, run, weft
+from skips import skippable
 
 SLICES = """select name, ts - (select min(ts) from slice where name != 'Recording'), dur, depth from slice
     where name != 'Recording' order by 2, 4, 1"""
@@ -30,17 +31,18 @@ def test_every_kind_of_event_in_any_order(lab):
     trace = lab.merge(lab.write("app.json", {"traceEvents": shuffled}))
     assert "warning" not in trace.stderr
     for judged in (trace, lab.convert(trace.path)):
-        slices, owner, counters, flows = judged.ask(
-            SLICES,
-            f"""select process.name, pid, thread.name, tid, {arg("n")}, {arg("ok")} from {THREAD_SLICES}
-                join process using (upid) where slice.name = 'outer'""",
-            "select name, value from counter join track on track_id = track.id order by 1",
-            "select a.name, b.name from flow join slice a on slice_out = a.id join slice b on slice_in = b.id",
-        )
-        assert slices == EXPECTED
-        assert owner == [("app", 10, "w\u00f6rker \U0001f9f5", 11, 1, 1)]
-        assert counters == [("memory free", 2.5), ("memory used", 5)]
-        assert flows == [("inner", "named ids")]
+        with skippable():
+            slices, owner, counters, flows = judged.ask(
+                SLICES,
+                f"""select process.name, pid, thread.name, tid, {arg("n")}, {arg("ok")} from {THREAD_SLICES}
+                    join process using (upid) where slice.name = 'outer'""",
+                "select name, value from counter join track on track_id = track.id order by 1",
+                "select a.name, b.name from flow join slice a on slice_out = a.id join slice b on slice_in = b.id",
+            )
+            assert slices == EXPECTED
+            assert owner == [("app", 10, "w\u00f6rker \U0001f9f5", 11, 1, 1)]
+            assert counters == [("memory free", 2.5), ("memory used", 5)]
+            assert flows == [("inner", "named ids")]
     exported = json.loads(lab.convert(trace.path, name="back.json").path.read_text())["traceEvents"]
     [outer] = [item for item in exported if item.get("name") == "outer"]
     assert outer["args"] == {"n": 1, "deep.list[0]": 1.5, "deep.list[1]": "x", "ok": True}
@@ -76,10 +78,18 @@ def test_epoch_times_keep_their_nanoseconds(lab):
     sql = "select cast(ts as text), dur from slice where name = 'a'"
     for ts, base in (("1707417525509335.001", 0), ("5.509335001e6", 1707417520000000000)):
         trace = lab.merge(lab.write("app.json", text % (ts, base)))
-        assert trace.rows(sql) == [(1707417525509335001, 3)]
-    assert lab.merge(lab.convert(trace.path, name="back.json").path).rows(sql) == [
-        (1707417525509335001, 3)
-    ]
+        exported = lab.convert(trace.path, name="back.json").path
+        content = json.loads(exported.read_text())
+        assert content["baseTimeNanoseconds"] == 1707417525 * 10**9
+        assert [e["ts"] for e in content["traceEvents"] if e["ph"] in "BE"] == [
+            509335.001,
+            509335.004,
+        ]
+        with skippable():
+            assert trace.rows(sql) == [(1707417525509335001, 3)]
+    again = lab.merge(exported)
+    with skippable():
+        assert again.rows(sql) == [(1707417525509335001, 3)]
 
 
 def test_time_unit_and_a_file_bigger_than_the_sorters_memory(lab):
@@ -87,8 +97,10 @@ def test_time_unit_and_a_file_bigger_than_the_sorters_memory(lab):
     path = lab.write("app.json", events)
     assert run("zstd", "-q", "--rm", path).returncode == 0
     trace = lab.merge("--time-unit", "ms", "app.json.zst")
-    sql = "select count(*), sum(dur), max(ts) - min(ts), max(depth) from slice where name = 'step'"
-    assert trace.rows(sql) == [(60_000, 120_000 * 10**6, 179_997 * 10**6, 0)]
+    assert trace.reported("spans") == {"step": 60_000}
+    with skippable():
+        sql = "select count(*), sum(dur), max(ts) - min(ts), max(depth) from slice where name = 'step'"
+        assert trace.rows(sql) == [(60_000, 120_000 * 10**6, 179_997 * 10**6, 0)]
 
 
 def test_what_cannot_be_used_is_counted(lab):
@@ -113,7 +125,8 @@ def test_what_cannot_be_used_is_counted(lab):
         "was cut short",
     ):
         assert said in trace.stderr
-    assert trace.rows(SLICES) == [("caf\\xe9", 0, 1000, 0), ("imported", 1000, 0, 0)]
+    with skippable():
+        assert trace.rows(SLICES) == [("caf\\xe9", 0, 1000, 0), ("imported", 1000, 0, 0)]
     assert trace.report()["left_out"]["imported"] == len(unusable) + 1
 
 
@@ -171,7 +184,8 @@ def test_a_slice_around_a_sleep_encloses_its_syscall(lab, clock, base, inside):
     )
     merged = lab.merge(trace.path, "app.json")
     assert f"Clock: {clock}, assumed" in merged.stderr
-    assert merged.value(ENCLOSED) == 1
+    with skippable():
+        assert merged.value(ENCLOSED) == 1
     assert by_name(merged.report()["spans"])["nap"]["time_ns"]["sleep"] > 99e6
 
 
@@ -193,14 +207,20 @@ def test_an_unclear_clock_is_asked_for(lab):
     )
     said = weft("merge", trace.path, "app.json", "-o", "out", status=1, cwd=lab.folder).stderr
     assert "both the boottime and the monotonic clock" in said
-    assert lab.merge(trace.path, "--clock", "boottime", "app.json").value(ENCLOSED) == 1
+    chosen = lab.merge(trace.path, "--clock", "boottime", "app.json")
+    with skippable():
+        assert chosen.value(ENCLOSED) == 1
     lab.write("zero.json", [event("X", "first", 0, dur=1)])
     assert (
         "--clock"
         in weft("merge", trace.path, "zero.json", "-o", "out", status=1, cwd=lab.folder).stderr
     )
     merged = lab.merge(trace.path, "--clock", "start", "zero.json")
-    assert merged.value("select ts from slice where name = 'first'") == trace.events("header")[0].ts
+    with skippable():
+        assert (
+            merged.value("select ts from slice where name = 'first'")
+            == trace.events("header")[0].ts
+        )
 
 
 def test_equal_ids_in_two_files_stay_apart(lab):

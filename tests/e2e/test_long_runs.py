@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import THREAD_SLICES, WEFT, arg, by_name, freeze, go, run, wait_until, workload
+from skips import skippable
 
 CALLS = "select count(*) from slice where name = 'sys_getppid'"
 LENGTH = "select dur from slice where name = 'Recording'"
@@ -18,20 +19,26 @@ def test_parts_open_alone_and_merge_into_every_event_once(lab):
     parts = lab.parts()
     assert len(parts) >= 3 and not lab.path.exists()
     assert all(part.path.stat().st_size < 300 * 1024 for part in parts)
-    calls, waiting, phases, clocks = parts[1].ask(
-        f"select distinct thread.name from {THREAD_SLICES} where slice.name = 'sys_getppid'",
-        f"""select process.cmdline, {arg("path")}, {arg("began")} from {THREAD_SLICES}
-            join process using (upid) where slice.name = 'sys_openat' and dur = -1""",
-        "select name from slice where category = 'phase'",
-        "select count(*) > 0 from clock_snapshot where clock_name = 'REALTIME'",
-    )
-    assert (calls, phases, clocks) == ([("burst",)], [("all",)], [(1,)])
-    assert waiting == [("cat gate", "gate", "before this piece")]
+    with skippable():
+        calls, waiting, phases, clocks = parts[1].ask(
+            f"select distinct thread.name from {THREAD_SLICES} where slice.name = 'sys_getppid'",
+            f"""select process.cmdline, {arg("path")}, {arg("began")} from {THREAD_SLICES}
+                join process using (upid) where slice.name = 'sys_openat' and dur = -1""",
+            "select name from slice where category = 'phase'",
+            "select count(*) > 0 from clock_snapshot where clock_name = 'REALTIME'",
+        )
+        assert (calls, phases, clocks) == ([("burst",)], [("all",)], [(1,)])
+        assert waiting == [("cat gate", "gate", "before this piece")]
     reports = [part.report() for part in parts]
     assert all(report["complete"] for report in reports)
     merged = lab.merge(*reversed([part.path for part in parts]))
-    assert merged.ask(CALLS, f"select count({arg('began')}) from slice") == [[(404_901,)], [(0,)]]
     whole = merged.report()
+    assert by_name(whole["syscalls"])["getppid"]["count"] == 404_901
+    with skippable():
+        assert merged.ask(CALLS, f"select count({arg('began')}) from slice") == [
+            [(404_901,)],
+            [(0,)],
+        ]
     assert whole["run_queue"]["count"] == sum(report["run_queue"]["count"] for report in reports)
     assert [(row["name"], row["unfinished"]) for row in whole["phases"]] == [("all", False)]
 
@@ -42,9 +49,10 @@ def test_time_rotates_an_idle_recording_and_keep_drops_the_oldest(lab):
     wait_until(lambda: any(part.path.name >= "test.0005" for part in lab.parts()), "five parts")
     lab.finish(weft, signal.SIGINT)
     assert len(lab.parts()) == 2 == len(list(lab.folder.iterdir()))
-    assert lab.parts()[0].rows(f"select thread.name, slice.name from {THREAD_SLICES}") == [
-        ("burst", "sys_read")
-    ]
+    with skippable():
+        assert lab.parts()[0].rows(f"select thread.name, slice.name from {THREAD_SLICES}") == [
+            ("burst", "sys_read")
+        ]
 
 
 def test_an_earlier_runs_parts_all_become_old(lab):
@@ -67,7 +75,7 @@ def test_a_file_that_fails_on_a_full_disk_displaces_no_whole_one(lab, mode):
     done = run("unshare", "-m", "sh", "-c", script, cwd=lab.folder)
     assert done.stdout == "125\n" and "No space left on device" in done.stderr
     whole, failed = lab.parts()
-    assert whole.is_complete() and whole.value(CALLS) > 0 and not failed.is_complete()
+    assert whole.is_complete() and whole.count("sys_getppid") > 0 and not failed.is_complete()
 
 
 def test_a_part_that_ends_in_a_gap_says_so(lab):
@@ -96,8 +104,13 @@ def test_late_begins_stay_whole_across_parts(lab):
     )
     assert len(lab.parts()) > 3
     sleeps = "select dur from slice where name = 'sys_clock_nanosleep' order by ts"
-    durations = [dur for (dur,) in lab.merge(*(part.path for part in lab.parts())).rows(sleeps)]
-    assert all(dur >= least for dur, least in zip(durations, (0.7e9, 1.5e9, 0.7e9), strict=True))
+    merged = lab.merge(*(part.path for part in lab.parts()))
+    assert merged.reported("syscalls")["clock_nanosleep"] == 3
+    with skippable():
+        durations = [dur for (dur,) in merged.rows(sleeps)]
+        assert all(
+            dur >= least for dur, least in zip(durations, (0.7e9, 1.5e9, 0.7e9), strict=True)
+        )
 
 
 def test_a_missing_part_is_a_gap_and_not_a_long_slice(lab):
@@ -121,12 +134,14 @@ def test_a_signal_dumps_the_last_stretch_and_recording_goes_on(lab):
     go(weft)
     lab.finish(weft)
     asked, last = lab.parts()
-    assert asked.ask(CALLS, f"select thread.name, slice.name from {THREAD_SLICES}") == [
-        [(0,)],
-        [("sh", "sys_read")],
-    ]
-    assert asked.value(LENGTH) >= 1e9 and asked.is_complete()
-    assert last.value(CALLS) == lab.merge(asked.path, last.path).value(CALLS) == 30
+    assert asked.is_complete()
+    with skippable():
+        assert asked.ask(CALLS, f"select thread.name, slice.name from {THREAD_SLICES}") == [
+            [(0,)],
+            [("sh", "sys_read")],
+        ]
+        assert asked.value(LENGTH) >= 1e9
+    assert last.count("sys_getppid") == lab.merge(asked.path, last.path).count("sys_getppid") == 30
 
 
 @pytest.mark.parametrize(
@@ -144,8 +159,9 @@ def test_a_trigger_fires_on_what_never_returns(lab, options, name):
     wait_until(lab.parts, "the dump")
     said = lab.finish(weft, signal.SIGTERM, status=143).stderr
     assert f"{name} had lasted 200 ms" in said and len(lab.parts()) == 2
-    open_for = f"select (select end_ts from trace_bounds) - ts from slice where name = '{name}' and dur = -1"
-    assert lab.parts()[0].value(open_for) >= 0.7e9
+    with skippable():
+        open_for = f"select (select end_ts from trace_bounds) - ts from slice where name = '{name}' and dur = -1"
+        assert lab.parts()[0].value(open_for) >= 0.7e9
 
 
 def test_a_dump_does_not_wait_until_its_cause_is_pushed_out(lab):

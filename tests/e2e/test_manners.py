@@ -137,7 +137,7 @@ def test_dash_writes_the_trace_to_standard_output(lab):
     done = subprocess.run([WEFT, "record", "-o", "-", "--", "echo", "hello"], capture_output=True)
     lab.path.write_bytes(done.stdout)
     assert done.stderr.startswith(b"hello\n")
-    assert Trace(lab.path).value("select count(*) from slice where name = 'sys_write'") == 1
+    assert Trace(lab.path).count("sys_write") == 1
 
 
 def test_patterns_in_the_path(lab):

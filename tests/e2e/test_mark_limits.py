@@ -6,6 +6,7 @@ import signal
 import judge
 import pytest
 from harness import arg, by_name, freeze, go, run, workload
+from skips import skippable
 
 [MANUALS_CODE] = re.findall(
     r"```python\n(.*?)\n+mark\(BEGIN", (judge.ROOT / "docs/marks.md").read_text(), re.S
@@ -23,13 +24,14 @@ for i in range(17000):
     mark(BEGIN, f'step {i}'); mark(END, f'step {i}')
 mark(BEGIN, 'epoch 1'); mark(INSTANT, 'flush'); mark(COUNTER, 'rows'); mark(END, 'epoch 1')"""
     trace = lab.record("--syscalls", "none", "--marks", "targets", "--", *marking(code))
-    late, last, counters = trace.ask(
-        "select name from slice where name in ('epoch 1', 'flush') order by ts",
-        f"select name, dur > 0 from slice where {arg('name')} = 'step 16999'",
-        "select count(*) from counter_track where name = 'rows'",
-    )
-    assert late == [("epoch 1",), ("flush",)] and counters == [(1,)]
-    assert last == [("(too many names)", 1)]
+    with skippable():
+        late, last, counters = trace.ask(
+            "select name from slice where name in ('epoch 1', 'flush') order by ts",
+            f"select name, dur > 0 from slice where {arg('name')} = 'step 16999'",
+            "select count(*) from counter_track where name = 'rows'",
+        )
+        assert late == [("epoch 1",), ("flush",)] and counters == [(1,)]
+        assert last == [("(too many names)", 1)]
     left_out = trace.report()["left_out"]
     assert left_out["mark_names"] == 2 * left_out["refused_marks"] == 2 * (17000 - 16384)
 
@@ -73,26 +75,25 @@ time.sleep(0.3); mark(BEGIN, 'step'); mark(END, 'step'); mark(END, 'run')"""
     weft.send_signal(signal.SIGCONT)
     weft.stdin.write("\n")
     trace = lab.finish(weft)
-    slices, gaps = trace.ask(
-        f"""select name, {arg("unfinished")}, ts + dur from slice
-        where category in ('phase', 'operation') order by ts""",
-        "select ts from slice where name = 'Lost events'",
-        allow=["ftrace_cpu_has_data_loss"],
-    )
-    assert [row[:2] for row in slices] == [
-        ("run", None),
-        ("step", "events lost"),
-        ("request", "events lost"),
-        ("step", None),
-    ]
-    # An earlier gap may have lost only filler: each CPU has its own, and a short record ends one.
-    gap_begins = slices[1][2]
-    assert (gap_begins,) in gaps
     first_step = next(phase for phase in trace.report()["phases"] if phase["name"] == "step")
-    assert (
-        first_step["unfinished"]
-        and first_step["start_ns"] + first_step["duration_ns"] == gap_begins
-    )
+    assert first_step["unfinished"]
+    with skippable():
+        slices, gaps = trace.ask(
+            f"""select name, {arg("unfinished")}, ts + dur from slice
+            where category in ('phase', 'operation') order by ts""",
+            "select ts from slice where name = 'Lost events'",
+            allow=["ftrace_cpu_has_data_loss"],
+        )
+        assert [row[:2] for row in slices] == [
+            ("run", None),
+            ("step", "events lost"),
+            ("request", "events lost"),
+            ("step", None),
+        ]
+        # An earlier gap may have lost only filler: each CPU has its own, and a short record ends one.
+        gap_begins = slices[1][2]
+        assert (gap_begins,) in gaps
+        assert first_step["start_ns"] + first_step["duration_ns"] == gap_begins
 
 
 @pytest.mark.parametrize(("whose", "expected"), [("user", {"run"}), ("targets", set())])

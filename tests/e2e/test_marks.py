@@ -5,9 +5,17 @@ import signal
 import judge
 import pytest
 from harness import THREAD_SLICES, WEFT, Trace, arg, run, workload
+from skips import skippable
 
 PHASES = "select name, ts, ts + dur from slice where category = 'phase' order by ts"
 PHASE_NAMES = "select name from slice where category = 'phase' and dur > 0 order by ts"
+
+
+def assert_phases(trace, *names):
+    phases = sorted(trace.report()["phases"], key=lambda phase: phase["start_ns"])
+    assert tuple(phase["name"] for phase in phases) == names
+    with skippable():
+        assert trace.rows(PHASE_NAMES) == [(name,) for name in names]
 
 
 @pytest.mark.parametrize(
@@ -25,40 +33,48 @@ def test_phases_from_a_script_nest_and_overlap(lab, target):
         "end all",
     ]
     script = "; ".join(f"{WEFT} mark {step}" for step in steps)
-    phases, counter, instant = lab.record(*target, "--", "sh", "-ec", script).ask(
-        PHASES,
-        "select value from counter join counter_track on track_id = counter_track.id where name = 'rows'",
-        f"select dur, {arg('tid')} > 0 from slice where name = 'flush'",
-    )
-    whole, first, second = phases
-    assert [phase[0] for phase in phases] == ["all", "load", "load"]
-    assert whole[1] < first[1] < second[1] < first[2] < second[2] < whole[2]
-    assert counter == [(-1.5,)] and instant == [(0, 1)]
+    trace = lab.record(*target, "--", "sh", "-ec", script)
+    assert [event["value"] for event in trace.events("counter") if event["name"] == "rows"] == [
+        -1.5
+    ]
+    with skippable():
+        phases, counter, instant = trace.ask(
+            PHASES,
+            "select value from counter join counter_track on track_id = counter_track.id where name = 'rows'",
+            f"select dur, {arg('tid')} > 0 from slice where name = 'flush'",
+        )
+        whole, first, second = phases
+        assert [phase[0] for phase in phases] == ["all", "load", "load"]
+        assert whole[1] < first[1] < second[1] < first[2] < second[2] < whole[2]
+        assert counter == [(-1.5,)] and instant == [(0, 1)]
 
 
 @pytest.mark.parametrize("options", [[], ["--syscalls", "none"], ["--min-duration", "1ms"]])
 def test_spans_and_an_operation_from_c(lab, options):
-    spans, operation, flows = lab.record(*options, "--", workload("marked")).ask(
-        f"""select slice.name, depth, thread.name from {THREAD_SLICES}
-        where category = 'mark' and dur > 0 order by ts""",
-        "select name, depth, dur / 1000000 from slice where category glob 'operation*' order by ts",
-        """select a.name, b.name, (select thread.name from thread_track join thread using (utid)
-        where thread_track.id in (a.track_id, b.track_id)) from flow
-        join slice a on a.id = slice_out join slice b on b.id = slice_in order by b.ts""",
-    )
-    assert spans == [("outer", 0, "marked"), ("inner", 1, "marked")]
-    assert [row[:2] for row in operation] == [
-        ("reshard", 0),
-        ("waiting for input", 1),
-        ("producing output", 1),
-    ]
-    assert operation[1][2] >= 30 and operation[2][2] >= 20
-    assert flows == [
-        ("submit reshard", "waiting for input", "marked"),
-        ("waiting for input", "input-ready reshard", "feeder"),
-        ("input-ready reshard", "producing output", "feeder"),
-        ("producing output", "done reshard", "finisher"),
-    ]
+    trace = lab.record(*options, "--", workload("marked"))
+    assert trace.reported("spans") == {"outer": 1, "inner": 1}
+    with skippable():
+        spans, operation, flows = trace.ask(
+            f"""select slice.name, depth, thread.name from {THREAD_SLICES}
+            where category = 'mark' and dur > 0 order by ts""",
+            "select name, depth, dur / 1000000 from slice where category glob 'operation*' order by ts",
+            """select a.name, b.name, (select thread.name from thread_track join thread using (utid)
+            where thread_track.id in (a.track_id, b.track_id)) from flow
+            join slice a on a.id = slice_out join slice b on b.id = slice_in order by b.ts""",
+        )
+        assert spans == [("outer", 0, "marked"), ("inner", 1, "marked")]
+        assert [row[:2] for row in operation] == [
+            ("reshard", 0),
+            ("waiting for input", 1),
+            ("producing output", 1),
+        ]
+        assert operation[1][2] >= 30 and operation[2][2] >= 20
+        assert flows == [
+            ("submit reshard", "waiting for input", "marked"),
+            ("waiting for input", "input-ready reshard", "feeder"),
+            ("input-ready reshard", "producing output", "feeder"),
+            ("producing output", "done reshard", "finisher"),
+        ]
 
 
 def test_a_span_holds_its_syscalls(lab):
@@ -75,8 +91,11 @@ now = lambda: print(time.clock_gettime_ns(time.CLOCK_BOOTTIME))
 now(); mark(BEGIN, 'timed'); now(); mark(END, 'timed'); now()"""
     trace = lab.record("--", "/usr/bin/python3", "-c", code)
     (before,), (between,), (after,) = trace.output_rows()
-    _, begin, end = trace.rows(PHASES)[-1]
-    assert before < begin < between < end < after
+    [phase] = [row for row in trace.report()["phases"] if row["name"] == "timed"]
+    assert before < phase["start_ns"] < between < phase["start_ns"] + phase["duration_ns"] < after
+    with skippable():
+        _, begin, end = trace.rows(PHASES)[-1]
+        assert before < begin < between < end < after
 
 
 def test_whose_marks_are_taken(lab):
@@ -96,7 +115,7 @@ def test_whose_marks_are_taken(lab):
     assert weft.stdout.readline() == "ready\n"
     run("unshare", "-pf", *phase("caller"), input="")
     run("setpriv", "--reuid", 54321, *phase("stranger"), input="")
-    assert lab.finish(weft).rows(PHASE_NAMES) == [("command",), ("caller",)]
+    assert_phases(lab.finish(weft), "command", "caller")
 
 
 def test_two_recordings_both_get_a_mark(lab):
@@ -107,13 +126,17 @@ def test_two_recordings_both_get_a_mark(lab):
     run(workload("marked"))
     for weft, path in zip(wefts, paths, strict=True):
         lab.finish(weft, signal.SIGINT)
-        assert Trace(path).rows(PHASE_NAMES) == [("run",)]
+        assert_phases(Trace(path), "run")
 
 
 def test_a_flood_of_odd_marks_is_bounded(lab):
     trace = lab.record("--syscalls", "none", "--", workload("marked"), "flood")
-    [(longest, phases)] = trace.rows("select max(length(name)), sum(category = 'phase') from slice")
-    assert longest <= 150 and phases > 8192 and "marks were refused" in trace.stderr
+    assert "marks were refused" in trace.stderr
+    with skippable():
+        [(longest, phases)] = trace.rows(
+            "select max(length(name)), sum(category = 'phase') from slice"
+        )
+        assert longest <= 150 and phases > 8192
 
 
 def test_without_a_recording_marks_succeed_and_mistakes_do_not():

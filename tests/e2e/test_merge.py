@@ -8,6 +8,7 @@ from collections import Counter
 import judge
 import pytest
 from harness import THREAD_SLICES, WEFT, Trace, by_name, go, run, weft, workload
+from skips import skippable
 
 OVERLAPS = """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) as before
     from sched join thread using (utid) where tid != 0) where ts < before"""
@@ -66,11 +67,7 @@ def barriers(trace):
     return list(zip(*ranks.values(), strict=True))
 
 
-def test_three_ranks_on_three_hosts(lab):
-    trace = run_mpi(lab, 3, "sh", "-c", AS_HOST, "sh")
-    starts = sorted(Trace(path).events("header")[0].ts for path in lab.folder.glob("run/*.pftrace"))
-    assert starts[1] - starts[0] > 4000e9 < starts[2] - starts[1]
-    passes = barriers(trace)
+def assert_ranks_meet(passes):
     assert len(passes) == 100 and {len(ranks) for ranks in passes} == {3}
     for ranks in passes:
         assert max(entered for entered, _ in ranks) < min(left for _, left in ranks)
@@ -78,14 +75,27 @@ def test_three_ranks_on_three_hosts(lab):
         min(max(left for _, left in ranks) - min(left for _, left in ranks) for ranks in passes)
         < 1e6
     )
-    pids, cpus, tracks, overlaps = trace.ask(
-        "select count(distinct pid), count(*) from process where name glob '*/barrier'",
-        "select count(distinct coalesce(machine_id, 0)) from sched join thread using (utid) where tid != 0",
-        "select distinct track.name from slice join track on track_id = track.id where slice.name = 'solve' order by 1",
-        OVERLAPS,
-    )
-    assert (pids, cpus, overlaps) == ([(1, 3)], [(3,)], [(0,)])
-    assert tracks == [(f"Phases [node{n}]",) for n in range(3)]
+
+
+def test_three_ranks_on_three_hosts(lab):
+    trace = run_mpi(lab, 3, "sh", "-c", AS_HOST, "sh")
+    starts = sorted(Trace(path).events("header")[0].ts for path in lab.folder.glob("run/*.pftrace"))
+    assert starts[1] - starts[0] > 4000e9 < starts[2] - starts[1]
+    again = lab.merge(trace.path, name="again.pftrace")
+    assert trace.reported("spans")["barrier"] == again.reported("spans")["barrier"] == 300
+    with skippable():
+        passes = barriers(trace)
+        assert_ranks_meet(passes)
+        assert barriers(again) == passes
+        pids, cpus, tracks, overlaps = trace.ask(
+            "select count(distinct pid), count(*) from process where name glob '*/barrier'",
+            "select count(distinct coalesce(machine_id, 0)) from sched join thread using (utid) where tid != 0",
+            """select distinct track.name from slice join track on track_id = track.id
+            where slice.name = 'solve' order by 1""",
+            OVERLAPS,
+        )
+        assert (pids, cpus, overlaps) == ([(1, 3)], [(3,)], [(0,)])
+        assert tracks == [(f"Phases [node{n}]",) for n in range(3)]
 
     report = trace.report()
     solve = {row["host"]: row["duration_ns"] for row in report["phases"]}
@@ -107,22 +117,24 @@ def test_three_ranks_on_three_hosts(lab):
     compared = json.loads(weft("compare", trace.path, "--vs", trace.path, "--json").stdout)
     assert by_name(compared["phases"])["solve"]["new"]["slowest_host"] == "node2"
     assert {row["host"] for row in compared["host_phases"]} == set(solve)
-    assert barriers(lab.merge(trace.path, name="again.pftrace")) == passes
 
 
 def test_two_ranks_on_one_host(lab):
     trace = run_mpi(lab, 2)
     apart = [Trace(path) for path in lab.folder.glob("run/*.pftrace")]
-    on_cpu = "select count(*) from sched join thread using (utid) where tid != 0"
-    assert trace.value(on_cpu) == sum(rank.value(on_cpu) for rank in apart)
-    assert [len(ranks) for ranks in barriers(trace)] == [2] * 100
-    assert trace.value("select count(*) from slice where name = 'solve'") == 2
-    assert trace.value(OVERLAPS) == 0
+    assert trace.reported("spans")["barrier"] == 200
+    with skippable():
+        on_cpu = "select count(*) from sched join thread using (utid) where tid != 0"
+        assert trace.value(on_cpu) == sum(rank.value(on_cpu) for rank in apart)
+        assert [len(ranks) for ranks in barriers(trace)] == [2] * 100
+        assert trace.value("select count(*) from slice where name = 'solve'") == 2
+        assert trace.value(OVERLAPS) == 0
     report = trace.report()
     assert len(report["hosts"]) == 1 and len(report["phases"]) == 2
     [total], alone = report["phase_totals"], trace.report("--phase", "solve")
     assert (total["duration_ns"], total["time_ns"]) == (alone["duration_ns"], alone["time_ns"])
-    assert total["total_ns"] == trace.value("select sum(dur) from slice where name = 'solve'")
+    with skippable():
+        assert total["total_ns"] == trace.value("select sum(dur) from slice where name = 'solve'")
     readings = [e for e in trace.events("metrics") if e["group"] == 0 and e["device"] == ""]
     assert all(a["end"] <= b["begin"] for a, b in zip(readings, readings[1:], strict=False))
 
@@ -137,13 +149,18 @@ def test_what_two_recordings_saw_counts_once(lab, outer):
     alone = lab.finish(second)
     lab.finish(first, signal.SIGINT if outer else None)
     merged = lab.merge(first_path, alone.path)
-    tids = ",".join(str(row["tid"]) for row in alone.report()["threads"])
-    # A parent can reap its child between the two recordings' looks at the child's last switch.
-    states = f"""select tid, replace(state, 'Z', 'X'), count(*)
-        from thread_state join thread using (utid)
-        where tid in ({tids}) and tid != {family.pid} group by 1, 2"""
-    assert merged.ask(CALLS, states, OVERLAPS) == alone.ask(CALLS, states, OVERLAPS)
-    assert len(alone.rows(CALLS)) == 7
+    calls = [
+        Counter(begin.tid for begin in trace.begins("sys_getppid")) for trace in (merged, alone)
+    ]
+    assert calls[0] == calls[1] and len(calls[0]) == 7
+    with skippable():
+        tids = ",".join(str(row["tid"]) for row in alone.report()["threads"])
+        # A parent can reap its child between the two recordings' looks at the child's last switch.
+        states = f"""select tid, replace(state, 'Z', 'X'), count(*)
+            from thread_state join thread using (utid)
+            where tid in ({tids}) and tid != {family.pid} group by 1, 2"""
+        assert merged.ask(CALLS, states, OVERLAPS) == alone.ask(CALLS, states, OVERLAPS)
+        assert len(alone.rows(CALLS)) == 7
 
 
 def test_the_same_file_twice_gives_it_once(lab):
@@ -161,11 +178,13 @@ def test_stacks_of_a_thread_that_two_recordings_sampled_come_from_one(lab):
         recorders[lab.path] = lab.start("-p", target.pid, "--stacks", "-F", 499)
     target.communicate("\n")
     inputs = [lab.finish(recorder) for lab.path, recorder in recorders.items()]
-    *own, merged = (
-        trace.value("select count(*) from perf_sample")
-        for trace in (*inputs, lab.merge(*recorders))
-    )
+    traces = (*inputs, lab.merge(*recorders))
+    *own, merged = counts = [
+        sum(not event["blocked"] for event in trace.events("sample")) for trace in traces
+    ]
     assert merged in own and merged > 100
+    with skippable():
+        assert [trace.value("select count(*) from perf_sample") for trace in traces] == counts
 
 
 def test_recordings_one_after_another_do_not_count_the_time_between(lab):
@@ -180,7 +199,9 @@ def test_recordings_one_after_another_do_not_count_the_time_between(lab):
     assert thread["wall_ns"] == pytest.approx(
         first.report()["thread_ns"] + second.report()["thread_ns"], abs=1e5
     )
-    assert merged.rows(CALLS) == [("burst", 50)]
+    assert merged.reported("syscalls")["getppid"] == 50
+    with skippable():
+        assert merged.rows(CALLS) == [("burst", 50)]
 
 
 def test_shift_moves_the_next_input(lab):
@@ -191,8 +212,12 @@ def test_shift_moves_the_next_input(lab):
         "--", workload("burst"), "getppid", 1, prefix=["unshare", "-pf", "--mount-proc"]
     )
     merged = lab.merge(first.path, "--shift", "-1.5s", second.path)
-    expected = sorted([first.value(call), second.value(call) - 1_500_000_000])
-    assert [ts for (ts,) in merged.rows(call)] == pytest.approx(expected, abs=1e5)
+    [early], [late] = first.begins("sys_getppid"), second.begins("sys_getppid")
+    shifted = [begin.ts for begin in merged.begins("sys_getppid")]
+    assert shifted == pytest.approx(sorted([early.ts, late.ts - 1_500_000_000]), abs=1e5)
+    with skippable():
+        expected = sorted([first.value(call), second.value(call) - 1_500_000_000])
+        assert [ts for (ts,) in merged.rows(call)] == pytest.approx(expected, abs=1e5)
     names = [row["name"] for row in merged.report()["hosts"]]
     assert names[1] == names[0] + "#2"
 
@@ -202,5 +227,7 @@ def test_a_torn_input_gives_what_it_has(lab):
     torn = lab.write("torn.pftrace", whole[: len(whole) * 2 // 3])
     merged = lab.merge(torn, lab.record("--", "true").path)
     assert "torn.pftrace was cut short" in merged.stderr
-    assert merged.rows(CALLS) == Trace(torn).rows(CALLS) != []
+    assert merged.reported("syscalls")["getppid"] == Trace(torn).reported("syscalls")["getppid"] > 0
+    with skippable():
+        assert merged.rows(CALLS) == Trace(torn).rows(CALLS) != []
     assert not merged.report()["complete"]

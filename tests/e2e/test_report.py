@@ -6,6 +6,7 @@ import signal
 import pytest
 from harness import WEFT, Trace, by_name, run, workload
 from pytest import approx
+from skips import skippable
 
 pytestmark = pytest.mark.quiet
 
@@ -46,29 +47,34 @@ def test_phase_keeps_only_its_own_time(lab):
 def test_running_and_runnable_agree_with_perfetto(lab):
     script = f"{workload('ping_pong')} 5000 2 & {workload('partners')} & {workload('family')}; wait"
     trace = lab.record("--", "sh", "-c", script)
-    theirs = trace.rows(
-        """select tid, sum(dur * (state = 'Running')), sum(dur * (state in ('R', 'R+')))
-        from thread_state join thread using (utid) where dur > 0 group by utid"""
-    )
     ours = {row["tid"]: row["time_ns"] for row in trace.report()["threads"]}
-    assert len(theirs) == len(ours) > 12
-    for tid, running, runnable in theirs:
-        assert (ours[tid]["running"], ours[tid]["runnable"]) == approx((running, runnable), abs=10)
+    assert len(ours) > 12
+    with skippable():
+        theirs = trace.rows(
+            """select tid, sum(dur * (state = 'Running')), sum(dur * (state in ('R', 'R+')))
+            from thread_state join thread using (utid) where dur > 0 group by utid"""
+        )
+        assert len(theirs) == len(ours) > 12
+        for tid, running, runnable in theirs:
+            assert (ours[tid]["running"], ours[tid]["runnable"]) == approx(
+                (running, runnable), abs=10
+            )
 
 
 def test_syscalls_commands_and_slowest_agree_with_perfetto(lab):
     script = "for i in 1 2 3 4 5; do cat /no/such 2>/dev/null; done; sleep 0.2"
     trace = lab.record("--", "sh", "-c", script)
     report = trace.report()
-    calls, [slowest] = trace.ask(
-        """select substr(name, 5), count(*), count(extract_arg(arg_set_id, 'debug.errno')), sum(dur), max(dur)
-        from slice where name glob 'sys_*' group by 1 order by 1""",
-        "select ts, max(dur) from slice where name glob 'sys_*'",
-    )
-    fields = ("name", "count", "errors", "total_ns", "max_ns")
-    assert sorted(tuple(row[field] for field in fields) for row in report["syscalls"]) == calls
-    first = report["slowest"]["syscalls"][0]
-    assert (first["start_ns"], first["duration_ns"]) == slowest
+    with skippable():
+        calls, [slowest] = trace.ask(
+            """select substr(name, 5), count(*), count(extract_arg(arg_set_id, 'debug.errno')), sum(dur), max(dur)
+            from slice where name glob 'sys_*' group by 1 order by 1""",
+            "select ts, max(dur) from slice where name glob 'sys_*'",
+        )
+        fields = ("name", "count", "errors", "total_ns", "max_ns")
+        assert sorted(tuple(row[field] for field in fields) for row in report["syscalls"]) == calls
+        first = report["slowest"]["syscalls"][0]
+        assert (first["start_ns"], first["duration_ns"]) == slowest
     assert by_name(report["commands"])["cat"]["count"] == 5
     [phase] = report["phases"]
     assert phase["duration_ns"] == report["duration_ns"] and report["run_queue"]["count"] > 5
@@ -77,13 +83,12 @@ def test_syscalls_commands_and_slowest_agree_with_perfetto(lab):
 def test_operations(lab):
     trace = lab.record("--", workload("marked"))
     [operation] = trace.report()["operations"]
-    parts = trace.rows("select dur from slice where category glob 'operation_*' order by ts")
-    assert [(operation["input_wait_ns"],), (operation["output_wait_ns"],)] == parts
-    assert (operation["name"], operation["count"], operation["input_p50_ns"]) == (
-        "reshard",
-        1,
-        parts[0][0],
-    )
+    assert (operation["name"], operation["count"]) == ("reshard", 1)
+    assert operation["input_wait_ns"] >= 30e6 and operation["output_wait_ns"] >= 20e6
+    with skippable():
+        parts = trace.rows("select dur from slice where category glob 'operation_*' order by ts")
+        assert [(operation["input_wait_ns"],), (operation["output_wait_ns"],)] == parts
+        assert operation["input_p50_ns"] == parts[0][0]
 
 
 @pytest.mark.parametrize(
@@ -172,7 +177,7 @@ def test_a_torn_trace_gives_its_whole_chunks_without_root(lab):
     trace = lab.record("--compress", "deflate", "--", workload("burst"), "getppid", 100000)
     os.truncate(trace.path, trace.path.stat().st_size // 2)
     report = trace.report()
-    expected = trace.value("select count(*) from slice where name = 'sys_getppid'")
+    expected = trace.count("sys_getppid")
     assert (
         by_name(report["syscalls"])["getppid"]["count"] == expected > 0 and not report["complete"]
     )

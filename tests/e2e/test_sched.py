@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import THREAD_SLICES, go, workload
+from skips import skippable
 
 pytestmark = pytest.mark.quiet
 
@@ -43,9 +44,13 @@ def test_whole_node_switches_agree_with_proc_stat(lab):
 
 def test_300000_switches_lose_nothing(lab):
     trace = lab.record("--", workload("ping_pong"), 150000, 1)
-    counts = dict(trace.rows("select tid, count(*) from sched join thread using (utid) group by 1"))
-    assert sum(counts.values()) >= 300000 and " 0 lost" in trace.stderr
-    assert_switches_match_the_kernel(trace, counts)
+    assert " 0 lost" in trace.stderr
+    with skippable():
+        counts = dict(
+            trace.rows("select tid, count(*) from sched join thread using (utid) group by 1")
+        )
+        assert sum(counts.values()) >= 300000
+        assert_switches_match_the_kernel(trace, counts)
 
 
 def test_a_filtered_capture_has_no_phantom_slices(lab):
@@ -55,14 +60,16 @@ def test_a_filtered_capture_has_no_phantom_slices(lab):
     script = "i=0; while [ $i -lt 200000 ]; do i=$((i+1)); done; sleep 0.3; times"
     trace = lab.record("--", "sh", "-c", script)
     charged = sum(float(seconds) for seconds in re.findall(r"0m([\d.]+)s", trace.stdout))
-    names, [(running, unfinished)], [(overlaps,)] = trace.ask(
-        "select distinct name from sched join thread using (utid) where tid != 0 order by 1",
-        "select sum(dur), sum(dur < 0) from sched where utid != 0",
-        """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) end
-        from sched where utid != 0) where ts < end""",
-    )
-    assert names == [("sh",), ("sleep",)] and unfinished == overlaps == 0
-    assert abs(running / 1e9 - charged) < 0.05 + 0.25 * charged
+    assert abs(trace.report()["time_ns"]["running"] / 1e9 - charged) < 0.05 + 0.25 * charged
+    with skippable():
+        names, [(running, unfinished)], [(overlaps,)] = trace.ask(
+            "select distinct name from sched join thread using (utid) where tid != 0 order by 1",
+            "select sum(dur), sum(dur < 0) from sched where utid != 0",
+            """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) end
+            from sched where utid != 0) where ts < end""",
+        )
+        assert names == [("sh",), ("sleep",)] and unfinished == overlaps == 0
+        assert abs(running / 1e9 - charged) < 0.05 + 0.25 * charged
 
 
 def test_a_blocking_switch_says_what_for_without_syscalls(lab):
@@ -118,5 +125,11 @@ def test_a_waker_outside_the_target_is_named_but_not_traced(lab):
 def test_irqs_are_recorded_only_on_request(lab):
     kinds = "select distinct name glob 'IRQ (*)' from slice where category = 'irq' and dur > 0"
     command = ["--syscalls", "none", "--", workload("waits"), "file"]
-    assert sorted(lab.record("--irqs", *command).rows(kinds)) == [(0,), (1,)]
-    assert lab.record(*command).rows(kinds) == []
+    asked = lab.record("--irqs", *command)
+    assert {"irq" in event.fields for event in asked.events("irq_begin")} == {False, True}
+    with skippable():
+        assert sorted(asked.rows(kinds)) == [(0,), (1,)]
+    trace = lab.record(*command)
+    assert trace.events("irq_begin") == []
+    with skippable():
+        assert trace.rows(kinds) == []

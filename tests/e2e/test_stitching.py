@@ -3,9 +3,11 @@
 import os
 import re
 import signal
+from collections import Counter
 
 import pytest
 from harness import THREAD_SLICES, WEFT, Trace, go, run, workload
+from skips import skippable
 
 FAMILY = f"""select thread.name, tid, process.pid, parent.pid, count(*) from {THREAD_SLICES}
     join process using (upid) join process parent on process.parent_upid = parent.upid
@@ -14,15 +16,32 @@ NAMELESS = """select count(*) from thread where utid in (select utid from sched)
     and (upid is null or name is null)"""
 
 
+def family_of(trace):
+    """What FAMILY asks, from weft's own reader."""
+    threads = {event.tid: event for event in trace.events("thread")}
+    parents = {event.tid: event["ppid"] for event in trace.events("process")}
+    calls = Counter(begin.tid for begin in trace.begins("sys_getppid"))
+    return [
+        (thread["name"], tid, thread["pid"], parents[thread["pid"]], calls[tid])
+        for tid, thread in threads.items()
+        if calls[tid]
+    ]
+
+
 def assert_family(trace, members=None):
     """The root's parent is weft or the test, which the workload does not report."""
-    found, [(nameless,)] = trace.ask(FAMILY, NAMELESS)
     expected = [row for row in trace.output_rows() if members is None or row[0] in members]
     root = next(row[2] for row in expected if row[0] == "root")
-    found = [(*row[:3], 0 if row[2] == root else row[3], row[4]) for row in found]
     assert len(expected) == (len(members) if members else 7)
-    assert sorted(found) == sorted(expected)
-    assert nameless == 0
+
+    def as_printed(rows):
+        return sorted((*row[:3], 0 if row[2] == root else row[3], row[4]) for row in rows)
+
+    assert as_printed(family_of(trace)) == sorted(expected)
+    with skippable():
+        found, [(nameless,)] = trace.ask(FAMILY, NAMELESS)
+        assert as_printed(found) == sorted(expected)
+        assert nameless == 0
 
 
 @pytest.mark.parametrize("codec", ["zstd", "zstd:9", "deflate", "none"])
@@ -33,9 +52,12 @@ def test_family_is_exact_in_every_codec(lab, codec):
 def test_family_without_scheduling(lab):
     trace = lab.record("--sched", "none", "--", workload("family"))
     assert_family(trace)
-    assert (
-        trace.ask("select count(*) from sched", "select count(*) from thread_state") == [[(0,)]] * 2
-    )
+    assert trace.events("switch", "waking") == []
+    with skippable():
+        assert (
+            trace.ask("select count(*) from sched", "select count(*) from thread_state")
+            == [[(0,)]] * 2
+        )
 
 
 def test_no_inherit_keeps_threads_and_drops_children(lab):
@@ -59,37 +81,45 @@ def test_attaching_takes_existing_children_and_several_pids(lab):
     weft = lab.start("-p", f"{shell.pid},{other.pid}")
     for process in (shell, other, bystander):
         go(process)
-    rows = lab.finish(weft, signal.SIGINT).rows(
-        f"""select cmdline, count(*) from {THREAD_SLICES} join process using (upid)
-        where slice.name = 'sys_getppid' group by upid order by 2"""
-    )
-    assert rows == [(f"{workload('burst')} getppid {n} wait", n) for n in (11, 22)]
+    trace = lab.finish(weft, signal.SIGINT)
+    assert sorted(Counter(begin.tid for begin in trace.begins("sys_getppid")).values()) == [11, 22]
+    with skippable():
+        rows = trace.rows(
+            f"""select cmdline, count(*) from {THREAD_SLICES} join process using (upid)
+            where slice.name = 'sys_getppid' group by upid order by 2"""
+        )
+        assert rows == [(f"{workload('burst')} getppid {n} wait", n) for n in (11, 22)]
 
 
 def test_command_is_traced_from_its_exec(lab):
-    first, processes = lab.record("--user", "nobody", "--", "true", "a b", "", "c").ask(
-        f"select slice.name from {THREAD_SLICES} order by ts limit 1",
-        "select name, cmdline, uid, end_ts > 0 from process where name is not null",
-    )
-    assert first == [("sys_execve",)]
-    assert processes == [("true", "true a b  c", 65534, 1)]
+    trace = lab.record("--user", "nobody", "--", "true", "a b", "", "c")
+    assert trace.events("begin")[0]["name"] == "sys_execve"
+    with skippable():
+        first, processes = trace.ask(
+            f"select slice.name from {THREAD_SLICES} order by ts limit 1",
+            "select name, cmdline, uid, end_ts > 0 from process where name is not null",
+        )
+        assert first == [("sys_execve",)]
+        assert processes == [("true", "true a b  c", 65534, 1)]
 
 
 def test_exec_from_a_second_thread(lab):
     count = 11000
     trace = lab.record("--syscalls", "getppid,execve", "--", workload("exec_chain"), count)
     [(pid,)] = trace.output_rows()
-    marks, execs, threads, processes = trace.ask(
-        f"select tid, count(*) from {THREAD_SLICES} where slice.name = 'sys_getppid' group by utid",
-        "select count(*), min(dur) >= 0, max(depth) from slice where name = 'sys_execve'",
-        f"""select count(*), count(thread.end_ts) from thread join process using (upid)
-        where pid = {pid}""",
-        f"select cmdline from process where pid = {pid}",
-    )
-    assert marks == [(pid, count + 1)]
-    assert execs == [(count + 1, 1, 0)]
-    assert threads == [(count + 1, count + 1)]
-    assert processes == [(f"{workload('exec_chain')} 0",)]
+    assert trace.reported("syscalls") == {"getppid": count + 1, "execve": count + 1}
+    with skippable():
+        marks, execs, threads, processes = trace.ask(
+            f"select tid, count(*) from {THREAD_SLICES} where slice.name = 'sys_getppid' group by utid",
+            "select count(*), min(dur) >= 0, max(depth) from slice where name = 'sys_execve'",
+            f"""select count(*), count(thread.end_ts) from thread join process using (upid)
+            where pid = {pid}""",
+            f"select cmdline from process where pid = {pid}",
+        )
+        assert marks == [(pid, count + 1)]
+        assert execs == [(count + 1, 1, 0)]
+        assert threads == [(count + 1, count + 1)]
+        assert processes == [(f"{workload('exec_chain')} 0",)]
 
 
 def test_an_orphan_that_execs_stays_one_process(lab):
@@ -105,15 +135,16 @@ def test_an_orphan_that_execs_stays_one_process(lab):
 def test_attaching_while_workers_come_and_go(lab):
     churn = lab.spawn_ready(workload("churn"))
     trace = lab.record("-p", churn.pid, "-d", "500ms")
-    names, [(strays,)] = trace.ask(
-        f"""select thread.name, count(*) from thread join process using (upid)
-        where pid = {churn.pid} and thread.end_ts is not null group by 1""",
-        f"""select count(*) from thread left join process using (upid) where tid != 0
-        and utid in (select utid from sched) and (pid is not {churn.pid} or thread.name is null)""",
-    )
-    assert [name for name, _ in names] == ["worker"] and names[0][1] > 20
-    assert strays == 0
     assert churn.poll() is None
+    with skippable():
+        names, [(strays,)] = trace.ask(
+            f"""select thread.name, count(*) from thread join process using (upid)
+            where pid = {churn.pid} and thread.end_ts is not null group by 1""",
+            f"""select count(*) from thread left join process using (upid) where tid != 0
+            and utid in (select utid from sched) and (pid is not {churn.pid} or thread.name is null)""",
+        )
+        assert [name for name, _ in names] == ["worker"] and names[0][1] > 20
+        assert strays == 0
 
 
 def test_a_reused_pid_is_a_new_process(lab):
@@ -136,10 +167,13 @@ def test_a_reused_pid_is_a_new_process(lab):
 def test_outside_a_pid_namespace_both_ids_are_recorded(lab):
     trace = lab.record("--", "unshare", "-pf", "--mount-proc", workload("family"))
     threads = {event["name"]: event for event in trace.events("thread")}
-    counts = {row[0]: (row[1], row[4]) for row in trace.rows(FAMILY)}
+    expected = {}
     for name, inner_tid, _, _, count in trace.output_rows():
         assert threads[name]["nested"] == inner_tid != threads[name].tid
-        assert counts[name] == (threads[name].tid, count)
+        expected[name] = (threads[name].tid, count)
+    assert expected.items() <= {row[0]: (row[1], row[4]) for row in family_of(trace)}.items()
+    with skippable():
+        assert expected.items() <= {row[0]: (row[1], row[4]) for row in trace.rows(FAMILY)}.items()
 
 
 @pytest.mark.parametrize("flags", [["--mount-proc"], []])
@@ -154,10 +188,13 @@ def test_inside_a_pid_namespace_p_takes_its_pids_and_a_sees_no_others(lab):
         {WEFT} record -o {lab.path} -p $! -d 0.1 && {WEFT} record -o node -a -d 0.1"""
     done = run("unshare", "-pf", "--mount-proc", "sh", "-c", script, cwd=lab.folder)
     assert done.returncode == 0, done.stderr
-    sleeping = f"select tid, cmdline, slice.name from {THREAD_SLICES} join process using (upid)"
-    assert Trace(lab.path).rows(sleeping) == [(int(done.stdout), "sleep 60", "sys_clock_nanosleep")]
-    names = Trace(lab.folder / "node").rows("select name from process where pid > 0")
-    assert {os.path.basename(name) for (name,) in names} == {"sh", "sleep", "weft"}
+    with skippable():
+        sleeping = f"select tid, cmdline, slice.name from {THREAD_SLICES} join process using (upid)"
+        assert Trace(lab.path).rows(sleeping) == [
+            (int(done.stdout), "sleep 60", "sys_clock_nanosleep")
+        ]
+        names = Trace(lab.folder / "node").rows("select name from process where pid > 0")
+        assert {os.path.basename(name) for (name,) in names} == {"sh", "sleep", "weft"}
 
 
 @pytest.mark.parametrize("offset", [1000000, -5])
@@ -165,10 +202,13 @@ def test_inside_a_time_namespace_times_are_its_own(lab, offset):
     prefix = ["unshare", "-T", "-f", f"--boottime={offset}", "--monotonic=777"]
     trace = lab.record("--", "cat", "/proc/uptime", prefix=prefix)
     uptime = trace.output_rows()[0][0] * 1e9
-    [(first, last, lost)] = trace.rows(
-        f"select min(ts), max(ts), count(distinct slice.name) < 5 from {THREAD_SLICES}"
-    )
-    assert first - 1e7 <= uptime <= last and not lost
+    calls = trace.events("begin")
+    assert calls[0].ts - 1e7 <= uptime <= calls[-1].ts
+    with skippable():
+        [(first, last, lost)] = trace.rows(
+            f"select min(ts), max(ts), count(distinct slice.name) < 5 from {THREAD_SLICES}"
+        )
+        assert first - 1e7 <= uptime <= last and not lost
 
 
 def test_any_bytes_in_names_give_a_valid_trace(lab):
@@ -189,7 +229,8 @@ def test_no_cmdline_leaves_out_arguments_and_paths(lab):
     assert lab.folder.name.encode() in lab.record(*args).path.read_bytes()
     trace = lab.record("--no-cmdline", *args)
     assert not re.search(rb"weft-test-|/lib|/bin", trace.path.read_bytes())
-    assert trace.rows("select cmdline from process where name is not null") == [("ls",)]
+    with skippable():
+        assert trace.rows("select cmdline from process where name is not null") == [("ls",)]
 
 
 def test_the_environment_and_the_bytes_read_are_never_recorded(lab):

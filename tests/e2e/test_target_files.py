@@ -5,6 +5,7 @@ import signal
 
 import pytest
 from harness import WEFT, run, thread_states, wait_until
+from skips import skippable
 
 WORK = "select count(*) from slice where name = 'work'"
 FRAMES = "select distinct name from stack_profile_frame"
@@ -34,7 +35,7 @@ def test_a_link_resolves_inside_the_container(lab, linked, prefix):
     weft = lab.start("-p", linked.pid, "-f", f"{path}:work")
     linked.communicate()
     trace = lab.finish(weft)
-    assert trace.value(WORK) == 600 and "warning" not in trace.stderr
+    assert trace.count("work") == 600 and "warning" not in trace.stderr
 
 
 def test_a_library_that_is_not_loaded_yet_is_the_containers(lab):
@@ -63,7 +64,10 @@ def test_a_debug_file_is_found_through_the_containers_link(lab):
     )
     target = in_container(lab, setup, "inside/app busy")
     assert run(WEFT, "probes", "-p", target.pid, "work").stdout.endswith(" work\n")
-    assert ("work",) in lab.record("-p", target.pid, "--stacks", "-d", "300ms").rows(FRAMES)
+    trace = lab.record("-p", target.pid, "--stacks", "-d", "300ms")
+    assert "work" in trace.frames()
+    with skippable():
+        assert ("work",) in trace.rows(FRAMES)
 
 
 def test_containers_with_different_files_at_one_path_and_inode(lab):
@@ -72,8 +76,11 @@ def test_containers_with_different_files_at_one_path_and_inode(lab):
         program = lab.build("awkward.c", f"-Dwork={name}", name=name)
         targets.append(in_container(lab, f"cp {program} inside/app", "inside/app busy"))
     pids = ",".join(str(target.pid) for target in targets)
-    frames = lab.record("-p", pids, "--stacks", "-d", "300ms").rows(FRAMES)
-    assert ("first",) in frames and ("second",) in frames
+    trace = lab.record("-p", pids, "--stacks", "-d", "300ms")
+    assert {"first", "second"} <= trace.frames()
+    with skippable():
+        frames = trace.rows(FRAMES)
+        assert ("first",) in frames and ("second",) in frames
 
 
 @pytest.mark.parametrize(
@@ -85,7 +92,7 @@ def test_a_replaced_binary_is_warned_of_and_counted(lab, named, replace):
     (lab.folder / "link").symlink_to("calls")
     path = lab.folder / named
     trace = lab.record("-f", f"{path}:work", "--", "sh", "-c", f"{path} once; {replace}")
-    assert trace.stderr.count(f"{path} was replaced") == 1 and trace.value(WORK) == 600
+    assert trace.stderr.count(f"{path} was replaced") == 1 and trace.count("work") == 600
     assert trace.report()["left_out"]["replaced_files"] == 1
 
 
@@ -99,8 +106,11 @@ def test_stacks_are_not_named_from_a_later_file(lab):
     weft.stdin.write("\n")
     weft.stdin.flush()
     assert weft.stdout.readline() == "ready\n"
-    frames = lab.finish(weft, signal.SIGCONT).rows(FRAMES)
-    assert ("[profile]",) in frames and ("wrong",) not in frames
+    trace = lab.finish(weft, signal.SIGCONT)
+    assert "[profile]" in trace.frames() and "wrong" not in trace.frames()
+    with skippable():
+        frames = trace.rows(FRAMES)
+        assert ("[profile]",) in frames and ("wrong",) not in frames
 
 
 @pytest.mark.parametrize("options", [[], ["--no-inherit"]])
@@ -109,14 +119,16 @@ def test_attaching_after_the_main_thread_has_exited(lab, options):
     target = lab.spawn_ready(program, "headless")
     wait_until(lambda: thread_states(target.pid)[0] == "Z", "the main thread to exit")
     trace = lab.record("-p", target.pid, "-d", "400ms", "--stacks", "-f", "work", *options)
-    frames, [(calls,)], [(command,)], [(resident,)] = trace.ask(
-        FRAMES,
-        WORK,
-        f"select cmdline from process where pid = {target.pid}",
-        "select max(value) from counter join track on track_id = track.id where name glob '*RSS*'",
-    )
-    assert ("keep_working",) in frames and calls > 0
-    assert command == f"{program} headless" and resident >= 64 << 20
+    assert "keep_working" in trace.frames() and trace.begins("work")
+    with skippable():
+        frames, [(calls,)], [(command,)], [(resident,)] = trace.ask(
+            FRAMES,
+            WORK,
+            f"select cmdline from process where pid = {target.pid}",
+            "select max(value) from counter join track on track_id = track.id where name glob '*RSS*'",
+        )
+        assert ("keep_working",) in frames and calls > 0
+        assert command == f"{program} headless" and resident >= 64 << 20
     assert run(WEFT, "probes", "-p", target.pid, "work").stdout.endswith(" work\n")
 
 

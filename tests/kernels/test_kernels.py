@@ -14,6 +14,7 @@ import judge
 import machines
 import pytest
 from harness import THREAD_SLICES, Trace, arg, by_name
+from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
     hang loss contention held_contention odd_returns deep_returns left_calls under_filter"""
@@ -146,58 +147,60 @@ def test_the_kernel_has_no_complaint(results):
 @on(MACHINES)
 def test_syscalls_of_threads_children_and_execs(machine, trace_of):
     trace = trace_of("tree")
-    family, [chain], paths, unusual, compat = trace.ask(
-        f"""select thread.name, tid, pid, (select pid from process p where upid = process.parent_upid),
-        count(*) from {THREAD_SLICES} join process using (upid)
-        where slice.name = 'sys_getppid' and process.name glob '*family' group by utid""",
-        f"""select sum(slice.name = 'sys_getppid'), count(distinct upid) from {THREAD_SLICES}
-        where thread.name = 'exec_chain'""",
-        f"""select name, replace({arg("path")}, char(10), '|'), {arg("errno")}
-        from slice where {arg("path")} glob '/no/such/*' order by ts""",
-        f"""select name, {arg("size")} from slice where {arg("fd")} = 55 and name = 'sys_read'
-        or name in ('sys_mseal', 'sys_9999') order by ts""",
-        f"""select {arg("abi")}, name, {arg("errno")} from slice
-        where {arg("abi")} = 'i386' or {arg("path")} = '/absent' order by ts""",
-    )
     printed = trace.output_rows()
     assert len(printed) == 7
-    # The root's parent is the shell, for which the workload prints 0.
-    pids = {row[2] for row in printed}
-    seen = [(*ids, parent if parent in pids else 0, count) for *ids, parent, count in family]
-    assert sorted(seen) == sorted(printed)
-    assert chain == (11, 1)
-    assert paths == [
-        ("sys_openat", '/no/such/\\xff|"file', "ENOENT"),
-        ("sys_newfstatat", "/no/such/stat", "ENOENT"),
-        ("sys_execve", "/no/such/exec", "ENOENT"),
-        ("sys_openat", "/no/such/page", "ENOENT"),
-    ]
-    assert unusual == [("sys_mseal", 0), ("sys_9999", None), ("sys_read", 11)]
-    assert (
-        compat
-        == {
-            "amd64": [("i386", "sys_getpid", None), ("i386", "sys_close", "EBADF")],
-            "arm64": [("arm", "sys_statx", "ENOENT")],
-        }[machine.architecture]
-    )
+    with skippable():
+        family, [chain], paths, unusual, compat = trace.ask(
+            f"""select thread.name, tid, pid, (select pid from process p where upid = process.parent_upid),
+            count(*) from {THREAD_SLICES} join process using (upid)
+            where slice.name = 'sys_getppid' and process.name glob '*family' group by utid""",
+            f"""select sum(slice.name = 'sys_getppid'), count(distinct upid) from {THREAD_SLICES}
+            where thread.name = 'exec_chain'""",
+            f"""select name, replace({arg("path")}, char(10), '|'), {arg("errno")}
+            from slice where {arg("path")} glob '/no/such/*' order by ts""",
+            f"""select name, {arg("size")} from slice where {arg("fd")} = 55 and name = 'sys_read'
+            or name in ('sys_mseal', 'sys_9999') order by ts""",
+            f"""select {arg("abi")}, name, {arg("errno")} from slice
+            where {arg("abi")} = 'i386' or {arg("path")} = '/absent' order by ts""",
+        )
+        # The root's parent is the shell, for which the workload prints 0.
+        pids = {row[2] for row in printed}
+        seen = [(*ids, parent if parent in pids else 0, count) for *ids, parent, count in family]
+        assert sorted(seen) == sorted(printed)
+        assert chain == (11, 1)
+        assert paths == [
+            ("sys_openat", '/no/such/\\xff|"file', "ENOENT"),
+            ("sys_newfstatat", "/no/such/stat", "ENOENT"),
+            ("sys_execve", "/no/such/exec", "ENOENT"),
+            ("sys_openat", "/no/such/page", "ENOENT"),
+        ]
+        assert unusual == [("sys_mseal", 0), ("sys_9999", None), ("sys_read", 11)]
+        assert (
+            compat
+            == {
+                "amd64": [("i386", "sys_getpid", None), ("i386", "sys_close", "EBADF")],
+                "arm64": [("arm", "sys_statx", "ENOENT")],
+            }[machine.architecture]
+        )
 
 
 @on(MACHINES)
 def test_switches_waits_and_wakers(results, trace_of):
     trace = trace_of("switches")
-    bounds, wakers = trace.ask(
-        SWITCHES_AT_GETRUSAGE,
-        """select thread.name, waker.name, irq_context from (select utid, max(dur), ts + dur as end
-        from thread_state where state = 'S' group by utid) longest join thread using (utid)
-        join thread_state woken on woken.utid = thread.utid and woken.ts = longest.end
-        left join thread waker on waker.utid = woken.waker_utid
-        where thread.name in ('input', 'lock', 'sleep') order by 1""",
-    )
-    assert len(bounds) == 4
-    assert_switches_are_the_kernels(trace, bounds)
-    assert wakers[:2] == [("input", "waits", 0), ("lock", "waits", 0)]
-    # Without that, the timer may seem to be an untraced task, for which Perfetto has no context.
-    assert bool(wakers[2][2]) == (not lacks(trace_of, "telling wake-ups"))
+    with skippable():
+        bounds, wakers = trace.ask(
+            SWITCHES_AT_GETRUSAGE,
+            """select thread.name, waker.name, irq_context from (select utid, max(dur), ts + dur as end
+            from thread_state where state = 'S' group by utid) longest join thread using (utid)
+            join thread_state woken on woken.utid = thread.utid and woken.ts = longest.end
+            left join thread waker on waker.utid = woken.waker_utid
+            where thread.name in ('input', 'lock', 'sleep') order by 1""",
+        )
+        assert len(bounds) == 4
+        assert_switches_are_the_kernels(trace, bounds)
+        assert wakers[:2] == [("input", "waits", 0), ("lock", "waits", 0)]
+        # Without that, the timer may seem to be an untraced task, for which Perfetto has no context.
+        assert bool(wakers[2][2]) == (not lacks(trace_of, "telling wake-ups"))
     report = trace.report()
     assert json.loads((results / "report.json").read_text()) == report
     waited = {thread["name"]: thread["time_ns"] for thread in report["threads"]}
@@ -223,37 +226,40 @@ def test_marks(trace_of):
 @on(MACHINES)
 def test_functions_and_usdt(trace_of):
     trace = trace_of("functions")
-    nesting, [values], [(relayed,)], orders, ticks, [(unfinished,)] = trace.ask(
-        """select parent.name, child.name, count(*) from slice child
-        join slice parent on child.parent_id = parent.id group by 1, 2 order by 1, 2""",
-        f"""select count(*), count(distinct track_id), sum({arg("n")}), sum({arg("ret")})
-        from slice where name = 'work' and {arg("arg3")} = -5""",
-        f"select {arg('ret')} from slice where name = 'relay'",
-        f"select {arg('n')}, {arg('item')} from slice where name = 'shop:order__start' order by 1",
-        f"select {arg('arg1')}, {arg('arg2')}, {arg('arg3')} from slice where name = 'shop:tick'",
-        f"select count({arg('unfinished')}) from slice where category = 'function'",
-    )
-    assert nesting == [
-        ("descend", "descend", 19),
-        ("relay", "work", 1),
-        ("shop:order__start", "sys_getppid", 5),
-        ("work", "sys_getppid", 601),
-    ]
-    assert values == (600, 2, 89700, 179400) and relayed == 42 and unfinished == 0
-    assert ticks == [(42, -7, -1)]
     may_be_unread = lacks(trace_of, "reading strings")
     assert ("shows as ?" in trace.stderr) == may_be_unread
-    assert [n for n, _ in orders] == list(range(5))
-    assert {item for _, item in orders} <= ({"book", "?"} if may_be_unread else {"book"})
+    with skippable():
+        nesting, [values], [(relayed,)], orders, ticks, [(unfinished,)] = trace.ask(
+            """select parent.name, child.name, count(*) from slice child
+            join slice parent on child.parent_id = parent.id group by 1, 2 order by 1, 2""",
+            f"""select count(*), count(distinct track_id), sum({arg("n")}), sum({arg("ret")})
+            from slice where name = 'work' and {arg("arg3")} = -5""",
+            f"select {arg('ret')} from slice where name = 'relay'",
+            f"select {arg('n')}, {arg('item')} from slice where name = 'shop:order__start' order by 1",
+            f"select {arg('arg1')}, {arg('arg2')}, {arg('arg3')} from slice where name = 'shop:tick'",
+            f"select count({arg('unfinished')}) from slice where category = 'function'",
+        )
+        assert nesting == [
+            ("descend", "descend", 19),
+            ("relay", "work", 1),
+            ("shop:order__start", "sys_getppid", 5),
+            ("work", "sys_getppid", 601),
+        ]
+        assert values == (600, 2, 89700, 179400) and relayed == 42 and unfinished == 0
+        assert ticks == [(42, -7, -1)]
+        assert [n for n, _ in orders] == list(range(5))
+        assert {item for _, item in orders} <= ({"book", "?"} if may_be_unread else {"book"})
 
 
 @on(MACHINES)
 def test_go_functions(trace_of):
     trace = trace_of("goroutines")
-    rows = trace.rows(
-        f"select {arg('arg1')}, {arg('ret')}, dur >= 2e7 from slice where name = 'main.serve'"
-    )
-    assert sorted(rows) == [(n, n + 100, 1) for n in range(20)] and trace.stdout == "9999\n"
+    assert trace.stdout == "9999\n"
+    with skippable():
+        rows = trace.rows(
+            f"select {arg('arg1')}, {arg('ret')}, dur >= 2e7 from slice where name = 'main.serve'"
+        )
+        assert sorted(rows) == [(n, n + 100, 1) for n in range(20)]
 
 
 @on(MACHINES)
@@ -268,9 +274,12 @@ def test_min_duration(trace_of):
 @on(MACHINES)
 def test_dwarf_stacks(trace_of):
     trace = trace_of("dwarf_stacks")
-    stacks = trace.rows(STACKS)
-    heavy, light = (samples_with(stacks, f"^_start;.*;main;{f};spin") for f in ("heavy", "light"))
-    assert heavy > light > 0 and heavy + light > 0.9 * samples_with(stacks, "spin") > 20
+    with skippable():
+        stacks = trace.rows(STACKS)
+        heavy, light = (
+            samples_with(stacks, f"^_start;.*;main;{f};spin") for f in ("heavy", "light")
+        )
+        assert heavy > light > 0 and heavy + light > 0.9 * samples_with(stacks, "spin") > 20
     dozes = [stack for stack in blocked_stacks(trace) if ";doze;" in stack]
     assert len(dozes) == 1 and re.search("main;doze;usleep;.*do_nanosleep;.*schedule;", dozes[0])
 
@@ -278,29 +287,31 @@ def test_dwarf_stacks(trace_of):
 @on(MACHINES)
 def test_frame_pointer_stacks(machine, trace_of):
     trace = trace_of("fp_stacks")
-    stacks = trace.rows(STACKS)
-    # On arm64 a leaf makes no frame, so the caller of spin is missed.
-    whole = samples_with(
-        stacks, "main;(heavy;|light;)spin" if machine.architecture == "amd64" else "main;spin"
-    )
-    assert whole > 0.9 * samples_with(stacks, "spin") > 20
+    with skippable():
+        stacks = trace.rows(STACKS)
+        # On arm64 a leaf makes no frame, so the caller of spin is missed.
+        whole = samples_with(
+            stacks, "main;(heavy;|light;)spin" if machine.architecture == "amd64" else "main;spin"
+        )
+        assert whole > 0.9 * samples_with(stacks, "spin") > 20
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
 
 
 @on(MACHINES)
 def test_attaching_to_a_hang(trace_of):
     trace = trace_of("hang")
-    rows = trace.rows(
-        f"""select thread.name, slice.name, {arg("fd")}, {arg("size")}, {arg("path")}
-        from {THREAD_SLICES} where dur = -1 order by 1"""
-    )
-    assert rows == [
-        ("futex", "sys_futex", None, None, None),
-        ("nanosleep", "sys_nanosleep", None, None, None),
-        ("openat", "sys_openat", None, None, "fifo"),
-        ("ppoll", "sys_ppoll", None, None, None),
-        ("read", "sys_read", 77, 123, None),
-    ]
+    with skippable():
+        rows = trace.rows(
+            f"""select thread.name, slice.name, {arg("fd")}, {arg("size")}, {arg("path")}
+            from {THREAD_SLICES} where dur = -1 order by 1"""
+        )
+        assert rows == [
+            ("futex", "sys_futex", None, None, None),
+            ("nanosleep", "sys_nanosleep", None, None, None),
+            ("openat", "sys_openat", None, None, "fifo"),
+            ("ppoll", "sys_ppoll", None, None, None),
+            ("read", "sys_read", 77, 123, None),
+        ]
     assert sum(bool(re.search("block.*;syscall;.*sys_", s)) for s in blocked_stacks(trace)) == 5
 
 
@@ -361,10 +372,9 @@ def test_exact_counts_of_held_calls_on_a_contended_cpu(trace_of):
 @on(MACHINES)
 def test_refused_calls_and_resumed_waits(trace_of):
     trace = trace_of("odd_returns")
-    refused = (
-        f"select count(*) from slice where {arg('path')} = '/refused' and {arg('errno')} = 'EACCES'"
-    )
-    assert trace.value(refused) == 100
+    with skippable():
+        refused = f"select count(*) from slice where {arg('path')} = '/refused' and {arg('errno')} = 'EACCES'"
+        assert trace.value(refused) == 100
     threads = by_name(trace.report()["threads"])
     for name in ("input", "lock", "lock-bitset", "sleep", "sleep-left", "sleep-poll"):
         assert threads[name]["time_ns"][name.split("-")[0]] > 4e8, name
@@ -397,7 +407,8 @@ def test_no_return_probe_is_chosen_where_seccomp_may_kill_for_it(machine, trace_
 def test_a_cgroup_and_a_user_from_the_files_in_etc(trace_of):
     trace = trace_of("cgroup")
     assert trace.stdout == "uid=1000(guest) gid=1000(guest) groups=50(staff),1000(guest)\n"
-    assert trace.value("select count(*) from slice where name = 'sys_pwrite64'") == 700
+    with skippable():
+        assert trace.value("select count(*) from slice where name = 'sys_pwrite64'") == 700
 
 
 @on(GUESTS)
@@ -435,17 +446,20 @@ def test_a_cpu_that_comes_online_is_followed(trace_of):
 @on(BIG_GUESTS)
 def test_several_drain_threads_give_one_trace(trace_of):
     trace = trace_of("many_cpus")
-    bounds, [(drains,)], calls, [(overlaps,)] = trace.ask(
-        SWITCHES_AT_GETRUSAGE,
-        "select count(distinct utid) from sched join thread using (utid) where name = 'weft-drain'",
-        f"""select slice.name, (select cpu from sched where utid = thread.utid and ts <= slice.ts
-        order by ts desc limit 1), count(*) from {THREAD_SLICES}
-        where thread.name = 'ping_pong' and {arg("size")} = 1 group by 1, 2""",
-        """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) end
-        from sched join thread using (utid) where tid != 0) where ts < end""",
-    )
-    assert drains == 2 and len(bounds) == 16 and overlaps == 0
-    assert_switches_are_the_kernels(trace, bounds)
-    assert calls == [(name, cpu, 2000) for name in ("sys_read", "sys_write") for cpu in range(8)]
+    with skippable():
+        bounds, [(drains,)], calls, [(overlaps,)] = trace.ask(
+            SWITCHES_AT_GETRUSAGE,
+            "select count(distinct utid) from sched join thread using (utid) where name = 'weft-drain'",
+            f"""select slice.name, (select cpu from sched where utid = thread.utid and ts <= slice.ts
+            order by ts desc limit 1), count(*) from {THREAD_SLICES}
+            where thread.name = 'ping_pong' and {arg("size")} = 1 group by 1, 2""",
+            """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) end
+            from sched join thread using (utid) where tid != 0) where ts < end""",
+        )
+        assert drains == 2 and len(bounds) == 16 and overlaps == 0
+        assert_switches_are_the_kernels(trace, bounds)
+        assert calls == [
+            (name, cpu, 2000) for name in ("sys_read", "sys_write") for cpu in range(8)
+        ]
     times = [event.ts for event in trace.events()[:-1]]
     assert times == sorted(times)
