@@ -12,7 +12,6 @@ import pytest
 from harness import BUILD, Trace, run, workload
 
 NOTICES = judge.ROOT / "tools/packaging/notices.py"
-GETPPIDS = "select count(*) from slice where name = 'sys_getppid'"
 
 
 def succeed(*command, **options):
@@ -33,7 +32,7 @@ def files_in(folder):
 
 def assert_records_and_reports(weft, lab):
     succeed(weft, "record", "--", workload("burst"), "getppid", 123, cwd=lab.folder)
-    assert Trace(lab.folder / "weft.pftrace").value(GETPPIDS) == 123
+    assert Trace(lab.folder / "weft.pftrace").count("sys_getppid") == 123
     assert re.search(
         r"getppid +123\b", succeed(weft, "report", "weft.pftrace", "--top", 99, cwd=lab.folder)
     )

@@ -1,4 +1,4 @@
-"""Runs each cmocka program, built with ASan and UBSan."""
+"""Runs each cmocka program with ASan and UBSan, and the collector's with ThreadSanitizer too."""
 
 from pathlib import Path
 
@@ -11,3 +11,10 @@ def test_cmocka(name):
     done = run(BUILD / "sanitized/tests/unit" / name)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "PASSED" in done.stderr
+
+
+def test_the_collector_has_no_data_race():
+    # An older ThreadSanitizer cannot place its shadow under a newer kernel's random addresses.
+    done = run("setarch", "--addr-no-randomize", BUILD / "threads/tests/unit/test_collector")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "PASSED" in done.stderr and "ThreadSanitizer" not in done.stderr

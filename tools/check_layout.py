@@ -1,4 +1,4 @@
-"""Holds #include lines to the layers of docs/architecture.md, and finds circles among files."""
+"""Holds the sources to docs/architecture.md: the direction of includes, and whole switches."""
 
 import graphlib
 import re
@@ -27,6 +27,8 @@ CONFINED = {
 }
 # Recording must work whatever becomes of the importers.
 MAY_NOT_REACH = {"user/commands/record/": "user/formats/import"}
+# A switch, up to the brace that has its indentation.
+SWITCH = re.compile(r"^(\t+)switch \(.*?^\1}", re.MULTILINE | re.DOTALL)
 INCLUDE = re.compile(r'^#include ([<"])([^>"]+)[>"]', re.MULTILINE)
 
 
@@ -52,7 +54,11 @@ def faults(root: Path) -> Iterator[str]:
         if layer not in MAY_USE:
             yield f"{path}: {layer} is not one of the layers"
             continue
-        for quote, name in INCLUDE.findall(file.read_text()):
+        text = file.read_text()
+        for switch in SWITCH.finditer(text):
+            if "case EVENT_" in switch[0] and f"\n{switch[1]}default:" in switch[0]:
+                yield f"{path}: a switch over event kinds has a default"
+        for quote, name in INCLUDE.findall(text):
             for start, folders in CONFINED.items():
                 if name.startswith(start) and not str(path).startswith(folders):
                     yield f"{path}: only {folders[0]} may include {name}"
