@@ -15,7 +15,7 @@ static struct split sum_of_threads(const struct report *report)
 	struct thread_row row;
 
 	for (uint64_t i = 0; i < report->threads.count; i++) {
-		assert_int_equal(spool__get(&report->threads, i, &row), 0);
+		assert_int_equal(row_file__get(&report->threads, i, &row), 0);
 		assert_true(split__total(&row.time) <= report->whole.sum.duration_ns);
 		split__add(&sum, &row.time);
 	}

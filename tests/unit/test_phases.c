@@ -77,7 +77,7 @@ static struct listed_phase phase_at(const struct report *report, size_t index)
 {
 	struct listed_phase listed;
 
-	assert_int_equal(spool__get(&report->phases, index, &listed), 0);
+	assert_int_equal(row_file__get(&report->phases, index, &listed), 0);
 	return listed;
 }
 

@@ -1,59 +1,27 @@
-#include <errno.h>
-#include <string.h>
+#include "analysis/analysis.h"
 
-#include "analysis/state.h"
+#include "analysis/app_spans.h"
+#include "analysis/durations.h"
+#include "analysis/host_analysis.h"
+#include "analysis/phases.h"
+#include "analysis/rows.h"
+#include "analysis/tallies.h"
+#include "analysis/thread_time.h"
+#include "analysis/totals.h"
 #include "base/log.h"
 #include "base/util.h"
 
 struct analyser {
 	struct idmap tallies;
-	struct analysis hosts[];
+	struct host_analysis hosts[];
 };
-
-void analysis__check(struct analysis *analysis, int error)
-{
-	if (error && !analysis->error)
-		analysis->error = error == -ENOMEM ? log__out_of_memory() : error;
-}
-
-struct tally *analysis__tally(struct analysis *analysis, enum tally_kind kind,
-			      const struct name *name)
-{
-	uint64_t key = (uint64_t)name->id * TALLY_KINDS + kind;
-	struct tally *tally = idmap__get(analysis->tallies, key);
-
-	if (tally)
-		return tally;
-	if (buffer__reserve(&analysis->report->tallies[kind], sizeof(tally)))
-		tally = idmap__put_new(analysis->tallies, key, sizeof(*tally));
-	if (!tally) {
-		analysis__check(analysis, -ENOMEM);
-		return NULL;
-	}
-	tally->name = name;
-	buffer__append(&analysis->report->tallies[kind], &tally, sizeof(tally));
-	return tally;
-}
-
-void analysis__note_slow(struct analysis *analysis, enum slow_kind kind, struct instance instance)
-{
-	struct instance *slowest = analysis->report->slowest[kind];
-	const struct timed_thread *thread = analysis__thread(analysis, instance.tid);
-	size_t at = MAX_SLOWEST - 1;
-
-	instance.host = analysis->index;
-	if (thread)
-		memcpy(instance.thread, thread->row.name, sizeof(instance.thread));
-	for (; at && slowest[at - 1].duration_ns < instance.duration_ns; at--)
-		slowest[at] = slowest[at - 1];
-	slowest[at] = instance;
-}
 
 struct analyser *analyser__create(const struct trace_header *headers, struct state *state,
 				  struct names *names, const char *only_phase)
 {
 	size_t count = MAX(headers->host_count, 1);
-	struct analyser *analyser = calloc(1, sizeof(*analyser) + count * sizeof(struct analysis));
+	struct analyser *analyser =
+		calloc(1, sizeof(*analyser) + count * sizeof(struct host_analysis));
 	struct report *report = calloc(1, sizeof(*report));
 	struct slot_sizes sizes = { .process = sizeof(struct timed_process),
 				    .thread = sizeof(struct timed_thread),
@@ -74,7 +42,7 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 	report->phases.row_size = sizeof(struct listed_phase);
 	report->series.start_ns = report->start_ns = trace_header__start(headers);
 	for (size_t i = 0; i < count; i++) {
-		struct analysis *analysis = &analyser->hosts[i];
+		struct host_analysis *analysis = &analyser->hosts[i];
 
 		report->hosts[i].header = headers[i];
 		analysis->state = state;
@@ -90,31 +58,31 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 	return analyser;
 }
 
-static void advance(struct analysis *analysis, uint64_t ts)
+static void advance(struct host_analysis *analysis, uint64_t ts)
 {
 	uint64_t passed = ts - MIN(ts, analysis->now);
 
 	analysis->now += passed;
-	if (is_counting(analysis)) {
+	if (host_analysis__is_counting(analysis)) {
 		analysis->clocks.counted += passed;
 		analysis->clocks.trusted += analysis->open_gaps ? 0 : passed;
 	}
 }
 
-static void on_sample(struct analysis *analysis, const struct event *event)
+static void on_sample(struct host_analysis *analysis, const struct event *event)
 {
 	struct report *report = analysis->report;
 	const struct name *program =
 		names__intern(report->names, rows__program_of(analysis, event->sample->pid));
 
 	if (phases__counted_at(analysis, event->sample->at_ns))
-		analysis__check(analysis,
-				call_tree__add(event->sample->blocked ? &report->blocked_stacks
+		host_analysis__check(analysis, call_tree__add(event->sample->blocked
+								      ? &report->blocked_stacks
 								      : &report->running_stacks,
-					       program, event->sample));
+							      program, event->sample));
 }
 
-static void on_gap_end(struct analysis *analysis, const uint64_t *lost)
+static void on_gap_end(struct host_analysis *analysis, const uint64_t *lost)
 {
 	uint64_t before = analysis->host->lost_events;
 
@@ -126,7 +94,7 @@ static void on_gap_end(struct analysis *analysis, const uint64_t *lost)
 	analysis->report->has_uncounted_loss |= analysis->host->lost_events == before;
 }
 
-static void on_omission(struct analysis *analysis, enum omission_kind kind, uint64_t count)
+static void on_omission(struct host_analysis *analysis, enum omission_kind kind, uint64_t count)
 {
 	analysis->report->omitted[kind] += count;
 	if (omissions[kind].loss != LOSS_KINDS)
@@ -135,23 +103,23 @@ static void on_omission(struct analysis *analysis, enum omission_kind kind, uint
 
 static int consume(void *context, const struct event *event)
 {
-	struct analysis *analysis = &((struct analyser *)context)->hosts[event->host];
+	struct host_analysis *analysis = &((struct analyser *)context)->hosts[event->host];
 
 	/* Each host of a merged trace ends with its own last event. */
 	if (event->kind != EVENT_END || analysis->report->host_count == 1)
 		advance(analysis, event->ts);
 	switch (event->kind) {
 	case EVENT_SWITCH:
-		split__switch(analysis, event);
+		thread_time__switch(analysis, event);
 		break;
 	case EVENT_WAKING:
-		split__waking(analysis, event);
+		thread_time__waking(analysis, event);
 		break;
 	case EVENT_FORK:
 		analysis->newborn_tid = event->tid;
 		break;
 	case EVENT_THREAD_STATE:
-		split__state(analysis, event);
+		thread_time__thread_state(analysis, event);
 		break;
 	case EVENT_SLICE_BEGIN:
 		durations__begin(analysis, event);
@@ -167,7 +135,8 @@ static int consume(void *context, const struct event *event)
 		break;
 	case EVENT_METRICS:
 		phases__metrics(analysis, event->metrics);
-		analysis__check(analysis, series__add(&analysis->report->series, event->metrics));
+		host_analysis__check(analysis,
+				     series__add(&analysis->report->series, event->metrics));
 		break;
 	case EVENT_PROCESS:
 		rows__process(analysis, event);
@@ -189,10 +158,10 @@ static int consume(void *context, const struct event *event)
 		on_omission(analysis, event->omission.kind, event->omission.count);
 		break;
 	case EVENT_APP_TRACK:
-		durations__app_track(analysis, event->track);
+		app_spans__add_track(analysis, event->track);
 		break;
 	case EVENT_APP:
-		durations__app(analysis, event->app);
+		app_spans__add_event(analysis, event->app);
 		break;
 	case EVENT_END:
 		analysis->report->is_complete = true;
@@ -211,36 +180,23 @@ struct sink analyser__sink(struct analyser *analyser)
 	return (struct sink){ consume, analyser };
 }
 
-static int compare_tallies(const void *left, const void *right)
-{
-	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
-	/* A command has no duration of its own. */
-	uint64_t a_size = a->durations.total ? a->durations.total : split__activity(&a->time);
-	uint64_t b_size = b->durations.total ? b->durations.total : split__activity(&b->time);
-
-	return a_size != b_size ? (a_size < b_size) - (a_size > b_size)
-				: strcmp(a->name->text, b->name->text);
-}
-
 int analyser__finish(struct analyser *analyser, struct report **finished)
 {
 	struct report *report = *finished = analyser->hosts[0].report;
 	int error = 0;
 
 	for (size_t i = 0; i < report->host_count; i++) {
-		struct analysis *analysis = &analyser->hosts[i];
+		struct host_analysis *analysis = &analyser->hosts[i];
 
 		durations__finish(analysis);
+		app_spans__finish(analysis);
 		rows__end_all(analysis);
 		phases__finish(analysis);
 		report->has_uncounted_loss |= analysis->open_gaps > 0;
 		report->end_ns = MAX(report->end_ns, analysis->now);
 		error = error ? error : analysis->error;
 	}
-	for (int kind = 0; kind < TALLY_KINDS; kind++)
-		if (report__count(report, kind))
-			qsort(report->tallies[kind].data, report__count(report, kind),
-			      sizeof(struct tally *), compare_tallies);
+	tallies__sort(report);
 	idmap__clear(&analyser->tallies, NULL);
 	free(analyser);
 	return totals__finish(report) ? log__out_of_memory() : error;

@@ -1,58 +1,54 @@
-/* Pairs the ends of slices, and tallies syscalls, spans and operations. */
+#include "analysis/durations.h"
+
 #include <errno.h>
 
-#include "analysis/state.h"
-#include "base/vector.h"
+#include "analysis/phases.h"
+#include "analysis/slowest.h"
+#include "analysis/tallies.h"
+#include "analysis/thread_time.h"
 
-#define MAX_APP_DEPTH 1024
-
-struct app_lane {
-	VECTOR(struct timed_slice) slices;
-	uint32_t tid;
-};
-
-static struct timed_slice *timed_at(const struct analysis *analysis,
+static struct timed_slice *timed_at(const struct host_analysis *analysis,
 				    const struct slice_stack *stack, uint32_t index)
 {
 	return slot_of(state__slice_at(analysis->state, stack, index), analysis->slot.slice);
 }
 
-/* The slice is zeroed. */
-static void start_timing(struct analysis *analysis, struct timed_thread *thread,
-			 struct timed_slice *slice, const struct event *begin)
+void durations__start_timing(struct host_analysis *analysis, struct timed_thread *thread,
+			     struct timed_slice *slice, const struct event *begin)
 {
 	slice->name = begin->slice.name;
 	slice->kind = begin->slice.kind;
-	slice->began_counted = is_counting(analysis);
+	slice->began_counted = host_analysis__is_counting(analysis);
 	slice->tid = begin->tid;
 	slice->start_ns = analysis->now;
 	slice->counted_at_start = analysis->clocks.counted;
 	if (thread && slice->kind != SLICE_SYSCALL)
-		slice->time_at_start = split__of_thread(analysis, thread);
+		slice->time_at_start = thread_time__of_thread(analysis, thread);
 	if (slice->kind == SLICE_PHASE)
 		slice->phase = phases__begin(analysis, slice->name);
 }
 
-void durations__begin(struct analysis *analysis, const struct event *event)
+void durations__begin(struct host_analysis *analysis, const struct event *event)
 {
 	struct timed_thread *thread =
-		event->slice.lane ? NULL : analysis__thread(analysis, event->tid);
+		event->slice.lane ? NULL : host_analysis__thread(analysis, event->tid);
 
 	if (thread || event->slice.lane)
-		start_timing(analysis, thread,
-			     slot_of(analysis->state->slice, analysis->slot.slice), event);
+		durations__start_timing(analysis, thread,
+					slot_of(analysis->state->slice, analysis->slot.slice),
+					event);
 }
 
-static void add_duration(struct analysis *analysis, struct histogram *histogram, uint64_t ns,
+static void add_duration(struct host_analysis *analysis, struct histogram *histogram, uint64_t ns,
 			 bool is_partial)
 {
 	if (is_partial)
 		histogram__add_to_total(histogram, ns);
 	else
-		analysis__check(analysis, histogram__add(histogram, ns));
+		host_analysis__check(analysis, histogram__add(histogram, ns));
 }
 
-static void add_wait(struct analysis *analysis, struct histogram **histogram, uint64_t ns,
+static void add_wait(struct host_analysis *analysis, struct histogram **histogram, uint64_t ns,
 		     bool is_partial)
 {
 	if (!*histogram)
@@ -60,7 +56,7 @@ static void add_wait(struct analysis *analysis, struct histogram **histogram, ui
 	if (*histogram)
 		add_duration(analysis, *histogram, ns, is_partial);
 	else
-		analysis__check(analysis, -ENOMEM);
+		host_analysis__check(analysis, -ENOMEM);
 }
 
 /* What followed a cut was in a gap, where a thread's time is other or else running. */
@@ -80,14 +76,14 @@ static void fit_split(struct split *time, uint64_t duration_ns)
 	time->ns[PART_OTHER] += duration_ns - total;
 }
 
-static void tally_slice(struct analysis *analysis, struct timed_thread *thread,
+static void tally_slice(struct host_analysis *analysis, struct timed_thread *thread,
 			const struct timed_slice *slice, struct instance instance, bool failed)
 {
 	enum tally_kind kind = slice->kind == SLICE_SYSCALL	? TALLY_SYSCALLS
 			       : slice->kind == SLICE_OPERATION ? TALLY_OPERATIONS
 								: TALLY_SPANS;
 	enum slow_kind slow = kind == TALLY_SYSCALLS ? SLOW_SYSCALLS : SLOW_SPANS;
-	struct tally *tally = analysis__tally(analysis, kind, slice->name);
+	struct tally *tally = tallies__need(analysis, kind, slice->name);
 	/* An operation that never finishes is ended whenever its room is needed. */
 	bool is_partial = kind == TALLY_OPERATIONS && instance.is_unfinished;
 	struct split time = { 0 };
@@ -98,15 +94,15 @@ static void tally_slice(struct analysis *analysis, struct timed_thread *thread,
 	tally->errors += failed;
 	tally->unfinished += instance.is_unfinished;
 	add_duration(analysis, &tally->durations, instance.duration_ns, is_partial);
-	if (instance.duration_ns > analysis->report->slowest[slow][MAX_SLOWEST - 1].duration_ns)
-		analysis__note_slow(analysis, slow, instance);
+	if (slowest__admits(analysis, slow, instance.duration_ns))
+		slowest__add(analysis, slow, instance);
 	if (kind == TALLY_OPERATIONS) {
 		add_wait(analysis, &tally->input, slice->input_ns, is_partial);
 		add_wait(analysis, &tally->output, slice->output_ns, is_partial);
 	} else if (kind == TALLY_SPANS) {
 		/* Nothing is known of a goroutine, or of a thread that is not traced. */
 		if (thread)
-			time = split__since(split__of_thread(analysis, thread),
+			time = split__since(thread_time__of_thread(analysis, thread),
 					    &slice->time_at_start);
 		/* An app's slice may outlast its thread, and find another under the same tid. */
 		if (thread && thread->row.start_ns > slice->start_ns &&
@@ -117,10 +113,9 @@ static void tally_slice(struct analysis *analysis, struct timed_thread *thread,
 	}
 }
 
-/* `outer` is NULL for the outermost, and `end` for a slice that is still open. */
-static void end_timing(struct analysis *analysis, struct timed_thread *thread,
-		       const struct timed_slice *slice, struct timed_slice *outer,
-		       const struct event *end)
+void durations__end_timing(struct host_analysis *analysis, struct timed_thread *thread,
+			   const struct timed_slice *slice, struct timed_slice *outer,
+			   const struct event *end)
 {
 	uint64_t cut_ns = end ? end->slice.cut_ns : 0;
 	struct instance instance;
@@ -146,96 +141,48 @@ static void end_timing(struct analysis *analysis, struct timed_thread *thread,
 			    end && event__has_arg(end, NAME_ERRNO));
 }
 
-static void end_at(struct analysis *analysis, struct timed_thread *thread,
+static void end_at(struct host_analysis *analysis, struct timed_thread *thread,
 		   const struct slice_stack *stack, uint32_t index, const struct event *end)
 {
 	const struct timed_slice *slice = timed_at(analysis, stack, index);
 
 	if (slice->name)
-		end_timing(analysis, thread, slice,
-			   index ? timed_at(analysis, stack, index - 1) : NULL, end);
+		durations__end_timing(analysis, thread, slice,
+				      index ? timed_at(analysis, stack, index - 1) : NULL, end);
 }
 
-void durations__end(struct analysis *analysis, const struct event *event)
+void durations__end(struct host_analysis *analysis, const struct event *event)
 {
 	const struct state *state = analysis->state;
 
 	if (state->slice)
-		end_at(analysis, event->slice.lane ? NULL : analysis__thread(analysis, event->tid),
+		end_at(analysis,
+		       event->slice.lane ? NULL : host_analysis__thread(analysis, event->tid),
 		       state->stack, state->stack->depth, event);
 }
 
 /* A probe with no duration still has a count. */
-void durations__instant(struct analysis *analysis, const struct event *event)
+void durations__instant(struct host_analysis *analysis, const struct event *event)
 {
-	if (event->slice.kind != SLICE_MARK && is_counting(analysis))
+	if (event->slice.kind != SLICE_MARK && host_analysis__is_counting(analysis))
 		tally_slice(
 			analysis, NULL,
 			&(struct timed_slice){ .name = event->slice.name, .kind = SLICE_FUNCTION },
 			(struct instance){ 0 }, false);
 }
 
-void durations__end_open(struct analysis *analysis, struct timed_thread *thread,
+void durations__end_open(struct host_analysis *analysis, struct timed_thread *thread,
 			 const struct slice_stack *stack)
 {
 	for (uint32_t i = stack->depth; i--;)
 		end_at(analysis, thread, stack, i, NULL);
 }
 
-/* Only an app's slices on a thread count as spans, since only their time can be split. */
-void durations__app_track(struct analysis *analysis, const struct app_track *track)
-{
-	struct app_lane *lane;
-
-	if (!track->tid || idmap__get(&analysis->app_tracks, track->id))
-		return;
-	lane = idmap__put_new(&analysis->app_tracks, track->id, sizeof(*lane));
-	analysis__check(analysis, lane ? 0 : -ENOMEM);
-	if (lane)
-		lane->tid = track->tid;
-}
-
-static void begin_app_slice(struct analysis *analysis, struct app_lane *lane, const char *name)
-{
-	struct event begin = { .tid = lane->tid,
-			       .slice = { .name = names__intern(analysis->report->names, name),
-					  .kind = SLICE_MARK } };
-
-	if (vector__append(&lane->slices, (struct timed_slice){ 0 }))
-		analysis__check(analysis, -ENOMEM);
-	else
-		start_timing(analysis, analysis__thread(analysis, lane->tid),
-			     vector__last(&lane->slices), &begin);
-}
-
-static void end_app_slice(struct analysis *analysis, struct app_lane *lane, const struct event *end)
-{
-	end_timing(analysis, analysis__thread(analysis, lane->tid), vector__pop(&lane->slices),
-		   NULL, end);
-}
-
-void durations__app(struct analysis *analysis, const struct app_event *app)
-{
-	struct app_lane *lane = idmap__get(&analysis->app_tracks, app->track);
-
-	if (lane && app->type == APP_BEGIN && lane->slices.count < MAX_APP_DEPTH)
-		begin_app_slice(analysis, lane, app->name);
-	else if (lane && app->type == APP_END && lane->slices.count)
-		end_app_slice(analysis, lane, &(struct event){ .kind = EVENT_SLICE_END });
-}
-
-void durations__finish(struct analysis *analysis)
+void durations__finish(struct host_analysis *analysis)
 {
 	const struct live_track *track;
-	struct app_lane *lane;
 
 	TAILQ_FOREACH (track, &analysis->state->hosts[analysis->index].tracks, link)
 		if (track->is_lane)
 			durations__end_open(analysis, NULL, &track->stack);
-	idmap__for_each (&analysis->app_tracks, lane) {
-		while (lane->slices.count)
-			end_app_slice(analysis, lane, NULL);
-		vector__free(&lane->slices);
-	}
-	idmap__clear(&analysis->app_tracks, free);
 }

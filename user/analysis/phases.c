@@ -1,7 +1,9 @@
-/* Phases: their share of the threads' time, and of the node's metrics. */
+#include "analysis/phases.h"
+
 #include <errno.h>
 
-#include "analysis/state.h"
+#include "analysis/thread_time.h"
+#include "analysis/totals.h"
 #include "base/clock.h"
 #include "base/util.h"
 
@@ -27,7 +29,7 @@ struct open_phase {
 	struct usage_sum usage;
 };
 
-void phases__start(struct analysis *analysis)
+void phases__start(struct host_analysis *analysis)
 {
 	TAILQ_INIT(&analysis->begun_phases);
 	TAILQ_INIT(&analysis->ended_phases);
@@ -38,8 +40,29 @@ void phases__start(struct analysis *analysis)
 	analysis->host->whole.start_ns = analysis->now;
 }
 
+/* NULL if out of memory. */
+static struct phase_total *need_total(struct host_analysis *analysis, const struct name *name)
+{
+	struct phase_total *total = idmap__get(&analysis->phase_totals, name->id);
+
+	if (total)
+		return total;
+	total = calloc(1, sizeof(*total));
+	if (!total ||
+	    buffer__append(&analysis->host->phases, &total, sizeof(struct phase_total *))) {
+		free(total);
+		host_analysis__check(analysis, -ENOMEM);
+		return NULL;
+	}
+	total->sum = (struct phase_row){ .name = name,
+					 .host = analysis->index,
+					 .start_ns = analysis->now };
+	host_analysis__check(analysis, idmap__put(&analysis->phase_totals, name->id, total));
+	return total;
+}
+
 /* The stretch goes on as a copy of its only phase so far. */
-static int split_off_stretch(struct analysis *analysis, struct open_phase *first)
+static int split_off_stretch(struct host_analysis *analysis, struct open_phase *first)
 {
 	struct open_phase *stretch = malloc(sizeof(*stretch));
 
@@ -58,19 +81,19 @@ static int split_off_stretch(struct analysis *analysis, struct open_phase *first
 	return 0;
 }
 
-struct open_phase *phases__begin(struct analysis *analysis, const struct name *name)
+struct open_phase *phases__begin(struct host_analysis *analysis, const struct name *name)
 {
 	struct phase_total *total;
 	struct open_phase *phase;
 
 	if (analysis->chosen_phase && name != analysis->chosen_phase)
 		return NULL;
-	total = totals__of_phase(analysis, name);
+	total = need_total(analysis, name);
 	phase = total ? malloc(sizeof(*phase)) : NULL;
 	if (!phase || (total->stretch && total->stretch->is_listed &&
 		       split_off_stretch(analysis, total->stretch))) {
 		free(phase);
-		analysis__check(analysis, -ENOMEM);
+		host_analysis__check(analysis, -ENOMEM);
 		return NULL;
 	}
 	*phase = (struct open_phase){ .total = total,
@@ -83,7 +106,7 @@ struct open_phase *phases__begin(struct analysis *analysis, const struct name *n
 					       .host = analysis->index,
 					       .index = total->count++,
 					       .start_ns = analysis->now,
-					       .time = split__of_all(analysis) } };
+					       .time = thread_time__of_all(analysis) } };
 	TAILQ_INSERT_TAIL(&analysis->begun_phases, phase, link);
 	if (phase->is_stretch)
 		total->stretch = phase;
@@ -93,14 +116,14 @@ struct open_phase *phases__begin(struct analysis *analysis, const struct name *n
 	return phase;
 }
 
-bool phases__counted_at(const struct analysis *analysis, uint64_t ts)
+bool phases__counted_at(const struct host_analysis *analysis, uint64_t ts)
 {
 	return !analysis->chosen_phase ||
 	       (ts >= analysis->counting_from &&
 		(analysis->open_chosen_phases || ts <= analysis->counted_until));
 }
 
-static void store(struct analysis *analysis, struct open_phase *phase)
+static void store(struct host_analysis *analysis, struct open_phase *phase)
 {
 	struct listed_phase listed = { phase->row, phase->usage.traffic };
 
@@ -108,12 +131,12 @@ static void store(struct analysis *analysis, struct open_phase *phase)
 	if (phase->is_stretch)
 		totals__add_stretch(phase->total, &listed.row);
 	if (phase->is_listed)
-		analysis__check(analysis,
-				spool__put(&analysis->report->phases, phase->number, &listed));
+		host_analysis__check(
+			analysis, row_file__put(&analysis->report->phases, phase->number, &listed));
 	free(phase);
 }
 
-static void store_ended(struct analysis *analysis, uint64_t ended_by)
+static void store_ended(struct host_analysis *analysis, uint64_t ended_by)
 {
 	struct open_phase *phase, *next;
 
@@ -127,12 +150,12 @@ static void store_ended(struct analysis *analysis, uint64_t ended_by)
 	}
 }
 
-static struct moment present(const struct analysis *analysis)
+static struct moment present(const struct host_analysis *analysis)
 {
-	return (struct moment){ analysis->now, split__of_all(analysis) };
+	return (struct moment){ analysis->now, thread_time__of_all(analysis) };
 }
 
-void phases__note_gap(struct analysis *analysis)
+void phases__note_gap(struct host_analysis *analysis)
 {
 	analysis->gap_begins[analysis->gap_count++ % REMEMBERED_GAPS] = present(analysis);
 }
@@ -143,7 +166,7 @@ static uint64_t distance(uint64_t a, uint64_t b)
 }
 
 /* A cut is at the begin of a gap. Failing that, the nearest moment's time is scaled to fit. */
-static struct split time_until(const struct analysis *analysis, const struct phase_row *row,
+static struct split time_until(const struct host_analysis *analysis, const struct phase_row *row,
 			       uint64_t end_ns)
 {
 	struct moment nearest = present(analysis);
@@ -163,7 +186,7 @@ static struct split time_until(const struct analysis *analysis, const struct pha
 	return time;
 }
 
-static void end(struct analysis *analysis, struct open_phase *phase, uint64_t end_ns)
+static void end(struct host_analysis *analysis, struct open_phase *phase, uint64_t end_ns)
 {
 	phase->end_ns = end_ns;
 	phase->row.duration_ns = analysis->clocks.counted - phase->counted_at_start -
@@ -185,7 +208,7 @@ static void end(struct analysis *analysis, struct open_phase *phase, uint64_t en
 	analysis->ended_phase_count += phase->is_listed;
 }
 
-void phases__end(struct analysis *analysis, struct open_phase *phase, bool is_unfinished,
+void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool is_unfinished,
 		 uint64_t cut_ns)
 {
 	uint64_t end_ns = analysis->now;
@@ -241,13 +264,13 @@ static double share_out(struct phase_list *phases, const struct metrics *metrics
 	return total;
 }
 
-static void move_to_tree(struct analysis *analysis, uint64_t begun_by)
+static void move_to_tree(struct host_analysis *analysis, uint64_t begun_by)
 {
 	struct open_phase *phase;
 
 	while ((phase = TAILQ_FIRST(&analysis->begun_phases)) && phase->row.start_ns <= begun_by) {
 		if (usage_tree__join(&analysis->spanning_phases, &phase->usage, &phase->seat)) {
-			analysis__check(analysis, -ENOMEM);
+			host_analysis__check(analysis, -ENOMEM);
 			return;
 		}
 		phase->is_in_tree = true;
@@ -255,7 +278,7 @@ static void move_to_tree(struct analysis *analysis, uint64_t begun_by)
 	}
 }
 
-void phases__metrics(struct analysis *analysis, const struct metrics *metrics)
+void phases__metrics(struct host_analysis *analysis, const struct metrics *metrics)
 {
 	double shares;
 
@@ -274,20 +297,20 @@ void phases__metrics(struct analysis *analysis, const struct metrics *metrics)
 		usage_sum__add_reading(&analysis->whole_usage, metrics, MIN(shares, 1));
 }
 
-void phases__finish(struct analysis *analysis)
+void phases__finish(struct host_analysis *analysis)
 {
 	struct report *report = analysis->report;
 	struct host_report *host = analysis->host;
 
 	store_ended(analysis, analysis->now);
 	host->whole.duration_ns = analysis->clocks.counted;
-	host->whole.time = split__of_all(analysis);
+	host->whole.time = thread_time__of_all(analysis);
 	host->whole.usage = usage_sum__result(&analysis->whole_usage);
 	host->traffic = analysis->whole_usage.traffic;
 	if (!analysis->phase_totals.count && !analysis->chosen_phase)
-		analysis__check(analysis,
-				spool__put(&report->phases, report->phases.count,
-					   &(struct listed_phase){ host->whole, host->traffic }));
+		host_analysis__check(analysis, row_file__put(&report->phases, report->phases.count,
+							     &(struct listed_phase){
+								     host->whole, host->traffic }));
 	idmap__clear(&analysis->phase_totals, NULL);
 	usage_tree__free(&analysis->spanning_phases);
 }

@@ -4,9 +4,6 @@
 
 #include "base/util.h"
 
-const char *const part_names[PARTS] = { "running", "runnable", "input", "output",
-					"lock",	   "child",    "sleep", "other" };
-
 const char *report__name(const struct name *name, bool is_syscall)
 {
 	return is_syscall && strncmp(name->text, "sys_", 4) == 0 ? name->text + 4 : name->text;
@@ -82,9 +79,9 @@ void report__destroy(struct report *report)
 		free_totals(&report->hosts[i].phases);
 	free(report->hosts);
 	free_totals(&report->phase_totals);
-	spool__free(&report->threads);
-	spool__free(&report->processes);
-	spool__free(&report->phases);
+	row_file__free(&report->threads);
+	row_file__free(&report->processes);
+	row_file__free(&report->phases);
 	histogram__free(&report->run_queue);
 	series__free(&report->series);
 	call_tree__free(&report->running_stacks);

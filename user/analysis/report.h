@@ -3,8 +3,9 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/histogram.h"
+#include "analysis/row_file.h"
 #include "analysis/series.h"
-#include "analysis/spool.h"
+#include "analysis/split.h"
 #include "analysis/usage.h"
 #include "model/header.h"
 
@@ -12,52 +13,6 @@
 #define MAX_WAKERS 6
 #define MAX_SLOWEST 10
 #define CMDLINE_SIZE 1024
-
-enum part {
-	PART_RUNNING,
-	PART_RUNNABLE,
-	PART_INPUT,
-	PART_OUTPUT,
-	PART_LOCK,
-	PART_CHILD,
-	PART_SLEEP,
-	PART_OTHER,
-	PARTS,
-};
-
-extern const char *const part_names[PARTS];
-
-struct split {
-	uint64_t ns[PARTS];
-};
-
-static inline uint64_t split__total(const struct split *split)
-{
-	uint64_t total = 0;
-
-	for (int part = 0; part < PARTS; part++)
-		total += split->ns[part];
-	return total;
-}
-
-static inline void split__add(struct split *sum, const struct split *split)
-{
-	for (int part = 0; part < PARTS; part++)
-		sum->ns[part] += split->ns[part];
-}
-
-static inline struct split split__since(struct split now, const struct split *then)
-{
-	for (int part = 0; part < PARTS; part++)
-		now.ns[part] -= then->ns[part];
-	return now;
-}
-
-/* Idle thread pools are all waiting, so rows are ranked by this. It is never 0 for a real row. */
-static inline uint64_t split__activity(const struct split *split)
-{
-	return split->ns[PART_RUNNING] + split->ns[PART_RUNNABLE] + (split__total(split) > 0);
-}
 
 struct waker {
 	uint32_t tid; /* 0 for interrupts */
@@ -182,8 +137,8 @@ struct report {
 	uint64_t omitted[OMISSION_KINDS];
 	struct phase_total whole;
 	struct buffer phase_totals;
-	struct spool threads, processes;
-	struct spool phases; /* of struct listed_phase */
+	struct row_file threads, processes;
+	struct row_file phases; /* of struct listed_phase */
 	uint64_t thread_count, process_count;
 	struct buffer tallies[TALLY_KINDS]; /* of struct tally *, the largest first */
 	struct histogram run_queue;
@@ -217,7 +172,7 @@ const char *report__name(const struct name *name, bool is_syscall);
 uint64_t report__lost(const struct report *report, enum loss_kind kind);
 uint64_t report__total_lost_in_gaps(const struct report *report);
 
-/* For spool__top. */
+/* For row_file__top. */
 uint64_t report__thread_activity(const void *row);
 uint64_t report__process_activity(const void *row);
 

@@ -1,8 +1,11 @@
-/* The rows of processes and threads, which leave memory when their tasks end. */
+#include "analysis/rows.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/state.h"
+#include "analysis/durations.h"
+#include "analysis/tallies.h"
+#include "analysis/thread_time.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -22,13 +25,13 @@ static void name_program(const struct process_info *info, char name[THREAD_NAME_
 					      : basename(word));
 }
 
-static struct timed_process *find_process(const struct analysis *analysis, uint32_t pid)
+static struct timed_process *find_process(const struct host_analysis *analysis, uint32_t pid)
 {
 	return slot_of(state__process(analysis->state, analysis->index, pid),
 		       analysis->slot.process);
 }
 
-void rows__process(struct analysis *analysis, const struct event *event)
+void rows__process(struct host_analysis *analysis, const struct event *event)
 {
 	struct timed_process *process = find_process(analysis, event->tid);
 	const struct process_info *info = event->process;
@@ -48,7 +51,7 @@ void rows__process(struct analysis *analysis, const struct event *event)
 }
 
 /* Rows are numbered as their tasks are first traced, which is the order that they are listed in. */
-static void begin_tracing(struct analysis *analysis, struct timed_thread *thread)
+static void begin_tracing(struct host_analysis *analysis, struct timed_thread *thread)
 {
 	struct timed_process *process = thread->process;
 
@@ -65,7 +68,7 @@ static void begin_tracing(struct analysis *analysis, struct timed_thread *thread
 	}
 }
 
-void rows__thread(struct analysis *analysis, const struct event *event)
+void rows__thread(struct host_analysis *analysis, const struct event *event)
 {
 	const struct live_thread *live =
 		state__thread(analysis->state, analysis->index, event->tid);
@@ -89,12 +92,12 @@ void rows__thread(struct analysis *analysis, const struct event *event)
 	thread->traced = traced;
 	if (traced)
 		begin_tracing(analysis, thread);
-	split__enter(analysis, thread,
-		     event->tid == analysis->newborn_tid ? PART_RUNNABLE : PART_OTHER);
+	thread_time__enter(analysis, thread,
+			   event->tid == analysis->newborn_tid ? PART_RUNNABLE : PART_OTHER);
 	analysis->newborn_tid = 0;
 }
 
-static void end_process(struct analysis *analysis, struct timed_process *process)
+static void end_process(struct host_analysis *analysis, struct timed_process *process)
 {
 	struct report *report = analysis->report;
 	struct ended_process *ended = &analysis->ended[process->row.pid % REMEMBERED_PROCESSES];
@@ -104,11 +107,11 @@ static void end_process(struct analysis *analysis, struct timed_process *process
 	memcpy(ended->name, process->row.name, sizeof(ended->name));
 	if (split__total(&process->row.time)) {
 		process->row.wall_ns = analysis->clocks.counted - process->counted_at_start;
-		analysis__check(analysis,
-				spool__put(&report->processes, process->index, &process->row));
+		host_analysis__check(
+			analysis, row_file__put(&report->processes, process->index, &process->row));
 		report->process_count++;
-		command = analysis__tally(analysis, TALLY_COMMANDS,
-					  names__intern(report->names, process->row.name));
+		command = tallies__need(analysis, TALLY_COMMANDS,
+					names__intern(report->names, process->row.name));
 		if (command) {
 			command->count++;
 			split__add(&command->time, &process->row.time);
@@ -116,7 +119,7 @@ static void end_process(struct analysis *analysis, struct timed_process *process
 	}
 }
 
-const char *rows__program_of(const struct analysis *analysis, uint32_t pid)
+const char *rows__program_of(const struct host_analysis *analysis, uint32_t pid)
 {
 	const struct timed_process *process = find_process(analysis, pid);
 	const struct ended_process *ended = &analysis->ended[pid % REMEMBERED_PROCESSES];
@@ -124,24 +127,24 @@ const char *rows__program_of(const struct analysis *analysis, uint32_t pid)
 	return process ? process->row.name : ended->pid == pid ? ended->name : "(ended)";
 }
 
-static void end_thread(struct analysis *analysis, const struct live_thread *live)
+static void end_thread(struct host_analysis *analysis, const struct live_thread *live)
 {
-	struct timed_thread *thread = analysis__timed(analysis, live);
+	struct timed_thread *thread = host_analysis__timed(analysis, live);
 
 	if (!thread)
 		return;
 	durations__end_open(analysis, thread, &live->stack);
-	split__enter(analysis, thread, PART_NONE);
+	thread_time__enter(analysis, thread, PART_NONE);
 	if (split__total(&thread->row.time)) {
-		analysis__check(analysis, spool__put(&analysis->report->threads, thread->index,
-						     &thread->row));
+		host_analysis__check(analysis, row_file__put(&analysis->report->threads,
+							     thread->index, &thread->row));
 		analysis->report->thread_count++;
 		analysis->host->thread_count++;
 		split__add(&thread->process->row.time, &thread->row.time);
 	}
 }
 
-void rows__end_thread(struct analysis *analysis)
+void rows__end_thread(struct host_analysis *analysis)
 {
 	const struct state *state = analysis->state;
 
@@ -150,7 +153,7 @@ void rows__end_thread(struct analysis *analysis)
 		end_process(analysis, slot_of(state->ended_process, analysis->slot.process));
 }
 
-void rows__end_all(struct analysis *analysis)
+void rows__end_all(struct host_analysis *analysis)
 {
 	const struct host_state *host = &analysis->state->hosts[analysis->index];
 	const struct live_process *process;

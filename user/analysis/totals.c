@@ -1,8 +1,8 @@
-/* Sums over the hosts: of the whole recording, and of each phase's name. */
+#include "analysis/totals.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/state.h"
 #include "base/util.h"
 
 /* Shares of time are averaged, and memory is the highest of one host or summed over hosts. */
@@ -27,26 +27,6 @@ void totals__add_stretch(struct phase_total *total, const struct phase_row *stre
 			  ? (double)stretch->duration_ns / (double)total->sum.duration_ns
 			  : 1,
 		  false);
-}
-
-struct phase_total *totals__of_phase(struct analysis *analysis, const struct name *name)
-{
-	struct phase_total *total = idmap__get(&analysis->phase_totals, name->id);
-
-	if (total)
-		return total;
-	total = calloc(1, sizeof(*total));
-	if (!total ||
-	    buffer__append(&analysis->host->phases, &total, sizeof(struct phase_total *))) {
-		free(total);
-		analysis__check(analysis, -ENOMEM);
-		return NULL;
-	}
-	total->sum = (struct phase_row){ .name = name,
-					 .host = analysis->index,
-					 .start_ns = analysis->now };
-	analysis__check(analysis, idmap__put(&analysis->phase_totals, name->id, total));
-	return total;
 }
 
 static void add_host(struct phase_total *total, const struct phase_total *own)

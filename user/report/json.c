@@ -159,22 +159,22 @@ static void write_phase_totals(struct json *json, const struct report *report, s
 	json__end_array(json);
 }
 
-/* In the spool's order, unless there are too many. */
+/* In the file's order, unless there are too many. */
 static int write_rows(struct json *json, const struct report *report, const char *key,
-		      const struct spool *spool, uint64_t (*weigh)(const void *row),
+		      const struct row_file *file, uint64_t (*weigh)(const void *row),
 		      row_writer *write_row, size_t limit)
 {
-	CLEANUP(spool__free) struct spool top = { .row_size = spool->row_size };
-	AUTO_FREE void *row = malloc(spool->row_size);
+	CLEANUP(row_file__free) struct row_file top = { .row_size = file->row_size };
+	AUTO_FREE void *row = malloc(file->row_size);
 	int error = row ? 0 : log__out_of_memory();
 
-	if (!error && spool->count > limit) {
-		error = spool__top(spool, weigh, limit, &top.memory);
+	if (!error && file->count > limit) {
+		error = row_file__top(file, weigh, limit, &top.memory);
 		top.count = top.memory.size / top.row_size;
-		spool = &top;
+		file = &top;
 	}
 	json__array(json, key);
-	for (uint64_t i = 0; i < spool->count && !error && !(error = spool__get(spool, i, row));
+	for (uint64_t i = 0; i < file->count && !error && !(error = row_file__get(file, i, row));
 	     i++) {
 		if (!weigh(row))
 			continue;

@@ -184,7 +184,7 @@ static int print_phases(const struct report *report, size_t rows)
 	int error = 0;
 
 	for (uint64_t i = 0; i < MIN(report->phases.count, rows) &&
-			     !(error = spool__get(&report->phases, i, &listed));
+			     !(error = row_file__get(&report->phases, i, &listed));
 	     i++) {
 		if (!phase->name)
 			continue;
@@ -233,7 +233,7 @@ static int print_processes(const struct report *report, size_t rows)
 	CLEANUP(buffer__free) struct buffer top = { 0 };
 	struct table table = table__start("Processes, busiest first",
 					  "<command line|?<host|pid|thread time|" SPLIT_HEADINGS);
-	int error = spool__top(&report->processes, report__process_activity, rows, &top);
+	int error = row_file__top(&report->processes, report__process_activity, rows, &top);
 
 	for (size_t i = 0; i < BUFFER_COUNT(&top, struct process_row) && report->has_sched; i++) {
 		const struct process_row *row = &BUFFER_ITEMS(&top, struct process_row)[i];
@@ -342,7 +342,7 @@ static void print_slowest(const struct report *report)
 int report_text__print(const struct report *report, size_t rows)
 {
 	CLEANUP(buffer__free) struct buffer top_threads = { 0 };
-	int error = spool__top(&report->threads, report__thread_activity, rows, &top_threads);
+	int error = row_file__top(&report->threads, report__thread_activity, rows, &top_threads);
 
 	if (error)
 		return error;

@@ -6,22 +6,22 @@
 #include "base/buffer.h"
 
 /* Set `row_size` and zero the rest. */
-struct spool {
+struct row_file {
 	size_t row_size;
 	uint64_t count;
 	struct buffer memory; /* the first rows */
-	bool has_file;
+	bool is_open;
 	int fd;
 };
 
 /* A row that is skipped reads as zeros. Both print any failure. */
-int spool__put(struct spool *spool, uint64_t index, const void *row);
-int spool__get(const struct spool *spool, uint64_t index, void *row);
+int row_file__put(struct row_file *file, uint64_t index, const void *row);
+int row_file__get(const struct row_file *file, uint64_t index, void *row);
 
 /*
  * Fills `rows` with up to `limit` of the heaviest, heaviest first. A weight of 0 leaves a row out.
  */
-int spool__top(const struct spool *spool, uint64_t (*weigh)(const void *row), size_t limit,
-	       struct buffer *rows);
+int row_file__top(const struct row_file *file, uint64_t (*weigh)(const void *row), size_t limit,
+		  struct buffer *rows);
 
-void spool__free(struct spool *spool);
+void row_file__free(struct row_file *file);

@@ -1,0 +1,119 @@
+/* What the analysis keeps on one host while it reads events. For this folder only. */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "analysis/report.h"
+#include "analysis/usage_tree.h"
+#include "model/state.h"
+
+#define PART_NONE PARTS /* dead, or not traced */
+
+/*
+ * Time is read from two clocks. `counted` runs while the chosen phase is open, and `trusted` also
+ * stops while events are being lost. Waits accrue on the second, and what that leaves of the
+ * first is "other". So the parts add up exactly, and no event has to visit every thread.
+ */
+struct clocks {
+	uint64_t counted, trusted;
+};
+
+struct timed_process {
+	struct process_row row;
+	uint64_t index, counted_at_start;
+	bool is_kernel, has_row;
+};
+
+struct timed_thread {
+	struct thread_row row;
+	uint64_t index;
+	bool traced, has_row;
+	uint8_t part;
+	struct clocks since;
+	uint64_t since_ns;
+	uint32_t early_waker;	       /* plus one: who woke it just before it left the CPU */
+	struct timed_process *process; /* NULL unless both are described */
+};
+
+struct timed_slice {
+	const struct name *name; /* NULL for one that is not timed */
+	uint8_t kind;
+	bool began_counted;
+	uint32_t tid;
+	uint64_t start_ns, counted_at_start;
+	struct split time_at_start;   /* of a span */
+	struct open_phase *phase;     /* of a phase */
+	uint64_t input_ns, output_ns; /* of an operation */
+};
+
+/* A stack may come after its process has ended. */
+#define REMEMBERED_PROCESSES 4096
+
+struct ended_process {
+	uint32_t pid;
+	char name[THREAD_NAME_SIZE];
+};
+
+/* The end of a phase may turn out to have been lost in one of the latest gaps. */
+#define REMEMBERED_GAPS 64
+
+struct moment {
+	uint64_t ns;
+	struct split time; /* of all threads, until then */
+};
+
+TAILQ_HEAD(phase_list, open_phase);
+
+struct host_analysis {
+	const struct state *state;
+	struct state_slot slot;
+	struct report *report;
+	struct host_report *host;
+	uint16_t index;
+	struct idmap *tallies; /* shared by all hosts */
+	int error;
+	uint64_t now;
+	struct clocks clocks;
+	uint32_t open_gaps, open_chosen_phases;
+	const struct name *chosen_phase;
+	struct idmap app_tracks, phase_totals;
+	uint32_t newborn_tid;
+	/* The sum over all threads of a part is its offset plus its population times its clock. */
+	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;
+	/*
+	 * A phase is begun until the reading that covers its begin has passed, then in the tree,
+	 * and then ended until the reading that covers its end has passed.
+	 */
+	struct phase_list begun_phases, ended_phases;
+	struct usage_tree spanning_phases;
+	uint32_t ended_phase_count;
+	struct usage_sum whole_usage;
+	uint64_t measured_until;
+	uint64_t counting_from, counted_until; /* of the latest stretch of the chosen phase */
+	uint64_t gap_count;
+	struct moment gap_begins[REMEMBERED_GAPS];
+	struct ended_process ended[REMEMBERED_PROCESSES];
+};
+
+static inline bool host_analysis__is_counting(const struct host_analysis *analysis)
+{
+	return !analysis->chosen_phase || analysis->open_chosen_phases;
+}
+
+/* NULL for none, and for one that has no row. */
+static inline struct timed_thread *host_analysis__timed(const struct host_analysis *analysis,
+							const struct live_thread *live)
+{
+	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
+
+	return thread && thread->process ? thread : NULL;
+}
+
+static inline struct timed_thread *host_analysis__thread(const struct host_analysis *analysis,
+							 uint32_t tid)
+{
+	return host_analysis__timed(analysis, state__thread(analysis->state, analysis->index, tid));
+}
+
+/* Keeps the first error, and prints it if it is -ENOMEM. Any other has been printed already. */
+void host_analysis__check(struct host_analysis *analysis, int error);

@@ -1,0 +1,21 @@
+/* Phases: their share of the threads' time, and of the node's metrics. */
+#pragma once
+
+#include "analysis/host_analysis.h"
+
+void phases__start(struct host_analysis *analysis);
+
+/* NULL for one that is not listed. */
+struct open_phase *phases__begin(struct host_analysis *analysis, const struct name *name);
+/* `cut_ns` is 0 for a phase that ends now, or else the earlier time at which it was last known. */
+void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool is_unfinished,
+		 uint64_t cut_ns);
+
+void phases__note_gap(struct host_analysis *analysis);
+void phases__metrics(struct host_analysis *analysis, const struct metrics *metrics);
+
+/* Whether time counted at `ts`. Only the latest stretch of the chosen phase is remembered. */
+bool phases__counted_at(const struct host_analysis *analysis, uint64_t ts);
+
+/* Only once every phase has ended. */
+void phases__finish(struct host_analysis *analysis);

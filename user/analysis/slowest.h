@@ -1,0 +1,13 @@
+/* The report's lists of the slowest syscalls, spans and waits for a CPU. */
+#pragma once
+
+#include "analysis/host_analysis.h"
+
+static inline bool slowest__admits(const struct host_analysis *analysis, enum slow_kind kind,
+				   uint64_t duration_ns)
+{
+	return duration_ns > analysis->report->slowest[kind][MAX_SLOWEST - 1].duration_ns;
+}
+
+/* Only for an instance that the list admits, since the last one makes way for it. */
+void slowest__add(struct host_analysis *analysis, enum slow_kind kind, struct instance instance);

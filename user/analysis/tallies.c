@@ -1,0 +1,42 @@
+#include "analysis/tallies.h"
+
+#include <errno.h>
+#include <string.h>
+
+struct tally *tallies__need(struct host_analysis *analysis, enum tally_kind kind,
+			    const struct name *name)
+{
+	uint64_t key = (uint64_t)name->id * TALLY_KINDS + kind;
+	struct tally *tally = idmap__get(analysis->tallies, key);
+
+	if (tally)
+		return tally;
+	if (buffer__reserve(&analysis->report->tallies[kind], sizeof(tally)))
+		tally = idmap__put_new(analysis->tallies, key, sizeof(*tally));
+	if (!tally) {
+		host_analysis__check(analysis, -ENOMEM);
+		return NULL;
+	}
+	tally->name = name;
+	buffer__append(&analysis->report->tallies[kind], &tally, sizeof(tally));
+	return tally;
+}
+
+static int compare_tallies(const void *left, const void *right)
+{
+	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
+	/* A command has no duration of its own. */
+	uint64_t a_size = a->durations.total ? a->durations.total : split__activity(&a->time);
+	uint64_t b_size = b->durations.total ? b->durations.total : split__activity(&b->time);
+
+	return a_size != b_size ? (a_size < b_size) - (a_size > b_size)
+				: strcmp(a->name->text, b->name->text);
+}
+
+void tallies__sort(struct report *report)
+{
+	for (int kind = 0; kind < TALLY_KINDS; kind++)
+		if (report__count(report, kind))
+			qsort(report->tallies[kind].data, report__count(report, kind),
+			      sizeof(struct tally *), compare_tallies);
+}
