@@ -103,7 +103,7 @@ static void what_lost_its_end_stops_at_the_gap(void **state)
 	assert_int_equal(phase.duration_ns, 500);
 	assert_int_equal(phase.time.ns[PART_RUNNING], 500);
 	assert_int_equal(split__total(&phase.time), 500);
-	assert_int_equal(phase_totals__at(&report->phase_totals, 0)->sum.duration_ns, 500);
+	assert_int_equal(report->phase_totals.items[0]->sum.duration_ns, 500);
 	assert_int_equal(report__tally(report, TALLY_SPANS, 0)->durations.total, 400);
 	assert_int_equal(split__total(&report__tally(report, TALLY_SPANS, 0)->time), 400);
 	report__destroy(report);
@@ -191,7 +191,7 @@ static struct report *report_of_ranks(size_t ranks, uint64_t each_ns)
 static void a_names_total_counts_an_overlap_once(void **state)
 {
 	struct report *report = report_of_ranks(4, 2200);
-	const struct phase_total *total = phase_totals__at(&report->phase_totals, 0);
+	const struct phase_total *total = report->phase_totals.items[0];
 
 	(void)state;
 	assert_int_equal(total->count, 4);
@@ -218,7 +218,7 @@ static void a_phase_keeps_its_readings_when_another_joins_it(void **state)
 	report = finish(&bench);
 	assert_int_equal(phase_at(report, 0).row.usage.minor_faults, 21);
 	assert_int_equal(phase_at(report, 1).row.usage.minor_faults, 14);
-	assert_int_equal(phase_totals__at(&report->phase_totals, 0)->sum.usage.minor_faults, 21);
+	assert_int_equal(report->phase_totals.items[0]->sum.usage.minor_faults, 21);
 	report__destroy(report);
 }
 
@@ -303,8 +303,7 @@ static void overlapping_phases_each_get_their_own_readings(void **state)
 		faults += phases[step].faults;
 	}
 	report = finish(&bench);
-	assert_int_equal(phase_totals__at(&report->phase_totals, 0)->sum.usage.minor_faults,
-			 faults);
+	assert_int_equal(report->phase_totals.items[0]->sum.usage.minor_faults, faults);
 	for (size_t i = 0; i < STEPS; i++) {
 		struct listed_phase listed = phase_at(report, i);
 

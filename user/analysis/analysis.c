@@ -22,29 +22,20 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 	size_t count = MAX(headers->host_count, 1);
 	struct analyser *analyser =
 		calloc(1, sizeof(*analyser) + count * sizeof(struct host_analysis));
-	struct report *report = calloc(1, sizeof(*report));
+	struct report *report = analyser ? report__create(headers, names, only_phase) : NULL;
 	struct slot_sizes sizes = { .process = sizeof(struct timed_process),
 				    .thread = sizeof(struct timed_thread),
 				    .slice = sizeof(struct timed_slice) };
 	struct state_slot slot = state__claim(state, sizes, SLICES_WITHOUT_ARGS);
 
-	if (!analyser || !report || !(report->hosts = calloc(count, sizeof(*report->hosts)))) {
+	if (!report) {
 		free(analyser);
-		free(report);
 		names__destroy(names);
 		return NULL;
 	}
-	report->host_count = count;
-	report->names = names;
-	report->only_phase = only_phase;
-	report->threads.row_size = sizeof(struct thread_row);
-	report->processes.row_size = sizeof(struct process_row);
-	report->phases.row_size = sizeof(struct listed_phase);
-	report->series.start_ns = report->start_ns = trace_header__start(headers);
 	for (size_t i = 0; i < count; i++) {
 		struct host_analysis *analysis = &analyser->hosts[i];
 
-		report->hosts[i].header = headers[i];
 		analysis->state = state;
 		analysis->slot = slot;
 		analysis->report = report;

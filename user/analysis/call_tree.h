@@ -1,8 +1,8 @@
 /* Stacks merged into a tree, for a flame graph. A zeroed struct is empty. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/idmap.h"
+#include "base/vector.h"
 #include "model/event.h"
 
 /* A parent comes before its children. The first node is the root. */
@@ -13,8 +13,8 @@ struct call_node {
 };
 
 struct call_tree {
-	struct buffer nodes;
-	struct idmap children;
+	VECTOR(struct call_node) nodes;
+	struct idmap children; /* a node's index, by its parent and its function */
 };
 
 /* When the tree is full, a stack ends at the deepest node that it already has. */

@@ -27,7 +27,7 @@ static struct subject *find_subject(struct comparison *comparison, const struct 
 		return subject;
 	subject = arena__copy(&comparison->storage, like, sizeof(*like));
 	if (!subject || idmap__put(&comparison->by_name, key, subject) ||
-	    buffer__append(&comparison->subjects, &subject, sizeof(struct subject *)))
+	    vector__append(&comparison->subjects, subject))
 		return NULL;
 	return subject;
 }
@@ -118,12 +118,12 @@ static int add_phase(const struct run *run, const struct phase_total *total, con
 }
 
 static int add_phases(const struct run *run, const struct phase_total *whole,
-		      const struct buffer *phases, const char *host)
+		      const struct phase_totals *phases, const char *host)
 {
 	int error = add_phase(run, whole, host, true);
 
-	for (size_t i = 0; i < phase_totals__count(phases) && !error; i++)
-		error = add_phase(run, phase_totals__at(phases, i), host, false);
+	for (size_t i = 0; i < phases->count && !error; i++)
+		error = add_phase(run, phases->items[i], host, false);
 	return error;
 }
 
@@ -180,7 +180,7 @@ bool setting__differs(const struct setting *setting)
 void comparison__free(struct comparison *comparison)
 {
 	idmap__clear(&comparison->by_name, NULL);
-	buffer__free(&comparison->subjects);
+	vector__free(&comparison->subjects);
 	arena__free(&comparison->storage);
 	names__destroy(comparison->names);
 }

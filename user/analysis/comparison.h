@@ -42,7 +42,7 @@ struct comparison {
 	uint64_t lost_in_gaps, incomplete_runs;
 	uint64_t lost_events; /* also in omissions */
 	uint64_t omitted[OMISSION_KINDS];
-	struct buffer subjects; /* of struct subject *, the whole recording first */
+	VECTOR(struct subject *) subjects; /* the whole recording first */
 	struct idmap by_name;
 	struct arena storage;
 	struct setting settings[SETTING_COUNT];
@@ -53,13 +53,13 @@ void comparison__free(struct comparison *comparison);
 
 static inline size_t comparison__count(const struct comparison *comparison)
 {
-	return BUFFER_COUNT(&comparison->subjects, struct subject *);
+	return comparison->subjects.count;
 }
 
 static inline const struct subject *comparison__subject(const struct comparison *comparison,
 							size_t index)
 {
-	return BUFFER_ITEMS(&comparison->subjects, struct subject *)[index];
+	return comparison->subjects.items[index];
 }
 
 bool setting__differs(const struct setting *setting);

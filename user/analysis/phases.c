@@ -48,8 +48,7 @@ static struct phase_total *need_total(struct host_analysis *analysis, const stru
 	if (total)
 		return total;
 	total = calloc(1, sizeof(*total));
-	if (!total ||
-	    buffer__append(&analysis->host->phases, &total, sizeof(struct phase_total *))) {
+	if (!total || vector__append(&analysis->host->phases, total)) {
 		free(total);
 		host_analysis__check(analysis, -ENOMEM);
 		return NULL;
@@ -99,7 +98,7 @@ struct open_phase *phases__begin(struct host_analysis *analysis, const struct na
 	*phase = (struct open_phase){ .total = total,
 				      .is_listed = true,
 				      .is_stretch = !total->stretch,
-				      .number = analysis->report->phases.count++,
+				      .number = row_file__reserve(&analysis->report->phases),
 				      .end_ns = UINT64_MAX,
 				      .counted_at_start = analysis->clocks.counted,
 				      .row = { .name = name,

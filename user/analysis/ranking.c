@@ -16,23 +16,21 @@ static int heaviest_first(const void *left, const void *right)
 
 void ranking__finish(struct ranking *ranking)
 {
-	size_t count = ranking__count(ranking);
-
-	if (count)
-		qsort(ranking->rows.data, count, sizeof(struct ranked), heaviest_first);
-	ranking->rows.size = MIN(count, ranking->limit) * sizeof(struct ranked);
+	vector__sort(&ranking->rows, heaviest_first);
+	ranking->rows.count = MIN(ranking->rows.count, ranking->limit);
 }
 
 int ranking__add(struct ranking *ranking, uint64_t weight, uint64_t index)
 {
 	struct ranked row = { weight, index };
 
+	/* Trimming only at twice the limit spreads the cost of sorting over many rows. */
 	if (ranking__count(ranking) / 2 > ranking->limit)
 		ranking__finish(ranking);
-	return buffer__append(&ranking->rows, &row, sizeof(row)) ? log__out_of_memory() : 0;
+	return vector__append(&ranking->rows, row) ? log__out_of_memory() : 0;
 }
 
 void ranking__free(struct ranking *ranking)
 {
-	buffer__free(&ranking->rows);
+	vector__free(&ranking->rows);
 }

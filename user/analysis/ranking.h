@@ -1,7 +1,7 @@
-/* Keeps the heaviest of many numbered rows. Set `limit` and zero the rest. */
+/* Keeps the heaviest of many numbered rows. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/vector.h"
 
 struct ranked {
 	uint64_t weight, index;
@@ -9,8 +9,14 @@ struct ranked {
 
 struct ranking {
 	size_t limit;
-	struct buffer rows; /* of struct ranked */
+	VECTOR(struct ranked) rows;
 };
+
+/* The caller frees it with ranking__free. */
+static inline struct ranking ranking__empty(size_t limit)
+{
+	return (struct ranking){ .limit = limit };
+}
 
 /* Prints any failure. */
 int ranking__add(struct ranking *ranking, uint64_t weight, uint64_t index);
@@ -20,12 +26,12 @@ void ranking__finish(struct ranking *ranking);
 
 static inline size_t ranking__count(const struct ranking *ranking)
 {
-	return BUFFER_COUNT(&ranking->rows, struct ranked);
+	return ranking->rows.count;
 }
 
 static inline uint64_t ranking__index(const struct ranking *ranking, size_t place)
 {
-	return BUFFER_ITEMS(&ranking->rows, struct ranked)[place].index;
+	return ranking->rows.items[place].index;
 }
 
 void ranking__free(struct ranking *ranking);

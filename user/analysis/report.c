@@ -47,11 +47,36 @@ uint64_t report__cpu_count(const struct report *report)
 	return count;
 }
 
-static void free_totals(struct buffer *totals)
+struct report *report__create(const struct trace_header *headers, struct names *names,
+			      const char *only_phase)
 {
-	for (size_t i = 0; i < phase_totals__count(totals); i++)
-		free(phase_totals__at(totals, i));
-	buffer__free(totals);
+	struct report *report = calloc(1, sizeof(*report));
+
+	if (!report)
+		return NULL;
+	report->host_count = MAX(headers->host_count, 1);
+	report->hosts = calloc(report->host_count, sizeof(*report->hosts));
+	if (!report->hosts) {
+		free(report);
+		return NULL;
+	}
+	for (size_t i = 0; i < report->host_count; i++)
+		report->hosts[i].header = headers[i];
+	report->names = names;
+	report->only_phase = only_phase;
+	report->threads = row_file__empty(sizeof(struct thread_row));
+	report->processes = row_file__empty(sizeof(struct process_row));
+	report->phases = row_file__empty(sizeof(struct listed_phase));
+	report->start_ns = trace_header__start(headers);
+	report->series.start_ns = report->start_ns;
+	return report;
+}
+
+static void free_totals(struct phase_totals *totals)
+{
+	vector__for_each (totals, total)
+		free(*total);
+	vector__free(totals);
 }
 
 static void free_tally(struct tally *tally)
@@ -73,7 +98,7 @@ void report__destroy(struct report *report)
 	for (int kind = 0; kind < TALLY_KINDS; kind++) {
 		for (size_t i = 0; i < report__count(report, kind); i++)
 			free_tally(report__tally(report, kind, i));
-		buffer__free(&report->tallies[kind]);
+		vector__free(&report->tallies[kind]);
 	}
 	for (size_t i = 0; i < report->host_count; i++)
 		free_totals(&report->hosts[i].phases);

@@ -7,6 +7,7 @@
 #include "analysis/series.h"
 #include "analysis/split.h"
 #include "analysis/usage.h"
+#include "base/vector.h"
 #include "model/header.h"
 
 #define WHOLE_RECORDING "(whole recording)"
@@ -66,15 +67,7 @@ struct phase_total {
 	uint64_t fastest_ns;
 };
 
-static inline size_t phase_totals__count(const struct buffer *totals)
-{
-	return BUFFER_COUNT(totals, struct phase_total *);
-}
-
-static inline struct phase_total *phase_totals__at(const struct buffer *totals, size_t index)
-{
-	return BUFFER_ITEMS(totals, struct phase_total *)[index];
-}
+DEFINE_VECTOR(phase_totals, struct phase_total *);
 
 /* Everything of one name and kind. Which fields are used depends on the kind. */
 struct tally {
@@ -111,9 +104,9 @@ struct instance {
 
 struct host_report {
 	struct trace_header header;
-	struct phase_row whole; /* or with only_phase, those phases together */
-	struct traffic traffic; /* of the whole */
-	struct buffer phases;	/* of struct phase_total *, in the order of their first begins */
+	struct phase_row whole;	    /* or with only_phase, those phases together */
+	struct traffic traffic;	    /* of the whole */
+	struct phase_totals phases; /* in the order of their first begins */
 	uint64_t thread_count, lost_events;
 };
 
@@ -136,11 +129,11 @@ struct report {
 	uint64_t lost_in_gaps[LOSS_KINDS];
 	uint64_t omitted[OMISSION_KINDS];
 	struct phase_total whole;
-	struct buffer phase_totals;
+	struct phase_totals phase_totals;
 	struct row_file threads, processes;
 	struct row_file phases; /* of struct listed_phase */
 	uint64_t thread_count, process_count;
-	struct buffer tallies[TALLY_KINDS]; /* of struct tally *, the largest first */
+	VECTOR(struct tally *) tallies[TALLY_KINDS]; /* the largest first */
 	struct histogram run_queue;
 	struct instance slowest[SLOW_KINDS][MAX_SLOWEST]; /* until one with no duration */
 	struct series series;
@@ -149,13 +142,13 @@ struct report {
 
 static inline size_t report__count(const struct report *report, enum tally_kind kind)
 {
-	return BUFFER_COUNT(&report->tallies[kind], struct tally *);
+	return report->tallies[kind].count;
 }
 
 static inline struct tally *report__tally(const struct report *report, enum tally_kind kind,
 					  size_t index)
 {
-	return BUFFER_ITEMS(&report->tallies[kind], struct tally *)[index];
+	return report->tallies[kind].items[index];
 }
 
 static inline const char *report__host(const struct report *report, uint16_t host)
@@ -172,8 +165,14 @@ const char *report__name(const struct name *name, bool is_syscall);
 uint64_t report__lost(const struct report *report, enum loss_kind kind);
 uint64_t report__total_lost_in_gaps(const struct report *report);
 
-/* For row_file__top. */
+/* For row_file__rank. */
 uint64_t report__thread_activity(const void *row);
 uint64_t report__process_activity(const void *row);
 
+/*
+ * An empty report with one host for each header. It takes over `names`, but not if it gives
+ * NULL for lack of memory. It borrows `only_phase`.
+ */
+struct report *report__create(const struct trace_header *headers, struct names *names,
+			      const char *only_phase);
 void report__destroy(struct report *report);

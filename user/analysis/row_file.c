@@ -3,41 +3,48 @@
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/ranking.h"
 #include "base/log.h"
 #include "base/temporary.h"
 #include "base/util.h"
 
 #define MEMORY_BYTES (128 * KIB)
 
-static int open_file(struct row_file *file)
+static int put_in_memory(struct row_file *file, size_t at, const void *row)
 {
-	file->fd = temporary__open();
-	file->is_open = file->fd >= 0;
-	return MIN(file->fd, 0);
+	size_t end = at + file->row_size;
+	size_t missing = end - MIN(end, file->memory.size);
+	void *added = buffer__extend(&file->memory, missing);
+
+	if (!added)
+		return log__out_of_memory();
+	memset(added, 0, missing);
+	memcpy(file->memory.data + at, row, file->row_size);
+	return 0;
+}
+
+static int put_on_disk(struct row_file *file, size_t at, const void *row)
+{
+	if (!file->is_open) {
+		file->fd = temporary__open();
+		if (file->fd < 0)
+			return file->fd;
+		file->is_open = true;
+	}
+	/* A short write sets no errno. */
+	errno = ENOSPC;
+	if (pwrite(file->fd, row, file->row_size, (off_t)at) != (ssize_t)file->row_size)
+		return log__errno("cannot write a temporary file; set TMPDIR");
+	return 0;
 }
 
 int row_file__put(struct row_file *file, uint64_t index, const void *row)
 {
-	size_t at = index * file->row_size, end = at + file->row_size;
-	int error;
+	size_t at = index * file->row_size;
 
 	file->count = MAX(file->count, index + 1);
-	if (end <= MEMORY_BYTES) {
-		size_t missing = end - MIN(end, file->memory.size);
-		void *added = buffer__extend(&file->memory, missing);
-
-		if (!added)
-			return log__out_of_memory();
-		memset(added, 0, missing);
-		memcpy(file->memory.data + at, row, file->row_size);
-		return 0;
-	}
-	error = file->is_open ? 0 : open_file(file);
-	errno = ENOSPC;
-	if (!error && pwrite(file->fd, row, file->row_size, (off_t)at) != (ssize_t)file->row_size)
-		return log__errno("cannot write a temporary file; set TMPDIR");
-	return error;
+	if (at + file->row_size <= MEMORY_BYTES)
+		return put_in_memory(file, at, row);
+	return put_on_disk(file, at, row);
 }
 
 int row_file__get(const struct row_file *file, uint64_t index, void *row)
@@ -52,25 +59,18 @@ int row_file__get(const struct row_file *file, uint64_t index, void *row)
 	return 0;
 }
 
-int row_file__top(const struct row_file *file, uint64_t (*weigh)(const void *row), size_t limit,
-		  struct buffer *rows)
+int row_file__rank(const struct row_file *file, uint64_t (*weigh)(const void *row),
+		   struct ranking *ranking)
 {
-	CLEANUP(ranking__free) struct ranking ranking = { .limit = limit };
 	AUTO_FREE void *row = malloc(file->row_size);
 	int error = row ? 0 : log__out_of_memory();
 
 	for (uint64_t index = 0; index < file->count && !error; index++) {
 		error = row_file__get(file, index, row);
 		if (!error && weigh(row))
-			error = ranking__add(&ranking, weigh(row), index);
+			error = ranking__add(ranking, weigh(row), index);
 	}
-	ranking__finish(&ranking);
-	for (size_t place = 0; place < ranking__count(&ranking) && !error; place++) {
-		void *kept = buffer__extend(rows, file->row_size);
-
-		error = kept ? row_file__get(file, ranking__index(&ranking, place), kept)
-			     : log__out_of_memory();
-	}
+	ranking__finish(ranking);
 	return error;
 }
 

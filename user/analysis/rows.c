@@ -57,13 +57,13 @@ static void begin_tracing(struct host_analysis *analysis, struct timed_thread *t
 
 	if (!process->has_row) {
 		process->has_row = true;
-		process->index = analysis->report->processes.count++;
+		process->index = row_file__reserve(&analysis->report->processes);
 		process->row.start_ns = analysis->now;
 		process->counted_at_start = analysis->clocks.counted;
 	}
 	if (!thread->has_row) {
 		thread->has_row = true;
-		thread->index = analysis->report->threads.count++;
+		thread->index = row_file__reserve(&analysis->report->threads);
 		thread->row.start_ns = analysis->now;
 	}
 }

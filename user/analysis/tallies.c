@@ -11,14 +11,15 @@ struct tally *tallies__need(struct host_analysis *analysis, enum tally_kind kind
 
 	if (tally)
 		return tally;
-	if (buffer__reserve(&analysis->report->tallies[kind], sizeof(tally)))
+	/* Room comes first, so that no tally is in the map without the report owning it. */
+	if (vector__reserve(&analysis->report->tallies[kind], 1) == 0)
 		tally = idmap__put_new(analysis->tallies, key, sizeof(*tally));
 	if (!tally) {
 		host_analysis__check(analysis, -ENOMEM);
 		return NULL;
 	}
 	tally->name = name;
-	buffer__append(&analysis->report->tallies[kind], &tally, sizeof(tally));
+	vector__append(&analysis->report->tallies[kind], tally);
 	return tally;
 }
 
@@ -36,7 +37,5 @@ static int compare_tallies(const void *left, const void *right)
 void tallies__sort(struct report *report)
 {
 	for (int kind = 0; kind < TALLY_KINDS; kind++)
-		if (report__count(report, kind))
-			qsort(report->tallies[kind].data, report__count(report, kind),
-			      sizeof(struct tally *), compare_tallies);
+		vector__sort(&report->tallies[kind], compare_tallies);
 }

@@ -60,33 +60,47 @@ static int compare_starts(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* NULL if out of memory. */
+static struct phase_total *need_total(struct report *report, struct idmap *by_name,
+				      const struct name *name)
+{
+	struct phase_total *total = idmap__get(by_name, name->id);
+
+	if (total)
+		return total;
+	if (vector__reserve(&report->phase_totals, 1))
+		return NULL;
+	total = idmap__put_new(by_name, name->id, sizeof(*total));
+	if (total)
+		vector__append(&report->phase_totals, total);
+	return total;
+}
+
+static int add_phases(struct report *report, struct idmap *by_name,
+		      const struct phase_totals *phases)
+{
+	vector__for_each (phases, own) {
+		struct phase_total *total = need_total(report, by_name, (*own)->sum.name);
+
+		if (!total)
+			return -ENOMEM;
+		add_host(total, *own);
+	}
+	return 0;
+}
+
 int totals__finish(struct report *report)
 {
 	struct idmap by_name = { 0 };
 	int error = 0;
 
 	for (size_t i = 0; i < report->host_count && !error; i++) {
-		const struct host_report *host = &report->hosts[i];
-		struct phase_total whole = host_report__whole(host);
+		struct phase_total whole = host_report__whole(&report->hosts[i]);
 
 		add_host(&report->whole, &whole);
-		for (size_t j = 0; j < phase_totals__count(&host->phases) && !error; j++) {
-			const struct phase_total *own = phase_totals__at(&host->phases, j);
-			struct phase_total *total = idmap__get(&by_name, own->sum.name->id);
-
-			if (!total &&
-			    buffer__reserve(&report->phase_totals, sizeof(struct phase_total *)) &&
-			    (total = idmap__put_new(&by_name, own->sum.name->id, sizeof(*total))))
-				buffer__append(&report->phase_totals, &total,
-					       sizeof(struct phase_total *));
-			if (total)
-				add_host(total, own);
-			error = total ? 0 : -ENOMEM;
-		}
+		error = add_phases(report, &by_name, &report->hosts[i].phases);
 	}
-	if (report->phase_totals.data)
-		qsort(report->phase_totals.data, by_name.count, sizeof(struct phase_total *),
-		      compare_starts);
+	vector__sort(&report->phase_totals, compare_starts);
 	idmap__clear(&by_name, NULL);
 	return error;
 }

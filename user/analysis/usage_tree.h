@@ -5,10 +5,11 @@
 #pragma once
 
 #include "analysis/usage.h"
-#include "base/buffer.h"
+#include "base/vector.h"
 
 struct usage_tree {
-	struct buffer seats, vacant;
+	VECTOR(struct seat) seats;
+	VECTOR(size_t) vacant; /* indices of seats */
 	size_t members;
 };
 

@@ -12,21 +12,21 @@
 #include "commands/page_path.h"
 #include "report/comparison_output.h"
 
+DEFINE_VECTOR(trace_paths, const char *);
+
 struct compare_options {
 	bool json;
 	const char *html;
 	double fail_above; /* NAN for never */
 	enum side side;
-	struct buffer traces[SIDES]; /* of const char * */
+	struct trace_paths traces[SIDES];
 };
 
 static int add_trace(void *settings, const char *value)
 {
 	struct compare_options *options = settings;
 
-	return buffer__append(&options->traces[options->side], &value, sizeof(value))
-		       ? log__out_of_memory()
-		       : 0;
+	return vector__append(&options->traces[options->side], value) ? log__out_of_memory() : 0;
 }
 
 static int set_fail_above(void *settings, const char *value)
@@ -46,12 +46,12 @@ OPTION_SETTER(set_json, struct compare_options, json, true)
 OPTION_SETTER(set_html, struct compare_options, html, value)
 
 /* A folder of repeated runs is an easy slip, and gives their sum. */
-static void hint_at_lone_folder(const struct buffer *traces)
+static void hint_at_lone_folder(const struct trace_paths *traces)
 {
-	const char *path = BUFFER_ITEMS(traces, char *)[0];
+	const char *path = traces->items[0];
 	struct stat file;
 
-	if (BUFFER_COUNT(traces, char *) == 1 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+	if (traces->count == 1 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
 		log__print("the folder %s is merged into one run; if each file is a run, list the "
 			   "files",
 			   path);
@@ -63,11 +63,10 @@ static int load_side(const struct compare_options *options, enum side side,
 	int error = 0;
 
 	hint_at_lone_folder(&options->traces[side]);
-	for (size_t i = 0; i < BUFFER_COUNT(&options->traces[side], char *) && !error; i++) {
+	for (size_t i = 0; i < options->traces[side].count && !error; i++) {
 		struct report *report;
 
-		error = load_report(BUFFER_ITEMS(&options->traces[side], char *)[i], NULL, NULL,
-				    &report);
+		error = load_report(options->traces[side].items[i], NULL, NULL, &report);
 		if (!error)
 			error = comparison__add(comparison, side, report);
 		report__destroy(report);
@@ -100,7 +99,7 @@ static int compare(const struct compare_options *options)
 	CLEANUP(comparison__free) struct comparison comparison = { 0 };
 	int error = 0;
 
-	if (!options->traces[SIDE_BASE].size || !options->traces[SIDE_NEW].size) {
+	if (!options->traces[SIDE_BASE].count || !options->traces[SIDE_NEW].count) {
 		log__print("compare needs traces on both sides: weft compare BASE... --vs NEW...");
 		return EXIT_USAGE;
 	}
@@ -128,8 +127,8 @@ static int run(int argc, char **argv)
 	int rest, result = options__parse(&compare_command, argc, argv, &options, &rest);
 	int status = !result ? compare(&options) : options__exit_status(result);
 
-	buffer__free(&options.traces[SIDE_BASE]);
-	buffer__free(&options.traces[SIDE_NEW]);
+	vector__free(&options.traces[SIDE_BASE]);
+	vector__free(&options.traces[SIDE_NEW]);
 	return status;
 }
 

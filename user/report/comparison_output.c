@@ -156,7 +156,7 @@ static void add_finding(struct table *table, const struct finding *finding)
 static int print_changes(const struct comparison *comparison, enum list list)
 {
 	static const char *const titles[LISTS] = { "Phases", "Phases by host", "Spans" };
-	CLEANUP(ranking__free) struct ranking rows = { .limit = PAGE_ROWS };
+	CLEANUP(ranking__free) struct ranking rows = ranking__empty(PAGE_ROWS);
 	int error = choose_rows(comparison, list, &rows);
 	struct table table = table__start(
 		titles[list], "<name|?<host|base|spread|new|spread|change|<verdict|"
@@ -259,7 +259,7 @@ static void write_change(struct json *json, const struct change *change)
 static int write_changes(struct json *json, const struct comparison *comparison, enum list list,
 			 size_t limit)
 {
-	CLEANUP(ranking__free) struct ranking rows = { .limit = limit };
+	CLEANUP(ranking__free) struct ranking rows = ranking__empty(limit);
 	int error = choose_rows(comparison, list, &rows);
 
 	json__array(json, list_keys[list]);

@@ -57,8 +57,8 @@ static void write_series(struct json *json, const struct report *report)
 /* Each box is [parent's place in the list, name, nanoseconds]. */
 static int write_flame(struct json *json, const char *key, const struct call_tree *tree)
 {
-	const struct call_node *nodes = BUFFER_ITEMS(&tree->nodes, struct call_node);
-	size_t count = BUFFER_COUNT(&tree->nodes, struct call_node);
+	const struct call_node *nodes = tree->nodes.items;
+	size_t count = tree->nodes.count;
 	AUTO_FREE uint32_t *places = calloc(count + 1, sizeof(*places));
 	uint32_t written = 0;
 
@@ -82,7 +82,7 @@ static int write_flame(struct json *json, const char *key, const struct call_tre
 static void write_row_counts(struct json *json, const struct report *report)
 {
 	json__object(json, "row_counts");
-	json__integer(json, "phase_totals", phase_totals__count(&report->phase_totals));
+	json__integer(json, "phase_totals", report->phase_totals.count);
 	json__integer(json, "commands", report__count(report, TALLY_COMMANDS));
 	json__integer(json, "syscalls", report__count(report, TALLY_SYSCALLS));
 	json__integer(json, "spans", report__count(report, TALLY_SPANS));

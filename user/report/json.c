@@ -143,8 +143,8 @@ static void write_hosts(struct json *json, const struct report *report)
 static void write_phase_totals(struct json *json, const struct report *report, size_t limit)
 {
 	json__array(json, "phase_totals");
-	for (size_t i = 0; i < MIN(phase_totals__count(&report->phase_totals), limit); i++) {
-		const struct phase_total *total = phase_totals__at(&report->phase_totals, i);
+	for (size_t i = 0; i < MIN(report->phase_totals.count, limit); i++) {
+		const struct phase_total *total = report->phase_totals.items[i];
 
 		json__object(json, NULL);
 		json__text(json, "name", total->sum.name->text);
@@ -159,24 +159,25 @@ static void write_phase_totals(struct json *json, const struct report *report, s
 	json__end_array(json);
 }
 
-/* In the file's order, unless there are too many. */
+/* In the file's order, unless there are too many: then the heaviest, first. */
 static int write_rows(struct json *json, const struct report *report, const char *key,
 		      const struct row_file *file, uint64_t (*weigh)(const void *row),
 		      row_writer *write_row, size_t limit)
 {
-	CLEANUP(row_file__free) struct row_file top = { .row_size = file->row_size };
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(limit);
 	AUTO_FREE void *row = malloc(file->row_size);
+	bool are_too_many = file->count > limit;
+	uint64_t count = file->count;
 	int error = row ? 0 : log__out_of_memory();
 
-	if (!error && file->count > limit) {
-		error = row_file__top(file, weigh, limit, &top.memory);
-		top.count = top.memory.size / top.row_size;
-		file = &top;
+	if (!error && are_too_many) {
+		error = row_file__rank(file, weigh, &top);
+		count = ranking__count(&top);
 	}
 	json__array(json, key);
-	for (uint64_t i = 0; i < file->count && !error && !(error = row_file__get(file, i, row));
-	     i++) {
-		if (!weigh(row))
+	for (uint64_t i = 0; i < count && !error; i++) {
+		error = row_file__get(file, are_too_many ? ranking__index(&top, i) : i, row);
+		if (error || !weigh(row))
 			continue;
 		json__object(json, NULL);
 		write_row(json, report, row);

@@ -18,6 +18,8 @@
 /* More phases than rows are usual, and their order matters. */
 #define PHASE_ROWS_FACTOR 4
 
+DEFINE_VECTOR(thread_rows, struct thread_row);
+
 const char *const part_phrases[PARTS] = {
 	"running",
 	"waiting for a CPU",
@@ -41,12 +43,12 @@ static const char *host_of(const struct report *report, uint16_t host)
 }
 
 /* Idle pools swell the totals, so the answer is about the thread that did the most. */
-static void print_busiest_thread(const struct report *report, const struct buffer *top)
+static void print_busiest_thread(const struct report *report, const struct thread_rows *top)
 {
-	const struct thread_row *row = BUFFER_ITEMS(top, struct thread_row);
+	const struct thread_row *row = top->items;
 	int longest = PART_RUNNABLE;
 
-	if (!top->size)
+	if (!top->count)
 		return;
 	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
 		longest = row->time.ns[part] > row->time.ns[longest] ? part : longest;
@@ -60,7 +62,7 @@ static void print_busiest_thread(const struct report *report, const struct buffe
 	       percent(row->time.ns[longest], split__total(&row->time)), part_phrases[longest]);
 }
 
-static void print_answer(const struct report *report, const struct buffer *top_threads)
+static void print_answer(const struct report *report, const struct thread_rows *top_threads)
 {
 	const struct split *time = &report->whole.sum.time;
 	uint64_t total = split__total(time);
@@ -161,11 +163,11 @@ static void print_phases_over_hosts(const struct report *report, size_t rows)
 {
 	struct table table = table__start("Phases over all hosts, each as long as on its slowest",
 					  "<phase|<slowest host|fastest|" USAGE_HEADINGS);
-	size_t count = phase_totals__count(&report->phase_totals);
+	size_t count = report->phase_totals.count;
 
 	for (size_t i = 0; i < MAX(MIN(count, rows), 1); i++) {
 		const struct phase_total *total =
-			count ? phase_totals__at(&report->phase_totals, i) : &report->whole;
+			count ? report->phase_totals.items[i] : &report->whole;
 
 		table__text(&table, total->sum.name->text);
 		table__text(&table, report__host(report, total->sum.host));
@@ -203,10 +205,10 @@ static void print_phase_splits(const struct report *report, size_t rows)
 {
 	struct table table = table__start("Where the phases' time went",
 					  "<name|count|thread time|" SPLIT_HEADINGS);
-	size_t count = phase_totals__count(&report->phase_totals);
+	size_t count = report->phase_totals.count;
 
 	for (size_t i = 0; i < MIN(count, rows) && report->has_sched; i++) {
-		const struct phase_total *total = phase_totals__at(&report->phase_totals, i);
+		const struct phase_total *total = report->phase_totals.items[i];
 
 		table__text(&table, total->sum.name->text);
 		table__count(&table, total->count);
@@ -230,31 +232,34 @@ static void print_splits(const struct report *report, enum tally_kind kind, cons
 
 static int print_processes(const struct report *report, size_t rows)
 {
-	CLEANUP(buffer__free) struct buffer top = { 0 };
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(rows);
 	struct table table = table__start("Processes, busiest first",
 					  "<command line|?<host|pid|thread time|" SPLIT_HEADINGS);
-	int error = row_file__top(&report->processes, report__process_activity, rows, &top);
+	int error = row_file__rank(&report->processes, report__process_activity, &top);
 
-	for (size_t i = 0; i < BUFFER_COUNT(&top, struct process_row) && report->has_sched; i++) {
-		const struct process_row *row = &BUFFER_ITEMS(&top, struct process_row)[i];
+	for (size_t i = 0; i < ranking__count(&top) && report->has_sched && !error; i++) {
+		struct process_row row;
 
-		table__text(&table, row->cmdline);
-		table__text(&table, host_of(report, row->host));
-		table__cell(&table, "%u", row->pid);
-		add_split(&table, &row->time);
+		error = row_file__get(&report->processes, ranking__index(&top, i), &row);
+		if (error)
+			break;
+		table__text(&table, row.cmdline);
+		table__text(&table, host_of(report, row.host));
+		table__cell(&table, "%u", row.pid);
+		add_split(&table, &row.time);
 	}
 	table__finish(&table, report->process_count);
 	return error;
 }
 
-static void print_threads(const struct report *report, const struct buffer *top)
+static void print_threads(const struct report *report, const struct thread_rows *top)
 {
 	struct table table =
 		table__start("Threads, busiest first",
 			     "<thread|?<host|tid|wall|" SPLIT_HEADINGS "|<kept waiting most by");
 
-	for (size_t i = 0; i < BUFFER_COUNT(top, struct thread_row) && report->has_sched; i++) {
-		const struct thread_row *row = &BUFFER_ITEMS(top, struct thread_row)[i];
+	for (size_t i = 0; i < top->count && report->has_sched; i++) {
+		const struct thread_row *row = &top->items[i];
 		const struct waker *waker = row->wakers;
 
 		table__text(&table, row->name);
@@ -339,10 +344,25 @@ static void print_slowest(const struct report *report)
 	table__finish(&table, 0);
 }
 
+static int load_busiest_threads(const struct report *report, size_t limit, struct thread_rows *rows)
+{
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(limit);
+	int error = row_file__rank(&report->threads, report__thread_activity, &top);
+
+	for (size_t i = 0; i < ranking__count(&top) && !error; i++) {
+		struct thread_row *row = vector__add(rows);
+
+		if (!row)
+			return log__out_of_memory();
+		error = row_file__get(&report->threads, ranking__index(&top, i), row);
+	}
+	return error;
+}
+
 int report_text__print(const struct report *report, size_t rows)
 {
-	CLEANUP(buffer__free) struct buffer top_threads = { 0 };
-	int error = row_file__top(&report->threads, report__thread_activity, rows, &top_threads);
+	AUTO_VECTOR struct thread_rows top_threads = { 0 };
+	int error = load_busiest_threads(report, rows, &top_threads);
 
 	if (error)
 		return error;
