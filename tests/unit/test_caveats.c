@@ -5,7 +5,7 @@
 
 #include "analysis/analysis.h"
 #include "base/util.h"
-#include "report/comparison_output.h"
+#include "report/comparison_text.h"
 #include "report/text.h"
 #include "unit.h"
 
@@ -22,7 +22,7 @@ static int print_comparison(const struct report *report)
 
 	assert_int_equal(comparison__add(&comparison, SIDE_BASE, report), 0);
 	assert_int_equal(comparison__add(&comparison, SIDE_NEW, report), 0);
-	return comparison_output__text(&comparison);
+	return comparison_text__print(&comparison);
 }
 
 /* What `print` says of a trace that holds one omission. The caller frees it. */

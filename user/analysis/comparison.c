@@ -1,13 +1,9 @@
 #include "analysis/comparison.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
-
-#define SEPARATOR " | "
 
 /* One report on its way in. */
 struct run {
@@ -57,42 +53,6 @@ static int add_measurement(const struct run *run, const struct subject *like,
 		return log__out_of_memory();
 	subject->runs[run->side] = last;
 	return 0;
-}
-
-static void note_setting(struct setting *setting, enum side side, const char *name,
-			 const char *value, size_t length)
-{
-	char *values = setting->values[side];
-	size_t used = strlen(values);
-
-	setting->name = name;
-	for (const char *at = values; used && at;
-	     at = strstr(at, SEPARATOR) ? strstr(at, SEPARATOR) + strlen(SEPARATOR) : NULL)
-		if (strncmp(at, value, length) == 0 &&
-		    (!at[length] || strncmp(at + length, SEPARATOR, strlen(SEPARATOR)) == 0))
-			return;
-	snprintf(values + used, sizeof(setting->values[side]) - used, "%s%.*s",
-		 used ? SEPARATOR : "", (int)length, value);
-}
-
-static void note_settings(struct comparison *comparison, enum side side,
-			  const struct trace_header *header)
-{
-	const char *command = strstr(header->options, " -- ");
-	char machine[128];
-	const char *const settings[SETTING_COUNT][2] = {
-		{ "host", header->host },	{ "kernel", header->kernel },
-		{ "machine", machine },		{ "weft", header->weft_version },
-		{ "options", header->options }, { "command", command ? command + 4 : "" },
-	};
-
-	snprintf(machine, sizeof(machine), "%s, %" PRIu64 " CPUs", header->machine,
-		 header->cpu_count);
-	for (int i = 0; i < SETTING_COUNT; i++)
-		note_setting(&comparison->settings[i], side, settings[i][0], settings[i][1],
-			     settings[i][1] == header->options && command
-				     ? (size_t)(command - header->options)
-				     : strlen(settings[i][1]));
 }
 
 static const struct name *intern(const struct run *run, const char *text)
@@ -163,18 +123,13 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	     host < report->hosts + report->host_count; host++) {
 		struct phase_total whole = host_report__whole(host);
 
-		note_settings(comparison, side, &host->header);
+		settings__note(comparison->settings, side, &host->header);
 		if (!error && report->host_count > 1)
 			error = add_phases(&run, &whole, &host->phases, host->header.host);
 	}
 	for (size_t i = 0; i < report__count(report, TALLY_SPANS) && !error; i++)
 		error = add_span(&run, report__tally(report, TALLY_SPANS, i));
 	return error;
-}
-
-bool setting__differs(const struct setting *setting)
-{
-	return strcmp(setting->values[SIDE_BASE], setting->values[SIDE_NEW]) != 0;
 }
 
 void comparison__free(struct comparison *comparison)

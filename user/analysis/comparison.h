@@ -2,13 +2,8 @@
 #pragma once
 
 #include "analysis/report.h"
+#include "analysis/settings.h"
 #include "base/arena.h"
-
-enum side {
-	SIDE_BASE,
-	SIDE_NEW,
-	SIDES,
-};
 
 /* A phase's or span's total in one run. */
 struct measurement {
@@ -27,13 +22,6 @@ struct subject {
 	const struct name *host; /* NULL for all hosts together */
 	bool is_span, is_whole;
 	struct measurement *runs[SIDES]; /* the last first */
-};
-
-#define SETTING_COUNT 6
-
-struct setting {
-	const char *name;
-	char values[SIDES][1024]; /* each different one, joined */
 };
 
 struct comparison {
@@ -61,5 +49,3 @@ static inline const struct subject *comparison__subject(const struct comparison 
 {
 	return comparison->subjects.items[index];
 }
-
-bool setting__differs(const struct setting *setting);

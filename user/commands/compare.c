@@ -10,7 +10,8 @@
 #include "commands/commands.h"
 #include "commands/load_report.h"
 #include "commands/page_path.h"
-#include "report/comparison_output.h"
+#include "report/comparison_json.h"
+#include "report/comparison_text.h"
 
 DEFINE_VECTOR(trace_paths, const char *);
 
@@ -112,11 +113,11 @@ static int compare(const struct compare_options *options)
 	if (options->html)
 		error = page_path__check(options->html);
 	if (!error && options->html)
-		error = comparison_output__html(options->html, &comparison);
+		error = comparison_json__write_page(options->html, &comparison);
 	if (!error && options->json)
-		error = json__write(stdout, false, comparison_output__json, &comparison);
+		error = json__write(stdout, false, comparison_json__write, &comparison);
 	else if (!error)
-		error = comparison_output__text(&comparison);
+		error = comparison_text__print(&comparison);
 	return error || !passes_gate(&comparison, options->fail_above) ? EXIT_FAILURE
 								       : EXIT_SUCCESS;
 }

@@ -5,7 +5,7 @@
 #include "analysis/change.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "report/text.h"
+#include "report/phrases.h"
 
 #define MAX_NAME_WIDTH 120
 /* The whole recording changes with its parts, so a part is named if it has this share of that. */

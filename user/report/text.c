@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "report/caveats.h"
+#include "report/phrases.h"
 #include "report/table.h"
 
 #define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
@@ -19,17 +20,6 @@
 #define PHASE_ROWS_FACTOR 4
 
 DEFINE_VECTOR(thread_rows, struct thread_row);
-
-const char *const part_phrases[PARTS] = {
-	"running",
-	"waiting for a CPU",
-	"waiting for input",
-	"waiting for output",
-	"waiting for a lock",
-	"waiting for a child",
-	"sleeping",
-	"other",
-};
 
 static double percent(uint64_t part, uint64_t whole)
 {
