@@ -56,7 +56,8 @@ static void advance(struct host_analysis *analysis, uint64_t ts)
 	analysis->now += passed;
 	if (host_analysis__is_counting(analysis)) {
 		analysis->clocks.counted += passed;
-		analysis->clocks.trusted += analysis->open_gaps ? 0 : passed;
+		if (!analysis->open_gaps)
+			analysis->clocks.trusted += passed;
 	}
 }
 
@@ -65,24 +66,25 @@ static void on_sample(struct host_analysis *analysis, const struct event *event)
 	struct report *report = analysis->report;
 	const struct name *program =
 		names__intern(report->names, rows__program_of(analysis, event->sample->pid));
+	struct call_tree *tree =
+		event->sample->blocked ? &report->blocked_stacks : &report->running_stacks;
 
 	if (phases__counted_at(analysis, event->sample->at_ns))
-		host_analysis__check(analysis, call_tree__add(event->sample->blocked
-								      ? &report->blocked_stacks
-								      : &report->running_stacks,
-							      program, event->sample));
+		host_analysis__check(analysis, call_tree__add(tree, program, event->sample));
 }
 
 static void on_gap_end(struct host_analysis *analysis, const uint64_t *lost)
 {
 	uint64_t before = analysis->host->lost_events;
 
-	analysis->open_gaps -= analysis->open_gaps > 0;
+	if (analysis->open_gaps)
+		analysis->open_gaps--;
 	for (int kind = 0; kind < LOSS_KINDS; kind++) {
 		analysis->report->lost_in_gaps[kind] += lost[kind];
 		analysis->host->lost_events += lost[kind];
 	}
-	analysis->report->has_uncounted_loss |= analysis->host->lost_events == before;
+	if (analysis->host->lost_events == before)
+		analysis->report->has_uncounted_loss = true;
 }
 
 static void on_omission(struct host_analysis *analysis, enum omission_kind kind, uint64_t count)
@@ -173,7 +175,7 @@ struct sink analyser__sink(struct analyser *analyser)
 
 int analyser__finish(struct analyser *analyser, struct report **finished)
 {
-	struct report *report = *finished = analyser->hosts[0].report;
+	struct report *report = analyser->hosts[0].report;
 	int error = 0;
 
 	for (size_t i = 0; i < report->host_count; i++) {
@@ -183,12 +185,15 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 		app_spans__finish(analysis);
 		rows__end_all(analysis);
 		phases__finish(analysis);
-		report->has_uncounted_loss |= analysis->open_gaps > 0;
+		if (analysis->open_gaps)
+			report->has_uncounted_loss = true;
 		report->end_ns = MAX(report->end_ns, analysis->now);
-		error = error ? error : analysis->error;
+		if (!error)
+			error = analysis->error;
 	}
 	tallies__sort(report);
 	idmap__clear(&analyser->tallies, NULL);
 	free(analyser);
+	*finished = report;
 	return totals__finish(report) ? log__out_of_memory() : error;
 }

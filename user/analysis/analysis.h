@@ -1,4 +1,7 @@
-/* The sink that makes a report from events in time order, in memory that follows live tasks. */
+/*
+ * The sink that makes a report from events in time order, in memory that grows with the live
+ * tasks, not with the trace.
+ */
 #pragma once
 
 #include "analysis/report.h"
@@ -15,5 +18,5 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 
 struct sink analyser__sink(struct analyser *analyser);
 
-/* Ends the analysis either way, and gives its report for the caller to destroy. */
+/* Frees the analyser and gives its report, even on failure. The caller destroys the report. */
 int analyser__finish(struct analyser *analyser, struct report **report);

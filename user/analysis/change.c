@@ -11,11 +11,15 @@
 #define RUNS_FOR_DEVIATION 4
 #define SPREADS_TO_BE_REAL 3
 #define MIN_AGREEING_PAIRS 0.8
-/* How much of a part's growth must be beyond its share, for it to stand out from an onlooker. */
+/* A part stands out as a cause if this much of its growth is beyond growing in proportion. */
 #define MIN_EXCESS 0.03
+/* A likely cause accounts for at least this much of the change. */
+#define MIN_CAUSE_SHARE 0.5
+/* The step in the search for the smallest change that would show. */
+#define SEARCH_FACTOR 1.01
 /* A wait's few microseconds on a CPU can double for no reason that matters. */
 #define MIN_REAL_CPU_NS NS_PER_MS
-/* "No change" is no comfort when the median moved this much, or when this much could hide. */
+/* "No change" is doubtful if the median moved this much, or the noise could hide this much. */
 #define SUSPECT_MOVE_PERCENT 10
 #define SUSPECT_NOISE_PERCENT 25
 
@@ -50,7 +54,8 @@ static const struct name *usually_slowest(const struct measurement *runs)
 		size_t votes = 0;
 
 		for (const struct measurement *other = runs; other; other = other->next)
-			votes += other->slowest_host == run->slowest_host;
+			if (other->slowest_host == run->slowest_host)
+				votes++;
 		/* Of two that tie, the one of the earlier run. */
 		if (votes >= most) {
 			host = run->slowest_host;
@@ -136,7 +141,8 @@ static bool would_agree(const struct figures sides[SIDES], double delta_ns, doub
 		for (size_t j = 0; j < later->count; j++) {
 			double noise = later->values[j] - base->values[i] - delta_ns;
 
-			agreeing += noise * direction + size_ns > 0;
+			if (noise * direction + size_ns > 0)
+				agreeing++;
 		}
 	return (double)agreeing / (double)(base->count * later->count) >= MIN_AGREEING_PAIRS;
 }
@@ -153,12 +159,12 @@ static void weigh_noise(struct finding *finding, const struct figures sides[SIDE
 		finding->verdict = finding->delta_ns > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	/* Runs that fall into clusters have a small spread, and still disagree. */
 	while (!would_agree(sides, finding->delta_ns, detectable_ns))
-		detectable_ns = detectable_ns * 1.01 + 1;
+		detectable_ns = detectable_ns * SEARCH_FACTOR + 1;
 	if (base->median_ns > 0)
 		finding->detectable_percent = 100 * detectable_ns / base->median_ns;
 }
 
-/* A change of less than `floor_ns` is none. */
+/* A difference of less than `floor_ns` does not count as a change. */
 static struct finding judge(const struct change *change, int figure, double floor_ns)
 {
 	double base_values[change->sides[SIDE_BASE].runs + 1];
@@ -199,7 +205,7 @@ static void judge_wall(struct change *change)
 			      wall->detectable_percent >= SUSPECT_NOISE_PERCENT);
 }
 
-/* Nothing is known of a goroutine, or of a thread that was not traced. */
+/* The CPU time of a goroutine, or of a thread that was not traced, is unknown: all is "other". */
 static bool has_cpu_time(const struct subject *subject)
 {
 	for (int side = 0; side < SIDES; side++)
@@ -257,9 +263,10 @@ static void find_causes(struct change *change)
 			best_share = share;
 			largest = part;
 		}
-		if (share < 0.5)
+		if (share < MIN_CAUSE_SHARE)
 			continue;
-		first = first == PARTS ? part : first;
+		if (first == PARTS)
+			first = part;
 		if (excess / share > best_excess && part != PART_CHILD) {
 			best_excess = excess / share;
 			outgrown = part;

@@ -5,7 +5,7 @@
 #include "base/log.h"
 #include "base/util.h"
 
-/* One report on its way in. */
+/* The report that is being added. */
 struct run {
 	struct comparison *comparison;
 	enum side side;
@@ -16,7 +16,8 @@ struct run {
 static struct subject *find_subject(struct comparison *comparison, const struct subject *like)
 {
 	uint64_t host = like->host ? like->host->id + 1ULL : 0;
-	uint64_t key = (host * MAX_NAMES + like->name->id) * 2 + like->is_span;
+	uint64_t host_and_name = host * MAX_NAMES + like->name->id;
+	uint64_t key = host_and_name << 1 | (like->is_span ? 1 : 0);
 	struct subject *subject = idmap__get(&comparison->by_name, key);
 
 	if (subject)
@@ -39,7 +40,7 @@ static int add_measurement(const struct run *run, const struct subject *like,
 	last = subject->runs[run->side];
 	measurement.run = run->comparison->runs[run->side];
 	measurement.has_sched = run->report->has_sched;
-	/* Names past the limit are all one. */
+	/* Names beyond MAX_NAMES share one name, so a run can have a subject twice. */
 	if (last && last->run == measurement.run) {
 		last->count += measurement.count;
 		last->ns += measurement.ns;
@@ -105,8 +106,8 @@ static void add_losses(struct comparison *comparison, const struct report *repor
 		comparison->lost_events += report__lost(report, kind);
 	for (int kind = 0; kind < OMISSION_KINDS; kind++)
 		comparison->omitted[kind] += report->omitted[kind];
-	comparison->incomplete_runs +=
-		!report->is_complete || report->damaged_chunks || report->has_uncounted_loss;
+	if (!report->is_complete || report->damaged_chunks || report->has_uncounted_loss)
+		comparison->incomplete_runs++;
 }
 
 int comparison__add(struct comparison *comparison, enum side side, const struct report *report)
@@ -114,7 +115,9 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	const struct run run = { comparison, side, report };
 	int error;
 
-	if (!comparison->names && !(comparison->names = names__create()))
+	if (!comparison->names)
+		comparison->names = names__create();
+	if (!comparison->names)
 		return log__out_of_memory();
 	comparison->runs[side]++;
 	add_losses(comparison, report);

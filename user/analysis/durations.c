@@ -59,7 +59,10 @@ static void add_wait(struct host_analysis *analysis, struct histogram **histogra
 		host_analysis__check(analysis, -ENOMEM);
 }
 
-/* What followed a cut was in a gap, where a thread's time is other or else running. */
+/*
+ * Makes the parts add up to the duration. The excess of a slice that was cut lay in a gap,
+ * where time is "other" or running, so it is taken from those first.
+ */
 static void fit_split(struct split *time, uint64_t duration_ns)
 {
 	static const int latest_first[PARTS] = { PART_OTHER, PART_RUNNING, PART_RUNNABLE,
@@ -76,23 +79,42 @@ static void fit_split(struct split *time, uint64_t duration_ns)
 	time->ns[PART_OTHER] += duration_ns - total;
 }
 
+static enum tally_kind tally_kind_of(const struct timed_slice *slice)
+{
+	if (slice->kind == SLICE_SYSCALL)
+		return TALLY_SYSCALLS;
+	return slice->kind == SLICE_OPERATION ? TALLY_OPERATIONS : TALLY_SPANS;
+}
+
+/* Empty where the thread's time is not known. */
+static struct split time_in_span(const struct host_analysis *analysis,
+				 const struct timed_thread *thread, const struct timed_slice *slice)
+{
+	/* A goroutine has no thread, and neither has a slice of a thread that is not traced. */
+	if (!thread)
+		return (struct split){ 0 };
+	/* An app's slice may outlast its thread, and find another under the same tid. */
+	if (thread->row.start_ns > slice->start_ns && split__total(&slice->time_at_start))
+		return (struct split){ 0 };
+	return split__since(thread_time__of_thread(analysis, thread), &slice->time_at_start);
+}
+
 static void tally_slice(struct host_analysis *analysis, struct timed_thread *thread,
 			const struct timed_slice *slice, struct instance instance, bool failed)
 {
-	enum tally_kind kind = slice->kind == SLICE_SYSCALL	? TALLY_SYSCALLS
-			       : slice->kind == SLICE_OPERATION ? TALLY_OPERATIONS
-								: TALLY_SPANS;
+	enum tally_kind kind = tally_kind_of(slice);
 	enum slow_kind slow = kind == TALLY_SYSCALLS ? SLOW_SYSCALLS : SLOW_SPANS;
 	struct tally *tally = tallies__need(analysis, kind, slice->name);
-	/* An operation that never finishes is ended whenever its room is needed. */
+	/* An unfinished operation is ended when its room is needed, so its length is arbitrary. */
 	bool is_partial = kind == TALLY_OPERATIONS && instance.is_unfinished;
-	struct split time = { 0 };
 
 	if (!tally)
 		return;
 	tally->count++;
-	tally->errors += failed;
-	tally->unfinished += instance.is_unfinished;
+	if (failed)
+		tally->errors++;
+	if (instance.is_unfinished)
+		tally->unfinished++;
 	add_duration(analysis, &tally->durations, instance.duration_ns, is_partial);
 	if (slowest__admits(analysis, slow, instance.duration_ns))
 		slowest__add(analysis, slow, instance);
@@ -100,14 +122,8 @@ static void tally_slice(struct host_analysis *analysis, struct timed_thread *thr
 		add_wait(analysis, &tally->input, slice->input_ns, is_partial);
 		add_wait(analysis, &tally->output, slice->output_ns, is_partial);
 	} else if (kind == TALLY_SPANS) {
-		/* Nothing is known of a goroutine, or of a thread that is not traced. */
-		if (thread)
-			time = split__since(thread_time__of_thread(analysis, thread),
-					    &slice->time_at_start);
-		/* An app's slice may outlast its thread, and find another under the same tid. */
-		if (thread && thread->row.start_ns > slice->start_ns &&
-		    split__total(&slice->time_at_start))
-			time = (struct split){ 0 };
+		struct split time = time_in_span(analysis, thread, slice);
+
 		fit_split(&time, instance.duration_ns);
 		split__add(&tally->time, &time);
 	}

@@ -7,7 +7,8 @@
 
 #define COLUMN_BITS 6
 #define COLUMNS (1U << COLUMN_BITS)
-#define ROWS 59
+#define VALUE_BITS 64
+#define ROWS (VALUE_BITS - COLUMN_BITS + 1)
 #define MAX_LISTED 1024
 
 /* Row 0 is exact. Row r holds the values that keep their top seven bits when shifted by r - 1. */
@@ -17,15 +18,19 @@ static uint16_t bucket_of(uint64_t value)
 
 	if (value < COLUMNS)
 		return (uint16_t)value;
-	row = 64 - (unsigned int)__builtin_clzll(value) - COLUMN_BITS;
+	row = VALUE_BITS - (unsigned int)__builtin_clzll(value) - COLUMN_BITS;
 	return (uint16_t)(row * COLUMNS + (unsigned int)(value >> (row - 1)) % COLUMNS);
 }
 
 static uint64_t middle_of(unsigned int bucket)
 {
 	uint64_t row = bucket / COLUMNS, column = bucket % COLUMNS;
+	uint64_t width;
 
-	return row ? ((COLUMNS + column) << (row - 1)) + (1ULL << (row - 1)) / 2 : column;
+	if (!row)
+		return column;
+	width = 1ULL << (row - 1);
+	return (COLUMNS + column) * width + width / 2;
 }
 
 static int count_in_rows(uint64_t **rows, uint16_t bucket)
@@ -92,7 +97,9 @@ int histogram__add(struct histogram *histogram, uint64_t value)
 		error = add_to_list(histogram, bucket);
 	if (error)
 		return error;
-	histogram->min = histogram->count++ ? MIN(histogram->min, value) : value;
+	if (!histogram->count || value < histogram->min)
+		histogram->min = value;
+	histogram->count++;
 	histogram->max = MAX(histogram->max, value);
 	histogram->total += value;
 	return 0;
@@ -120,7 +127,8 @@ static unsigned int find_in_rows(const struct histogram *histogram, uint64_t ran
 	for (unsigned int bucket = 0;; bucket++) {
 		const uint64_t *row = histogram->rows[bucket / COLUMNS];
 
-		seen += row ? row[bucket % COLUMNS] : 0;
+		if (row)
+			seen += row[bucket % COLUMNS];
 		if (seen >= rank)
 			return bucket;
 	}

@@ -28,11 +28,12 @@ struct timed_thread {
 	struct thread_row row;
 	uint64_t index;
 	bool traced, has_row;
+	bool was_woken_early; /* just before it left the CPU */
 	uint8_t part;
 	struct clocks since;
 	uint64_t since_ns;
-	uint32_t early_waker;	       /* plus one: who woke it just before it left the CPU */
-	struct timed_process *process; /* NULL unless both are described */
+	uint32_t early_waker;	       /* a tid, if was_woken_early */
+	struct timed_process *process; /* NULL until it and the thread are described */
 };
 
 struct timed_slice {
@@ -54,7 +55,7 @@ struct ended_process {
 	char name[THREAD_NAME_SIZE];
 };
 
-/* The end of a phase may turn out to have been lost in one of the latest gaps. */
+/* A phase whose end was lost is cut back to the begin of a gap, so the latest gaps are kept. */
 #define REMEMBERED_GAPS 64
 
 struct moment {
@@ -77,7 +78,7 @@ struct host_analysis {
 	uint32_t open_gaps, open_chosen_phases;
 	const struct name *chosen_phase;
 	struct idmap app_tracks, phase_totals;
-	uint32_t newborn_tid;
+	uint32_t newborn_tid; /* of the latest fork, whose thread starts as runnable */
 	/* The sum over all threads of a part is its offset plus its population times its clock. */
 	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;
 	/*
@@ -100,7 +101,7 @@ static inline bool host_analysis__is_counting(const struct host_analysis *analys
 	return !analysis->chosen_phase || analysis->open_chosen_phases;
 }
 
-/* NULL for none, and for one that has no row. */
+/* NULL if `live` is NULL, or if the thread or its process is not described. */
 static inline struct timed_thread *host_analysis__timed(const struct host_analysis *analysis,
 							const struct live_thread *live)
 {

@@ -7,9 +7,9 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-/* A reading that a boundary asked for stands for that boundary, if it came this soon after. */
+/* A reading taken for a phase's begin or end counts as taken then, if it came this soon after. */
 #define BOUNDARY_REACH_NS (50 * NS_PER_MS)
-/* With no metrics to wait for, ended phases must not pile up. */
+/* Ended phases wait for their last reading, and would pile up in a trace with no metrics. */
 #define MAX_WAITING_PHASES 4096
 
 /*
@@ -60,7 +60,10 @@ static struct phase_total *need_total(struct host_analysis *analysis, const stru
 	return total;
 }
 
-/* The stretch goes on as a copy of its only phase so far. */
+/*
+ * A name's first phase is also its stretch. When a second overlaps it, the stretch becomes a
+ * copy of the first, since they may now end at different times.
+ */
 static int split_off_stretch(struct host_analysis *analysis, struct open_phase *first)
 {
 	struct open_phase *stretch = malloc(sizeof(*stretch));
@@ -68,13 +71,15 @@ static int split_off_stretch(struct host_analysis *analysis, struct open_phase *
 	if (!stretch)
 		return -ENOMEM;
 	if (first->is_in_tree) {
-		/* The tree hands over its readings only on leaving. The next reading seats both. */
+		/* Its usage is up to date only once it leaves the tree. Both join at the next
+		 * reading. */
 		usage_tree__leave(&analysis->spanning_phases, first->seat);
 		first->is_in_tree = false;
 		TAILQ_INSERT_HEAD(&analysis->begun_phases, first, link);
 	}
 	*stretch = *first;
-	stretch->is_listed = first->is_stretch = false;
+	stretch->is_listed = false;
+	first->is_stretch = false;
 	TAILQ_INSERT_AFTER(&analysis->begun_phases, first, stretch, link);
 	first->total->stretch = stretch;
 	return 0;
@@ -110,16 +115,21 @@ struct open_phase *phases__begin(struct host_analysis *analysis, const struct na
 	if (phase->is_stretch)
 		total->stretch = phase;
 	total->stretch->members++;
-	if (analysis->chosen_phase && !analysis->open_chosen_phases++)
-		analysis->counting_from = analysis->now;
+	if (analysis->chosen_phase) {
+		if (!analysis->open_chosen_phases)
+			analysis->counting_from = analysis->now;
+		analysis->open_chosen_phases++;
+	}
 	return phase;
 }
 
 bool phases__counted_at(const struct host_analysis *analysis, uint64_t ts)
 {
-	return !analysis->chosen_phase ||
-	       (ts >= analysis->counting_from &&
-		(analysis->open_chosen_phases || ts <= analysis->counted_until));
+	if (!analysis->chosen_phase)
+		return true;
+	if (ts < analysis->counting_from)
+		return false;
+	return analysis->open_chosen_phases || ts <= analysis->counted_until;
 }
 
 static void store(struct host_analysis *analysis, struct open_phase *phase)
@@ -144,7 +154,8 @@ static void store_ended(struct host_analysis *analysis, uint64_t ended_by)
 		if (phase->end_ns > ended_by)
 			continue;
 		TAILQ_REMOVE(&analysis->ended_phases, phase, link);
-		analysis->ended_phase_count -= phase->is_listed;
+		if (phase->is_listed)
+			analysis->ended_phase_count--;
 		store(analysis, phase);
 	}
 }
@@ -164,7 +175,10 @@ static uint64_t distance(uint64_t a, uint64_t b)
 	return a > b ? a - b : b - a;
 }
 
-/* A cut is at the begin of a gap. Failing that, the nearest moment's time is scaled to fit. */
+/*
+ * The threads' time is known only for now and for the begins of recent gaps, which is where
+ * cuts are. For any other end, that of the nearest such moment is scaled to fit.
+ */
 static struct split time_until(const struct host_analysis *analysis, const struct phase_row *row,
 			       uint64_t end_ns)
 {
@@ -204,7 +218,8 @@ static void end(struct host_analysis *analysis, struct open_phase *phase, uint64
 		return;
 	}
 	TAILQ_INSERT_TAIL(&analysis->ended_phases, phase, link);
-	analysis->ended_phase_count += phase->is_listed;
+	if (phase->is_listed)
+		analysis->ended_phase_count++;
 }
 
 void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool is_unfinished,
@@ -223,12 +238,16 @@ void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool 
 	phase->row.is_unfinished = is_unfinished;
 	if (phase != stretch)
 		end(analysis, phase, end_ns);
-	if (!--stretch->members) {
+	stretch->members--;
+	if (!stretch->members) {
 		stretch->total->stretch = NULL;
 		end(analysis, stretch, stretch->last_member_end_ns);
 	}
-	if (analysis->chosen_phase && !--analysis->open_chosen_phases)
-		analysis->counted_until = analysis->now;
+	if (analysis->chosen_phase) {
+		analysis->open_chosen_phases--;
+		if (!analysis->open_chosen_phases)
+			analysis->counted_until = analysis->now;
+	}
 	if (analysis->ended_phase_count > MAX_WAITING_PHASES)
 		store_ended(analysis, analysis->now);
 }
@@ -258,7 +277,8 @@ static double share_out(struct phase_list *phases, const struct metrics *metrics
 		if (phase->row.start_ns < metrics->end_ns &&
 		    (share > 0 || phase->end_ns <= metrics->end_ns))
 			usage_sum__add_reading(&phase->usage, metrics, share);
-		total += phase->is_stretch ? share : 0;
+		if (phase->is_stretch)
+			total += share;
 	}
 	return total;
 }

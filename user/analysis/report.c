@@ -4,9 +4,15 @@
 
 #include "base/util.h"
 
+#define SYSCALL_PREFIX "sys_"
+
 const char *report__name(const struct name *name, bool is_syscall)
 {
-	return is_syscall && strncmp(name->text, "sys_", 4) == 0 ? name->text + 4 : name->text;
+	size_t length = strlen(SYSCALL_PREFIX);
+
+	if (is_syscall && strncmp(name->text, SYSCALL_PREFIX, length) == 0)
+		return name->text + length;
+	return name->text;
 }
 
 uint64_t report__lost(const struct report *report, enum loss_kind kind)

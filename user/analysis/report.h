@@ -49,7 +49,7 @@ struct phase_row {
 	struct node_usage usage;
 };
 
-/* Totals do without the interfaces, which are most of this. */
+/* The interfaces are apart from the row because they are large, and totals do not need them. */
 struct listed_phase {
 	struct phase_row row;
 	struct traffic traffic;
@@ -57,7 +57,7 @@ struct listed_phase {
 
 /*
  * The phases of one name together. `sum` counts once what several of them overlap. Over several
- * hosts, it has the slowest and its duration.
+ * hosts, it has the slowest host and the duration there.
  */
 struct phase_total {
 	struct phase_row sum;
@@ -112,7 +112,8 @@ struct host_report {
 
 static inline struct phase_total host_report__whole(const struct host_report *host)
 {
-	return (struct phase_total){ host->whole, .count = 1,
+	return (struct phase_total){ .sum = host->whole,
+				     .count = 1,
 				     .added_up_ns = host->whole.duration_ns };
 }
 

@@ -9,20 +9,30 @@
 #include "base/text.h"
 #include "base/util.h"
 
-/* A program that sets its own title, as in "postgres: writer", is named by the first word. */
+static bool starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A path such as /proc/self/exe or /dev/fd/3 does not say which program it is. */
+static bool names_a_program(const char *exe)
+{
+	return exe && *exe && !starts_with(exe, "/proc/") && !starts_with(exe, "/dev/fd/");
+}
+
 static void name_program(const struct process_info *info, char name[THREAD_NAME_SIZE])
 {
-	bool has_exe = info->exe && *info->exe && strncmp(info->exe, "/proc/", 6) != 0 &&
-		       strncmp(info->exe, "/dev/fd/", 8) != 0;
+	bool has_exe = names_a_program(info->exe);
 	const char *path = has_exe ? info->exe : info->argv[0];
-	AUTO_FREE char *word = strndup(path, !has_exe && !info->argv_is_name && info->argc == 1
-						     ? strcspn(path, ": ")
-						     : strlen(path));
+	/* A program that sets its own title, as in "postgres: writer", is named by the first word.
+	 */
+	bool may_be_title = !has_exe && !info->argv_is_name && info->argc == 1;
+	AUTO_FREE char *word = strndup(path, may_be_title ? strcspn(path, ": ") : strlen(path));
+	const char *program = "";
 
-	text__clean_into(name, THREAD_NAME_SIZE,
-			 !word		      ? ""
-			 : info->argv_is_name ? word
-					      : basename(word));
+	if (word)
+		program = info->argv_is_name ? word : basename(word);
+	text__clean_into(name, THREAD_NAME_SIZE, program);
 }
 
 static struct timed_process *find_process(const struct host_analysis *analysis, uint32_t pid)
@@ -124,7 +134,9 @@ const char *rows__program_of(const struct host_analysis *analysis, uint32_t pid)
 	const struct timed_process *process = find_process(analysis, pid);
 	const struct ended_process *ended = &analysis->ended[pid % REMEMBERED_PROCESSES];
 
-	return process ? process->row.name : ended->pid == pid ? ended->name : "(ended)";
+	if (process)
+		return process->row.name;
+	return ended->pid == pid ? ended->name : "(ended)";
 }
 
 static void end_thread(struct host_analysis *analysis, const struct live_thread *live)

@@ -43,8 +43,13 @@ static inline struct split split__since(struct split now, const struct split *th
 	return now;
 }
 
-/* Idle thread pools are all waiting, so rows are ranked by this. It is never 0 for a real row. */
+/*
+ * Rows are ranked by this, since by total time idle thread pools would come first. It is 0
+ * only for a row with no time at all.
+ */
 static inline uint64_t split__activity(const struct split *split)
 {
-	return split->ns[PART_RUNNING] + split->ns[PART_RUNNABLE] + (split__total(split) > 0);
+	if (!split__total(split))
+		return 0;
+	return split->ns[PART_RUNNING] + split->ns[PART_RUNNABLE] + 1;
 }

@@ -23,15 +23,19 @@ struct tally *tallies__need(struct host_analysis *analysis, enum tally_kind kind
 	return tally;
 }
 
+/* A command has no duration of its own. */
+static uint64_t size_of(const struct tally *tally)
+{
+	return tally->durations.total ? tally->durations.total : split__activity(&tally->time);
+}
+
 static int compare_tallies(const void *left, const void *right)
 {
 	const struct tally *a = *(struct tally *const *)left, *b = *(struct tally *const *)right;
-	/* A command has no duration of its own. */
-	uint64_t a_size = a->durations.total ? a->durations.total : split__activity(&a->time);
-	uint64_t b_size = b->durations.total ? b->durations.total : split__activity(&b->time);
 
-	return a_size != b_size ? (a_size < b_size) - (a_size > b_size)
-				: strcmp(a->name->text, b->name->text);
+	if (size_of(a) != size_of(b))
+		return size_of(a) < size_of(b) ? 1 : -1;
+	return strcmp(a->name->text, b->name->text);
 }
 
 void tallies__sort(struct report *report)

@@ -3,7 +3,7 @@
 #include "analysis/slowest.h"
 #include "analysis/wakers.h"
 
-/* A thread that is seen to run does so whatever another CPU has lost. */
+/* Running time counts in a gap too: events lost on another CPU do not put it in doubt. */
 static uint64_t clock_of(struct clocks clocks, int part)
 {
 	return part == PART_RUNNING ? clocks.counted : clocks.trusted;
@@ -38,7 +38,10 @@ struct split thread_time__of_all(const struct host_analysis *analysis)
 	return time;
 }
 
-/* `sign` is 1 to join a part and -1 to leave it. The sums wrap, and come right when read. */
+/*
+ * `sign` is 1 to join a part and -1 to leave it. Offsets may wrap around, which cancels out
+ * when the clock is added.
+ */
 static void count_in(struct host_analysis *analysis, int part, int64_t sign)
 {
 	if (part == PART_NONE)
@@ -104,9 +107,9 @@ void thread_time__switch(struct host_analysis *analysis, const struct event *eve
 		return;
 	if (next->part == PART_RUNNABLE)
 		note_run_queue_wait(analysis, next);
-	else if (is_blocked(next) && next->early_waker)
-		wakers__credit(analysis, next, next->early_waker - 1);
-	next->early_waker = 0;
+	else if (is_blocked(next) && next->was_woken_early)
+		wakers__credit(analysis, next, next->early_waker);
+	next->was_woken_early = false;
 	thread_time__enter(analysis, next, PART_RUNNING);
 }
 
@@ -119,7 +122,8 @@ void thread_time__waking(struct host_analysis *analysis, const struct event *eve
 		wakers__credit(analysis, thread, waker);
 		thread_time__enter(analysis, thread, PART_RUNNABLE);
 	} else if (thread) {
-		thread->early_waker = waker + 1;
+		thread->early_waker = waker;
+		thread->was_woken_early = true;
 	}
 }
 

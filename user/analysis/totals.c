@@ -19,14 +19,15 @@ static void add_usage(struct node_usage *sum, const struct node_usage *usage, do
 
 void totals__add_stretch(struct phase_total *total, const struct phase_row *stretch)
 {
-	total->sum.duration_ns += stretch->duration_ns;
-	total->sum.is_unfinished |= stretch->is_unfinished;
-	split__add(&total->sum.time, &stretch->time);
-	add_usage(&total->sum.usage, &stretch->usage,
-		  total->sum.duration_ns
-			  ? (double)stretch->duration_ns / (double)total->sum.duration_ns
-			  : 1,
-		  false);
+	struct phase_row *sum = &total->sum;
+	double weight = 1;
+
+	sum->duration_ns += stretch->duration_ns;
+	sum->is_unfinished |= stretch->is_unfinished;
+	split__add(&sum->time, &stretch->time);
+	if (sum->duration_ns)
+		weight = (double)stretch->duration_ns / (double)sum->duration_ns;
+	add_usage(&sum->usage, &stretch->usage, weight, false);
 }
 
 static void add_host(struct phase_total *total, const struct phase_total *own)
@@ -34,7 +35,8 @@ static void add_host(struct phase_total *total, const struct phase_total *own)
 	const struct phase_row *row = &own->sum;
 	struct phase_row *sum = &total->sum;
 
-	if (!total->hosts++) {
+	total->hosts++;
+	if (total->hosts == 1) {
 		*sum = *row;
 		memset(&sum->usage, 0, sizeof(sum->usage));
 		memset(&sum->time, 0, sizeof(sum->time));

@@ -6,9 +6,9 @@
 
 #define OTHER_INTERFACES "(others)"
 
-static uint64_t part_of(uint64_t value, double share)
+static uint64_t share_of(uint64_t value, double share)
 {
-	return (uint64_t)MIN((double)value * share + 0.5, 1e19);
+	return (uint64_t)MIN((double)value * share + 0.5, MAX_AMOUNT);
 }
 
 /* When the list is full, an interface that is idle makes way for one that is not. */
@@ -59,15 +59,15 @@ void usage_sum__add_reading(struct usage_sum *sum, const struct metrics *metrics
 	} else if (metrics->group == METRICS_MEMORY) {
 		usage->memory_used_bytes = MAX(usage->memory_used_bytes, values[MEMORY_USED]);
 	} else if (metrics->group == METRICS_PAGING) {
-		usage->minor_faults += part_of(values[PAGING_MINOR_FAULTS], share);
-		usage->major_faults += part_of(values[PAGING_MAJOR_FAULTS], share);
+		usage->minor_faults += share_of(values[PAGING_MINOR_FAULTS], share);
+		usage->major_faults += share_of(values[PAGING_MAJOR_FAULTS], share);
 	} else if (metrics->group == METRICS_DISK) {
-		usage->disk_read_bytes += part_of(values[DISK_READ_BYTES], share);
-		usage->disk_write_bytes += part_of(values[DISK_WRITE_BYTES], share);
+		usage->disk_read_bytes += share_of(values[DISK_READ_BYTES], share);
+		usage->disk_write_bytes += share_of(values[DISK_WRITE_BYTES], share);
 		add_disk(sum, metrics->device, (double)values[DISK_BUSY_NS] * share);
 	} else if (metrics->group == METRICS_NETWORK) {
-		uint64_t received = part_of(values[NETWORK_RX_BYTES], share);
-		uint64_t sent = part_of(values[NETWORK_TX_BYTES], share);
+		uint64_t received = share_of(values[NETWORK_RX_BYTES], share);
+		uint64_t sent = share_of(values[NETWORK_TX_BYTES], share);
 
 		usage->rx_bytes += received;
 		usage->tx_bytes += sent;

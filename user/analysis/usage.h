@@ -6,6 +6,9 @@
 #define MAX_PHASE_INTERFACES 12
 #define MAX_PHASE_DISKS 32
 
+/* A double is limited to this before it becomes a uint64_t, which could not hold much more. */
+#define MAX_AMOUNT 1e19
+
 struct node_usage {
 	bool is_measured;
 	double cpu_percent, disk_util_percent;

@@ -14,14 +14,16 @@ void wakers__credit(struct host_analysis *analysis, struct timed_thread *thread,
 	struct waker *wakers = thread->row.wakers;
 	int at = 0;
 
-	/* Nobody keeps a sleeper waiting. */
+	/* A sleep is the thread's own choice, so its waker is not to blame. */
 	if (!waited || thread->part == PART_SLEEP)
 		return;
 	while (at < MAX_WAKERS - 1 && wakers[at].wait_ns && wakers[at].tid != tid)
 		at++;
 	if (wakers[at].tid != tid && wakers[at].wait_ns >= waited)
 		return;
-	wakers[at].wait_ns = waited + (wakers[at].tid == tid ? wakers[at].wait_ns : 0);
+	if (wakers[at].tid != tid)
+		wakers[at].wait_ns = 0;
+	wakers[at].wait_ns += waited;
 	wakers[at].tid = tid;
 	if (waker)
 		memcpy(wakers[at].name, waker->row.name, sizeof(wakers[at].name));

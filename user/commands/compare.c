@@ -46,7 +46,7 @@ OPTION_SETTER(set_new_side, struct compare_options, side, SIDE_NEW)
 OPTION_SETTER(set_json, struct compare_options, json, true)
 OPTION_SETTER(set_html, struct compare_options, html, value)
 
-/* A folder of repeated runs is an easy slip, and gives their sum. */
+/* A folder is merged into one run, so naming a folder of repeated runs gives their sum. */
 static void hint_at_lone_folder(const struct trace_paths *traces)
 {
 	const char *path = traces->items[0];
@@ -118,8 +118,9 @@ static int compare(const struct compare_options *options)
 		error = json__write(stdout, false, comparison_json__write, &comparison);
 	else if (!error)
 		error = comparison_text__print(&comparison);
-	return error || !passes_gate(&comparison, options->fail_above) ? EXIT_FAILURE
-								       : EXIT_SUCCESS;
+	if (error || !passes_gate(&comparison, options->fail_above))
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)

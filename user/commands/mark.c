@@ -21,25 +21,39 @@ static const struct kind {
 	{ "done", WEFT_DONE, "NAME [ID]" },
 };
 
+/* An ID that is no number is hashed. */
 static uint64_t id_of(const char *text)
 {
 	uint64_t id;
 
-	return units__parse_count(text, &id) ? hash__bytes(text, strlen(text)) >> 1 : id;
+	if (units__parse_count(text, &id) == 0)
+		return id;
+	return hash__bytes(text, strlen(text)) >> 1;
+}
+
+static bool parse_value(const char *text, double *value)
+{
+	char *end;
+
+	*value = strtod(text, &end);
+	return end != text && !*end && isfinite(*value);
 }
 
 static int send_mark(const struct kind *kind, int count, char **words)
 {
 	bool is_counter = kind->kind == WEFT_COUNTER;
-	char *end = NULL;
-	double value = is_counter && count == 2 ? strtod(words[1], &end) : 0;
+	int min_words = is_counter ? 2 : 1;
+	int max_words = kind->kind == WEFT_INSTANT ? 1 : 2;
+	double value = 0;
+	uint64_t id = 0;
 
-	if (count < (is_counter ? 2 : 1) || count > (kind->kind == WEFT_INSTANT ? 1 : 2) ||
-	    !*words[0])
+	if (count < min_words || count > max_words || !*words[0])
 		return log__fail(EINVAL, "usage: weft mark %s %s", kind->word, kind->operands);
-	if (is_counter && (!end || end == words[1] || *end || !isfinite(value)))
+	if (is_counter && !parse_value(words[1], &value))
 		return log__fail(EINVAL, "mark counter: '%s' is not a number", words[1]);
-	weft_mark(kind->kind, words[0], count == 2 && !is_counter ? id_of(words[1]) : 0, value);
+	if (!is_counter && count == 2)
+		id = id_of(words[1]);
+	weft_mark(kind->kind, words[0], id, value);
 	return 0;
 }
 

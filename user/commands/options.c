@@ -55,8 +55,11 @@ static void print_option(const struct cli_option *option)
 	width += printf("--%s%s%s", option->name, needs_value(option) ? " " : "",
 			option->value ? option->value : "");
 	printf("%*s", MAX(HELP_COLUMN - width, 1), "");
-	for (const char *c = option->help; *c; c++)
-		printf("%c%*s", *c, *c == '\n' ? HELP_COLUMN : 0, "");
+	for (const char *c = option->help; *c; c++) {
+		putchar(*c);
+		if (*c == '\n')
+			printf("%*s", HELP_COLUMN, "");
+	}
 	putchar('\n');
 }
 
@@ -68,18 +71,25 @@ static void print_help(const struct cli_command *command)
 	printf("\nExamples:\n%s", command->examples);
 }
 
+static int argument_rule_of(const struct cli_option *option)
+{
+	if (!option->value)
+		return no_argument;
+	return needs_value(option) ? required_argument : optional_argument;
+}
+
 static void describe_for_getopt(const struct cli_command *command, struct option *longs,
 				char *letters)
 {
+	/* To getopt, - means to hand over operands in order, + to stop at the first, and : to tell
+	 * a missing value from an unknown option. */
 	letters = stpcpy(letters, command->take_operand ? "-:" : "+:");
 	for (size_t i = 0; i < count_options(command); i++) {
 		const struct cli_option *option = option_at(command, i);
 
-		longs[i] = (struct option){ option->name,
-					    needs_value(option) ? required_argument
-					    : option->value	? optional_argument
-								: no_argument,
-					    NULL, code_of(command, i) };
+		longs[i] = (struct option){ .name = option->name,
+					    .has_arg = argument_rule_of(option),
+					    .val = code_of(command, i) };
 		if (option->letter)
 			*letters++ = option->letter;
 		if (option->letter && option->value)
@@ -91,11 +101,13 @@ static int report_misuse(const struct cli_command *command, int code, const char
 {
 	char letter[] = { '-', (char)optopt, '\0' };
 	bool is_long = strncmp(word, "--", 2) == 0;
+	const char *fault = "is not an option";
 
-	return log__fail(EINVAL, "%s %s; see `weft %s --help`", is_long ? word : letter,
-			 code == ':'	     ? "needs a value"
-			 : is_long && optopt ? "takes no value"
-					     : "is not an option",
+	if (code == ':')
+		fault = "needs a value";
+	else if (is_long && optopt)
+		fault = "takes no value";
+	return log__fail(EINVAL, "%s %s; see `weft %s --help`", is_long ? word : letter, fault,
 			 command->name);
 }
 

@@ -7,7 +7,7 @@
 #include "base/util.h"
 #include "formats/import.h"
 
-/* `weft report --html a.pftrace b.pftrace` is an easy slip, and a trace cannot be made again. */
+/* `weft report --html a.pftrace b.pftrace` would replace a trace, which cannot be made again. */
 static bool holds_a_trace(const char *path)
 {
 	CLEANUP(stream__close) struct stream stream = { 0 };

@@ -73,7 +73,7 @@ static bool overlaps_itself(const struct subject *subject)
 	return false;
 }
 
-/* More ranks on a host add up to more, however soon they finish. */
+/* Overlapping phases are added up, so more ranks can look slower even if they finish sooner. */
 static void say_uneven_overlap(struct json *json, const struct comparison *comparison)
 {
 	for (size_t i = 0; i < comparison__count(comparison); i++) {

@@ -8,7 +8,7 @@
 void caveats__print_of_report(const struct report *report);
 void caveats__print_of_comparison(const struct comparison *comparison);
 
-/* What follows the figures, because none of them is missing: the count of retimed events. */
+/* The count of retimed events. Nothing is missing, so it follows the figures as a note. */
 void caveats__print_notes(const uint64_t omitted[OMISSION_KINDS]);
 
 /* The warnings' sentences, as the list `warnings` of an open object. */

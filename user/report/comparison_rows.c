@@ -25,7 +25,9 @@ const char *const verdict_names[] = {
 
 static enum row_list list_of(const struct subject *subject)
 {
-	return subject->is_span ? LIST_SPANS : subject->host ? LIST_HOST_PHASES : LIST_PHASES;
+	if (subject->is_span)
+		return LIST_SPANS;
+	return subject->host ? LIST_HOST_PHASES : LIST_PHASES;
 }
 
 size_t comparison_rows__count(const struct comparison *comparison, enum row_list list)
@@ -33,7 +35,8 @@ size_t comparison_rows__count(const struct comparison *comparison, enum row_list
 	size_t count = 0;
 
 	for (size_t i = 0; i < comparison__count(comparison); i++)
-		count += list_of(comparison__subject(comparison, i)) == list;
+		if (list_of(comparison__subject(comparison, i)) == list)
+			count++;
 	return count;
 }
 

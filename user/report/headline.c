@@ -8,8 +8,20 @@
 #include "report/phrases.h"
 
 #define MAX_NAME_WIDTH 120
-/* The whole recording changes with its parts, so a part is named if it has this share of that. */
+/*
+ * The whole recording changes whenever a phase or span does. So one of those is named
+ * instead, if it has this share of the change.
+ */
 #define SHARE_OF_WHOLE 0.25
+
+/* Keeps an error of rounding from raising a whole percentage to the next. */
+#define ROUNDING_SLACK 1e-9
+
+/* A rank is a sum of these. */
+enum {
+	RANK_ALL_HOSTS = 1,
+	RANK_KNOWN_NOISE = 2,
+};
 
 enum topic {
 	TOPIC_SLOWER,
@@ -51,13 +63,19 @@ static double weight_of(const struct subject *subject, double ns)
 	return fabs(ns) * (subject->is_whole ? SHARE_OF_WHOLE : 1);
 }
 
+static int rank_of(const struct subject *subject)
+{
+	return subject->host ? 0 : RANK_ALL_HOSTS;
+}
+
 static void offer_change(struct pick *up, struct pick *down, const struct subject *subject,
 			 const struct finding *finding)
 {
-	int direction = finding__direction(finding), rank = 0;
+	int direction = finding__direction(finding);
+	int rank = rank_of(subject);
 
-	rank += finding->verdict == VERDICT_NOISE_UNKNOWN ? 0 : 2;
-	rank += subject->host ? 0 : 1;
+	if (finding->verdict != VERDICT_NOISE_UNKNOWN)
+		rank += RANK_KNOWN_NOISE;
 	if (direction)
 		offer(direction > 0 ? up : down, subject, rank,
 		      weight_of(subject, finding->delta_ns));
@@ -70,7 +88,7 @@ static void offer_noise(struct pick *pick, const struct subject *subject,
 	double hidden_ns = finding->sides[SIDE_BASE].median_ns * finding->detectable_percent / 100;
 
 	if (finding->is_too_noisy)
-		offer(pick, subject, !subject->host, weight_of(subject, hidden_ns));
+		offer(pick, subject, rank_of(subject), weight_of(subject, hidden_ns));
 }
 
 static void note_change(struct survey *survey, const struct change *change)
@@ -88,9 +106,12 @@ static void note_change(struct survey *survey, const struct change *change)
 	survey->has_cpu_time |= cpu->verdict != VERDICT_UNMEASURED;
 	if (subject->host)
 		return;
-	survey->added += wall->verdict == VERDICT_ADDED;
-	survey->removed += wall->verdict == VERDICT_REMOVED;
-	survey->unjudged += wall->verdict == VERDICT_NOISE_UNKNOWN;
+	if (wall->verdict == VERDICT_ADDED)
+		survey->added++;
+	if (wall->verdict == VERDICT_REMOVED)
+		survey->removed++;
+	if (wall->verdict == VERDICT_NOISE_UNKNOWN)
+		survey->unjudged++;
 }
 
 static FILE *next_sentence(struct line *line)
@@ -195,7 +216,7 @@ static void say_nothing_changed(struct line *line, const struct survey *survey)
 	      next_sentence(line));
 	if (least_sensitive->subject)
 		fprintf(next_sentence(line), "A change of %.0f%% in wall time would have shown.",
-			ceil(least_sensitive->weight - 1e-9));
+			ceil(least_sensitive->weight - ROUNDING_SLACK));
 	if (!survey->has_cpu_time)
 		fputs("CPU time was not recorded.", next_sentence(line));
 }

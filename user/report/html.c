@@ -10,8 +10,8 @@
 #include "report/page.h"
 
 #define CHART_DIGITS 4
-/* A box narrower than this share of the graph could not be seen. */
-#define FLAME_SHARE 2000
+/* A box narrower than the graph's width divided by this could not be seen. */
+#define FLAME_RESOLUTION 2000
 #define MAX_FLAME_BOXES 10000
 
 static void write_device(struct json *json, const struct device_series *device, size_t points)
@@ -66,7 +66,7 @@ static int write_flame(struct json *json, const char *key, const struct call_tre
 		return log__out_of_memory();
 	json__array(json, key);
 	for (size_t i = 0; i < count && written < MAX_FLAME_BOXES; i++) {
-		if (nodes[i].total_ns < nodes[0].total_ns / FLAME_SHARE)
+		if (nodes[i].total_ns < nodes[0].total_ns / FLAME_RESOLUTION)
 			continue;
 		places[i] = written++;
 		json__array(json, NULL);

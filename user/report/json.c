@@ -187,6 +187,7 @@ static int write_rows(struct json *json, const struct report *report, const char
 	return error;
 }
 
+/* Only a row that was never put weighs 0. */
 static uint64_t weigh_phase(const void *row)
 {
 	const struct phase_row *phase = &((const struct listed_phase *)row)->row;

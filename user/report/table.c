@@ -9,22 +9,32 @@
 
 #define MAX_CELL_WIDTH 44
 
+/* Steps over `sign` if the text starts with it. */
+static bool take(const char **text, char sign)
+{
+	if (**text != sign)
+		return false;
+	(*text)++;
+	return true;
+}
+
 struct table table__start(const char *title, const char *headings)
 {
 	struct table table = { .title = title };
 	bool is_optional[MAX_COLUMNS] = { 0 };
 
 	while (*headings && table.columns < MAX_COLUMNS) {
+		size_t column = table.columns++;
 		size_t length;
 
-		is_optional[table.columns] = *headings == '?';
-		headings += *headings == '?';
-		table.is_left[table.columns++] = *headings == '<';
-		headings += *headings == '<';
+		is_optional[column] = take(&headings, '?');
+		table.is_left[column] = take(&headings, '<');
 		length = strcspn(headings, "|");
 		table__cell(&table, "%.*s", (int)length, headings);
-		headings += length + (headings[length] == '|');
+		headings += length;
+		take(&headings, '|');
 	}
+	/* Only now, since adding a heading shows its column. */
 	memcpy(table.is_hidden, is_optional, sizeof(is_optional));
 	return table;
 }

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -14,16 +15,19 @@
 #define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
 #define PERCENTILE_HEADINGS "total|p50|p99|max"
 #define USAGE_HEADINGS "duration|CPU|memory|disk read|written|util|net in|net out|faults|major"
-#define BAR_WIDTH 30
+#define FULL_BAR "##############################"
+#define BAR_WIDTH (sizeof(FULL_BAR) - 1)
+/* Anything less would be printed as 0%. */
+#define MIN_SHOWN_PERCENT 0.5
 #define SLOWEST_SHOWN 3
-/* More phases than rows are usual, and their order matters. */
+/* Phases are listed in order, not by size, and are often many, so their tables get more rows. */
 #define PHASE_ROWS_FACTOR 4
 
 DEFINE_VECTOR(thread_rows, struct thread_row);
 
-static double percent(uint64_t part, uint64_t whole)
+static double percent(uint64_t amount, uint64_t whole)
 {
-	return whole ? 100.0 * (double)part / (double)whole : 0;
+	return whole ? 100.0 * (double)amount / (double)whole : 0;
 }
 
 /* NULL, which hides the column, when there is only one. */
@@ -41,7 +45,8 @@ static void print_busiest_thread(const struct report *report, const struct threa
 	if (!top->count)
 		return;
 	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
-		longest = row->time.ns[part] > row->time.ns[longest] ? part : longest;
+		if (row->time.ns[part] > row->time.ns[longest])
+			longest = part;
 	fputs("The busiest, ", stdout);
 	text__print(stdout, row->name, 0);
 	printf(" %u%s", row->tid, host_of(report, row->host) ? " on " : "");
@@ -50,6 +55,17 @@ static void print_busiest_thread(const struct report *report, const struct threa
 	printf(", spent %.0f%% of its time running and %.0f%% %s.\n",
 	       percent(row->time.ns[PART_RUNNING], split__total(&row->time)),
 	       percent(row->time.ns[longest], split__total(&row->time)), part_phrases[longest]);
+}
+
+static void print_bar(enum part part, uint64_t ns, uint64_t total_ns)
+{
+	double share = percent(ns, total_ns);
+	int length = (int)lround(share * BAR_WIDTH / 100);
+
+	printf("  %-20s %9s %5.1f%%", part_phrases[part], units__time(ns).text, share);
+	if (length)
+		printf("  %.*s", length, FULL_BAR);
+	putchar('\n');
 }
 
 static void print_answer(const struct report *report, const struct thread_rows *top_threads)
@@ -77,16 +93,9 @@ static void print_answer(const struct report *report, const struct thread_rows *
 	       report__cpu_count(report));
 	print_busiest_thread(report, top_threads);
 	puts("\nAll threads");
-	for (int part = 0; part < PARTS; part++) {
-		double share = percent(time->ns[part], total);
-
+	for (int part = 0; part < PARTS; part++)
 		if (time->ns[part])
-			printf("  %-20s %9s %5.1f%%%s%.*s\n", part_phrases[part],
-			       units__time(time->ns[part]).text, share,
-			       share * BAR_WIDTH >= 50 ? "  " : "",
-			       (int)(share * BAR_WIDTH / 100 + 0.5),
-			       "##############################");
-	}
+			print_bar(part, time->ns[part], total);
 }
 
 static void add_split(struct table *table, const struct split *time)
@@ -95,7 +104,7 @@ static void add_split(struct table *table, const struct split *time)
 	for (int part = 0; part < PARTS; part++) {
 		double share = percent(time->ns[part], split__total(time));
 
-		if (share >= 0.5)
+		if (share >= MIN_SHOWN_PERCENT)
 			table__cell(table, "%.0f%%", share);
 		else
 			table__text(table, "-");
@@ -175,10 +184,9 @@ static int print_phases(const struct report *report, size_t rows)
 	const struct phase_row *phase = &listed.row;
 	int error = 0;
 
-	for (uint64_t i = 0; i < MIN(report->phases.count, rows) &&
-			     !(error = row_file__get(&report->phases, i, &listed));
-	     i++) {
-		if (!phase->name)
+	for (uint64_t i = 0; i < MIN(report->phases.count, rows) && !error; i++) {
+		error = row_file__get(&report->phases, i, &listed);
+		if (error || !phase->name)
 			continue;
 		if (phase->index)
 			table__cell(&table, "%s #%" PRIu64, phase->name->text, phase->index + 1);

@@ -4,14 +4,14 @@
 
 #include "base/util.h"
 
-static void copy_header(const char *text, const char *line_start, char value[256])
+static void copy_header(const char *text, const char *line_start, char value[HEADER_VALUE_SIZE])
 {
 	const char *found = strcasestr(text, line_start);
 
 	if (found) {
 		found += strlen(line_start);
 		found += strspn(found, " \t");
-		snprintf(value, 256, "%.*s", (int)strcspn(found, "\r\n"), found);
+		snprintf(value, HEADER_VALUE_SIZE, "%.*s", (int)strcspn(found, "\r\n"), found);
 	}
 }
 

@@ -4,11 +4,12 @@
 #include <stdbool.h>
 
 #define MAX_REQUEST_BYTES 16384
+#define HEADER_VALUE_SIZE 256
 
 struct request {
 	char method[16];
-	char path[1024];	     /* starts with a slash, and has no query */
-	char host[256], origin[256]; /* empty if absent */
+	char path[1024]; /* starts with a slash, and has no query */
+	char host[HEADER_VALUE_SIZE], origin[HEADER_VALUE_SIZE]; /* empty if absent */
 };
 
 bool request__parse(const char *text, struct request *request);

@@ -92,6 +92,11 @@ static bool is_secret(const char *guess, const char *secret)
 	return !differences;
 }
 
+static bool is_from_other_origin(const struct site *site, const struct request *request)
+{
+	return site->ui_origin && *request->origin && strcmp(request->origin, site->ui_origin) != 0;
+}
+
 bool site__answer(const struct site *site, int client)
 {
 	const struct timeval patience = { .tv_sec = IDLE_SECONDS };
@@ -109,9 +114,7 @@ bool site__answer(const struct site *site, int client)
 	}
 	if (!request__parse(text, &request))
 		refuse(client, "400 Bad Request");
-	else if (!request__is_for_loopback(&request) ||
-		 (site->ui_origin && *request.origin &&
-		  strcmp(request.origin, site->ui_origin) != 0))
+	else if (!request__is_for_loopback(&request) || is_from_other_origin(site, &request))
 		refuse(client, "403 Forbidden");
 	else if (strcmp(request.method, "GET") != 0 && strcmp(request.method, "HEAD") != 0 &&
 		 strcmp(request.method, "OPTIONS") != 0)

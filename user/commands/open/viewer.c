@@ -40,7 +40,8 @@ static long version_of(const char *folder)
 	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
 		long number = entry->d_name[0] == 'v' ? strtol(entry->d_name + 1, NULL, 10) : 0;
 
-		version = number > 0 && (!version || number < version) ? number : version;
+		if (number > 0 && (!version || number < version))
+			version = number;
 	}
 	if (listing)
 		closedir(listing);
@@ -77,13 +78,13 @@ static int recompress(const char *path)
 	return error ? error : take_fd(&fd);
 }
 
-/* Any other file goes as it is, since the UI reads many formats. */
+/* Only weft's own traces are recompressed for an old UI. It reads other formats as they are. */
 static int open_trace(const char *path, bool ui_has_zstd)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	CLEANUP(stream__close) struct stream stream = { 0 };
 	struct stat file;
-	int kind;
+	int error, kind;
 
 	if (fd < 0 || fstat(fd, &file))
 		return log__errno("cannot read %s", path);
@@ -92,9 +93,13 @@ static int open_trace(const char *path, bool ui_has_zstd)
 				 S_ISREG(file.st_mode) ? "empty" : "not a file");
 	if (ui_has_zstd)
 		return take_fd(&fd);
-	kind = stream__open(&stream, fd, path);
-	kind = kind ? kind : import__recognise(&stream);
-	return kind < 0 ? kind : kind == FILE_WEFT ? recompress(path) : take_fd(&fd);
+	error = stream__open(&stream, fd, path);
+	if (error)
+		return error;
+	kind = import__recognise(&stream);
+	if (kind < 0)
+		return kind;
+	return kind == FILE_WEFT ? recompress(path) : take_fd(&fd);
 }
 
 static int listen_for_ui(const struct viewer_options *options, uint16_t *port)
@@ -147,7 +152,10 @@ static void announce(const struct viewer_options *options, const struct site *si
 				   : "waiting for the UI to fetch the trace");
 }
 
-/* Every user of the machine can reach loopback. The file's name follows, for the UI to show. */
+/*
+ * The path starts with a secret, since every user of the machine can reach loopback. The
+ * file's name follows, for the UI to show.
+ */
 static int make_secret_path(const char *trace, char path[TRACE_PATH_SIZE])
 {
 	uint8_t token[TOKEN_BYTES];
@@ -181,6 +189,7 @@ int viewer__open(const struct viewer_options *options)
 	AUTO_CLOSE int trace_fd = -1, listener = -1;
 	struct site site = { .trace_path = trace_path };
 	int error = drop_sudo();
+	bool ui_has_zstd;
 
 	if (is_url(options->ui)) {
 		const char *host = strstr(options->ui, "//") + 2;
@@ -196,9 +205,12 @@ int viewer__open(const struct viewer_options *options)
 		error = make_secret_path(options->trace, trace_path);
 	if (error)
 		return error;
-	site.trace_fd = trace_fd = open_trace(
-		options->trace, !site.ui_folder || version_of(folder) >= FIRST_UI_WITH_ZSTD);
-	listener = trace_fd < 0 ? trace_fd : listen_for_ui(options, &site.port);
+	ui_has_zstd = !site.ui_folder || version_of(folder) >= FIRST_UI_WITH_ZSTD;
+	trace_fd = open_trace(options->trace, ui_has_zstd);
+	if (trace_fd < 0)
+		return trace_fd;
+	site.trace_fd = trace_fd;
+	listener = listen_for_ui(options, &site.port);
 	if (listener < 0)
 		return listener;
 	announce(options, &site);
