@@ -71,8 +71,7 @@ static int split_off_stretch(struct host_analysis *analysis, struct open_phase *
 	if (!stretch)
 		return -ENOMEM;
 	if (first->is_in_tree) {
-		/* Its usage is up to date only once it leaves the tree. Both join at the next
-		 * reading. */
+		/* Leaving brings its usage up to date. Both join at the next reading. */
 		usage_tree__leave(&analysis->spanning_phases, first->seat);
 		first->is_in_tree = false;
 		TAILQ_INSERT_HEAD(&analysis->begun_phases, first, link);

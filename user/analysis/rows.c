@@ -24,8 +24,7 @@ static void name_program(const struct process_info *info, char name[THREAD_NAME_
 {
 	bool has_exe = names_a_program(info->exe);
 	const char *path = has_exe ? info->exe : info->argv[0];
-	/* A program that sets its own title, as in "postgres: writer", is named by the first word.
-	 */
+	/* A program that sets its own title, as "postgres: writer", is named by its first word. */
 	bool may_be_title = !has_exe && !info->argv_is_name && info->argc == 1;
 	AUTO_FREE char *word = strndup(path, may_be_title ? strcspn(path, ": ") : strlen(path));
 	const char *program = "";
@@ -87,14 +86,15 @@ void rows__thread(struct host_analysis *analysis, const struct event *event)
 
 	if (!live->process)
 		return;
-	if (!thread->process)
+	if (!thread->process) {
 		*thread = (struct timed_thread){
 			.row = { .host = analysis->index,
 				 .pid = live->process->pid,
 				 .tid = live->tid },
 			.part = PART_NONE,
-			.process = slot_of(live->process, analysis->slot.process),
 		};
+		thread->process = slot_of(live->process, analysis->slot.process);
+	}
 	memcpy(thread->row.name, event->thread->name, sizeof(thread->row.name));
 	traced = event->thread->traced && !thread->process->is_kernel;
 	if (traced == thread->traced)
