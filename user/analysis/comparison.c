@@ -1,15 +1,11 @@
 #include "analysis/comparison.h"
 
 #include <errno.h>
-#include <inttypes.h>
-#include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
 
-#define SEPARATOR " | "
-
-/* One report on its way in. */
+/* The report that is being added. */
 struct run {
 	struct comparison *comparison;
 	enum side side;
@@ -20,14 +16,15 @@ struct run {
 static struct subject *find_subject(struct comparison *comparison, const struct subject *like)
 {
 	uint64_t host = like->host ? like->host->id + 1ULL : 0;
-	uint64_t key = (host * MAX_NAMES + like->name->id) * 2 + like->is_span;
+	uint64_t host_and_name = host * MAX_NAMES + like->name->id;
+	uint64_t key = host_and_name << 1 | (like->is_span ? 1 : 0);
 	struct subject *subject = idmap__get(&comparison->by_name, key);
 
 	if (subject)
 		return subject;
 	subject = arena__copy(&comparison->storage, like, sizeof(*like));
 	if (!subject || idmap__put(&comparison->by_name, key, subject) ||
-	    buffer__append(&comparison->subjects, &subject, sizeof(struct subject *)))
+	    vector__append(&comparison->subjects, subject))
 		return NULL;
 	return subject;
 }
@@ -43,7 +40,7 @@ static int add_measurement(const struct run *run, const struct subject *like,
 	last = subject->runs[run->side];
 	measurement.run = run->comparison->runs[run->side];
 	measurement.has_sched = run->report->has_sched;
-	/* Names past the limit are all one. */
+	/* Names beyond MAX_NAMES share one name, so a run can have a subject twice. */
 	if (last && last->run == measurement.run) {
 		last->count += measurement.count;
 		last->ns += measurement.ns;
@@ -57,42 +54,6 @@ static int add_measurement(const struct run *run, const struct subject *like,
 		return log__out_of_memory();
 	subject->runs[run->side] = last;
 	return 0;
-}
-
-static void note_setting(struct setting *setting, enum side side, const char *name,
-			 const char *value, size_t length)
-{
-	char *values = setting->values[side];
-	size_t used = strlen(values);
-
-	setting->name = name;
-	for (const char *at = values; used && at;
-	     at = strstr(at, SEPARATOR) ? strstr(at, SEPARATOR) + strlen(SEPARATOR) : NULL)
-		if (strncmp(at, value, length) == 0 &&
-		    (!at[length] || strncmp(at + length, SEPARATOR, strlen(SEPARATOR)) == 0))
-			return;
-	snprintf(values + used, sizeof(setting->values[side]) - used, "%s%.*s",
-		 used ? SEPARATOR : "", (int)length, value);
-}
-
-static void note_settings(struct comparison *comparison, enum side side,
-			  const struct trace_header *header)
-{
-	const char *command = strstr(header->options, " -- ");
-	char machine[128];
-	const char *const settings[SETTING_COUNT][2] = {
-		{ "host", header->host },	{ "kernel", header->kernel },
-		{ "machine", machine },		{ "weft", header->weft_version },
-		{ "options", header->options }, { "command", command ? command + 4 : "" },
-	};
-
-	snprintf(machine, sizeof(machine), "%s, %" PRIu64 " CPUs", header->machine,
-		 header->cpu_count);
-	for (int i = 0; i < SETTING_COUNT; i++)
-		note_setting(&comparison->settings[i], side, settings[i][0], settings[i][1],
-			     settings[i][1] == header->options && command
-				     ? (size_t)(command - header->options)
-				     : strlen(settings[i][1]));
 }
 
 static const struct name *intern(const struct run *run, const char *text)
@@ -118,12 +79,12 @@ static int add_phase(const struct run *run, const struct phase_total *total, con
 }
 
 static int add_phases(const struct run *run, const struct phase_total *whole,
-		      const struct buffer *phases, const char *host)
+		      const struct phase_totals *phases, const char *host)
 {
 	int error = add_phase(run, whole, host, true);
 
-	for (size_t i = 0; i < phase_totals__count(phases) && !error; i++)
-		error = add_phase(run, phase_totals__at(phases, i), host, false);
+	for (size_t i = 0; i < phases->count && !error; i++)
+		error = add_phase(run, phases->items[i], host, false);
 	return error;
 }
 
@@ -145,8 +106,8 @@ static void add_losses(struct comparison *comparison, const struct report *repor
 		comparison->lost_events += report__lost(report, kind);
 	for (int kind = 0; kind < OMISSION_KINDS; kind++)
 		comparison->omitted[kind] += report->omitted[kind];
-	comparison->incomplete_runs +=
-		!report->is_complete || report->damaged_chunks || report->has_uncounted_loss;
+	if (!report->is_complete || report->damaged_chunks || report->has_uncounted_loss)
+		comparison->incomplete_runs++;
 }
 
 int comparison__add(struct comparison *comparison, enum side side, const struct report *report)
@@ -154,7 +115,9 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	const struct run run = { comparison, side, report };
 	int error;
 
-	if (!comparison->names && !(comparison->names = names__create()))
+	if (!comparison->names)
+		comparison->names = names__create();
+	if (!comparison->names)
 		return log__out_of_memory();
 	comparison->runs[side]++;
 	add_losses(comparison, report);
@@ -163,7 +126,7 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	     host < report->hosts + report->host_count; host++) {
 		struct phase_total whole = host_report__whole(host);
 
-		note_settings(comparison, side, &host->header);
+		settings__note(comparison->settings, side, &host->header);
 		if (!error && report->host_count > 1)
 			error = add_phases(&run, &whole, &host->phases, host->header.host);
 	}
@@ -172,15 +135,10 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	return error;
 }
 
-bool setting__differs(const struct setting *setting)
-{
-	return strcmp(setting->values[SIDE_BASE], setting->values[SIDE_NEW]) != 0;
-}
-
 void comparison__free(struct comparison *comparison)
 {
 	idmap__clear(&comparison->by_name, NULL);
-	buffer__free(&comparison->subjects);
+	vector__free(&comparison->subjects);
 	arena__free(&comparison->storage);
 	names__destroy(comparison->names);
 }

@@ -3,61 +3,17 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/histogram.h"
+#include "analysis/row_file.h"
 #include "analysis/series.h"
-#include "analysis/spool.h"
+#include "analysis/split.h"
 #include "analysis/usage.h"
+#include "base/vector.h"
 #include "model/header.h"
 
 #define WHOLE_RECORDING "(whole recording)"
 #define MAX_WAKERS 6
 #define MAX_SLOWEST 10
 #define CMDLINE_SIZE 1024
-
-enum part {
-	PART_RUNNING,
-	PART_RUNNABLE,
-	PART_INPUT,
-	PART_OUTPUT,
-	PART_LOCK,
-	PART_CHILD,
-	PART_SLEEP,
-	PART_OTHER,
-	PARTS,
-};
-
-extern const char *const part_names[PARTS];
-
-struct split {
-	uint64_t ns[PARTS];
-};
-
-static inline uint64_t split__total(const struct split *split)
-{
-	uint64_t total = 0;
-
-	for (int part = 0; part < PARTS; part++)
-		total += split->ns[part];
-	return total;
-}
-
-static inline void split__add(struct split *sum, const struct split *split)
-{
-	for (int part = 0; part < PARTS; part++)
-		sum->ns[part] += split->ns[part];
-}
-
-static inline struct split split__since(struct split now, const struct split *then)
-{
-	for (int part = 0; part < PARTS; part++)
-		now.ns[part] -= then->ns[part];
-	return now;
-}
-
-/* Idle thread pools are all waiting, so rows are ranked by this. It is never 0 for a real row. */
-static inline uint64_t split__activity(const struct split *split)
-{
-	return split->ns[PART_RUNNING] + split->ns[PART_RUNNABLE] + (split__total(split) > 0);
-}
 
 struct waker {
 	uint32_t tid; /* 0 for interrupts */
@@ -93,7 +49,7 @@ struct phase_row {
 	struct node_usage usage;
 };
 
-/* Totals do without the interfaces, which are most of this. */
+/* The interfaces are apart from the row because they are large, and totals do not need them. */
 struct listed_phase {
 	struct phase_row row;
 	struct traffic traffic;
@@ -101,7 +57,7 @@ struct listed_phase {
 
 /*
  * The phases of one name together. `sum` counts once what several of them overlap. Over several
- * hosts, it has the slowest and its duration.
+ * hosts, it has the slowest host and the duration there.
  */
 struct phase_total {
 	struct phase_row sum;
@@ -111,15 +67,7 @@ struct phase_total {
 	uint64_t fastest_ns;
 };
 
-static inline size_t phase_totals__count(const struct buffer *totals)
-{
-	return BUFFER_COUNT(totals, struct phase_total *);
-}
-
-static inline struct phase_total *phase_totals__at(const struct buffer *totals, size_t index)
-{
-	return BUFFER_ITEMS(totals, struct phase_total *)[index];
-}
+DEFINE_VECTOR(phase_totals, struct phase_total *);
 
 /* Everything of one name and kind. Which fields are used depends on the kind. */
 struct tally {
@@ -156,15 +104,16 @@ struct instance {
 
 struct host_report {
 	struct trace_header header;
-	struct phase_row whole; /* or with only_phase, those phases together */
-	struct traffic traffic; /* of the whole */
-	struct buffer phases;	/* of struct phase_total *, in the order of their first begins */
+	struct phase_row whole;	    /* or with only_phase, those phases together */
+	struct traffic traffic;	    /* of the whole */
+	struct phase_totals phases; /* in the order of their first begins */
 	uint64_t thread_count, lost_events;
 };
 
 static inline struct phase_total host_report__whole(const struct host_report *host)
 {
-	return (struct phase_total){ host->whole, .count = 1,
+	return (struct phase_total){ .sum = host->whole,
+				     .count = 1,
 				     .added_up_ns = host->whole.duration_ns };
 }
 
@@ -181,11 +130,11 @@ struct report {
 	uint64_t lost_in_gaps[LOSS_KINDS];
 	uint64_t omitted[OMISSION_KINDS];
 	struct phase_total whole;
-	struct buffer phase_totals;
-	struct spool threads, processes;
-	struct spool phases; /* of struct listed_phase */
+	struct phase_totals phase_totals;
+	struct row_file threads, processes;
+	struct row_file phases; /* of struct listed_phase */
 	uint64_t thread_count, process_count;
-	struct buffer tallies[TALLY_KINDS]; /* of struct tally *, the largest first */
+	VECTOR(struct tally *) tallies[TALLY_KINDS]; /* the largest first */
 	struct histogram run_queue;
 	struct instance slowest[SLOW_KINDS][MAX_SLOWEST]; /* until one with no duration */
 	struct series series;
@@ -194,13 +143,13 @@ struct report {
 
 static inline size_t report__count(const struct report *report, enum tally_kind kind)
 {
-	return BUFFER_COUNT(&report->tallies[kind], struct tally *);
+	return report->tallies[kind].count;
 }
 
 static inline struct tally *report__tally(const struct report *report, enum tally_kind kind,
 					  size_t index)
 {
-	return BUFFER_ITEMS(&report->tallies[kind], struct tally *)[index];
+	return report->tallies[kind].items[index];
 }
 
 static inline const char *report__host(const struct report *report, uint16_t host)
@@ -217,8 +166,14 @@ const char *report__name(const struct name *name, bool is_syscall);
 uint64_t report__lost(const struct report *report, enum loss_kind kind);
 uint64_t report__total_lost_in_gaps(const struct report *report);
 
-/* For spool__top. */
+/* For row_file__rank. */
 uint64_t report__thread_activity(const void *row);
 uint64_t report__process_activity(const void *row);
 
+/*
+ * An empty report with one host for each header. It takes over `names`, but not if it gives
+ * NULL for lack of memory. It borrows `only_phase`.
+ */
+struct report *report__create(const struct trace_header *headers, struct names *names,
+			      const char *only_phase);
 void report__destroy(struct report *report);

@@ -1,8 +1,8 @@
-/* Sums over the hosts: of the whole recording, and of each phase's name. */
+#include "analysis/totals.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "analysis/state.h"
 #include "base/util.h"
 
 /* Shares of time are averaged, and memory is the highest of one host or summed over hosts. */
@@ -19,34 +19,15 @@ static void add_usage(struct node_usage *sum, const struct node_usage *usage, do
 
 void totals__add_stretch(struct phase_total *total, const struct phase_row *stretch)
 {
-	total->sum.duration_ns += stretch->duration_ns;
-	total->sum.is_unfinished |= stretch->is_unfinished;
-	split__add(&total->sum.time, &stretch->time);
-	add_usage(&total->sum.usage, &stretch->usage,
-		  total->sum.duration_ns
-			  ? (double)stretch->duration_ns / (double)total->sum.duration_ns
-			  : 1,
-		  false);
-}
+	struct phase_row *sum = &total->sum;
+	double weight = 1;
 
-struct phase_total *totals__of_phase(struct analysis *analysis, const struct name *name)
-{
-	struct phase_total *total = idmap__get(&analysis->phase_totals, name->id);
-
-	if (total)
-		return total;
-	total = calloc(1, sizeof(*total));
-	if (!total ||
-	    buffer__append(&analysis->host->phases, &total, sizeof(struct phase_total *))) {
-		free(total);
-		analysis__check(analysis, -ENOMEM);
-		return NULL;
-	}
-	total->sum = (struct phase_row){ .name = name,
-					 .host = analysis->index,
-					 .start_ns = analysis->now };
-	analysis__check(analysis, idmap__put(&analysis->phase_totals, name->id, total));
-	return total;
+	sum->duration_ns += stretch->duration_ns;
+	sum->is_unfinished |= stretch->is_unfinished;
+	split__add(&sum->time, &stretch->time);
+	if (sum->duration_ns)
+		weight = (double)stretch->duration_ns / (double)sum->duration_ns;
+	add_usage(&sum->usage, &stretch->usage, weight, false);
 }
 
 static void add_host(struct phase_total *total, const struct phase_total *own)
@@ -54,7 +35,8 @@ static void add_host(struct phase_total *total, const struct phase_total *own)
 	const struct phase_row *row = &own->sum;
 	struct phase_row *sum = &total->sum;
 
-	if (!total->hosts++) {
+	total->hosts++;
+	if (total->hosts == 1) {
 		*sum = *row;
 		memset(&sum->usage, 0, sizeof(sum->usage));
 		memset(&sum->time, 0, sizeof(sum->time));
@@ -80,33 +62,47 @@ static int compare_starts(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+/* NULL if out of memory. */
+static struct phase_total *need_total(struct report *report, struct idmap *by_name,
+				      const struct name *name)
+{
+	struct phase_total *total = idmap__get(by_name, name->id);
+
+	if (total)
+		return total;
+	if (vector__reserve(&report->phase_totals, 1))
+		return NULL;
+	total = idmap__put_new(by_name, name->id, sizeof(*total));
+	if (total)
+		vector__append(&report->phase_totals, total);
+	return total;
+}
+
+static int add_phases(struct report *report, struct idmap *by_name,
+		      const struct phase_totals *phases)
+{
+	vector__for_each (phases, own) {
+		struct phase_total *total = need_total(report, by_name, (*own)->sum.name);
+
+		if (!total)
+			return -ENOMEM;
+		add_host(total, *own);
+	}
+	return 0;
+}
+
 int totals__finish(struct report *report)
 {
 	struct idmap by_name = { 0 };
 	int error = 0;
 
 	for (size_t i = 0; i < report->host_count && !error; i++) {
-		const struct host_report *host = &report->hosts[i];
-		struct phase_total whole = host_report__whole(host);
+		struct phase_total whole = host_report__whole(&report->hosts[i]);
 
 		add_host(&report->whole, &whole);
-		for (size_t j = 0; j < phase_totals__count(&host->phases) && !error; j++) {
-			const struct phase_total *own = phase_totals__at(&host->phases, j);
-			struct phase_total *total = idmap__get(&by_name, own->sum.name->id);
-
-			if (!total &&
-			    buffer__reserve(&report->phase_totals, sizeof(struct phase_total *)) &&
-			    (total = idmap__put_new(&by_name, own->sum.name->id, sizeof(*total))))
-				buffer__append(&report->phase_totals, &total,
-					       sizeof(struct phase_total *));
-			if (total)
-				add_host(total, own);
-			error = total ? 0 : -ENOMEM;
-		}
+		error = add_phases(report, &by_name, &report->hosts[i].phases);
 	}
-	if (report->phase_totals.data)
-		qsort(report->phase_totals.data, by_name.count, sizeof(struct phase_total *),
-		      compare_starts);
+	vector__sort(&report->phase_totals, compare_starts);
 	idmap__clear(&by_name, NULL);
 	return error;
 }

@@ -10,23 +10,24 @@
 #include "commands/commands.h"
 #include "commands/load_report.h"
 #include "commands/page_path.h"
-#include "report/comparison_output.h"
+#include "report/comparison_json.h"
+#include "report/comparison_text.h"
+
+DEFINE_VECTOR(trace_paths, const char *);
 
 struct compare_options {
 	bool json;
 	const char *html;
 	double fail_above; /* NAN for never */
 	enum side side;
-	struct buffer traces[SIDES]; /* of const char * */
+	struct trace_paths traces[SIDES];
 };
 
 static int add_trace(void *settings, const char *value)
 {
 	struct compare_options *options = settings;
 
-	return buffer__append(&options->traces[options->side], &value, sizeof(value))
-		       ? log__out_of_memory()
-		       : 0;
+	return vector__append(&options->traces[options->side], value) ? log__out_of_memory() : 0;
 }
 
 static int set_fail_above(void *settings, const char *value)
@@ -45,13 +46,13 @@ OPTION_SETTER(set_new_side, struct compare_options, side, SIDE_NEW)
 OPTION_SETTER(set_json, struct compare_options, json, true)
 OPTION_SETTER(set_html, struct compare_options, html, value)
 
-/* A folder of repeated runs is an easy slip, and gives their sum. */
-static void hint_at_lone_folder(const struct buffer *traces)
+/* A folder is merged into one run, so naming a folder of repeated runs gives their sum. */
+static void hint_at_lone_folder(const struct trace_paths *traces)
 {
-	const char *path = BUFFER_ITEMS(traces, char *)[0];
+	const char *path = traces->items[0];
 	struct stat file;
 
-	if (BUFFER_COUNT(traces, char *) == 1 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+	if (traces->count == 1 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
 		log__print("the folder %s is merged into one run; if each file is a run, list the "
 			   "files",
 			   path);
@@ -63,11 +64,10 @@ static int load_side(const struct compare_options *options, enum side side,
 	int error = 0;
 
 	hint_at_lone_folder(&options->traces[side]);
-	for (size_t i = 0; i < BUFFER_COUNT(&options->traces[side], char *) && !error; i++) {
+	for (size_t i = 0; i < options->traces[side].count && !error; i++) {
 		struct report *report;
 
-		error = load_report(BUFFER_ITEMS(&options->traces[side], char *)[i], NULL, NULL,
-				    &report);
+		error = load_report(options->traces[side].items[i], NULL, NULL, &report);
 		if (!error)
 			error = comparison__add(comparison, side, report);
 		report__destroy(report);
@@ -100,7 +100,7 @@ static int compare(const struct compare_options *options)
 	CLEANUP(comparison__free) struct comparison comparison = { 0 };
 	int error = 0;
 
-	if (!options->traces[SIDE_BASE].size || !options->traces[SIDE_NEW].size) {
+	if (!options->traces[SIDE_BASE].count || !options->traces[SIDE_NEW].count) {
 		log__print("compare needs traces on both sides: weft compare BASE... --vs NEW...");
 		return EXIT_USAGE;
 	}
@@ -113,13 +113,14 @@ static int compare(const struct compare_options *options)
 	if (options->html)
 		error = page_path__check(options->html);
 	if (!error && options->html)
-		error = comparison_output__html(options->html, &comparison);
+		error = comparison_json__write_page(options->html, &comparison);
 	if (!error && options->json)
-		error = json__write(stdout, false, comparison_output__json, &comparison);
+		error = json__write(stdout, false, comparison_json__write, &comparison);
 	else if (!error)
-		error = comparison_output__text(&comparison);
-	return error || !passes_gate(&comparison, options->fail_above) ? EXIT_FAILURE
-								       : EXIT_SUCCESS;
+		error = comparison_text__print(&comparison);
+	if (error || !passes_gate(&comparison, options->fail_above))
+		return EXIT_FAILURE;
+	return EXIT_SUCCESS;
 }
 
 static int run(int argc, char **argv)
@@ -128,8 +129,8 @@ static int run(int argc, char **argv)
 	int rest, result = options__parse(&compare_command, argc, argv, &options, &rest);
 	int status = !result ? compare(&options) : options__exit_status(result);
 
-	buffer__free(&options.traces[SIDE_BASE]);
-	buffer__free(&options.traces[SIDE_NEW]);
+	vector__free(&options.traces[SIDE_BASE]);
+	vector__free(&options.traces[SIDE_NEW]);
 	return status;
 }
 

@@ -1,6 +1,7 @@
 #include "report/text.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
@@ -8,30 +9,25 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "report/caveats.h"
+#include "report/phrases.h"
 #include "report/table.h"
 
 #define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
 #define PERCENTILE_HEADINGS "total|p50|p99|max"
 #define USAGE_HEADINGS "duration|CPU|memory|disk read|written|util|net in|net out|faults|major"
-#define BAR_WIDTH 30
+#define FULL_BAR "##############################"
+#define BAR_WIDTH (sizeof(FULL_BAR) - 1)
+/* Anything less would be printed as 0%. */
+#define MIN_SHOWN_PERCENT 0.5
 #define SLOWEST_SHOWN 3
-/* More phases than rows are usual, and their order matters. */
+/* Phases are listed in order, not by size, and are often many, so their tables get more rows. */
 #define PHASE_ROWS_FACTOR 4
 
-const char *const part_phrases[PARTS] = {
-	"running",
-	"waiting for a CPU",
-	"waiting for input",
-	"waiting for output",
-	"waiting for a lock",
-	"waiting for a child",
-	"sleeping",
-	"other",
-};
+DEFINE_VECTOR(thread_rows, struct thread_row);
 
-static double percent(uint64_t part, uint64_t whole)
+static double percent(uint64_t amount, uint64_t whole)
 {
-	return whole ? 100.0 * (double)part / (double)whole : 0;
+	return whole ? 100.0 * (double)amount / (double)whole : 0;
 }
 
 /* NULL, which hides the column, when there is only one. */
@@ -41,15 +37,16 @@ static const char *host_of(const struct report *report, uint16_t host)
 }
 
 /* Idle pools swell the totals, so the answer is about the thread that did the most. */
-static void print_busiest_thread(const struct report *report, const struct buffer *top)
+static void print_busiest_thread(const struct report *report, const struct thread_rows *top)
 {
-	const struct thread_row *row = BUFFER_ITEMS(top, struct thread_row);
+	const struct thread_row *row = top->items;
 	int longest = PART_RUNNABLE;
 
-	if (!top->size)
+	if (!top->count)
 		return;
 	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
-		longest = row->time.ns[part] > row->time.ns[longest] ? part : longest;
+		if (row->time.ns[part] > row->time.ns[longest])
+			longest = part;
 	fputs("The busiest, ", stdout);
 	text__print(stdout, row->name, 0);
 	printf(" %u%s", row->tid, host_of(report, row->host) ? " on " : "");
@@ -60,7 +57,18 @@ static void print_busiest_thread(const struct report *report, const struct buffe
 	       percent(row->time.ns[longest], split__total(&row->time)), part_phrases[longest]);
 }
 
-static void print_answer(const struct report *report, const struct buffer *top_threads)
+static void print_bar(enum part part, uint64_t ns, uint64_t total_ns)
+{
+	double share = percent(ns, total_ns);
+	int length = (int)lround(share * BAR_WIDTH / 100);
+
+	printf("  %-20s %9s %5.1f%%", part_phrases[part], units__time(ns).text, share);
+	if (length)
+		printf("  %.*s", length, FULL_BAR);
+	putchar('\n');
+}
+
+static void print_answer(const struct report *report, const struct thread_rows *top_threads)
 {
 	const struct split *time = &report->whole.sum.time;
 	uint64_t total = split__total(time);
@@ -85,16 +93,9 @@ static void print_answer(const struct report *report, const struct buffer *top_t
 	       report__cpu_count(report));
 	print_busiest_thread(report, top_threads);
 	puts("\nAll threads");
-	for (int part = 0; part < PARTS; part++) {
-		double share = percent(time->ns[part], total);
-
+	for (int part = 0; part < PARTS; part++)
 		if (time->ns[part])
-			printf("  %-20s %9s %5.1f%%%s%.*s\n", part_phrases[part],
-			       units__time(time->ns[part]).text, share,
-			       share * BAR_WIDTH >= 50 ? "  " : "",
-			       (int)(share * BAR_WIDTH / 100 + 0.5),
-			       "##############################");
-	}
+			print_bar(part, time->ns[part], total);
 }
 
 static void add_split(struct table *table, const struct split *time)
@@ -103,7 +104,7 @@ static void add_split(struct table *table, const struct split *time)
 	for (int part = 0; part < PARTS; part++) {
 		double share = percent(time->ns[part], split__total(time));
 
-		if (share >= 0.5)
+		if (share >= MIN_SHOWN_PERCENT)
 			table__cell(table, "%.0f%%", share);
 		else
 			table__text(table, "-");
@@ -161,11 +162,11 @@ static void print_phases_over_hosts(const struct report *report, size_t rows)
 {
 	struct table table = table__start("Phases over all hosts, each as long as on its slowest",
 					  "<phase|<slowest host|fastest|" USAGE_HEADINGS);
-	size_t count = phase_totals__count(&report->phase_totals);
+	size_t count = report->phase_totals.count;
 
 	for (size_t i = 0; i < MAX(MIN(count, rows), 1); i++) {
 		const struct phase_total *total =
-			count ? phase_totals__at(&report->phase_totals, i) : &report->whole;
+			count ? report->phase_totals.items[i] : &report->whole;
 
 		table__text(&table, total->sum.name->text);
 		table__text(&table, report__host(report, total->sum.host));
@@ -183,10 +184,9 @@ static int print_phases(const struct report *report, size_t rows)
 	const struct phase_row *phase = &listed.row;
 	int error = 0;
 
-	for (uint64_t i = 0; i < MIN(report->phases.count, rows) &&
-			     !(error = spool__get(&report->phases, i, &listed));
-	     i++) {
-		if (!phase->name)
+	for (uint64_t i = 0; i < MIN(report->phases.count, rows) && !error; i++) {
+		error = row_file__get(&report->phases, i, &listed);
+		if (error || !phase->name)
 			continue;
 		if (phase->index)
 			table__cell(&table, "%s #%" PRIu64, phase->name->text, phase->index + 1);
@@ -203,10 +203,10 @@ static void print_phase_splits(const struct report *report, size_t rows)
 {
 	struct table table = table__start("Where the phases' time went",
 					  "<name|count|thread time|" SPLIT_HEADINGS);
-	size_t count = phase_totals__count(&report->phase_totals);
+	size_t count = report->phase_totals.count;
 
 	for (size_t i = 0; i < MIN(count, rows) && report->has_sched; i++) {
-		const struct phase_total *total = phase_totals__at(&report->phase_totals, i);
+		const struct phase_total *total = report->phase_totals.items[i];
 
 		table__text(&table, total->sum.name->text);
 		table__count(&table, total->count);
@@ -230,31 +230,34 @@ static void print_splits(const struct report *report, enum tally_kind kind, cons
 
 static int print_processes(const struct report *report, size_t rows)
 {
-	CLEANUP(buffer__free) struct buffer top = { 0 };
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(rows);
 	struct table table = table__start("Processes, busiest first",
 					  "<command line|?<host|pid|thread time|" SPLIT_HEADINGS);
-	int error = spool__top(&report->processes, report__process_activity, rows, &top);
+	int error = row_file__rank(&report->processes, report__process_activity, &top);
 
-	for (size_t i = 0; i < BUFFER_COUNT(&top, struct process_row) && report->has_sched; i++) {
-		const struct process_row *row = &BUFFER_ITEMS(&top, struct process_row)[i];
+	for (size_t i = 0; i < ranking__count(&top) && report->has_sched && !error; i++) {
+		struct process_row row;
 
-		table__text(&table, row->cmdline);
-		table__text(&table, host_of(report, row->host));
-		table__cell(&table, "%u", row->pid);
-		add_split(&table, &row->time);
+		error = row_file__get(&report->processes, ranking__index(&top, i), &row);
+		if (error)
+			break;
+		table__text(&table, row.cmdline);
+		table__text(&table, host_of(report, row.host));
+		table__cell(&table, "%u", row.pid);
+		add_split(&table, &row.time);
 	}
 	table__finish(&table, report->process_count);
 	return error;
 }
 
-static void print_threads(const struct report *report, const struct buffer *top)
+static void print_threads(const struct report *report, const struct thread_rows *top)
 {
 	struct table table =
 		table__start("Threads, busiest first",
 			     "<thread|?<host|tid|wall|" SPLIT_HEADINGS "|<kept waiting most by");
 
-	for (size_t i = 0; i < BUFFER_COUNT(top, struct thread_row) && report->has_sched; i++) {
-		const struct thread_row *row = &BUFFER_ITEMS(top, struct thread_row)[i];
+	for (size_t i = 0; i < top->count && report->has_sched; i++) {
+		const struct thread_row *row = &top->items[i];
 		const struct waker *waker = row->wakers;
 
 		table__text(&table, row->name);
@@ -339,10 +342,25 @@ static void print_slowest(const struct report *report)
 	table__finish(&table, 0);
 }
 
+static int load_busiest_threads(const struct report *report, size_t limit, struct thread_rows *rows)
+{
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(limit);
+	int error = row_file__rank(&report->threads, report__thread_activity, &top);
+
+	for (size_t i = 0; i < ranking__count(&top) && !error; i++) {
+		struct thread_row *row = vector__add(rows);
+
+		if (!row)
+			return log__out_of_memory();
+		error = row_file__get(&report->threads, ranking__index(&top, i), row);
+	}
+	return error;
+}
+
 int report_text__print(const struct report *report, size_t rows)
 {
-	CLEANUP(buffer__free) struct buffer top_threads = { 0 };
-	int error = spool__top(&report->threads, report__thread_activity, rows, &top_threads);
+	AUTO_VECTOR struct thread_rows top_threads = { 0 };
+	int error = load_busiest_threads(report, rows, &top_threads);
 
 	if (error)
 		return error;

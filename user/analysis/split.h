@@ -1,0 +1,55 @@
+/* A length of wall time, split into its eight parts. */
+#pragma once
+
+#include <stdint.h>
+
+enum part {
+	PART_RUNNING,
+	PART_RUNNABLE,
+	PART_INPUT,
+	PART_OUTPUT,
+	PART_LOCK,
+	PART_CHILD,
+	PART_SLEEP,
+	PART_OTHER,
+	PARTS,
+};
+
+extern const char *const part_names[PARTS];
+
+struct split {
+	uint64_t ns[PARTS];
+};
+
+static inline uint64_t split__total(const struct split *split)
+{
+	uint64_t total = 0;
+
+	for (int part = 0; part < PARTS; part++)
+		total += split->ns[part];
+	return total;
+}
+
+static inline void split__add(struct split *sum, const struct split *split)
+{
+	for (int part = 0; part < PARTS; part++)
+		sum->ns[part] += split->ns[part];
+}
+
+static inline struct split split__since(struct split now, const struct split *then)
+{
+	for (int part = 0; part < PARTS; part++)
+		now.ns[part] -= then->ns[part];
+	return now;
+}
+
+/*
+ * Rows are ranked by this, since by total time idle thread pools would come first. It is 0
+ * only for a row with no time at all.
+ */
+static inline uint64_t split__activity(const struct split *split)
+{
+	if (!split__total(split))
+		return 0;
+	return split->ns[PART_RUNNING] + split->ns[PART_RUNNABLE] + 1;
+}
