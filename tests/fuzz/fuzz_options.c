@@ -27,7 +27,7 @@ static void check_cleaning(const char *text)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FREE char *text = strndup((const char *)data, size);
-	CLEANUP(buffer__free) struct buffer pids = { 0 };
+	AUTO_VECTOR struct u32_vector pids = { 0 };
 	struct syscall_selection selection = { 0 };
 	struct compression compression;
 	struct request request;

@@ -28,6 +28,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 					{ .path = file.path, .shift_ns = 100 } };
 
 	report_on(file.path);
-	export_all(inputs, size & 16 ? 2 : 1, size);
+	export_all(inputs, size & CHOICE_OF_INPUTS ? 2 : 1, size);
 	return 0;
 }

@@ -8,6 +8,11 @@
 #include "timeline/export.h"
 #include "timeline/files.h"
 
+/* Bits of a choice. Those below them pick the format. */
+#define CHOICE_CUTS_TIME 4
+#define CHOICE_KEEPS_ONE_PROCESS 8
+#define CHOICE_OF_INPUTS 16 /* each fuzzer gives it a meaning */
+
 static inline void report_on(const char *path)
 {
 	struct report *report;
@@ -26,12 +31,12 @@ static inline void export_all(const struct input *inputs, size_t count, size_t c
 							       &perfetto_format, &folded_format };
 	const struct export_format *format = formats[choice % ARRAY_SIZE(formats)];
 	MEMORY_FILE output = memory_file__create("", 0);
-	struct cut cut = { .from_ns = choice & 4 ? 1 + choice * 1000 : 0 };
+	struct cut cut = { .from_ns = choice & CHOICE_CUTS_TIME ? 1 + choice * 1000 : 0 };
 	struct timeline *timeline;
 	uint32_t pid = 3;
 	uint64_t events;
 
-	if (choice & 8)
+	if (choice & CHOICE_KEEPS_ONE_PROCESS)
 		cut.pids = (struct u32_vector){ &pid, 1, 1 };
 	if (files__open_timeline(inputs, count, NULL, &timeline))
 		return;

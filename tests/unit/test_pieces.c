@@ -1,4 +1,4 @@
-/* Cuts and parts hold each event by its own time, and give the recording back when merged. */
+/* Pieces hold each event by its own time, and give the recording back when merged. */
 #include <string.h>
 #include <sys/mman.h>
 
@@ -96,7 +96,7 @@ static int convert(const int *fds, size_t count, struct cut cut)
 	return target.fd;
 }
 
-/* A late event's place in the stream is no part of what it says. */
+/* A late event's place in the stream does not change what it says. */
 static void add_to_tally(struct tally *tally, struct event event)
 {
 	AUTO_FREE char *text = NULL;
@@ -147,11 +147,11 @@ static void choose_cuts(uint64_t seed, uint64_t length_ns, struct cut *cuts)
 		cuts[i - 1].to_ns = cuts[i].from_ns = i * share - random_bits(&seed) % (share / 2);
 }
 
-static void adjacent_cuts_partition_the_events(void **state)
+static void adjacent_cuts_partition_the_events(void **unused)
 {
 	uint64_t cut_ends = 0;
 
-	(void)state;
+	(void)unused;
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct tally whole = { 0 }, pieces = { 0 };
 		struct cut cuts[PIECES];
@@ -173,9 +173,9 @@ static void adjacent_cuts_partition_the_events(void **state)
 }
 
 /* Every other seed has pieces that overlap, and one that was copied since it was cut. */
-static void merged_pieces_give_every_event_once(void **state)
+static void merged_pieces_give_every_event_once(void **unused)
 {
-	(void)state;
+	(void)unused;
 	for (uint64_t seed = 0; seed < SEEDS; seed++) {
 		struct tally whole = { 0 }, merged = { 0 };
 		struct cut cuts[PIECES];
@@ -207,9 +207,9 @@ static void merged_pieces_give_every_event_once(void **state)
 	}
 }
 
-static void events_that_were_spilled_come_back_the_same(void **state)
+static void events_that_were_spilled_come_back_the_same(void **unused)
 {
-	(void)state;
+	(void)unused;
 	for (uint64_t seed = 0; seed < 4; seed++) {
 		struct tally whole = { 0 }, spilled = { 0 };
 		struct names *names = names__create();
@@ -239,10 +239,12 @@ static void events_that_were_spilled_come_back_the_same(void **state)
 
 static int note_time(void *context, const struct event *event)
 {
-	return buffer__append(context, &event->ts, sizeof(event->ts));
+	struct u64_vector *times = context;
+
+return vector__append(times, event->ts);
 }
 
-static void a_part_waits_for_its_stacks_and_cut_slices(void **state)
+static void a_piece_waits_for_its_stacks_and_cut_slices(void **unused)
 {
 	const struct sample before = { .at_ns = 90 }, after = { .at_ns = 105 };
 	const struct event events[] = {
@@ -255,21 +257,21 @@ static void a_part_waits_for_its_stacks_and_cut_slices(void **state)
 	};
 	const uint64_t order[] = { 120, 1000000001, 110, 1000000000, 1000000002, 1000000003 };
 	struct boundary boundary = { .ts = 100, .first_ts = 100, .open_gaps = 1 };
-	CLEANUP(buffer__free) struct buffer times = { 0 };
+	AUTO_VECTOR struct u64_vector times = { 0 };
 	const struct sink sink = { note_time, &times };
 
-	(void)state;
+	(void)unused;
 	for (size_t i = 0; i < ARRAY_SIZE(events); i++) {
-		assert_int_not_equal(boundary__state(&boundary), BOUNDARY_STANDS);
+		assert_int_not_equal(boundary__verdict(&boundary), BOUNDARY_STANDS);
 		boundary__follow(&boundary, &events[i]);
 		assert_int_equal(boundary__hold(&boundary, &events[i]), 0);
 	}
-	assert_int_equal(boundary__state(&boundary), BOUNDARY_STANDS);
+	assert_int_equal(boundary__verdict(&boundary), BOUNDARY_STANDS);
 	assert_int_equal(boundary__release_late(&boundary, &sink), 0);
-	assert_int_equal(BUFFER_COUNT(&times, uint64_t), 2);
+	assert_int_equal(times.count, 2);
 	assert_int_equal(boundary__release(&boundary, &sink), 0);
-	assert_int_equal(times.size, sizeof(order));
-	assert_memory_equal(times.data, order, sizeof(order));
+	assert_int_equal(times.count, ARRAY_SIZE(order));
+	assert_memory_equal(times.items, order, sizeof(order));
 }
 
 int main(void)
@@ -278,7 +280,7 @@ int main(void)
 		cmocka_unit_test(adjacent_cuts_partition_the_events),
 		cmocka_unit_test(merged_pieces_give_every_event_once),
 		cmocka_unit_test(events_that_were_spilled_come_back_the_same),
-		cmocka_unit_test(a_part_waits_for_its_stacks_and_cut_slices),
+		cmocka_unit_test(a_piece_waits_for_its_stacks_and_cut_slices),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

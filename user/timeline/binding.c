@@ -1,13 +1,12 @@
-/* Finds the recorded tasks that an app trace's processes and threads are. */
-#include "timeline/plan.h"
+#include "timeline/binding.h"
 
 static uint32_t match_process(const struct host *host, uint32_t pid)
 {
 	struct task_ids inner = task_index__find(&host->tasks, BY_INNER_TID, pid);
 
-	return inner.pid == inner.tid && inner.pid
-		       ? inner.pid
-		       : task_index__find(&host->tasks, BY_TRACED_PID, pid).pid;
+	if (inner.pid && inner.pid == inner.tid)
+		return inner.pid;
+	return task_index__find(&host->tasks, BY_TRACED_PID, pid).pid;
 }
 
 /* The recorded id of a process's or thread's node, or 0. */
@@ -16,16 +15,17 @@ static uint32_t match(const struct host *host, const struct app_trace *trace,
 {
 	const struct app_node *process =
 		node->kind == NODE_THREAD ? app_trace__at(trace, node->parent) : node;
-	uint32_t pid = node->claimed_id && process->claimed_id
-			       ? match_process(host, process->claimed_id)
-			       : 0;
+	enum task_lookup lookup;
 	struct task_ids task;
+	uint32_t pid;
 
+	if (!node->claimed_id || !process->claimed_id)
+		return 0;
+	pid = match_process(host, process->claimed_id);
 	if (!pid || node == process)
 		return pid;
-	task = task_index__find(&host->tasks,
-				pid == process->claimed_id ? BY_TRACED_TID : BY_INNER_TID,
-				node->claimed_id);
+	lookup = pid == process->claimed_id ? BY_TRACED_TID : BY_INNER_TID;
+	task = task_index__find(&host->tasks, lookup, node->claimed_id);
 	return task.pid == pid ? task.tid : 0;
 }
 
@@ -34,13 +34,21 @@ uint32_t binding__count_matches(const struct host *host, const struct app_trace 
 	uint32_t count = 0;
 
 	for (uint32_t number = 1; number <= app_trace__node_count(trace); number++)
-		count += match(host, trace, app_trace__at(trace, number)) != 0;
+		if (match(host, trace, app_trace__at(trace, number)))
+			count++;
 	return count;
 }
 
-/*
- * A task that was not recorded keeps its id if nothing else has it. Otherwise it is only a track.
- */
+static bool can_keep_id(const struct host *host, const struct app_node *node, uint32_t pid)
+{
+	if (!node->claimed_id || !pid)
+		return false;
+	/* A leader's id is taken by its own process. */
+	if (node->kind == NODE_THREAD && node->claimed_id == pid)
+		return true;
+	return !task_index__find(&host->tasks, BY_TAKEN_ID, node->claimed_id).pid;
+}
+
 int binding__bind(struct host *host, struct app_trace *trace)
 {
 	int error = 0;
@@ -53,9 +61,7 @@ int binding__bind(struct host *host, struct app_trace *trace)
 				       : id;
 
 		node->bound_id = match(host, trace, node);
-		if (node->bound_id || !id || !pid ||
-		    (task_index__find(&host->tasks, BY_TAKEN_ID, id).pid &&
-		     !(node->kind == NODE_THREAD && id == pid)))
+		if (node->bound_id || !can_keep_id(host, node, pid))
 			continue;
 		node->bound_id = id;
 		error = task_index__reserve(&host->tasks, (struct task_ids){ pid, id });

@@ -18,6 +18,10 @@ enum topic {
 	TOPIC_PACKET,
 };
 
+#define TOPIC_SHIFT 60
+/* One for the start itself, and one that the writer needs before a CPU's first switch. */
+#define LEAD_NS 2
+
 /* An event that still holds. Those of one key are a stack. */
 struct fact {
 	struct fact *below;
@@ -50,7 +54,7 @@ struct checkpoint checkpoint__init(struct state *state)
 
 static uint64_t key_of(enum topic topic, uint16_t host, uint64_t id)
 {
-	return (uint64_t)topic << 60 | (uint64_t)host << LANE_KEY_BITS | id;
+	return (uint64_t)topic << TOPIC_SHIFT | (uint64_t)host << LANE_KEY_BITS | id;
 }
 
 static struct fact *find(const struct checkpoint *checkpoint, enum topic topic, uint16_t host,
@@ -168,9 +172,11 @@ static int follow_app(struct checkpoint *checkpoint, const struct event *event)
 		return push(checkpoint, TOPIC_APP, event->app->track, event);
 	if (event->app->type == APP_COUNTER)
 		return set(checkpoint, TOPIC_APP_COUNTER, event->app->track, event);
+	if (event->app->type == APP_PACKET)
+		return push(checkpoint, TOPIC_PACKET, 0, event);
 	if (event->app->type == APP_END)
 		pop(checkpoint, TOPIC_APP, event->host, event->app->track);
-	return event->app->type == APP_PACKET ? push(checkpoint, TOPIC_PACKET, 0, event) : 0;
+	return 0;
 }
 
 static int follow(void *context, const struct event *event)
@@ -344,8 +350,7 @@ size_t checkpoint__count(const struct checkpoint *checkpoint)
 
 uint64_t checkpoint__start(const struct checkpoint *checkpoint, uint64_t ts)
 {
-	/* The writer needs a nanosecond before a CPU's first switch. */
-	uint64_t length = checkpoint__count(checkpoint) + 2;
+	uint64_t length = checkpoint__count(checkpoint) + LEAD_NS;
 
 	return ts - MIN(ts, length);
 }
@@ -354,8 +359,11 @@ static int compare_facts(const void *left, const void *right)
 {
 	const struct fact *a = *(struct fact *const *)left, *b = *(struct fact *const *)right;
 
-	return a->topic != b->topic ? a->topic - b->topic
-				    : (a->serial > b->serial) - (a->serial < b->serial);
+	if (a->topic != b->topic)
+		return a->topic - b->topic;
+	if (a->serial != b->serial)
+		return a->serial < b->serial ? -1 : 1;
+	return 0;
 }
 
 static void give_fact(struct replay *replay, struct event event)
@@ -372,7 +380,7 @@ static void give_fact(struct replay *replay, struct event event)
 	} else if (event.kind == EVENT_APP) {
 		app = *event.app;
 		app.at_ns = ts;
-		/* They may name data that their sequence has dropped since. */
+		/* Native fields may name data that their sequence has dropped since. */
 		if (app.type != APP_PACKET)
 			app.native.size = app.sequence = 0;
 		event.app = &app;

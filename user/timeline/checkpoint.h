@@ -1,5 +1,5 @@
 /*
- * Can tell at any moment what a trace that starts there needs: clocks, tasks and their states,
+ * Can tell at any moment what a trace that starts there needs: clocks, tasks, thread states,
  * tracks, counters and open slices.
  */
 #pragma once

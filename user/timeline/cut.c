@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "model/moment.h"
 #include "timeline/checkpoint.h"
+#include "timeline/phase_span.h"
 #include "timeline/process_filter.h"
 
 /*
@@ -36,50 +37,26 @@ struct window {
 	bool has_end;
 };
 
-struct phase_search {
-	const char *name;
-	struct idmap open;
-	uint64_t first, last_end, last_ts;
-};
-
-static int find_phase(void *context, const struct event *event)
-{
-	struct phase_search *search = context;
-	uint64_t key;
-
-	search->last_ts = event->ts;
-	if (!event__is_slice(event) || event->slice.kind != SLICE_PHASE)
-		return 0;
-	key = (uint64_t)event->host << 16 | event->slice.lane;
-	if (event->kind == EVENT_SLICE_END && idmap__remove(&search->open, key))
-		search->last_end = MAX(search->last_end, event__moment(event));
-	if (event->kind != EVENT_SLICE_BEGIN || strcmp(event->slice.name->text, search->name) != 0)
-		return 0;
-	search->first = MIN(search->first, event->ts);
-	return idmap__put(&search->open, key, search) ? log__out_of_memory() : 0;
-}
-
 /* With a phase, --from and --to count from its begin. */
 static int place_window(const struct cut *cut, struct timeline *timeline, struct window *window)
 {
-	struct phase_search search = { .name = cut->phase, .first = UINT64_MAX };
 	uint64_t start = trace_header__start(window->headers);
-	int error = cut->phase
-			    ? timeline__play(timeline, NULL, (struct sink){ find_phase, &search })
-			    : 0;
-	uint64_t phase_end = search.open.count ? search.last_ts : search.last_end;
 
-	idmap__clear(&search.open, NULL);
-	if (error)
-		return error;
-	if (cut->phase && !phase_end)
-		return log__fail(ENOENT,
-				 "the trace has no phase named '%s'; `weft report` lists them",
-				 cut->phase);
-	start = cut->phase ? search.first - 1 : start;
-	window->from = cut->from_ns || cut->phase ? start + cut->from_ns : 0;
-	window->to = MIN(cut->to_ns ? start + cut->to_ns : UINT64_MAX,
-			 cut->phase ? phase_end : UINT64_MAX);
+	window->to = UINT64_MAX;
+	if (cut->phase) {
+		struct phase_span span;
+		int error = phase_span__find(timeline, cut->phase, &span);
+
+		if (error)
+			return error;
+		/* The window holds what is after its start, and has to hold the begin. */
+		start = span.first_begin - 1;
+		window->to = span.last_end;
+	}
+	if (cut->from_ns || cut->phase)
+		window->from = start + cut->from_ns;
+	if (cut->to_ns)
+		window->to = MIN(window->to, start + cut->to_ns);
 	return 0;
 }
 

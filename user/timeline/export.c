@@ -11,7 +11,8 @@ static int count_and_write(void *context, const struct event *event)
 {
 	struct writing *writing = context;
 
-	writing->event_count += event->kind != EVENT_WATERMARK;
+	if (event->kind != EVENT_WATERMARK)
+		writing->event_count++;
 	return sink__put(&writing->sink, event);
 }
 

@@ -19,7 +19,7 @@
 
 #define MAX_FOLDER_DEPTH 16
 
-/* A part is read more than once, which a pipe or a compressed file does not allow. */
+/* A piece is read more than once, which a pipe or a compressed file does not allow. */
 static int copy_to_temporary(struct stream *stream)
 {
 	AUTO_CLOSE int fd = temporary__open();
@@ -34,15 +34,14 @@ static int copy_to_temporary(struct stream *stream)
 	return error ? error : take_fd(&fd);
 }
 
-static int add_part(struct timeline *timeline, const struct input *input,
-		    struct stream *unrepeatable)
+static int add_piece(struct plan *plan, const struct input *input, struct stream *unrepeatable)
 {
 	struct input copy = *input;
 
 	if (!unrepeatable)
-		return timeline__add_recording(timeline, input, false);
+		return plan__add_piece(plan, input, false);
 	copy.fd = copy_to_temporary(unrepeatable);
-	return copy.fd < 0 ? copy.fd : timeline__add_recording(timeline, &copy, true);
+	return copy.fd < 0 ? copy.fd : plan__add_piece(plan, &copy, true);
 }
 
 static void warn_of_flaws(const struct app_trace *trace)
@@ -60,33 +59,40 @@ static void warn_of_flaws(const struct app_trace *trace)
 			  units__count(trace->skips[i].count).text);
 }
 
-static int add_app(struct timeline *timeline, const struct input *input, struct stream *stream,
+static int report_no_events(const char *path, const struct app_trace *trace, bool was_named)
+{
+	if (!was_named) {
+		log__warn("%s holds no event, and is left out", path);
+		return 0;
+	}
+	if (trace->format)
+		return log__fail(EINVAL, "%s holds no event that weft can use", path);
+	return log__fail(EINVAL,
+			 "%s is JSON, but has no \"traceEvents\" and is not a Spark event log",
+			 path);
+}
+
+static int add_app(struct plan *plan, const struct input *input, struct stream *stream,
 		   enum file_kind kind, bool was_named)
 {
+	int64_t unit_ns = input->unit_ns ? input->unit_ns : (int64_t)NS_PER_US;
 	struct app_input app = { .input = *input };
-	int error = import__read(stream, kind, input->unit_ns ? input->unit_ns : (int64_t)NS_PER_US,
-				 &app.trace);
+	int error = import__read(stream, kind, unit_ns, &app.trace);
 
-	if (!error)
+	if (!error) {
 		warn_of_flaws(app.trace);
-	if (!error && app.trace->item_count) {
-		if (!buffer__append(&timeline->apps, &app, sizeof(app)))
+		if (!app.trace->item_count)
+			error = report_no_events(input->path, app.trace, was_named);
+		else if (vector__append(&plan->apps, app))
+			error = log__out_of_memory();
+		else
 			return 0;
-		error = log__out_of_memory();
-	} else if (!error && was_named) {
-		error = log__fail(EINVAL,
-				  app.trace->format ? "%s holds no event that weft can use"
-						    : "%s is JSON, but has no \"traceEvents\" and "
-						      "is not a Spark event log",
-				  input->path);
-	} else if (!error) {
-		log__warn("%s holds no event, and is left out", input->path);
 	}
 	app_trace__destroy(app.trace);
 	return error;
 }
 
-static int add_file(struct timeline *timeline, const struct input *input, int fd, bool can_reopen,
+static int add_file(struct plan *plan, const struct input *input, int fd, bool can_reopen,
 		    bool was_named)
 {
 	CLEANUP(stream__close) struct stream stream;
@@ -102,13 +108,12 @@ static int add_file(struct timeline *timeline, const struct input *input, int fd
 		return kind;
 	if (!stream.window.size && rolling_logs__is_status(input->path))
 		return 0;
-	if (can_reopen && rolling_logs__is_part(input->path, bytes__of(&stream.window)))
-		return rolling_logs__add(timeline, input);
+	if (can_reopen && rolling_logs__is_piece(input->path, bytes__of(&stream.window)))
+		return rolling_logs__add(plan, input);
 	if (kind == FILE_WEFT)
-		return add_part(timeline, input,
-				can_reopen && !stream.is_compressed ? NULL : &stream);
+		return add_piece(plan, input, can_reopen && !stream.is_compressed ? NULL : &stream);
 	if (kind != FILE_UNKNOWN)
-		return add_app(timeline, input, &stream, kind, was_named);
+		return add_app(plan, input, &stream, kind, was_named);
 	if (was_named)
 		return log__fail(EINVAL, "%s %s", input->path, fault);
 	log__warn("%s %s; it is left out", input->path, fault);
@@ -130,11 +135,9 @@ static bool is_same_file(const struct stat *file, const char *path)
 	       other.st_ino == file->st_ino;
 }
 
-static int add_path(struct timeline *timeline, const struct input *input, const char *output,
-		    int depth);
+static int add_path(struct plan *plan, const struct input *input, const char *output, int depth);
 
-static int add_folder(struct timeline *timeline, const struct input *folder, const char *output,
-		      int depth)
+static int add_folder(struct plan *plan, const struct input *folder, const char *output, int depth)
 {
 	AUTO_FREE struct dirent **entries = NULL;
 	int count = scandir(folder->path, &entries, is_wanted, versionsort);
@@ -148,16 +151,15 @@ static int add_folder(struct timeline *timeline, const struct input *folder, con
 			 folder->path[strlen(folder->path) - 1] == '/' ? "" : "/",
 			 entries[i]->d_name);
 		free(entries[i]);
-		input.path = arena__strdup(&timeline->texts, path);
+		input.path = arena__strdup(&plan->texts, path);
 		if (!error)
-			error = input.path ? add_path(timeline, &input, output, depth + 1)
+			error = input.path ? add_path(plan, &input, output, depth + 1)
 					   : log__out_of_memory();
 	}
 	return error;
 }
 
-static int add_path(struct timeline *timeline, const struct input *input, const char *output,
-		    int depth)
+static int add_path(struct plan *plan, const struct input *input, const char *output, int depth)
 {
 	AUTO_CLOSE int fd = -1;
 	struct stat file;
@@ -166,33 +168,36 @@ static int add_path(struct timeline *timeline, const struct input *input, const 
 		return log__errno("cannot read %s", input->path);
 	if (S_ISDIR(file.st_mode))
 		return depth < MAX_FOLDER_DEPTH
-			       ? add_folder(timeline, input, output, depth)
+			       ? add_folder(plan, input, output, depth)
 			       : log__fail(ELOOP, "%s: folders nest too deep", input->path);
 	if (depth && (!S_ISREG(file.st_mode) || !file.st_size || is_same_file(&file, output)))
 		return 0;
 	fd = open(input->path, O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return log__errno("cannot read %s", input->path);
-	return add_file(timeline, input, fd, S_ISREG(file.st_mode), !depth);
+	return add_file(plan, input, fd, S_ISREG(file.st_mode), !depth);
 }
 
-static int add_input(struct timeline *timeline, const struct input *input, const char *output)
+static int add_input(struct plan *plan, const struct input *input, const char *output)
 {
 	if (strcmp(input->path, "-") == 0)
-		return add_file(timeline, input, STDIN_FILENO, false, true);
-	return add_path(timeline, input, output, 0);
+		return add_file(plan, input, STDIN_FILENO, false, true);
+	return add_path(plan, input, output, 0);
 }
 
 /* Imports what had to wait until every input was known. */
-static int finish_apps(struct timeline *timeline)
+static int finish_apps(struct plan *plan)
 {
-	struct app_input *apps = APPS_OF(timeline);
+	struct app_input *apps = plan->apps.items;
 	size_t kept = 0;
 	int error = 0;
 
-	for (size_t i = 0; i < APP_COUNT(timeline); i++) {
-		if (!error && apps[i].log_parts && !(error = rolling_logs__read(&apps[i])))
-			warn_of_flaws(apps[i].trace);
+	for (size_t i = 0; i < plan->apps.count; i++) {
+		if (!error && apps[i].log_pieces.count) {
+			error = rolling_logs__read(&apps[i]);
+			if (!error)
+				warn_of_flaws(apps[i].trace);
+		}
 		if (error || apps[i].trace->item_count) {
 			apps[kept++] = apps[i];
 			continue;
@@ -200,24 +205,25 @@ static int finish_apps(struct timeline *timeline)
 		log__warn("%s holds no event, and is left out", apps[i].input.path);
 		app_trace__destroy(apps[i].trace);
 	}
-	timeline->apps.size = kept * sizeof(*apps);
+	plan->apps.count = kept;
 	return error;
 }
 
 int files__open_timeline(const struct input *inputs, size_t count, const char *output,
-			 struct timeline **opened)
+			 struct timeline **timeline)
 {
-	struct timeline *timeline = timeline__create();
-	int error = timeline ? 0 : log__out_of_memory();
+	struct plan *plan = plan__create();
+	int error = 0;
 
+	*timeline = NULL;
+	if (!plan)
+		return log__out_of_memory();
 	for (size_t i = 0; i < count && !error; i++)
-		error = add_input(timeline, &inputs[i], output);
+		error = add_input(plan, &inputs[i], output);
 	if (!error)
-		error = finish_apps(timeline);
+		error = finish_apps(plan);
 	if (!error)
-		error = timeline__line_up(timeline);
-	if (error)
-		timeline__close(timeline);
-	*opened = error ? NULL : timeline;
+		return timeline__create(plan, timeline);
+	plan__destroy(plan);
 	return error;
 }

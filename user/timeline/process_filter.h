@@ -1,4 +1,4 @@
-/* Leaves some processes and their children, as if only they had been traced. */
+/* Keeps only some processes and their children, as if only they had been traced. */
 #pragma once
 
 #include "base/vector.h"

@@ -9,36 +9,29 @@
 #include "base/util.h"
 #include "formats/import.h"
 
-#define PART_PREFIX "events_"
+#define PIECE_PREFIX "events_"
 #define STATUS_PREFIX "appstatus_"
 #define FIRST_KEY "\"Event\""
 #define FIRST_KEY_WITHIN 64
 
-struct log_part {
-	struct log_part *earlier; /* named before it */
-	const char *path;
-	uint64_t index;
-	bool is_compact;
-};
-
-/* The name of the application, with its suffixes. NULL if this is no part's name. */
+/* The name of the application, with its suffixes. NULL if this is no piece's name. */
 static const char *parse_name(const char *path, uint64_t *index)
 {
 	const char *name = basename(path);
 	char *end;
 
-	if (strncmp(name, PART_PREFIX, strlen(PART_PREFIX)) != 0 ||
-	    !isdigit((unsigned char)name[strlen(PART_PREFIX)]))
+	if (strncmp(name, PIECE_PREFIX, strlen(PIECE_PREFIX)) != 0 ||
+	    !isdigit((unsigned char)name[strlen(PIECE_PREFIX)]))
 		return NULL;
-	*index = strtoull(name + strlen(PART_PREFIX), &end, 10);
+	*index = strtoull(name + strlen(PIECE_PREFIX), &end, 10);
 	return *end == '_' ? end + 1 : NULL;
 }
 
-bool rolling_logs__is_part(const char *path, struct bytes start)
+bool rolling_logs__is_piece(const char *path, struct bytes start)
 {
 	uint64_t index;
 
-	/* The part that is being written may have nothing in it yet. */
+	/* The piece that is being written may have nothing in it yet. */
 	return parse_name(path, &index) &&
 	       (!start.size || memmem(start.data, MIN(start.size, FIRST_KEY_WITHIN), FIRST_KEY,
 				      strlen(FIRST_KEY)));
@@ -58,33 +51,33 @@ static uint64_t key_of(const char *path, const char *application)
 	return hash__mix(hash__bytes(application, strcspn(application, ".")), real ? real : "");
 }
 
-int rolling_logs__add(struct timeline *timeline, const struct input *input)
+/* NULL if out of memory. */
+static struct app_input *need_log(struct plan *plan, const struct input *input, uint64_t key)
 {
-	struct log_part *part = arena__alloc(&timeline->texts, sizeof(*part));
-	struct app_input added = { .input = *input }, *app = APPS_OF(timeline);
-	size_t place = 0;
-	const char *application;
+	vector__for_each (&plan->apps, app)
+		if (app->log_key == key)
+			return app;
+	if (vector__append(&plan->apps, (struct app_input){ .input = *input, .log_key = key }))
+		return NULL;
+	return vector__last(&plan->apps);
+}
 
-	if (!part)
+int rolling_logs__add(struct plan *plan, const struct input *input)
+{
+	struct log_piece piece = { .path = input->path };
+	const char *application = parse_name(input->path, &piece.index);
+	struct app_input *app = need_log(plan, input, key_of(input->path, application));
+
+	piece.is_compact = strstr(application, ".compact");
+	if (!app || vector__append(&app->log_pieces, piece))
 		return log__out_of_memory();
-	application = parse_name(input->path, &part->index);
-	added.log_key = key_of(input->path, application);
-	while (place < APP_COUNT(timeline) && app[place].log_key != added.log_key)
-		place++;
-	if (place == APP_COUNT(timeline) && buffer__append(&timeline->apps, &added, sizeof(added)))
-		return log__out_of_memory();
-	app = &APPS_OF(timeline)[place];
-	part->path = input->path;
-	part->is_compact = strstr(application, ".compact");
-	part->earlier = app->log_parts;
-	app->log_parts = part;
 	return 0;
 }
 
 /* Of two with one index, the compact one comes first, and else the unpacked copy. */
-static int compare_parts(const void *left, const void *right)
+static int compare_pieces(const void *left, const void *right)
 {
-	const struct log_part *a = left, *b = right;
+	const struct log_piece *a = left, *b = right;
 
 	if (a->index != b->index)
 		return a->index < b->index ? -1 : 1;
@@ -93,55 +86,52 @@ static int compare_parts(const void *left, const void *right)
 	return strcmp(basename(a->path), basename(b->path));
 }
 
-/* As Spark does, it starts from the last compact part, which stands for all before it. */
-static size_t first_to_read(const struct log_part *parts, size_t count)
+/* As Spark does, it starts from the last compact piece, which stands for all before it. */
+static size_t first_to_read(const struct log_piece *pieces, size_t count)
 {
 	size_t first = 0;
 
 	for (size_t i = 0; i < count; i++)
-		if (parts[i].is_compact)
+		if (pieces[i].is_compact)
 			first = i;
 	return first;
 }
 
-static int read_sorted(const struct log_part *parts, size_t count, struct app_input *app)
+static int read_sorted(const struct log_piece *pieces, size_t count, struct app_input *app)
 {
 	AUTO_FREE const char **paths = calloc(count, sizeof(*paths));
 	size_t taken = 0;
-	bool has_holes = !parts->is_compact && parts->index > 1;
+	bool has_holes = !pieces->is_compact && pieces->index > 1;
 	int error;
 
 	if (!paths)
 		return log__out_of_memory();
 	for (size_t i = 0; i < count; i++) {
-		if (i && parts[i].index == parts[i - 1].index)
+		if (i && pieces[i].index == pieces[i - 1].index)
 			continue;
-		has_holes |= i && parts[i].index != parts[i - 1].index + 1;
-		paths[taken++] = parts[i].path;
+		if (i && pieces[i].index != pieces[i - 1].index + 1)
+			has_holes = true;
+		paths[taken++] = pieces[i].path;
 	}
-	app->input.path = parts->path;
+	app->input.path = pieces->path;
 	error = import__read_parts(paths, taken, app->input.path, &app->trace);
 	if (!error && has_holes)
 		app_trace__skip(app->trace, "runs of parts that are missing from the rolling log");
-	if (!error && parts->is_compact)
+	if (!error && pieces->is_compact)
 		app_trace__skip(app->trace, "runs of finished jobs that Spark has compacted away");
 	return error;
 }
 
 int rolling_logs__read(struct app_input *app)
 {
-	CLEANUP(buffer__free) struct buffer list = { 0 };
-	struct log_part *parts;
-	size_t count, first;
+	size_t count = app->log_pieces.count, first;
+	int error;
 
-	for (const struct log_part *part = app->log_parts; part; part = part->earlier)
-		if (buffer__append(&list, part, sizeof(*part)))
-			return log__out_of_memory();
-	parts = BUFFER_ITEMS(&list, struct log_part);
-	count = BUFFER_COUNT(&list, struct log_part);
 	if (!count)
 		return 0;
-	qsort(parts, count, sizeof(*parts), compare_parts);
-	first = first_to_read(parts, count);
-	return read_sorted(parts + first, count - first, app);
+	vector__sort(&app->log_pieces, compare_pieces);
+	first = first_to_read(app->log_pieces.items, count);
+	error = read_sorted(app->log_pieces.items + first, count - first, app);
+	vector__free(&app->log_pieces);
+	return error;
 }

@@ -6,14 +6,14 @@
 
 #include "timeline/plan.h"
 
-/* Whether the file, whose window is filled, is such a part. */
-bool rolling_logs__is_part(const char *path, struct bytes start);
+/* Whether the file, whose window is filled, is such a piece. */
+bool rolling_logs__is_piece(const char *path, struct bytes start);
 
-/* Whether this is the empty file beside the parts that tells if the application has ended. */
+/* Whether this is the empty file beside the pieces that tells if the application has ended. */
 bool rolling_logs__is_status(const char *path);
 
-/* Notes a part. A log's first takes a place among the timeline's apps, with no trace yet. */
-int rolling_logs__add(struct timeline *timeline, const struct input *input);
+/* Notes a piece. A log's first takes a place among the plan's apps, with no trace yet. */
+int rolling_logs__add(struct plan *plan, const struct input *input);
 
 /* Reads the log that has this place. The caller destroys its trace either way. */
 int rolling_logs__read(struct app_input *app);

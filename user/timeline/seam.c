@@ -11,12 +11,11 @@
 /* A block is known by its end, since a dump shortens one that began before it. */
 static uint64_t key_of(const struct event *event)
 {
-	uint64_t words[] = { event->kind, event->host, event->tid, event__moment(event), 0 };
+	bool is_sample = event->kind == EVENT_SAMPLE;
+	uint64_t end_ns = event__moment(event) + (is_sample ? event->sample->weight_ns : 0);
+	uint64_t lane = is_sample ? 0 : event__lane_key(event, 0);
+	uint64_t words[] = { event->kind, event->host, event->tid, end_ns, lane };
 
-	if (event->kind == EVENT_SAMPLE)
-		words[3] += event->sample->weight_ns;
-	else
-		words[4] = event__lane_key(event, 0);
 	return hash__words(words, ARRAY_SIZE(words));
 }
 
@@ -29,19 +28,19 @@ int seam__is_news(struct seam *seam, const struct event *event)
 		return 1;
 	key = key_of(event);
 	if (event->ts != seam->newest_ts)
-		seam->newest.size = 0;
+		seam->newest.count = 0;
 	seam->newest_ts = event->ts;
-	if (buffer__append(&seam->newest, &key, sizeof(key)))
+	if (vector__append(&seam->newest, key))
 		return log__out_of_memory();
 	return !idmap__get(&seam->at_ends, key);
 }
 
-int seam__end_part(struct seam *seam)
+int seam__end_piece(struct seam *seam)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&seam->newest, uint64_t); i++)
-		if (idmap__put(&seam->at_ends, BUFFER_ITEMS(&seam->newest, uint64_t)[i], seam))
+	vector__for_each (&seam->newest, key)
+		if (idmap__put(&seam->at_ends, *key, seam))
 			return log__out_of_memory();
-	seam->newest.size = 0;
+	seam->newest.count = 0;
 	return 0;
 }
 
@@ -69,6 +68,6 @@ void seam__free(struct seam *seam)
 	while (seam->postponed.count)
 		free(seam__take(seam));
 	heap__free(&seam->postponed);
-	buffer__free(&seam->newest);
+	vector__free(&seam->newest);
 	idmap__clear(&seam->at_ends, NULL);
 }

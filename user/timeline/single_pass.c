@@ -65,9 +65,9 @@ static int open_input(struct single_pass *pass)
 
 	if (pass->fd >= 0) {
 		pass->names = names__create();
-		return pass->names ? trace_reader__open(pass->fd, pass->path, pass->names,
-							&pass->reader)
-				   : log__out_of_memory();
+		if (!pass->names)
+			return log__out_of_memory();
+		return trace_reader__open(pass->fd, pass->path, pass->names, &pass->reader);
 	}
 	error = files__open_timeline(&(struct input){ .path = pass->path }, 1, NULL,
 				     &pass->timeline);

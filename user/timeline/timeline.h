@@ -1,35 +1,17 @@
-/* Joins recordings and other programs' traces into one order of time. */
+/* Merges recordings and other programs' traces into one order of time. */
 #pragma once
 
-#include "formats/spool/trace.h"
 #include "model/header.h"
 #include "model/state.h"
+#include "timeline/input.h"
 
-/* A file or a folder, and what the user said of it. */
-struct input {
-	const char *path;
-	int64_t shift_ns;
-	int64_t unit_ns; /* 0 for microseconds */
-	enum app_clock clock;
-	/* If above 0, the file to read, which the caller keeps; `path` then only names it. */
-	int fd;
-	const char *host;
-};
-
-extern const char *const app_clock_names[APP_CLOCKS];
-
+struct plan;
 struct timeline;
 
-/* NULL if out of memory. */
-struct timeline *timeline__create(void);
+/* Lines up the inputs of a plan. It takes the plan over, also on failure. */
+int timeline__create(struct plan *plan, struct timeline **timeline);
 
-/* Adds a file that weft wrote. With `takes_fd` the timeline closes `input->fd`, also on failure. */
-int timeline__add_recording(struct timeline *timeline, const struct input *input, bool takes_fd);
-
-/* After the last input, reads what is needed to line them up. */
-int timeline__line_up(struct timeline *timeline);
-
-/* All three steps, for open files that weft wrote. timeline/files.h takes any other input. */
+/* For open files that weft wrote. timeline/files.h takes any other input. */
 int timeline__open(const struct input *inputs, size_t count, struct timeline **timeline);
 void timeline__close(struct timeline *timeline);
 

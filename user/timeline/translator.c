@@ -4,21 +4,37 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/util.h"
+
+/* Odd and large, which keeps an app's flows clear of the operations' small numbers. */
+#define FLOW_STRIDE 0x9e3779b97f4a7c15ULL
+
+struct translator translator__init(struct id_counters *counters, int64_t offset_ns)
+{
+	return (struct translator){ .counters = counters,
+				    .input = counters->inputs++,
+				    .offset_ns = offset_ns };
+}
 
 /* A task may have started before the timeline's clock did. 0 means that nobody knows. */
 static uint64_t moved(const struct translator *translator, uint64_t ts)
 {
 	int64_t result = (int64_t)(ts + (uint64_t)translator->offset_ns);
 
-	return !ts ? 0 : result > 0 ? (uint64_t)result : 1;
+	if (!ts)
+		return 0;
+	return (uint64_t)MAX(result, 1);
 }
 
 static int renumber(struct idmap *numbers, uint32_t *last, uint32_t *id)
 {
 	uintptr_t number = (uintptr_t)idmap__get(numbers, *id);
 
-	if (*id && !number && idmap__put(numbers, *id, (void *)(number = ++*last)))
-		return log__out_of_memory();
+	if (*id && !number) {
+		number = ++*last;
+		if (idmap__put(numbers, *id, (void *)number))
+			return log__out_of_memory();
+	}
 	*id = (uint32_t)number;
 	return 0;
 }
@@ -27,19 +43,19 @@ static int translate_track(struct translator *translator, struct event *event)
 {
 	struct app_track *track = &translator->track;
 	uint32_t *last = &translator->counters->tracks;
+	int error;
 
 	*track = *event->track;
 	event->track = track;
-	return renumber(&translator->tracks, last, &track->id) ||
-			       renumber(&translator->tracks, last, &track->parent)
-		       ? -ENOMEM
-		       : 0;
+	error = renumber(&translator->tracks, last, &track->id);
+	return error ? error : renumber(&translator->tracks, last, &track->parent);
 }
 
 static int translate_app(struct translator *translator, struct event *event)
 {
 	struct app_event *app = &translator->app;
 	struct id_counters *counters = translator->counters;
+	int error;
 
 	*app = *event->app;
 	event->app = app;
@@ -47,15 +63,13 @@ static int translate_app(struct translator *translator, struct event *event)
 	for (size_t i = 0; i < app->flows.size / sizeof(uint64_t); i++) {
 		memcpy(&translator->flows[i], app->flows.data + i * sizeof(uint64_t),
 		       sizeof(uint64_t));
-		/* Clear of the operations' flows, which are small numbers. */
-		translator->flows[i] += (translator->input + 1ULL) * 0x9e3779b97f4a7c15ULL;
+		translator->flows[i] += (translator->input + 1ULL) * FLOW_STRIDE;
 	}
 	app->flows.data = (const uint8_t *)translator->flows;
-	return renumber(&translator->tracks, &counters->tracks, &app->track) ||
-			       renumber(&translator->sequences, &counters->sequences,
-					&app->sequence)
-		       ? -ENOMEM
-		       : 0;
+	error = renumber(&translator->tracks, &counters->tracks, &app->track);
+	if (error)
+		return error;
+	return renumber(&translator->sequences, &counters->sequences, &app->sequence);
 }
 
 int translator__apply(struct translator *translator, struct event *event)

@@ -9,7 +9,6 @@ struct id_counters {
 	uint32_t inputs, tracks, sequences;
 };
 
-/* Set the first three and zero the rest. */
 struct translator {
 	struct id_counters *counters;
 	uint32_t input;
@@ -25,6 +24,9 @@ struct translator {
 	};
 	uint64_t flows[MAX_APP_FLOWS];
 };
+
+/* Counts itself among the inputs of `counters`, which the caller keeps. */
+struct translator translator__init(struct id_counters *counters, int64_t offset_ns);
 
 /* What `event` then points to lasts until the next call. */
 int translator__apply(struct translator *translator, struct event *event);

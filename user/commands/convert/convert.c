@@ -30,7 +30,7 @@ static int add_input(void *settings, const char *value)
 	struct export_options *options = settings;
 
 	options->next.path = value;
-	if (buffer__append(&options->job.inputs, &options->next, sizeof(options->next)))
+	if (vector__append(&options->job.inputs, options->next))
 		return log__out_of_memory();
 	options->next = (struct input){ 0 };
 	options->unused_option = NULL;
@@ -40,7 +40,8 @@ static int add_input(void *settings, const char *value)
 static int set_shift(void *settings, const char *value)
 {
 	uint64_t ns = 0;
-	int error = options__time("--shift", value + (*value == '-' || *value == '+'), &ns);
+	bool has_sign = *value == '-' || *value == '+';
+	int error = options__time("--shift", has_sign ? value + 1 : value, &ns);
 
 	if (!error && ns > MAX_SHIFT_NS)
 		return log__fail(ERANGE, "--shift: '%s' is more than a year", value);
@@ -118,7 +119,7 @@ OPTION_SETTER(set_blocked, struct export_options, job.blocked_stacks, true)
 static int check(const struct cli_command *command, struct export_options *options)
 {
 	struct export_job *job = &options->job;
-	size_t count = BUFFER_COUNT(&job->inputs, struct input);
+	size_t count = job->inputs.count;
 
 	if (!count || !job->output || !*job->output)
 		return log__fail(EINVAL, "%s needs an input and -o OUTPUT; see `weft %s --help`",
@@ -126,7 +127,7 @@ static int check(const struct cli_command *command, struct export_options *optio
 	if (command == &convert_command && count > 1)
 		return log__fail(EINVAL, "convert takes one input; `weft merge` joins several");
 	if (command == &convert_command && options->next.unit_ns)
-		BUFFER_ITEMS(&job->inputs, struct input)->unit_ns = options->next.unit_ns;
+		job->inputs.items->unit_ns = options->next.unit_ns;
 	else if (options->unused_option)
 		return log__fail(EINVAL, "%s applies to the input after it, and there is none",
 				 options->unused_option);
@@ -149,10 +150,11 @@ static int run(const struct cli_command *command, int argc, char **argv)
 
 	if (!result)
 		result = check(command, &options);
-	status = result				 ? options__exit_status(result)
-		 : export_job__run(&options.job) ? EXIT_FAILURE
-						 : EXIT_SUCCESS;
-	buffer__free(&options.job.inputs);
+	if (result)
+		status = options__exit_status(result);
+	else
+		status = export_job__run(&options.job) ? EXIT_FAILURE : EXIT_SUCCESS;
+	vector__free(&options.job.inputs);
 	vector__free(&options.job.cut.pids);
 	return status;
 }

@@ -46,8 +46,7 @@ int export_job__run(const struct export_job *job)
 	signal(SIGXFSZ, SIG_IGN);
 	log__hold_warnings();
 	if (!error)
-		error = files__open_timeline(BUFFER_ITEMS(&job->inputs, struct input),
-					     BUFFER_COUNT(&job->inputs, struct input), job->output,
+		error = files__open_timeline(job->inputs.items, job->inputs.count, job->output,
 					     &timeline);
 	if (!error)
 		error = output__open(&output, job->output, &caller);

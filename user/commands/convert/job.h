@@ -5,7 +5,7 @@
 #include "timeline/cut.h"
 
 struct export_job {
-	struct buffer inputs; /* of struct input */
+	struct input_vector inputs;
 	const char *output;
 	struct cut cut;
 	bool has_compression;

@@ -11,7 +11,7 @@
 /* With the writer's own delay, this keeps an event within a second of the file. */
 #define MAX_HOLD_NS (250 * NS_PER_MS)
 #define MAX_HELD_BYTES (32 * MIB)
-/* Naming may never catch up, and parts must still end. */
+/* Naming may never catch up, and pieces must still end. */
 #define MAX_POSTPONEMENT_NS (5 * NS_PER_S)
 /* The census that follows a gap, and ends the slices that it cut, comes about this soon. */
 #define CENSUS_DELAY_NS (200 * NS_PER_MS)
@@ -57,7 +57,7 @@ int boundary__hold(struct boundary *boundary, const struct event *event)
 	return 0;
 }
 
-enum boundary_state boundary__state(const struct boundary *boundary)
+enum boundary_verdict boundary__verdict(const struct boundary *boundary)
 {
 	bool has_stacks = boundary->stacks_until >= boundary->ts ||
 			  boundary->ts - boundary->first_ts > MAX_POSTPONEMENT_NS;

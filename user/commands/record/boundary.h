@@ -1,5 +1,5 @@
 /*
- * The end of a part is chosen before all of its late events have come: stacks that are still being
+ * The end of a piece is chosen before all of its late events have come: stacks that are still being
  * named, and slices that a gap has cut. What follows it waits here until they have.
  */
 #pragma once
@@ -9,7 +9,7 @@
 /* A zeroed struct has no boundary, and holds nothing. */
 struct boundary {
 	uint64_t ts;	   /* or 0 */
-	uint64_t first_ts; /* of the boundaries that were given up since the last part began */
+	uint64_t first_ts; /* of the boundaries that were given up since the last piece began */
 	struct held_event *first, *last;
 	size_t held_bytes;
 	/* These follow the newest event, and not the one that was last let go. */
@@ -19,17 +19,17 @@ struct boundary {
 	bool has_ended;
 };
 
-enum boundary_state {
+enum boundary_verdict {
 	BOUNDARY_WAITS,
 	BOUNDARY_STANDS,
-	BOUNDARY_GIVEN_UP, /* the part has to go on, and end later */
+	BOUNDARY_GIVEN_UP, /* the piece has to go on, and end later */
 };
 
 /* Sees every event as it comes. */
 void boundary__follow(struct boundary *boundary, const struct event *event);
 
 int boundary__hold(struct boundary *boundary, const struct event *event);
-enum boundary_state boundary__state(const struct boundary *boundary);
+enum boundary_verdict boundary__verdict(const struct boundary *boundary);
 
 /* Lets go of the held events that belong before the boundary. */
 int boundary__release_late(struct boundary *boundary, const struct sink *sink);

@@ -66,7 +66,7 @@ static int report_missing(const char *name, int error)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* Those that were lent to weft. The ambient ones go with them. */
+/* COMMAND must not get the capabilities that were lent to weft. This drops the ambient ones too. */
 static void drop_inheritable_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };

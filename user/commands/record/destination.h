@@ -1,7 +1,8 @@
-/* Where a recording goes: one file, rotated parts or the flight recorder, behind one table. */
+/* Where a recording goes: one file, rotated pieces or the flight recorder, behind one table. */
 #pragma once
 
 #include "base/output.h"
+#include "commands/record/triggers.h"
 #include "formats/perfetto/codec.h"
 #include "model/header.h"
 #include "model/state.h"
@@ -10,7 +11,7 @@ struct destination_options {
 	struct compression compression;
 	uint64_t rotate_bytes, rotate_ns, keep;
 	uint64_t flight_ns, flight_bytes;
-	struct buffer triggers; /* of struct trigger */
+	struct trigger_vector triggers;
 };
 
 struct destination_sizes {
@@ -30,8 +31,7 @@ struct destination_kind {
 	bool needs_order;
 	/* Refuses what it can, and replaces nothing yet. */
 	int (*open)(struct destination *self);
-	/* `state` takes each event before the sink does, unless the events are put in order
-	 * between. */
+	/* `state` takes each event before the sink does, unless they are reordered between. */
 	int (*begin)(struct destination *self, const struct trace_header *header,
 		     struct state *state, struct sink *sink);
 	/* Nothing can stop the recording any more. */
@@ -39,8 +39,7 @@ struct destination_kind {
 	/* These two are called while another thread uses the sink. The first may be NULL. */
 	void (*ask_for_dump)(struct destination *self, uint64_t ts);
 	struct destination_sizes (*sizes)(struct destination *self);
-	/* After the sink's last event. With no `error`, it says what was written. Returns the
-	 * first. */
+	/* After the last event. Returns `error`, or else its own, or says what was written. */
 	int (*finish)(struct destination *self, int error);
 	void (*close)(struct destination *self);
 };

@@ -10,6 +10,11 @@
 #include "base/util.h"
 #include "timeline/export.h"
 
+struct dumper dumper__init(struct piece_files files, struct compression compression)
+{
+	return (struct dumper){ .files = files, .compression = compression };
+}
+
 /* A dump that fails half-way keeps its whole chunks. */
 static int write_dump(struct dumper *dumper, struct timeline *timeline)
 {
@@ -19,7 +24,7 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 	struct cut cut = { .from_ns = request->from_ns - MIN(request->from_ns, start_ns),
 			   .to_ns = request->to_ns - MIN(request->to_ns, start_ns),
 			   .shortens_blocks = true };
-	int error = part_files__open(&dumper->files), commit_error = 0;
+	int error = piece_files__open(&dumper->files), commit_error = 0;
 	off_t size;
 
 	if (error)
@@ -30,7 +35,7 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 		&events);
 	size = lseek(output->fd, 0, SEEK_END);
 	if (size > 0)
-		commit_error = part_files__commit(&dumper->files);
+		commit_error = piece_files__commit(&dumper->files);
 	if (!error && !commit_error)
 		log__print("wrote %s (%s): %s", output->path, units__size((uint64_t)size).text,
 			   request->reason);
@@ -39,9 +44,9 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 
 static void drop_inputs(struct dumper *dumper)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&dumper->inputs, struct input); i++)
-		close_fd(&BUFFER_ITEMS(&dumper->inputs, struct input)[i].fd);
-	buffer__free(&dumper->inputs);
+	vector__for_each (&dumper->inputs, input)
+		close_fd(&input->fd);
+	vector__free(&dumper->inputs);
 }
 
 static void *run(void *argument)
@@ -52,36 +57,39 @@ static void *run(void *argument)
 
 	/* Only the collector needs more than a fair share. */
 	setpriority(PRIO_PROCESS, (id_t)gettid(), 0);
-	error = timeline__open(BUFFER_ITEMS(&dumper->inputs, struct input),
-			       BUFFER_COUNT(&dumper->inputs, struct input), &timeline);
+	error = timeline__open(dumper->inputs.items, dumper->inputs.count, &timeline);
 	if (!error)
 		error = write_dump(dumper, timeline);
 	timeline__close(timeline);
 	drop_inputs(dumper);
 	if (error)
 		output__close(&dumper->files.output);
-	dumper->error = error ? error : part_files__finish(&dumper->files);
+	dumper->error = error ? error : piece_files__finish(&dumper->files);
 	dumper->is_busy = false;
 	return NULL;
 }
 
-int dumper__start(struct dumper *dumper, const struct buffer *segments,
+static int add_input(struct dumper *dumper, const struct segment *segment)
+{
+	struct input *input = vector__add(&dumper->inputs);
+
+	/* An input takes descriptor 0 to mean none. */
+	if (input)
+		*input = (struct input){ .path = "the flight recorder",
+					 .fd = fcntl(segment->fd, F_DUPFD_CLOEXEC,
+						     STDIN_FILENO + 1) };
+	if (!input || input->fd < 0)
+		return log__errno("cannot hand the flight recorder's memory over");
+	return 0;
+}
+
+int dumper__start(struct dumper *dumper, const struct segment_vector *segments,
 		  const struct dump_request *request)
 {
 	int error = dumper__wait(dumper);
 
-	for (size_t i = 0; i < BUFFER_COUNT(segments, struct segment) && !error; i++) {
-		struct input *input = buffer__extend(&dumper->inputs, sizeof(*input));
-
-		if (input)
-			*input = (struct input){
-				"the flight recorder",
-				.fd = fcntl(BUFFER_ITEMS(segments, struct segment)[i].fd,
-					    F_DUPFD_CLOEXEC, 1)
-			};
-		if (!input || input->fd < 0)
-			error = log__errno("cannot hand the flight recorder's memory over");
-	}
+	for (size_t i = 0; i < segments->count && !error; i++)
+		error = add_input(dumper, &segments->items[i]);
 	dumper->request = *request;
 	dumper->is_busy = !error;
 	if (!error)

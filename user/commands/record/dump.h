@@ -4,8 +4,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "commands/record/part_files.h"
+#include "commands/record/piece_files.h"
 #include "formats/perfetto/codec.h"
+#include "timeline/input.h"
 
 /* A whole trace in memory. */
 struct segment {
@@ -13,26 +14,30 @@ struct segment {
 	uint64_t end_ns, size;
 };
 
+DEFINE_VECTOR(segment_vector, struct segment);
+
 struct dump_request {
-	uint64_t from_ns, to_ns; /* it holds what is after the one, and up to the other or 0 */
+	uint64_t from_ns, to_ns; /* after the first, up to the second; 0 is the end */
 	uint64_t moment;	 /* of its cause */
 	char reason[512];
 };
 
-/* Set the first two and zero the rest. */
 struct dumper {
-	struct part_files files;
+	struct piece_files files;
 	struct compression compression;
 	pthread_t thread;
 	bool has_thread;
 	atomic_bool is_busy;
 	int error;
-	struct buffer inputs;
+	struct input_vector inputs;
 	struct dump_request request;
 };
 
+/* It takes `files` over. Between dumps it holds nothing, so dumper__wait is all the cleanup. */
+struct dumper dumper__init(struct piece_files files, struct compression compression);
+
 /* The caller keeps the segments, and may close them at once. */
-int dumper__start(struct dumper *dumper, const struct buffer *segments,
+int dumper__start(struct dumper *dumper, const struct segment_vector *segments,
 		  const struct dump_request *request);
 
 /* Waits for the last dump, and gives its error. */

@@ -1,4 +1,4 @@
-/* The flight recorder: rotation into memory, and a merge of the parts whenever a dump is due. */
+/* The flight recorder: rotation into memory, and a merge of the pieces whenever a dump is due. */
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,6 +14,12 @@
 
 /* Memory is given back a segment at a time. */
 #define SEGMENTS 8
+/*
+ * A dump stops waiting once so many segments' worth of memory has filled since its cause. It waits
+ * longer while the last dump is being written, since starting then would block the collector.
+ */
+#define URGENT_SEGMENTS 4
+#define URGENT_SEGMENTS_WHILE_BUSY 6
 #define MIN_SEGMENT_NS (250 * NS_PER_MS)
 #define MAX_AFTERMATH_NS NS_PER_S
 /* Naming may be far behind, and a dump must still be written. */
@@ -23,7 +29,7 @@ struct flight {
 	struct destination base;
 	struct splitter splitter;
 	int fd;
-	struct buffer segments; /* whole ones, oldest first */
+	struct segment_vector segments; /* whole ones, oldest first */
 	uint64_t held_bytes, last_dump_ts;
 	bool warned_of_memory;
 	struct trigger_watch watch;
@@ -36,13 +42,13 @@ struct flight {
 static int check_output(struct destination *base)
 {
 	struct flight *self = (void *)base;
-	struct part_files *files = &self->dumper.files;
+	struct piece_files *files = &self->dumper.files;
 	int error;
 
 	self->fd = -1;
-	self->dumper.compression = base->options->compression;
-	*files = part_files__init(base->path, base->owner, base->options->keep);
-	error = part_files__open(files);
+	self->dumper = dumper__init(piece_files__init(base->path, base->owner, base->options->keep),
+				    base->options->compression);
+	error = piece_files__open(files);
 	return error ? error : output__close(&files->output);
 }
 
@@ -59,8 +65,10 @@ static int end_segment(struct flight *self, uint64_t ts)
 	int error = splitter__end(&self->splitter, ts);
 	struct segment segment = { self->fd, ts, (uint64_t)lseek(self->fd, 0, SEEK_END) };
 
-	if (error || buffer__append(&self->segments, &segment, sizeof(segment)))
-		return error ? error : log__out_of_memory();
+	if (error)
+		return error;
+	if (vector__append(&self->segments, segment))
+		return log__out_of_memory();
 	self->fd = -1;
 	self->held_bytes += segment.size;
 	return 0;
@@ -69,9 +77,10 @@ static int end_segment(struct flight *self, uint64_t ts)
 /* The earliest cause that no request has taken up yet, or else `now`. */
 static uint64_t first_cause(const struct flight *self, uint64_t now)
 {
+	uint64_t fired_at = self->watch.fired.ts ? self->watch.fired.ts : now;
 	uint64_t asked_at = self->asked_at;
 
-	return MIN(self->watch.fired.ts ? self->watch.fired.ts : now, asked_at ? asked_at : now);
+	return MIN(fired_at, asked_at ? asked_at : now);
 }
 
 /* The earliest moment for which a dump is still to be written, or else `now`. */
@@ -87,50 +96,65 @@ static uint64_t wanted_from(const struct flight *self, uint64_t now)
 	return moment - MIN(moment, self->base.options->flight_ns);
 }
 
-/*
- * A dump stops waiting before the cap on memory pushes its moment out. It is loath to do so while
- * the last one is being written, since the collector then has to wait.
- */
+static uint64_t segment_bytes(const struct flight *self)
+{
+	return self->base.options->flight_bytes / SEGMENTS;
+}
+
+/* Whether the cap on memory is about to push out the cause of a dump that is waiting. */
 static bool dump_is_urgent(const struct flight *self, uint64_t now, bool is_free)
 {
-	const struct segment *segments = BUFFER_ITEMS(&self->segments, struct segment);
-	uint64_t moment = pending_moment(self, now), since = 0;
+	uint64_t segments = is_free ? URGENT_SEGMENTS : URGENT_SEGMENTS_WHILE_BUSY;
+	uint64_t moment = pending_moment(self, now), bytes_since = 0;
 
-	for (size_t i = 0; moment < now && i < BUFFER_COUNT(&self->segments, struct segment); i++)
-		since += segments[i].end_ns >= moment ? segments[i].size : 0;
-	return since >= self->base.options->flight_bytes / SEGMENTS * (is_free ? 4 : 6);
+	vector__for_each (&self->segments, segment)
+		if (moment < now && segment->end_ns >= moment)
+			bytes_since += segment->size;
+	return bytes_since >= segments * segment_bytes(self);
 }
 
 static void drop_old_segments(struct flight *self, uint64_t now)
 {
-	const struct destination_options *options = self->base.options;
-	struct segment *oldest = BUFFER_ITEMS(&self->segments, struct segment);
+	uint64_t flight_bytes = self->base.options->flight_bytes;
 
-	while (self->segments.size &&
-	       (oldest->end_ns <= wanted_from(self, now) ||
-		self->held_bytes > options->flight_bytes - options->flight_bytes / SEGMENTS)) {
-		if (oldest->end_ns > wanted_from(self, now) && !self->warned_of_memory) {
+	while (self->segments.count) {
+		struct segment *oldest = self->segments.items;
+		bool is_wanted = oldest->end_ns > wanted_from(self, now);
+		bool has_room_for_next = self->held_bytes <= flight_bytes - segment_bytes(self);
+
+		if (is_wanted && has_room_for_next)
+			return;
+		if (is_wanted && !self->warned_of_memory) {
 			self->warned_of_memory = true;
 			log__warn("the flight recorder's %s hold only the last %s; raise "
 				  "--flight-size, or record less",
-				  units__size(options->flight_bytes).text,
+				  units__size(flight_bytes).text,
 				  units__time(now - oldest->end_ns).text);
 		}
 		self->held_bytes -= oldest->size;
 		close(oldest->fd);
-		self->segments.size -= sizeof(*oldest);
-		memmove(oldest, oldest + 1, self->segments.size);
+		vector__remove(&self->segments, oldest);
 	}
 }
 
-/* Triggers that keep firing share dumps, which then overlap by half. */
 static bool dump_is_due(const struct flight *self, uint64_t now)
 {
 	uint64_t length = self->base.options->flight_ns, fired_at = self->watch.fired.ts;
+	uint64_t aftermath = MIN(length / 4, MAX_AFTERMATH_NS);
 
-	return (self->asked_at && now >= self->asked_at) ||
-	       (fired_at && now >= fired_at + MIN(length / 4, MAX_AFTERMATH_NS) &&
-		(!self->last_dump_ts || now >= self->last_dump_ts + length / 2));
+	if (self->asked_at && now >= self->asked_at)
+		return true;
+	if (!fired_at || now < fired_at + aftermath)
+		return false;
+	/* Triggers that keep firing share dumps, which then overlap by half. */
+	return !self->last_dump_ts || now >= self->last_dump_ts + length / 2;
+}
+
+static bool segment_is_full(const struct flight *self, uint64_t now)
+{
+	uint64_t max_ns = MAX(self->base.options->flight_ns / SEGMENTS, MIN_SEGMENT_NS);
+
+	return splitter__is_due(&self->splitter, now, segment_bytes(self), max_ns);
 }
 
 static void request_dump(struct flight *self, uint64_t now, const char *plain_reason)
@@ -171,7 +195,6 @@ static bool request_is_ready(const struct flight *self, const struct event *wate
 static int on_watermark(struct flight *self, const struct event *watermark)
 {
 	static const char asked[] = "asked for by SIGUSR1";
-	const struct destination_options *options = self->base.options;
 	const uint64_t now = watermark->ts;
 	bool is_free = !self->dumper.is_busy, dumps;
 	int error = is_free ? dumper__wait(&self->dumper) : 0;
@@ -180,9 +203,7 @@ static int on_watermark(struct flight *self, const struct event *watermark)
 		request_dump(self, now, asked);
 	dumps = request_is_ready(self, watermark);
 	self->size = self->held_bytes + trace_writer__size(self->splitter.writer);
-	if (error ||
-	    (!dumps && !splitter__is_due(&self->splitter, now, options->flight_bytes / SEGMENTS,
-					 MAX(options->flight_ns / SEGMENTS, MIN_SEGMENT_NS))))
+	if (error || (!dumps && !segment_is_full(self, now)))
 		return error;
 	error = end_segment(self, now);
 	if (!error && (dumps || dump_is_urgent(self, now, is_free))) {
@@ -227,7 +248,7 @@ static int begin(struct destination *base, const struct trace_header *header, st
 	(void)state;
 	if (error)
 		return error;
-	if (base->options->triggers.size) {
+	if (base->options->triggers.count) {
 		self->watch = trigger_watch__init(&base->options->triggers, self->splitter.state);
 		consumers = tee__sink(&self->tee, trigger_watch__sink(&self->watch), consumers);
 	}
@@ -254,14 +275,13 @@ static struct destination_sizes sizes(struct destination *base)
 
 static int finish(struct destination *base, int error)
 {
-	const struct buffer *triggers = &base->options->triggers;
 	int dump_error = dumper__wait(&((struct flight *)base)->dumper);
 
-	for (size_t i = 0; i < BUFFER_COUNT(triggers, struct trigger); i++)
-		if (!BUFFER_ITEMS(triggers, struct trigger)[i].has_matched)
+	vector__for_each (&base->options->triggers, trigger)
+		if (!trigger->has_matched)
 			log__warn(
 				"--trigger: no recorded function, syscall or phase was named '%s'",
-				BUFFER_ITEMS(triggers, struct trigger)[i].pattern);
+				trigger->pattern);
 	return error ? error : dump_error;
 }
 
@@ -272,9 +292,9 @@ static void close_flight(struct destination *base)
 	dumper__wait(&self->dumper);
 	splitter__free(&self->splitter);
 	close_fd(&self->fd);
-	for (size_t i = 0; i < BUFFER_COUNT(&self->segments, struct segment); i++)
-		close(BUFFER_ITEMS(&self->segments, struct segment)[i].fd);
-	buffer__free(&self->segments);
+	vector__for_each (&self->segments, segment)
+		close(segment->fd);
+	vector__free(&self->segments);
 	trigger_watch__free(&self->watch);
 }
 

@@ -21,8 +21,8 @@
 #define DEFAULT_SAMPLE_HZ 499
 #define MAX_SAMPLE_HZ 10000
 #define DEFAULT_LONG_BLOCK_NS NS_PER_MS
-#define MIN_PART_NS (100 * NS_PER_MS)
-#define MIN_PART_BYTES (64 * KIB)
+#define MIN_PIECE_NS (100 * NS_PER_MS)
+#define MIN_PIECE_BYTES (64 * KIB)
 #define MIN_FLIGHT_BYTES MIB
 #define DEFAULT_FLIGHT_BYTES (128 * MIB)
 
@@ -140,18 +140,19 @@ static int set_period(const char *option, const char *value, uint64_t *ns)
 {
 	int error = options__time(option, value, ns);
 
-	return !error && *ns < MIN_PART_NS
-		       ? log__fail(ERANGE, "%s: '%s' is under 100ms", option, value)
-		       : error;
+	if (!error && *ns < MIN_PIECE_NS)
+		return log__fail(ERANGE, "%s: '%s' is under 100ms", option, value);
+	return error;
 }
 
 static int set_bytes(const char *option, const char *value, uint64_t least, uint64_t *bytes)
 {
 	int error = options__size(option, value, bytes);
 
-	return !error && *bytes < least ? log__fail(ERANGE, "%s: '%s' is under %s", option, value,
-						    units__size(least).text)
-					: error;
+	if (!error && *bytes < least)
+		return log__fail(ERANGE, "%s: '%s' is under %s", option, value,
+				 units__size(least).text);
+	return error;
 }
 
 static int set_rotate_time(void *settings, const char *value)
@@ -161,7 +162,7 @@ static int set_rotate_time(void *settings, const char *value)
 
 static int set_rotate_size(void *settings, const char *value)
 {
-	return set_bytes("--rotate-size", value, MIN_PART_BYTES,
+	return set_bytes("--rotate-size", value, MIN_PIECE_BYTES,
 			 &destination_of(settings)->rotate_bytes);
 }
 
@@ -180,15 +181,14 @@ static int set_keep(void *settings, const char *value)
 {
 	uint64_t *keep = &destination_of(settings)->keep;
 
-	return units__parse_count(value, keep) || !*keep
-		       ? log__fail(EINVAL, "--keep: '%s' is not a number from 1 up", value)
-		       : 0;
+	if (units__parse_count(value, keep) || !*keep)
+		return log__fail(EINVAL, "--keep: '%s' is not a number from 1 up", value);
+	return 0;
 }
 
 static int add_trigger(void *settings, const char *value)
 {
-	struct trigger *trigger =
-		buffer__extend(&destination_of(settings)->triggers, sizeof(*trigger));
+	struct trigger *trigger = vector__add(&destination_of(settings)->triggers);
 
 	return trigger ? trigger__parse(value, trigger) : log__out_of_memory();
 }
@@ -333,7 +333,7 @@ static int complete_destination(struct destination_options *options, const char 
 		return log__fail(
 			EINVAL,
 			"--flight holds the trace in memory, so there is nothing to rotate");
-	if (!options->flight_ns && (options->triggers.size || options->flight_bytes))
+	if (!options->flight_ns && (options->triggers.count || options->flight_bytes))
 		return log__fail(EINVAL, "--trigger and --flight-size need --flight");
 	if (options->keep && !rotates && !options->flight_ns)
 		return log__fail(EINVAL, "--keep needs --rotate-size, --rotate-time or --flight");
@@ -347,7 +347,6 @@ static int complete_destination(struct destination_options *options, const char 
 
 static int complete(struct record_options *options)
 {
-	const struct buffer *triggers = &options->destination.triggers;
 	bool whole_node = options->capture.target == TARGET_NODE;
 
 	if (options->capture.target == TARGET_COMMAND && !options->command)
@@ -365,12 +364,14 @@ static int complete(struct record_options *options)
 	if (whole_node && !options->capture.inherit)
 		return log__fail(EINVAL,
 				 "--no-inherit cannot narrow -a, which traces every process");
-	for (size_t i = 0; i < BUFFER_COUNT(triggers, struct trigger); i++)
-		if (BUFFER_ITEMS(triggers, struct trigger)[i].ns < options->capture.min_duration_ns)
+	vector__for_each (&options->destination.triggers, trigger)
+		if (trigger->ns < options->capture.min_duration_ns)
 			log__warn("--trigger %s cannot see calls that are shorter than "
 				  "--min-duration",
-				  BUFFER_ITEMS(triggers, struct trigger)[i].pattern);
-	return options->syscalls[0] ? 0 : set_syscalls(options, whole_node ? "none" : "all");
+				  trigger->pattern);
+	if (options->syscalls[0])
+		return 0;
+	return set_syscalls(options, whole_node ? "none" : "all");
 }
 
 static int run(int argc, char **argv)
@@ -391,7 +392,7 @@ static int run(int argc, char **argv)
 	    !complete_destination(&options.destination, options.output))
 		status = session__run(&options);
 	vector__free(&options.probes);
-	buffer__free(&options.destination.triggers);
+	vector__free(&options.destination.triggers);
 	return status;
 }
 

@@ -82,7 +82,7 @@ static int release(struct reorder *reorder, uint64_t until)
 	return error;
 }
 
-/* What a watermark says of stacks is true only behind the events that came before it. */
+/* A watermark's promise about stacks holds only once the events before it have been let go. */
 static int hold_news_of_stacks(struct reorder *reorder, struct event watermark)
 {
 	uint64_t behind = MAX(reorder->newest_ts, reorder->released_until);
@@ -123,10 +123,14 @@ static int consume(void *context, const struct event *event)
 	return error;
 }
 
+void reorder__init(struct reorder *reorder, struct sink sink)
+{
+	*reorder = (struct reorder){ .sink = sink, .spill.stays_in_memory = true };
+	reorder->backlog = backlog__init(&reorder->spill, PLAIN_BYTES);
+}
+
 struct sink reorder__sink(struct reorder *reorder)
 {
-	reorder->spill.stays_in_memory = true;
-	reorder->backlog = backlog__init(&reorder->spill, PLAIN_BYTES);
 	return (struct sink){ consume, reorder };
 }
 

@@ -3,7 +3,7 @@
 
 #include "model/backlog.h"
 
-/* Set `sink` and zero the rest. */
+/* A zeroed struct holds nothing, and can be freed. */
 struct reorder {
 	struct sink sink;
 	struct event_batch newest; /* since the last watermark */
@@ -15,5 +15,7 @@ struct reorder {
 	bool has_overflowed;
 };
 
+/* `sink` gets the events in order. The struct must not move afterwards. */
+void reorder__init(struct reorder *reorder, struct sink sink);
 struct sink reorder__sink(struct reorder *reorder);
 void reorder__free(struct reorder *reorder);

@@ -4,14 +4,14 @@
 #include "base/units.h"
 #include "commands/record/boundary.h"
 #include "commands/record/destination.h"
-#include "commands/record/part_files.h"
+#include "commands/record/piece_files.h"
 #include "commands/record/splitter.h"
 
 struct rotation {
 	struct destination base;
-	struct part_files files;
+	struct piece_files files;
 	struct splitter splitter;
-	struct sink in_part; /* takes what the boundary does not hold */
+	struct sink in_piece; /* takes what the boundary does not hold */
 	struct boundary boundary;
 	atomic_bool is_committed; /* from then on the files are the sink's */
 	atomic_uint_fast64_t size;
@@ -19,10 +19,10 @@ struct rotation {
 
 static int open_first(struct destination *base)
 {
-	struct part_files *files = &((struct rotation *)base)->files;
+	struct piece_files *files = &((struct rotation *)base)->files;
 
-	*files = part_files__init(base->path, base->owner, base->options->keep);
-	return part_files__open(files);
+	*files = piece_files__init(base->path, base->owner, base->options->keep);
+	return piece_files__open(files);
 }
 
 static int rotate(struct rotation *self, uint64_t ts)
@@ -31,15 +31,15 @@ static int rotate(struct rotation *self, uint64_t ts)
 	int error = splitter__end(&self->splitter, ts);
 
 	if (!error)
-		error = part_files__finish(&self->files);
+		error = piece_files__finish(&self->files);
 	if (!error)
-		error = part_files__open(&self->files);
+		error = piece_files__open(&self->files);
 	if (!error)
 		error = splitter__begin(&self->splitter, output->fd, output->path, ts);
-	return error ? error : part_files__commit(&self->files);
+	return error ? error : piece_files__commit(&self->files);
 }
 
-static int put_in_part(void *context, const struct event *event)
+static int put_in_piece(void *context, const struct event *event)
 {
 	struct rotation *self = context;
 	const struct destination_options *options = self->base.options;
@@ -63,15 +63,15 @@ static int cross_boundaries(struct rotation *self)
 	struct boundary *boundary = &self->boundary;
 	int error = 0;
 
-	while (!error && boundary->ts && boundary__state(boundary) != BOUNDARY_WAITS) {
-		if (boundary__state(boundary) == BOUNDARY_STANDS) {
+	while (!error && boundary->ts && boundary__verdict(boundary) != BOUNDARY_WAITS) {
+		if (boundary__verdict(boundary) == BOUNDARY_STANDS) {
 			boundary->first_ts = 0;
-			error = boundary__release_late(boundary, &self->in_part);
+			error = boundary__release_late(boundary, &self->in_piece);
 			if (!error)
 				error = rotate(self, boundary->ts);
 		}
 		if (!error)
-			error = boundary__release(boundary, &self->in_part);
+			error = boundary__release(boundary, &self->in_piece);
 	}
 	return error;
 }
@@ -83,7 +83,7 @@ static int consume(void *context, const struct event *event)
 
 	boundary__follow(&self->boundary, event);
 	error = self->boundary.ts ? boundary__hold(&self->boundary, event)
-				  : sink__put(&self->in_part, event);
+				  : sink__put(&self->in_piece, event);
 	return error || !self->boundary.ts ? error : cross_boundaries(self);
 }
 
@@ -99,7 +99,7 @@ static int begin(struct destination *base, const struct trace_header *header, st
 	error = splitter__init(&self->splitter, header, compression, false);
 	if (error)
 		return error;
-	self->in_part = state__sink(self->splitter.state, (struct sink){ put_in_part, self });
+	self->in_piece = state__sink(self->splitter.state, (struct sink){ put_in_piece, self });
 	*sink = (struct sink){ consume, self };
 	return splitter__begin(&self->splitter, self->files.output.fd, self->files.output.path, 0);
 }
@@ -107,7 +107,7 @@ static int begin(struct destination *base, const struct trace_header *header, st
 static int commit(struct destination *base)
 {
 	struct rotation *self = (void *)base;
-	int error = part_files__commit(&self->files);
+	int error = piece_files__commit(&self->files);
 
 	self->is_committed = !error;
 	return error;
@@ -121,12 +121,12 @@ static struct destination_sizes sizes(struct destination *base)
 static int finish(struct destination *base, int error)
 {
 	struct rotation *self = (void *)base;
-	char names[2 * PATH_MAX + 8];
+	char names[2 * PATH_MAX + sizeof(" to ")];
 
 	splitter__free(&self->splitter);
 	if (!error)
-		error = part_files__finish(&self->files);
-	part_files__describe(&self->files, names, sizeof(names));
+		error = piece_files__finish(&self->files);
+	piece_files__describe(&self->files, names, sizeof(names));
 	if (error)
 		log__print("recording stopped early; what came before is in %s", names);
 	else
@@ -136,7 +136,7 @@ static int finish(struct destination *base, int error)
 	return error;
 }
 
-static void close_parts(struct destination *base)
+static void close_pieces(struct destination *base)
 {
 	struct rotation *self = (void *)base;
 
@@ -153,5 +153,5 @@ const struct destination_kind rotation = {
 	.commit = commit,
 	.sizes = sizes,
 	.finish = finish,
-	.close = close_parts,
+	.close = close_pieces,
 };

@@ -88,7 +88,10 @@ static int plan_probes(struct session *session)
 		     : replacements__watch(&session->replacements, &options->capture.probes);
 }
 
-/* After COMMAND's process is made, since it should inherit neither. Either may be refused. */
+/*
+ * Raises the limit on files and the priority, where that is allowed. COMMAND should inherit
+ * neither, so its process is made first.
+ */
 static void claim_resources(void)
 {
 	struct rlimit files;
@@ -100,13 +103,17 @@ static void claim_resources(void)
 	setpriority(PRIO_PROCESS, 0, COLLECTOR_NICE);
 }
 
+static const struct destination_kind *choose_destination(const struct destination_options *options)
+{
+	if (options->flight_ns)
+		return &flight_recorder;
+	return options->rotate_bytes || options->rotate_ns ? &rotation : &single_file;
+}
+
 static int open_destination(struct session *session)
 {
 	const struct destination_options *options = &session->options->destination;
-	const struct destination_kind *kind = options->flight_ns ? &flight_recorder
-					      : options->rotate_bytes || options->rotate_ns
-						      ? &rotation
-						      : &single_file;
+	const struct destination_kind *kind = choose_destination(options);
 
 	session->destination = calloc(1, kind->size);
 	if (!session->destination)
@@ -163,7 +170,7 @@ static int begin(struct session *session)
 	header.start_ns = session->start_ns = clock__now(CLOCK_BOOTTIME);
 	error = destination->kind->begin(destination, &header, session->state, &sink);
 	if (!error && destination->kind->needs_order && options->capture.min_duration_ns) {
-		session->reorder.sink = sink;
+		reorder__init(&session->reorder, sink);
 		sink = reorder__sink(&session->reorder);
 	}
 	if (!error)
@@ -201,15 +208,15 @@ static void wait_for_end(struct session *session)
 	while (now < deadline && !fds[0].revents) {
 		struct timespec timeout = clock__timespec(MIN(deadline - now, PROGRESS_PERIOD_NS));
 		struct progress_figures figures;
-		struct signal_wishes wishes;
+		struct signal_requests requests;
 
 		ppoll(fds, ARRAY_SIZE(fds), &timeout, NULL);
 		now = clock__now(CLOCK_BOOTTIME);
-		wishes = signals__take();
-		if (wishes.dump && session->destination->kind->ask_for_dump)
+		requests = signals__take();
+		if (requests.dump && session->destination->kind->ask_for_dump)
 			session->destination->kind->ask_for_dump(session->destination, now);
-		session->was_told_to_stop |= wishes.stop;
-		if (wishes.stop)
+		session->was_told_to_stop |= requests.stop;
+		if (requests.stop)
 			deadline =
 				MIN(deadline, now + (session->command.pid ? SIGNAL_GRACE_NS : 0));
 		if ((session->options->command && command__poll(&session->command)) ||

@@ -20,7 +20,7 @@
 static sigset_t watched;
 static int wake_fd = -1;
 static atomic_int child_fd = -1;
-static atomic_bool stop_wished, dump_wished, term_is_owed;
+static atomic_bool stop_requested, dump_requested, term_is_owed;
 
 /* A terminal sends INT and HUP to COMMAND too, so only TERM needs passing on. */
 static void pass_term_on(void)
@@ -38,11 +38,11 @@ static int wait_for_stop(uint64_t deadline)
 		bool stops = number > 0 && number != SIGCHLD && number != SIGUSR1;
 
 		if (number == SIGUSR1)
-			dump_wished = true;
+			dump_requested = true;
 		if (number == SIGTERM)
 			term_is_owed = true;
 		if (stops)
-			stop_wished = true;
+			stop_requested = true;
 		pass_term_on();
 		eventfd_write(wake_fd, 1);
 		if (stops)
@@ -126,11 +126,11 @@ int signals__pass_term_to(pid_t child)
 	return 0;
 }
 
-struct signal_wishes signals__take(void)
+struct signal_requests signals__take(void)
 {
 	eventfd_t count;
 
 	eventfd_read(wake_fd, &count);
-	return (struct signal_wishes){ .stop = atomic_exchange(&stop_wished, false),
-				       .dump = atomic_exchange(&dump_wished, false) };
+	return (struct signal_requests){ .stop = atomic_exchange(&stop_requested, false),
+					 .dump = atomic_exchange(&dump_requested, false) };
 }

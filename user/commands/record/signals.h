@@ -16,9 +16,9 @@ int signals__watch(void);
 /* From now on TERM is passed on to this child, and so is one that came before. */
 int signals__pass_term_to(pid_t child);
 
-struct signal_wishes {
+struct signal_requests {
 	bool stop, dump;
 };
 
 /* What was asked for since the last call. */
-struct signal_wishes signals__take(void);
+struct signal_requests signals__take(void);

@@ -18,9 +18,9 @@ int splitter__init(struct splitter *splitter, const struct trace_header *header,
 static void drop_writer(struct splitter *splitter)
 {
 	trace_writer__destroy(splitter->writer);
-	state__destroy(splitter->part_state);
+	state__destroy(splitter->piece_state);
 	splitter->writer = NULL;
-	splitter->part_state = NULL;
+	splitter->piece_state = NULL;
 }
 
 int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_t ts)
@@ -30,15 +30,15 @@ int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_
 	if (ts)
 		splitter->header.start_ns = checkpoint__start(&splitter->checkpoint, ts);
 	splitter->header.resumes_ns = ts;
-	splitter->part_start = splitter->header.start_ns;
-	splitter->part_events = 0;
-	splitter->part_state = state__create(1);
-	if (!splitter->part_state)
+	splitter->piece_start = splitter->header.start_ns;
+	splitter->piece_events = 0;
+	splitter->piece_state = state__create(1);
+	if (!splitter->piece_state)
 		return log__out_of_memory();
 	error = trace_writer__create(fd, name, &splitter->header, splitter->compression,
-				     splitter->part_state, &splitter->writer);
-	splitter->part = state__sink(splitter->part_state, trace_writer__sink(splitter->writer));
-	return error ? error : checkpoint__replay(&splitter->checkpoint, ts, &splitter->part);
+				     splitter->piece_state, &splitter->writer);
+	splitter->piece = state__sink(splitter->piece_state, trace_writer__sink(splitter->writer));
+	return error ? error : checkpoint__replay(&splitter->checkpoint, ts, &splitter->piece);
 }
 
 int splitter__put(struct splitter *splitter, const struct event *event)
@@ -48,24 +48,25 @@ int splitter__put(struct splitter *splitter, const struct event *event)
 	struct sink checkpoint = checkpoint__sink(&splitter->checkpoint);
 	int error = sink__put(&checkpoint, event);
 
-	splitter->part_events++;
-	return error ? error : sink__put(&splitter->part, &admitted);
+	splitter->piece_events++;
+	return error ? error : sink__put(&splitter->piece, &admitted);
 }
 
-/* A checkpoint that fills a part by itself must not make the next one due at once. */
+/* A checkpoint that fills a piece by itself must not make the next one due at once. */
 bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes,
 		      uint64_t max_ns)
 {
-	if (ts <= splitter->header.resumes_ns || ts <= splitter->part_start)
+	if (ts <= splitter->header.resumes_ns || ts <= splitter->piece_start)
 		return false;
-	return (max_ns && ts >= splitter->part_start + max_ns) ||
-	       (max_bytes && trace_writer__expected_size(splitter->writer) >= max_bytes &&
-		splitter->part_events > checkpoint__count(&splitter->checkpoint));
+	if (max_ns && ts >= splitter->piece_start + max_ns)
+		return true;
+	return max_bytes && trace_writer__expected_size(splitter->writer) >= max_bytes &&
+	       splitter->piece_events > checkpoint__count(&splitter->checkpoint);
 }
 
 int splitter__end(struct splitter *splitter, uint64_t ts)
 {
-	int error = sink__put(&splitter->part, &(struct event){ .kind = EVENT_END, .ts = ts });
+	int error = sink__put(&splitter->piece, &(struct event){ .kind = EVENT_END, .ts = ts });
 
 	splitter->earlier_bytes = splitter__size(splitter);
 	drop_writer(splitter);

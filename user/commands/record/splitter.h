@@ -7,13 +7,14 @@
 struct splitter {
 	struct trace_header header;
 	struct compression compression;
-	bool is_for_cutting; /* no viewer gets a part, so a cut slice may end before it begins */
+	/* The pieces are only read back, never viewed, so a slice may be cut before its piece. */
+	bool is_for_cutting;
 	struct state *state; /* of the whole recording. Others may claim slots in it */
 	struct checkpoint checkpoint;
-	struct state *part_state;
-	struct trace_writer *writer; /* NULL between parts */
-	struct sink part;
-	uint64_t part_start, part_events;
+	struct state *piece_state;
+	struct trace_writer *writer; /* NULL between pieces */
+	struct sink piece;
+	uint64_t piece_start, piece_events;
 	uint64_t earlier_bytes;
 };
 
@@ -21,17 +22,17 @@ struct splitter {
 int splitter__init(struct splitter *splitter, const struct trace_header *header,
 		   struct compression compression, bool is_for_cutting);
 
-/* Begins a part that has the events after `ts`, or for 0 the first. The caller keeps `fd`. */
+/* Begins a piece that has the events after `ts`, or for 0 the first. The caller keeps `fd`. */
 int splitter__begin(struct splitter *splitter, int fd, const char *name, uint64_t ts);
 
 /* The splitter's state must have taken the event. */
 int splitter__put(struct splitter *splitter, const struct event *event);
 
-/* Whether the part has passed a limit that is not 0. */
+/* Whether the piece has passed a limit that is not 0. */
 bool splitter__is_due(const struct splitter *splitter, uint64_t ts, uint64_t max_bytes,
 		      uint64_t max_ns);
 
-/* Returns once the part is whole. `ts` is that of a watermark, or of the end. */
+/* Returns once the piece is whole. `ts` is that of a watermark, or of the end. */
 int splitter__end(struct splitter *splitter, uint64_t ts);
 
 uint64_t splitter__size(const struct splitter *splitter);

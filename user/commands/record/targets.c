@@ -11,15 +11,17 @@
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 
-#include "base/buffer.h"
 #include "base/io.h"
 #include "base/log.h"
 #include "base/proc.h"
 #include "base/util.h"
+#include "base/vector.h"
+
+#define TGID_FIELD "\nTgid:"
 
 struct targets {
 	int epoll_fd;
-	struct buffer fds;
+	struct int_vector fds;
 	uint32_t live_pids;
 	int cgroup_events; /* among fds, or -1 */
 	int cgroup_folder; /* or -1 */
@@ -47,7 +49,7 @@ static int watch(struct targets *targets, int fd, uint32_t events)
 {
 	struct epoll_event event = { .events = events };
 
-	if (buffer__append(&targets->fds, &fd, sizeof(fd))) {
+	if (vector__append(&targets->fds, fd)) {
 		close(fd);
 		return log__out_of_memory();
 	}
@@ -59,14 +61,16 @@ static int watch(struct targets *targets, int fd, uint32_t events)
 static int report_bad_pid(uint32_t pid, int error)
 {
 	char path[32], status[4096];
-	const char *owner;
+	unsigned long process = pid;
+	const char *field;
 
 	snprintf(path, sizeof(path), "/proc/%u/status", pid);
 	io__read_file(path, status, sizeof(status));
-	owner = strstr(status, "\nTgid:");
-	if (error != ESRCH && owner && strtoul(owner + 6, NULL, 10) != pid)
-		return log__fail(EINVAL, "-p: %u is a thread; give its process, %lu", pid,
-				 strtoul(owner + 6, NULL, 10));
+	field = strstr(status, TGID_FIELD);
+	if (field)
+		process = strtoul(field + strlen(TGID_FIELD), NULL, 10);
+	if (error != ESRCH && process != pid)
+		return log__fail(EINVAL, "-p: %u is a thread; give its process, %lu", pid, process);
 	if (error == ESRCH || error == EINVAL || error == ENOENT)
 		return log__fail(ESRCH, "-p: no such process: %u", pid);
 	return log__fail(error, "-p: cannot watch process %u: %s", pid, strerror(error));
@@ -178,7 +182,7 @@ bool targets__have_exited(struct targets *targets)
 		return !is_populated(targets->cgroup_events);
 	while (targets->live_pids && epoll_wait(targets->epoll_fd, &event, 1, 0) == 1)
 		targets->live_pids--;
-	return targets->fds.size && !targets->live_pids;
+	return targets->fds.count && !targets->live_pids;
 }
 
 static ino_t mount_namespace_of(uint32_t pid)
@@ -242,9 +246,9 @@ void targets__destroy(struct targets *targets)
 {
 	if (!targets)
 		return;
-	for (size_t i = 0; i < BUFFER_COUNT(&targets->fds, int); i++)
-		close(BUFFER_ITEMS(&targets->fds, int)[i]);
-	buffer__free(&targets->fds);
+	vector__for_each (&targets->fds, fd)
+		close(*fd);
+	vector__free(&targets->fds);
 	close_fd(&targets->epoll_fd);
 	close_fd(&targets->cgroup_folder);
 	free(targets);

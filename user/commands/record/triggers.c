@@ -36,14 +36,14 @@ static bool matches(const struct trigger *trigger, const char *name)
 /* Of several, the one with the shortest time. */
 static const struct trigger *find_trigger(struct trigger_watch *watch, const struct name *name)
 {
-	struct trigger *triggers = BUFFER_ITEMS(watch->triggers, struct trigger);
+	struct trigger *triggers = watch->triggers->items;
 	uint32_t *number = vector__reach(&watch->by_name, name->id);
 
 	if (!number)
 		return NULL;
 	if (*number == NOT_YET_KNOWN) {
 		*number = NO_TRIGGER;
-		for (uint32_t i = 0; i < BUFFER_COUNT(watch->triggers, struct trigger); i++) {
+		for (uint32_t i = 0; i < watch->triggers->count; i++) {
 			if (!matches(&triggers[i], name->text))
 				continue;
 			triggers[i].has_matched = true;
@@ -54,11 +54,12 @@ static const struct trigger *find_trigger(struct trigger_watch *watch, const str
 	return *number == NO_TRIGGER ? NULL : &triggers[*number - 1];
 }
 
-/* An open slice is held as the firing that it would cause, with no time if it has none left. */
+/* A slice's slot is the firing that it would cause. Its time is 0 with no trigger, or once due. */
 static void check(struct trigger_watch *watch, struct firing *open, uint64_t now)
 {
 	if (open->ts && open->ts <= now) {
-		watch->fired = watch->fired.ts ? watch->fired : *open;
+		if (!watch->fired.ts)
+			watch->fired = *open;
 		open->ts = 0;
 	} else if (open->ts) {
 		watch->next_deadline = MIN(watch->next_deadline, open->ts);
@@ -107,7 +108,7 @@ static int consume(void *context, const struct event *event)
 	return 0;
 }
 
-struct trigger_watch trigger_watch__init(const struct buffer *triggers, struct state *state)
+struct trigger_watch trigger_watch__init(const struct trigger_vector *triggers, struct state *state)
 {
 	struct slot_sizes sizes = { .slice = sizeof(struct firing) };
 

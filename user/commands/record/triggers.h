@@ -10,6 +10,8 @@ struct trigger {
 	bool has_matched;
 };
 
+DEFINE_VECTOR(trigger_vector, struct trigger);
+
 struct firing {
 	uint64_t ts; /* 0 for none */
 	const struct name *name;
@@ -17,7 +19,7 @@ struct firing {
 };
 
 struct trigger_watch {
-	const struct buffer *triggers;
+	const struct trigger_vector *triggers;
 	const struct state *state;
 	struct state_slot slot;
 	/* By name id: the trigger's number plus one, or none, or not yet known. */
@@ -30,6 +32,7 @@ struct trigger_watch {
 int trigger__parse(const char *text, struct trigger *trigger);
 
 /* The caller keeps `triggers`, and `state`, which takes each event before the watch does. */
-struct trigger_watch trigger_watch__init(const struct buffer *triggers, struct state *state);
+struct trigger_watch trigger_watch__init(const struct trigger_vector *triggers,
+					 struct state *state);
 struct sink trigger_watch__sink(struct trigger_watch *watch);
 void trigger_watch__free(struct trigger_watch *watch);

@@ -1,98 +1,80 @@
-/* A slice that several recordings saw begins with the first begin and ends with the first end. */
+#include "timeline/unite/slices.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/util.h"
 #include "model/clone.h"
-#include "timeline/unite/state.h"
+#include "timeline/unite/shared_thread.h"
 
 /* Bounds the search for a slice's twin. */
 #define MAX_SEARCH 256
 
-struct shared_slice {
-	const struct name *name;
-	uint8_t kind;
-	bool is_open;
-	uint32_t tid, holders;
-	uint64_t ts;
-};
-
-struct hold {
-	uint32_t recording;
-	struct shared_slice *slice;
-};
-
-struct deferred_mark {
-	uint32_t recording;
-	struct event *event;
-};
-
-struct shared_lane {
-	struct shared_stack slices;
-	struct event end; /* for what has to be ended without its own */
-	uint64_t key, name_key;
-	uint32_t flow; /* each recording has its own number for an operation */
-};
-
-static struct shared_slice *open_at(const struct shared_stack *stack, size_t index)
+/* The innermost, or NULL. */
+static struct hold *last_hold(const struct story *story, const struct shared_stack *stack,
+			      enum whose_slices whose)
 {
-	return BUFFER_ITEMS(&stack->open, struct shared_slice *)[index];
-}
-
-static size_t depth_of(const struct shared_stack *stack)
-{
-	return BUFFER_COUNT(&stack->open, struct shared_slice *);
-}
-
-/* This recording's innermost, or with `any` anyone's. */
-static struct hold *last_hold(const struct uniter *uniter, const struct shared_stack *stack,
-			      bool any)
-{
-	for (size_t i = BUFFER_COUNT(&stack->held, struct hold); i--;)
-		if (any ||
-		    BUFFER_ITEMS(&stack->held, struct hold)[i].recording == uniter->recording)
-			return &BUFFER_ITEMS(&stack->held, struct hold)[i];
+	for (size_t i = stack->held.count; i--;)
+		if (whose == ANY_RECORDING || stack->held.items[i].recording == story->recording)
+			return &stack->held.items[i];
 	return NULL;
+}
+
+bool shared_slices__are_held(const struct story *story, const struct shared_stack *stack)
+{
+	return last_hold(story, stack, THIS_RECORDING);
 }
 
 static const struct shared_slice *innermost(const struct shared_stack *stack)
 {
-	return depth_of(stack) ? open_at(stack, depth_of(stack) - 1) : NULL;
+	return stack->open.count ? *vector__last(&stack->open) : NULL;
 }
 
 /* A slice that was cut at a gap still cannot end before what another recording saw inside it. */
-static void emit_change(struct uniter *uniter, struct shared_stack *stack, struct event event)
+static void emit_change(struct story *story, struct shared_stack *stack, struct event event)
 {
-	bool is_cut = event.kind == EVENT_SLICE_END && event.slice.cut_ns;
+	uint64_t changed_at = story->now;
 
-	if (is_cut) {
-		event.slice.cut_ns = MAX(event.slice.cut_ns, stack->last_change);
-		is_cut = event.slice.cut_ns < uniter->now;
-		event.slice.cut_ns = is_cut ? event.slice.cut_ns : 0;
+	if (event.kind == EVENT_SLICE_END && event.slice.cut_ns) {
+		changed_at = MIN(MAX(event.slice.cut_ns, stack->last_change), story->now);
+		event.slice.cut_ns = changed_at < story->now ? changed_at : 0;
 	}
-	uniter__emit(uniter, event);
-	stack->last_change = is_cut ? event.slice.cut_ns : uniter->now;
+	story__emit(story, event);
+	stack->last_change = changed_at;
 }
 
 /* A thread is in one syscall at a time, but in a function any number of times. */
-static struct shared_slice *find_twin(const struct uniter *uniter, const struct shared_stack *stack,
+static bool is_twin(const struct story *story, const struct shared_slice *slice,
+		    const struct event *begin)
+{
+	if (slice->name != begin->slice.name || slice->kind != begin->slice.kind ||
+	    slice->tid != begin->tid)
+		return false;
+	return slice->kind == SLICE_SYSCALL || story->now - slice->ts < ECHO_NS ||
+	       event__has_arg(begin, NAME_BEGAN);
+}
+
+static struct shared_slice *find_twin(const struct story *story, const struct shared_stack *stack,
 				      const struct event *begin)
 {
-	const struct hold *own = last_hold(uniter, stack, false);
+	const struct hold *own = last_hold(story, stack, THIS_RECORDING);
 
-	for (size_t i = depth_of(stack); i-- && depth_of(stack) - i < MAX_SEARCH;) {
-		struct shared_slice *slice = open_at(stack, i);
+	for (size_t i = stack->open.count; i-- && stack->open.count - i < MAX_SEARCH;) {
+		struct shared_slice *slice = stack->open.items[i];
 
 		if (own && slice == own->slice)
 			break;
-		if (slice->name == begin->slice.name && slice->kind == begin->slice.kind &&
-		    slice->tid == begin->tid &&
-		    (slice->kind == SLICE_SYSCALL || uniter->now - slice->ts < ECHO_NS ||
-		     event__has_arg(begin, NAME_BEGAN)))
+		if (is_twin(story, slice, begin))
 			return slice;
 	}
 	return NULL;
+}
+
+bool shared_slices__have_twin(const struct story *story, const struct shared_stack *stack,
+			      const struct event *begin)
+{
+	return find_twin(story, stack, begin);
 }
 
 /* Another recording has yet to end the operation's first step, and will then begin its second. */
@@ -102,29 +84,39 @@ static bool is_ahead(const struct shared_stack *stack, const struct event *begin
 	       innermost(stack)->kind == SLICE_OPERATION_INPUT;
 }
 
-static void begin_slice(struct uniter *uniter, struct shared_stack *stack,
-			const struct event *event)
+/* The stack has room for one more. NULL if out of memory. */
+static struct shared_slice *add_slice(struct story *story, struct shared_stack *stack,
+				      const struct event *begin)
 {
-	struct hold hold = { uniter->recording, find_twin(uniter, stack, event) };
+	struct shared_slice *slice = malloc(sizeof(*slice));
 
-	if (!buffer__reserve(&stack->held, sizeof(hold)) ||
-	    !buffer__reserve(&stack->open, sizeof(struct shared_slice *)) ||
-	    (!hold.slice && !(hold.slice = calloc(1, sizeof(*hold.slice))))) {
-		uniter->error = log__out_of_memory();
+	if (!slice)
+		return NULL;
+	*slice = (struct shared_slice){ .name = begin->slice.name,
+					.kind = begin->slice.kind,
+					.is_open = !is_ahead(stack, begin),
+					.tid = begin->tid,
+					.ts = story->now };
+	if (slice->is_open) {
+		stack->open.items[stack->open.count++] = slice;
+		emit_change(story, stack, *begin);
+	}
+	return slice;
+}
+
+static void begin_slice(struct story *story, struct shared_stack *stack, const struct event *event)
+{
+	struct shared_slice *slice = find_twin(story, stack, event);
+	bool has_room = !vector__reserve(&stack->held, 1) && !vector__reserve(&stack->open, 1);
+
+	if (has_room && !slice)
+		slice = add_slice(story, stack, event);
+	if (!has_room || !slice) {
+		story->error = log__out_of_memory();
 		return;
 	}
-	if (!hold.slice->holders)
-		*hold.slice = (struct shared_slice){ .name = event->slice.name,
-						     .kind = event->slice.kind,
-						     .tid = event->tid,
-						     .ts = uniter->now };
-	if (!hold.slice->holders && !is_ahead(stack, event)) {
-		hold.slice->is_open = true;
-		buffer__append(&stack->open, &hold.slice, sizeof(struct shared_slice *));
-		emit_change(uniter, stack, *event);
-	}
-	hold.slice->holders++;
-	buffer__append(&stack->held, &hold, sizeof(hold));
+	slice->holders++;
+	stack->held.items[stack->held.count++] = (struct hold){ story->recording, slice };
 }
 
 static struct event unfinished(struct event end, struct arg *reason, const char *why)
@@ -138,25 +130,30 @@ static struct event unfinished(struct event end, struct arg *reason, const char 
 }
 
 /*
- * A recording that lost track of it leaves the ending to one that did not. So does one that only
- * overhears the thread, since it may have missed a begin and paired the end with another rank's.
+ * Whether an end closes a slice that others still hold. It does not if its recording lost track of
+ * the slice. Nor if that only overhears the thread, since it may have missed a begin and paired the
+ * end with another rank's.
  */
-static void end_slice(struct uniter *uniter, struct shared_stack *stack, struct hold *hold,
+static bool is_reliable(const struct story *story, const struct event *end)
+{
+	return !event__has_arg(end, NAME_UNFINISHED) &&
+	       !shared_thread__is_overheard(story, end->tid);
+}
+
+static void end_slice(struct story *story, struct shared_stack *stack, struct hold *hold,
 		      const struct event *end)
 {
 	struct shared_slice *slice = hold->slice;
-	bool closes = !--slice->holders || (!event__has_arg(end, NAME_UNFINISHED) &&
-					    !shared_tasks__is_overheard(uniter, end->tid));
+	bool closes = slice->holders == 1 || is_reliable(story, end);
 	struct arg reason;
 
-	stack->held.size -= sizeof(*hold);
-	memmove(hold, hold + 1, stack->held.size - (size_t)((uint8_t *)hold - stack->held.data));
+	slice->holders--;
+	vector__remove(&stack->held, hold);
 	while (closes && slice->is_open) {
-		struct shared_slice *top = open_at(stack, depth_of(stack) - 1);
+		struct shared_slice *top = *vector__pop(&stack->open);
 
-		stack->open.size -= sizeof(struct shared_slice *);
 		top->is_open = false;
-		emit_change(uniter, stack,
+		emit_change(story, stack,
 			    top == slice ? *end
 					 : unfinished(*end, &reason, "an outer slice ended"));
 	}
@@ -164,29 +161,30 @@ static void end_slice(struct uniter *uniter, struct shared_stack *stack, struct 
 		free(slice);
 }
 
-static void put_on_stack(struct uniter *uniter, struct shared_stack *stack,
-			 const struct event *event)
+void shared_slices__put(struct story *story, struct shared_stack *stack, const struct event *event)
 {
 	struct hold *hold;
 
-	if (event->kind == EVENT_SLICE_BEGIN)
-		begin_slice(uniter, stack, event);
-	else if ((hold = last_hold(uniter, stack, false)))
-		end_slice(uniter, stack, hold, event);
+	if (event->kind == EVENT_SLICE_BEGIN) {
+		begin_slice(story, stack, event);
+		return;
+	}
+	hold = last_hold(story, stack, THIS_RECORDING);
+	if (hold)
+		end_slice(story, stack, hold, event);
 }
 
-static void put_deferred(struct uniter *uniter, struct shared_stack *stack)
+static void put_deferred(struct story *story, struct shared_stack *stack)
 {
-	const struct deferred_mark *marks = BUFFER_ITEMS(&stack->deferred, struct deferred_mark);
-	const uint32_t recording = uniter->recording;
+	const uint32_t recording = story->recording;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&stack->deferred, struct deferred_mark); i++) {
-		uniter->recording = marks[i].recording;
-		put_on_stack(uniter, stack, marks[i].event);
-		free(marks[i].event);
+	vector__for_each (&stack->deferred, mark) {
+		story->recording = mark->recording;
+		shared_slices__put(story, stack, mark->event);
+		free(mark->event);
 	}
-	uniter->recording = recording;
-	stack->deferred.size = 0;
+	story->recording = recording;
+	stack->deferred.count = 0;
 }
 
 static bool is_carrying_mark(const struct shared_stack *stack)
@@ -196,22 +194,20 @@ static bool is_carrying_mark(const struct shared_stack *stack)
 	return call && call->kind == SLICE_SYSCALL && strcmp(call->name->text, "sys_prctl") == 0;
 }
 
-static bool is_of_marked_span(const struct uniter *uniter, const struct shared_stack *stack,
+static bool is_of_marked_span(const struct story *story, const struct shared_stack *stack,
 			      const struct event *event)
 {
-	const struct hold *own = last_hold(uniter, stack, false);
+	const struct hold *own = last_hold(story, stack, THIS_RECORDING);
 
 	if (event->kind == EVENT_SLICE_BEGIN)
 		return event->slice.kind == SLICE_MARK;
 	return own && own->slice->kind == SLICE_MARK;
 }
 
-static bool has_deferred(const struct uniter *uniter, const struct shared_stack *stack)
+static bool has_deferred(const struct story *story, const struct shared_stack *stack)
 {
-	const struct deferred_mark *marks = BUFFER_ITEMS(&stack->deferred, struct deferred_mark);
-
-	for (size_t i = 0; i < BUFFER_COUNT(&stack->deferred, struct deferred_mark); i++)
-		if (marks[i].recording == uniter->recording)
+	vector__for_each (&stack->deferred, mark)
+		if (mark->recording == story->recording)
 			return true;
 	return false;
 }
@@ -220,147 +216,46 @@ static bool has_deferred(const struct uniter *uniter, const struct shared_stack 
  * A recording that has the call that carries a mark puts the span's begin or end after that call.
  * Any other puts it inside, where it could not nest, so it waits here for the call's end.
  */
-static void put_on_thread(struct uniter *uniter, struct shared_stack *stack,
-			  const struct event *event)
+void shared_slices__put_on_thread(struct story *story, struct shared_stack *stack,
+				  const struct event *event)
 {
-	struct deferred_mark mark = { uniter->recording, NULL };
+	struct deferred_mark mark = { story->recording, NULL };
 
-	if (has_deferred(uniter, stack))
-		put_deferred(uniter, stack);
-	if (!is_carrying_mark(stack) || !is_of_marked_span(uniter, stack, event)) {
-		put_on_stack(uniter, stack, event);
+	if (has_deferred(story, stack))
+		put_deferred(story, stack);
+	if (!is_carrying_mark(stack) || !is_of_marked_span(story, stack, event)) {
+		shared_slices__put(story, stack, event);
 		if (!is_carrying_mark(stack))
-			put_deferred(uniter, stack);
+			put_deferred(story, stack);
 		return;
 	}
 	mark.event = event__clone(event);
-	if (!mark.event || buffer__append(&stack->deferred, &mark, sizeof(mark))) {
+	if (!mark.event || vector__append(&stack->deferred, mark)) {
 		free(mark.event);
-		uniter->error = log__out_of_memory();
+		story->error = log__out_of_memory();
 	}
 }
 
-static void release(struct uniter *uniter, struct shared_stack *stack, struct event place, bool all)
+void shared_slices__release(struct story *story, struct shared_stack *stack, struct event place,
+			    enum whose_slices whose)
 {
 	struct arg reason;
 	struct event end = unfinished(place, &reason, "the recording ended");
 
 	end.slice.cut_ns = 0;
-	put_deferred(uniter, stack);
-	for (struct hold *hold; (hold = last_hold(uniter, stack, all));)
-		end_slice(uniter, stack, hold, &end);
-}
-
-void shared_slices__release(struct uniter *uniter, struct shared_thread *thread, bool all)
-{
-	release(uniter, &thread->slices, (struct event){ .tid = thread->live->tid }, all);
-}
-
-/* It keeps its own number if that is free. NULL if none is. */
-static struct shared_lane *choose_lane(struct uniter *uniter, struct event begin, uint32_t pid)
-{
-	uint64_t name_key = (uint64_t)begin.tid << 32 | begin.slice.name->id;
-	struct shared_lane *lane = idmap__get(&uniter->latest_lanes, name_key);
-
-	if (lane && !last_hold(uniter, &lane->slices, false) &&
-	    find_twin(uniter, &lane->slices, &begin))
-		return lane;
-	for (uint16_t next = 1; idmap__get(&uniter->lanes, event__lane_key(&begin, pid)); next++)
-		if (!(begin.slice.lane = next))
-			return NULL;
-	lane = idmap__put_new(&uniter->lanes, event__lane_key(&begin, pid), sizeof(*lane));
-	if (!lane || idmap__put(&uniter->latest_lanes, name_key, lane)) {
-		uniter->error = log__out_of_memory();
-		return NULL;
-	}
-	*lane = (struct shared_lane){ .end = begin,
-				      .key = event__lane_key(&begin, pid),
-				      .name_key = name_key };
-	return lane;
-}
-
-static void free_lane(void *lane)
-{
-	shared_slices__free(&((struct shared_lane *)lane)->slices);
-	free(lane);
-}
-
-static void let_go_of_lane(struct uniter *uniter, uint64_t held_key)
-{
-	struct shared_lane *lane = idmap__remove(&uniter->held_lanes, held_key);
-
-	if (lane->slices.held.size)
-		return;
-	if (idmap__get(&uniter->latest_lanes, lane->name_key) == lane)
-		idmap__remove(&uniter->latest_lanes, lane->name_key);
-	free_lane(idmap__remove(&uniter->lanes, lane->key));
-}
-
-static void put_on_lane(struct uniter *uniter, struct event event, uint32_t pid)
-{
-	uint64_t held_key =
-		(uint64_t)uniter->recording << LANE_KEY_BITS | event__lane_key(&event, pid);
-	struct shared_lane *lane = idmap__get(&uniter->held_lanes, held_key);
-
-	if (!lane && event.kind == EVENT_SLICE_BEGIN && (lane = choose_lane(uniter, event, pid)) &&
-	    idmap__put(&uniter->held_lanes, held_key, lane))
-		uniter->error = log__out_of_memory();
-	if (!lane || uniter->error)
-		return;
-	event.slice.lane = lane->end.slice.lane;
-	if (!lane->flow)
-		lane->flow = event.slice.flow;
-	if (event.slice.flow)
-		event.slice.flow = lane->flow;
-	put_on_stack(uniter, &lane->slices, &event);
-	if (!last_hold(uniter, &lane->slices, false))
-		let_go_of_lane(uniter, held_key);
-}
-
-void shared_slices__put(struct uniter *uniter, const struct event *event)
-{
-	struct shared_thread *thread = uniter__thread(uniter, event->tid);
-
-	if (event->slice.lane)
-		put_on_lane(uniter, *event, thread ? thread->live->info.pid : 0);
-	else if (thread)
-		put_on_thread(uniter, &thread->slices, event);
-	else
-		uniter__emit(uniter, *event);
-}
-
-void shared_slices__leave_lanes(struct uniter *uniter)
-{
-	/* A removal may move a later entry into the slot, so the slot is looked at again. */
-	for (size_t i = 0; i < uniter->held_lanes.capacity; i++) {
-		const struct idmap_slot *slot = &uniter->held_lanes.slots[i];
-
-		while (slot->value && slot->key >> LANE_KEY_BITS == uniter->recording) {
-			struct shared_lane *lane = slot->value;
-
-			release(uniter, &lane->slices, lane->end, false);
-			let_go_of_lane(uniter, slot->key);
-		}
-	}
+	put_deferred(story, stack);
+	for (struct hold *hold; (hold = last_hold(story, stack, whose));)
+		end_slice(story, stack, hold, &end);
 }
 
 void shared_slices__free(struct shared_stack *stack)
 {
-	const struct hold *holds = BUFFER_ITEMS(&stack->held, struct hold);
-
-	for (size_t i = 0; i < BUFFER_COUNT(&stack->held, struct hold); i++)
-		if (!--holds[i].slice->holders)
-			free(holds[i].slice);
-	for (size_t i = 0; i < BUFFER_COUNT(&stack->deferred, struct deferred_mark); i++)
-		free(BUFFER_ITEMS(&stack->deferred, struct deferred_mark)[i].event);
-	buffer__free(&stack->deferred);
-	buffer__free(&stack->held);
-	buffer__free(&stack->open);
-}
-
-void shared_slices__free_lanes(struct uniter *uniter)
-{
-	idmap__clear(&uniter->lanes, free_lane);
-	idmap__clear(&uniter->held_lanes, NULL);
-	idmap__clear(&uniter->latest_lanes, NULL);
+	vector__for_each (&stack->held, hold)
+		if (!--hold->slice->holders)
+			free(hold->slice);
+	vector__for_each (&stack->deferred, mark)
+		free(mark->event);
+	vector__free(&stack->deferred);
+	vector__free(&stack->held);
+	vector__free(&stack->open);
 }

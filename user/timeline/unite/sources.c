@@ -1,29 +1,27 @@
-/* A source's track comes from one recording at a time. */
-#include "timeline/unite/state.h"
+#include "timeline/unite/sources.h"
 
-void shared_sources__put(struct uniter *uniter, const struct event *event)
+void shared_sources__put(struct story *story, const struct event *event)
 {
-	struct live_track *track =
-		state__track(uniter->state, uniter->host, event__track_key(event));
-	uint32_t *owner = slot_of(track, uniter->slot.track);
+	struct live_track *track = state__track(story->state, story->host, event__track_key(event));
+	uint32_t *owner = slot_of(track, story->slot.track);
 
-	if (owner && !uniter__owns(uniter, owner))
+	if (owner && !story__owns(story, owner))
 		return;
 	if (event->source->type == SOURCE_END && (!track || !track->stack.depth))
 		return;
-	uniter__emit(uniter, *event);
+	story__emit(story, *event);
 	/* A track enters the state with its first event. */
-	if (!track && !uniter->error)
-		uniter__owns(uniter, slot_of(uniter->state->track, uniter->slot.track));
+	if (!track && !story->error)
+		story__owns(story, slot_of(story->state->track, story->slot.track));
 }
 
-static void end_slices(struct uniter *uniter, const struct live_track *track)
+static void end_slices(struct story *story, const struct live_track *track)
 {
 	const struct slice_stack *stack = &track->stack;
 
-	while (stack->depth && !uniter->error) {
+	while (stack->depth && !story->error) {
 		struct event end = slice_stack__begin(
-			stack, state__slice_at(uniter->state, stack, stack->depth - 1));
+			stack, state__slice_at(story->state, stack, stack->depth - 1));
 		struct source_event source = *end.source;
 		struct arg args[MAX_ARGS];
 
@@ -35,26 +33,26 @@ static void end_slices(struct uniter *uniter, const struct live_track *track)
 		source.type = SOURCE_END;
 		source.name = NULL;
 		end.source = &source;
-		uniter__emit(uniter, end);
+		story__emit(story, end);
 	}
 }
 
-void shared_sources__end_thread(struct uniter *uniter, const struct live_thread *thread)
+void shared_sources__end_thread(struct story *story, const struct live_thread *thread)
 {
 	for (const struct live_track *track = thread->tracks; track; track = track->next_of_thread)
-		end_slices(uniter, track);
+		end_slices(story, track);
 }
 
-void shared_sources__leave(struct uniter *uniter)
+void shared_sources__leave(struct story *story)
 {
 	const struct live_track *track;
 
-	TAILQ_FOREACH (track, &uniter->state->hosts[uniter->host].tracks, link) {
-		uint32_t *owner = slot_of(track, uniter->slot.track);
+	TAILQ_FOREACH (track, &story->state->hosts[story->host].tracks, link) {
+		uint32_t *owner = slot_of(track, story->slot.track);
 
-		if (*owner != uniter->recording + 1)
+		if (*owner != story__as_owner(story))
 			continue;
-		end_slices(uniter, track);
+		end_slices(story, track);
 		*owner = NO_OWNER;
 	}
 }

@@ -1,101 +1,65 @@
-/* A task lives until the last recording that knows it has seen it end. */
+#include "timeline/unite/tasks.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
-#include "base/vector.h"
-#include "timeline/unite/state.h"
+#include "timeline/unite/cpus.h"
+#include "timeline/unite/shared_thread.h"
+#include "timeline/unite/slices.h"
+#include "timeline/unite/sources.h"
+
+#define ANY_PID 0
 
 static void free_thread(struct shared_thread *thread)
 {
 	shared_slices__free(&thread->slices);
-	buffer__free(&thread->holders);
-	buffer__free(&thread->waking.tellers);
-	buffer__free(&thread->point.tellers);
+	vector__free(&thread->holders);
+	echo__free(&thread->waking);
+	echo__free(&thread->point);
 	*thread = (struct shared_thread){ 0 };
 }
 
-static void end_thread(struct uniter *uniter, struct shared_thread *thread)
+static void end_thread(struct story *story, struct shared_thread *thread)
 {
 	uint32_t tid = thread->live->tid;
 
-	shared_slices__release(uniter, thread, true);
-	shared_sources__end_thread(uniter, thread->live);
-	shared_cpus__evict(uniter, thread);
+	shared_slices__release(story, &thread->slices, (struct event){ .tid = tid }, ANY_RECORDING);
+	shared_sources__end_thread(story, thread->live);
+	shared_cpus__evict(story, thread);
 	free_thread(thread);
-	uniter__emit(uniter, (struct event){ .kind = EVENT_THREAD_END, .tid = tid });
+	story__emit(story, (struct event){ .kind = EVENT_THREAD_END, .tid = tid });
 }
 
-static struct shared_thread *add_thread(struct uniter *uniter, uint32_t tid)
+static struct shared_thread *add_thread(struct story *story, uint32_t tid)
 {
-	struct live_thread *live = state__need_thread(uniter->state, uniter->host, tid);
-	struct shared_thread *thread = slot_of(live, uniter->slot.thread);
+	struct live_thread *live = state__need_thread(story->state, story->host, tid);
+	struct shared_thread *thread = slot_of(live, story->slot.thread);
 
 	if (!thread) {
-		uniter->error = log__out_of_memory();
+		story->error = log__out_of_memory();
 		return NULL;
 	}
 	thread->live = live;
-	thread->first_seen = uniter->now;
-	late_notes__forget(&uniter->samplers, tid);
+	thread->first_seen = story->now;
+	late_notes__forget(&story->samplers, tid);
 	return thread;
 }
 
-static struct holder *find_holder(const struct uniter *uniter, const struct shared_thread *thread)
+void shared_tasks__fork(struct story *story, const struct event *event)
 {
-	struct holder *holders = BUFFER_ITEMS(&thread->holders, struct holder);
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
 
-	for (size_t i = 0; i < BUFFER_COUNT(&thread->holders, struct holder); i++)
-		if (holders[i].recording == uniter->recording)
-			return &holders[i];
-	return NULL;
-}
-
-/* Returns whether this recording was one. */
-static bool drop_holder(const struct uniter *uniter, struct shared_thread *thread)
-{
-	struct holder *holder = find_holder(uniter, thread);
-
-	if (holder) {
-		thread->holders.size -= sizeof(*holder);
-		*holder = *(struct holder *)(thread->holders.data + thread->holders.size);
-	}
-	return holder;
-}
-
-bool shared_tasks__traced_by_another(const struct uniter *uniter,
-				     const struct shared_thread *thread)
-{
-	const struct holder *holders = BUFFER_ITEMS(&thread->holders, struct holder);
-
-	for (size_t i = 0; i < BUFFER_COUNT(&thread->holders, struct holder); i++)
-		if (holders[i].traces && holders[i].recording != uniter->recording)
-			return true;
-	return false;
-}
-
-bool shared_tasks__is_overheard(const struct uniter *uniter, uint32_t tid)
-{
-	const struct shared_thread *thread = uniter__thread(uniter, tid);
-	const struct holder *holder = thread ? find_holder(uniter, thread) : NULL;
-
-	return thread && !(holder && holder->traces) &&
-	       shared_tasks__traced_by_another(uniter, thread);
-}
-
-void shared_tasks__fork(struct uniter *uniter, const struct event *event)
-{
-	struct shared_thread *thread = uniter__thread(uniter, event->tid);
-
-	if (thread && !thread->has_ended && !find_holder(uniter, thread) &&
-	    uniter->now - thread->first_seen < ECHO_NS)
+	/* Another recording has just told of this birth. */
+	if (thread && !thread->has_ended && !shared_thread__holder(story, thread) &&
+	    story->now - thread->first_seen < ECHO_NS)
 		return;
 	if (thread)
-		end_thread(uniter, thread);
-	thread = add_thread(uniter, event->tid);
+		end_thread(story, thread);
+	thread = add_thread(story, event->tid);
 	if (thread)
-		thread->state_is_known = true;
-	uniter__emit(uniter, *event);
+		thread->has_thread_state = true;
+	story__emit(story, *event);
 }
 
 /* An app trace names a task with no start time, which fits any. */
@@ -104,111 +68,126 @@ static bool is_another(uint64_t start_ns, uint64_t known_start_ns)
 	return start_ns && known_start_ns && start_ns != known_start_ns;
 }
 
-/* The tids are listed first, since the table changes as threads end. Leaders come last. */
-static void for_each_thread(struct uniter *uniter, uint32_t pid,
-			    void (*visit)(struct uniter *uniter, struct shared_thread *thread))
+static void list_threads(struct story *story, uint32_t pid, bool leaders, struct u32_vector *tids)
 {
-	AUTO_VECTOR struct u32_vector tids = { 0 };
 	const struct live_thread *live;
 
-	for (int leaders = 0; leaders < 2; leaders++)
-		TAILQ_FOREACH (live, &uniter->state->hosts[uniter->host].threads, link)
-			if ((!pid || live->info.pid == pid) &&
-			    (live->info.pid == live->tid) == leaders &&
-			    vector__append(&tids, live->tid))
-				uniter->error = log__out_of_memory();
-	vector__for_each (&tids, tid)
-		if (uniter__thread(uniter, *tid))
-			visit(uniter, uniter__thread(uniter, *tid));
+	TAILQ_FOREACH (live, &story->state->hosts[story->host].threads, link) {
+		bool is_leader = live->info.pid == live->tid;
+
+		if (is_leader != leaders || (pid != ANY_PID && live->info.pid != pid))
+			continue;
+		if (vector__append(tids, live->tid))
+			story->error = log__out_of_memory();
+	}
 }
 
-void shared_tasks__process(struct uniter *uniter, const struct event *event)
+/* The tids are listed first, since the table changes as threads end. Leaders come last. */
+static void for_each_thread(struct story *story, uint32_t pid,
+			    void (*visit)(struct story *story, struct shared_thread *thread))
 {
-	const struct live_process *known = state__process(uniter->state, uniter->host, event->tid);
+	AUTO_VECTOR struct u32_vector tids = { 0 };
+
+	list_threads(story, pid, false, &tids);
+	list_threads(story, pid, true, &tids);
+	vector__for_each (&tids, tid) {
+		struct shared_thread *thread = shared_thread__find(story, *tid);
+
+		if (thread)
+			visit(story, thread);
+	}
+}
+
+void shared_tasks__process(struct story *story, const struct event *event)
+{
+	const struct live_process *known = state__process(story->state, story->host, event->tid);
 	const struct process_info *info = event->process;
 
 	if (known && event->tid && is_another(info->start_ns, known->info.start_ns)) {
-		for_each_thread(uniter, event->tid, end_thread);
+		for_each_thread(story, event->tid, end_thread);
 		known = NULL;
 	}
 	/* A recording that knows it only as a waker has no more than its name. */
 	if (known && info->argv_is_name && (!known->info.argv_is_name || !info->start_ns))
 		return;
-	uniter__emit(uniter, *event);
+	story__emit(story, *event);
 }
 
-static void describe(struct uniter *uniter, struct shared_thread *thread, struct thread_info info)
+static void describe(struct story *story, struct shared_thread *thread, struct thread_info info)
 {
-	const struct holder *holder = find_holder(uniter, thread);
+	const struct holder *holder = shared_thread__holder(story, thread);
 
-	info.traced = (holder && holder->traces) || shared_tasks__traced_by_another(uniter, thread);
+	info.traced =
+		(holder && holder->traces) || shared_thread__is_traced_by_another(story, thread);
 	if (thread->live->is_described && info.traced == thread->live->info.traced &&
 	    info.start_ns == thread->live->info.start_ns &&
 	    strcmp(info.name, thread->live->info.name) == 0)
 		return;
 	if (!info.traced) {
-		shared_cpus__evict(uniter, thread);
-		thread->state_is_known = false;
+		shared_cpus__evict(story, thread);
+		thread->has_thread_state = false;
 	}
-	uniter__emit(
-		uniter,
+	story__emit(
+		story,
 		(struct event){ .kind = EVENT_THREAD, .tid = thread->live->tid, .thread = &info });
 }
 
-void shared_tasks__thread(struct uniter *uniter, const struct event *event)
+void shared_tasks__thread(struct story *story, const struct event *event)
 {
-	struct shared_thread *thread = uniter__thread(uniter, event->tid);
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
 	const struct thread_info *info = event->thread;
-	struct holder holder = { uniter->recording, info->traced };
+	struct holder holder = { story->recording, info->traced };
 
 	if (thread && thread->live->is_described && !info->start_ns && !info->traced)
 		return;
 	if (thread && thread->live->is_described &&
 	    (is_another(info->start_ns, thread->live->info.start_ns) ||
 	     info->pid != thread->live->info.pid)) {
-		end_thread(uniter, thread);
+		end_thread(story, thread);
 		thread = NULL;
 	}
-	if (!thread && !(thread = add_thread(uniter, event->tid)))
+	if (!thread)
+		thread = add_thread(story, event->tid);
+	if (!thread)
 		return;
-	drop_holder(uniter, thread);
-	if ((info->start_ns || info->traced) &&
-	    buffer__append(&thread->holders, &holder, sizeof(holder)))
-		uniter->error = log__out_of_memory();
-	describe(uniter, thread, *info);
+	shared_thread__drop_holder(story, thread);
+	if ((info->start_ns || info->traced) && vector__append(&thread->holders, holder))
+		story->error = log__out_of_memory();
+	describe(story, thread, *info);
 }
 
-void shared_tasks__end(struct uniter *uniter, const struct event *event)
+void shared_tasks__end(struct story *story, const struct event *event)
 {
-	struct shared_thread *thread = uniter__thread(uniter, event->tid);
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
 
-	if (!thread || !drop_holder(uniter, thread))
+	if (!thread || !shared_thread__drop_holder(story, thread))
 		return;
 	thread->has_ended = true;
-	if (!thread->holders.size)
-		end_thread(uniter, thread);
+	if (!thread->holders.count)
+		end_thread(story, thread);
 }
 
-static void leave_thread(struct uniter *uniter, struct shared_thread *thread)
+static void leave_thread(struct story *story, struct shared_thread *thread)
 {
-	if (!drop_holder(uniter, thread))
+	if (!shared_thread__drop_holder(story, thread))
 		return;
-	shared_slices__release(uniter, thread, false);
-	if (thread->has_ended && !thread->holders.size)
-		end_thread(uniter, thread);
+	shared_slices__release(story, &thread->slices, (struct event){ .tid = thread->live->tid },
+			       THIS_RECORDING);
+	if (thread->has_ended && !thread->holders.count)
+		end_thread(story, thread);
 	else
-		describe(uniter, thread, thread->live->info);
+		describe(story, thread, thread->live->info);
 }
 
-void shared_tasks__leave(struct uniter *uniter)
+void shared_tasks__leave(struct story *story)
 {
-	for_each_thread(uniter, 0, leave_thread);
+	for_each_thread(story, ANY_PID, leave_thread);
 }
 
-void shared_tasks__free(struct uniter *uniter)
+void shared_tasks__free(struct story *story)
 {
 	const struct live_thread *live;
 
-	TAILQ_FOREACH (live, &uniter->state->hosts[uniter->host].threads, link)
-		free_thread(slot_of(live, uniter->slot.thread));
+	TAILQ_FOREACH (live, &story->state->hosts[story->host].threads, link)
+		free_thread(slot_of(live, story->slot.thread));
 }

@@ -1,14 +1,19 @@
-#include <errno.h>
-#include <string.h>
+#include "timeline/unite/uniter.h"
 
-#include "base/hash.h"
-#include "base/log.h"
-#include "base/util.h"
-#include "timeline/unite/state.h"
+#include "timeline/unite/cpus.h"
+#include "timeline/unite/lanes.h"
+#include "timeline/unite/meters.h"
+#include "timeline/unite/samples.h"
+#include "timeline/unite/slices.h"
+#include "timeline/unite/sources.h"
+#include "timeline/unite/tasks.h"
 
-struct meter {
-	uint32_t owner;
-	uint64_t covered_until;
+struct uniter {
+	struct story story;
+	struct shared_cpus cpus;
+	struct shared_lanes lanes;
+	struct shared_meters meters;
+	struct echo point; /* of a mark from no known thread */
 };
 
 struct state_slot uniter__claim(struct state *state)
@@ -25,12 +30,10 @@ struct uniter *uniter__create(struct state *state, struct state_slot slot, uint1
 {
 	struct uniter *uniter = calloc(1, sizeof(*uniter));
 
-	if (uniter)
-		*uniter = (struct uniter){ .state = state,
-					   .slot = slot,
-					   .host = host,
-					   .labels_targets = labels_targets,
-					   .sink = sink };
+	if (!uniter)
+		return NULL;
+	uniter->story = (struct story){ .state = state, .slot = slot, .host = host, .sink = sink };
+	uniter->meters = shared_meters__init(labels_targets);
 	return uniter;
 }
 
@@ -38,182 +41,144 @@ void uniter__destroy(struct uniter *uniter)
 {
 	if (!uniter)
 		return;
-	shared_tasks__free(uniter);
-	shared_slices__free_lanes(uniter);
-	late_notes__free(&uniter->samplers);
-	idmap__clear(&uniter->cpus, free);
-	idmap__clear(&uniter->gaps, NULL);
-	idmap__clear(&uniter->meters, free);
-	buffer__free(&uniter->point.tellers);
+	shared_tasks__free(&uniter->story);
+	late_notes__free(&uniter->story.samplers);
+	shared_lanes__free(&uniter->lanes);
+	shared_cpus__free(&uniter->cpus);
+	shared_meters__free(&uniter->meters);
+	echo__free(&uniter->point);
 	free(uniter);
 }
 
-void uniter__emit(struct uniter *uniter, struct event event)
+/* An instant and a counter of one name are different events. */
+static uint64_t point_key(const struct event *event)
 {
-	event.host = uniter->host;
-	event.ts = uniter->now;
-	if (!uniter->error)
-		uniter->error = sink__put(&uniter->sink, &event);
+	const struct name *name =
+		event->kind == EVENT_COUNTER ? event->counter.name : event->slice.name;
+
+	return (uint64_t)event->kind << 32 | name->id;
 }
 
-static bool has_told(const struct echo *echo, uint32_t recording)
+static void on_point(struct uniter *uniter, const struct event *event)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&echo->tellers, uint32_t); i++)
-		if (BUFFER_ITEMS(&echo->tellers, uint32_t)[i] == recording)
-			return true;
-	return false;
+	struct story *story = &uniter->story;
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
+
+	if (!echo__repeats(story, thread ? &thread->point : &uniter->point, point_key(event)))
+		story__emit(story, *event);
 }
 
-static bool is_echo(struct uniter *uniter, struct echo *echo, uint64_t key)
+static void on_waking(struct story *story, const struct event *event)
 {
-	bool is_echo = echo->tellers.size && echo->key == key && uniter->now - echo->ts < ECHO_NS &&
-		       !has_told(echo, uniter->recording);
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
 
-	echo->key = key;
-	echo->ts = uniter->now;
-	if (!is_echo)
-		echo->tellers.size = 0;
-	if (buffer__append(&echo->tellers, &uniter->recording, sizeof(uniter->recording)))
-		uniter->error = log__out_of_memory();
-	return is_echo;
+	if (thread)
+		thread->has_thread_state = true;
+	if (!thread || !echo__repeats(story, &thread->waking, 0))
+		story__emit(story, *event);
 }
 
-bool uniter__owns(struct uniter *uniter, uint32_t *owner)
+static void on_thread_state(struct story *story, const struct event *event)
 {
-	if (*owner == NO_OWNER)
-		*owner = uniter->recording + 1;
-	return *owner == uniter->recording + 1;
-}
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
 
-/* When one recording takes over from another, its first reading covers some time twice. */
-static void trim(struct metrics *metrics, uint64_t from)
-{
-	double share =
-		(double)(metrics->end_ns - from) / (double)(metrics->end_ns - metrics->begin_ns);
-
-	for (int i = 0; i < METRIC_VALUES; i++)
-		if (!metrics__is_level(metrics->group, i))
-			metrics->values[i] =
-				(uint64_t)MIN((double)metrics->values[i] * share, 1e19);
-	metrics->begin_ns = from;
-}
-
-static void on_metrics(struct uniter *uniter, struct event event)
-{
-	struct metrics metrics = *event.metrics;
-	struct meter *meter;
-	uint64_t key;
-
-	if (metrics.group == METRICS_TARGETS && uniter->labels_targets)
-		snprintf(metrics.device, sizeof(metrics.device), "%u%.16s", uniter->recording + 1,
-			 event.metrics->device);
-	key = hash__bytes(metrics.device, strlen(metrics.device)) * METRIC_GROUPS + metrics.group;
-	meter = idmap__get(&uniter->meters, key);
-	if (!meter && !(meter = idmap__put_new(&uniter->meters, key, sizeof(*meter)))) {
-		uniter->error = log__out_of_memory();
+	if (thread && thread->has_thread_state)
 		return;
-	}
-	if (!uniter__owns(uniter, &meter->owner) || metrics.end_ns <= meter->covered_until)
-		return;
-	if (metrics.begin_ns < meter->covered_until)
-		trim(&metrics, meter->covered_until);
-	meter->covered_until = metrics.end_ns;
-	event.metrics = &metrics;
-	uniter__emit(uniter, event);
+	if (thread)
+		thread->has_thread_state = true;
+	story__emit(story, *event);
 }
 
-static void on_thread_event(struct uniter *uniter, const struct event *event)
+static void on_slice(struct uniter *uniter, const struct event *event)
 {
-	struct shared_thread *thread = uniter__thread(uniter, event->tid);
-	struct echo *point = thread ? &thread->point : &uniter->point;
-	bool is_repeat;
+	struct story *story = &uniter->story;
+	struct shared_thread *thread = shared_thread__find(story, event->tid);
 
-	if (event->kind == EVENT_INSTANT || event->kind == EVENT_COUNTER)
-		is_repeat =
-			is_echo(uniter, point,
-				event->kind == EVENT_COUNTER ? event->counter.name->id * 2ULL
-							     : event->slice.name->id * 2ULL + 1);
-	else if (!thread)
-		is_repeat = false;
-	else if (event->kind == EVENT_WAKING)
-		is_repeat = is_echo(uniter, &thread->waking, 0);
+	if (event->slice.lane)
+		shared_lanes__put(story, &uniter->lanes, *event,
+				  thread ? thread->live->info.pid : 0);
+	else if (thread)
+		shared_slices__put_on_thread(story, &thread->slices, event);
 	else
-		is_repeat = thread->state_is_known;
-	if (thread && (event->kind == EVENT_WAKING || event->kind == EVENT_THREAD_STATE))
-		thread->state_is_known = true;
-	if (!is_repeat)
-		uniter__emit(uniter, *event);
+		story__emit(story, *event);
+}
+
+static struct story *turn_to(struct uniter *uniter, uint32_t recording, uint64_t ts)
+{
+	uniter->story.recording = recording;
+	uniter->story.now = MAX(uniter->story.now, ts);
+	return &uniter->story;
 }
 
 int uniter__put(struct uniter *uniter, uint32_t recording, const struct event *event)
 {
-	uniter->recording = recording;
-	uniter->now = MAX(uniter->now, event->ts);
+	struct story *story = turn_to(uniter, recording, event->ts);
+
 	switch (event->kind) {
 	case EVENT_SWITCH:
-		shared_cpus__switch(uniter, event);
+		shared_cpus__switch(story, &uniter->cpus, event);
 		break;
 	case EVENT_WAKING:
+		on_waking(story, event);
+		break;
 	case EVENT_THREAD_STATE:
+		on_thread_state(story, event);
+		break;
 	case EVENT_INSTANT:
 	case EVENT_COUNTER:
-		on_thread_event(uniter, event);
+		on_point(uniter, event);
 		break;
 	case EVENT_SAMPLE:
-		shared_samples__put(uniter, *event);
+		shared_samples__put(story, *event);
 		break;
 	case EVENT_FORK:
-		shared_tasks__fork(uniter, event);
+		shared_tasks__fork(story, event);
 		break;
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:
-		shared_slices__put(uniter, event);
+		on_slice(uniter, event);
 		break;
 	case EVENT_METRICS:
-		on_metrics(uniter, *event);
+		shared_meters__put(story, &uniter->meters, *event);
 		break;
 	case EVENT_PROCESS:
-		shared_tasks__process(uniter, event);
+		shared_tasks__process(story, event);
 		break;
 	case EVENT_THREAD:
-		shared_tasks__thread(uniter, event);
+		shared_tasks__thread(story, event);
 		break;
 	case EVENT_THREAD_END:
-		shared_tasks__end(uniter, event);
+		shared_tasks__end(story, event);
 		break;
 	case EVENT_SOURCE:
-		shared_sources__put(uniter, event);
+		shared_sources__put(story, event);
 		break;
 	case EVENT_GAP_BEGIN:
 	case EVENT_GAP_END:
-		shared_cpus__gap(uniter, event);
+		shared_cpus__gap(story, &uniter->cpus, event);
 		break;
 	case EVENT_OMISSION:
 	case EVENT_CLOCKS:
 	case EVENT_APP_TRACK:
 	case EVENT_APP:
-		uniter__emit(uniter, *event);
+		story__emit(story, *event);
 		break;
 	case EVENT_WATERMARK:
 	case EVENT_END:
 		break;
 	}
-	return uniter->error;
+	return story->error;
 }
 
 int uniter__leave(struct uniter *uniter, uint32_t recording, uint64_t ts)
 {
-	struct meter *meter;
+	struct story *story = turn_to(uniter, recording, ts);
 
-	uniter->recording = recording;
-	uniter->now = MAX(uniter->now, ts);
-	shared_slices__leave_lanes(uniter);
-	shared_sources__leave(uniter);
-	shared_tasks__leave(uniter);
-	shared_cpus__leave(uniter);
-	shared_samples__leave(uniter);
-	idmap__for_each (&uniter->meters, meter)
-		if (meter->owner == recording + 1)
-			meter->owner = NO_OWNER;
-	return uniter->error;
+	shared_lanes__leave(story, &uniter->lanes);
+	shared_sources__leave(story);
+	shared_tasks__leave(story);
+	shared_cpus__leave(story, &uniter->cpus);
+	shared_samples__leave(story);
+	shared_meters__leave(story, &uniter->meters);
+	return story->error;
 }

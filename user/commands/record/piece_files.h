@@ -5,7 +5,7 @@
 
 #include "base/output.h"
 
-struct part_files {
+struct piece_files {
 	const char *path; /* as for a single file */
 	const struct account *owner;
 	uint64_t keep; /* 0 for all */
@@ -13,16 +13,16 @@ struct part_files {
 	struct output output; /* the latest */
 };
 
-struct part_files part_files__init(const char *path, const struct account *owner, uint64_t keep);
+struct piece_files piece_files__init(const char *path, const struct account *owner, uint64_t keep);
 
 /* Opens the next, under a temporary name. */
-int part_files__open(struct part_files *files);
+int piece_files__open(struct piece_files *files);
 
 /* Gives it its name. With the first, all of an earlier run's files become `.old`. */
-int part_files__commit(struct part_files *files);
+int piece_files__commit(struct piece_files *files);
 
 /* Closes it, whole. Only now does it take the place of one that is too old. */
-int part_files__finish(struct part_files *files);
+int piece_files__finish(struct piece_files *files);
 
 /* Such as "run.0003.pftrace to run.0007.pftrace". */
-void part_files__describe(const struct part_files *files, char *text, size_t size);
+void piece_files__describe(const struct piece_files *files, char *text, size_t size);
