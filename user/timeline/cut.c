@@ -168,6 +168,15 @@ static int play_once(const struct cut *cut, struct timeline *timeline, struct wi
 			       : timeline__play(timeline, NULL, sink);
 }
 
+/* A copy of a piece has to end where that does, since the next piece resumes there. */
+static uint64_t end_of(const struct window *window, const struct timeline *timeline)
+{
+	uint64_t end = MIN(window->last_ts, window->to);
+	uint64_t declared = timeline__declared_end(timeline);
+
+	return declared > window->from ? MIN(end, declared) : end;
+}
+
 static int play_window(const struct cut *cut, struct timeline *timeline, struct window *window)
 {
 	uint64_t start = trace_header__start(window->headers);
@@ -188,8 +197,8 @@ static int play_window(const struct cut *cut, struct timeline *timeline, struct 
 				 units__time(window->last_ts - MIN(start, window->last_ts)).text);
 	if (!window->has_end && window->last_ts <= window->to)
 		return 0;
-	return sink__put(&window->sink, &(struct event){ .kind = EVENT_END,
-							 .ts = MIN(window->last_ts, window->to) });
+	return sink__put(&window->sink,
+			 &(struct event){ .kind = EVENT_END, .ts = end_of(window, timeline) });
 }
 
 static void free_window(struct window *window)

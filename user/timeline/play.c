@@ -208,6 +208,16 @@ static int play_feeds(struct play *play)
 	return error;
 }
 
+/* Only a single recording keeps its identity, so only its end can meet another piece. */
+static uint64_t declared_end(const struct play *play)
+{
+	const struct feed *feed = play->feeds;
+
+	if (play->counters.inputs != 1 || feed->app)
+		return play->now;
+	return feed->recording.complete_until + (uint64_t)feed->translator.offset_ns;
+}
+
 static void free_feed(struct feed *feed)
 {
 	if (feed->app)
@@ -232,7 +242,7 @@ static void free_play(struct play *play)
 }
 
 int play__run(const struct plan *plan, struct state *state, struct sink sink,
-	      uint64_t *damaged_chunks)
+	      struct play_findings *findings)
 {
 	struct play play = { .plan = plan,
 			     .state = state,
@@ -244,7 +254,7 @@ int play__run(const struct plan *plan, struct state *state, struct sink sink,
 		error = add_uniters(&play);
 	if (!error)
 		error = play_feeds(&play);
-	*damaged_chunks = play.reading.damaged_chunks;
+	*findings = (struct play_findings){ play.reading.damaged_chunks, declared_end(&play) };
 	free_play(&play);
 	return MIN(error, 0);
 }

@@ -3,6 +3,12 @@
 
 #include "timeline/plan.h"
 
-/* As timeline__play. It also counts the damaged chunks that it left out. */
+/* What a play learns of its inputs. */
+struct play_findings {
+	uint64_t damaged_chunks;
+	uint64_t declared_end;
+};
+
+/* As timeline__play. */
 int play__run(const struct plan *plan, struct state *state, struct sink sink,
-	      uint64_t *damaged_chunks);
+	      struct play_findings *findings);

@@ -74,6 +74,7 @@ static int finish_piece(struct recording_player *player)
 {
 	const struct piece *piece = player->piece;
 	struct reading *reading = player->reading;
+	uint64_t end = trace_reader__declared_end(player->reader.trace);
 	bool follows_on = next_piece_follows_on(player);
 	int error = seam__end_piece(&player->seam);
 
@@ -82,6 +83,7 @@ static int finish_piece(struct recording_player *player)
 	if (!player->is_whole)
 		log__warn("%s was cut short; this takes its whole chunks", piece->input.path);
 	player->given_until = covered_until(player);
+	player->complete_until = MAX(player->complete_until, end ? end : player->last_ts);
 	player->piece++;
 	reading->is_torn |= !player->is_whole;
 	if (player->reader.fd >= 0)
@@ -106,15 +108,32 @@ static int deliver_late(struct recording_player *player, const struct event *eve
 	return sink__put(&player->sink, event);
 }
 
+static bool was_given(const struct recording_player *player, const struct event *event)
+{
+	uint64_t resumes_ns = player->piece->headers->resumes_ns;
+
+	if (!player->given_until || event->ts > player->given_until)
+		return false;
+	if (event->ts <= player->complete_until || event->ts <= resumes_ns)
+		return true;
+	return seam__repeats_tie(&player->seam, event, resumes_ns);
+}
+
 static int take_recorded(struct recording_player *player, const struct event *event)
 {
+	uint64_t end;
+	int error = 0;
+
 	player->last_ts = MAX(player->last_ts, event->ts);
 	player->is_whole |= event->kind == EVENT_END;
 	if (event__can_be_late(event))
 		return deliver_late(player, event);
-	if (event->kind == EVENT_END || (player->given_until && event->ts <= player->given_until))
+	if (event->kind == EVENT_END || was_given(player, event))
 		return 0;
-	return sink__put(&player->sink, event);
+	end = trace_reader__declared_end(player->reader.trace);
+	if (end && event->ts > end)
+		error = seam__note_tie(&player->seam, event, end);
+	return error ? error : sink__put(&player->sink, event);
 }
 
 int recording_player__step(struct recording_player *player)

@@ -22,6 +22,7 @@ struct recording_player {
 	const struct event *next; /* NULL until the piece is open */
 	struct seam seam;
 	uint64_t last_ts, given_until;
+	uint64_t complete_until; /* the earlier pieces hold only moved ties after this */
 	bool is_whole;
 };
 

@@ -44,6 +44,37 @@ int seam__end_piece(struct seam *seam)
 	return 0;
 }
 
+static uint64_t track_of(const struct event *event)
+{
+	if (event->kind == EVENT_SOURCE)
+		return event__track_key(event);
+	return event__is_slice(event) ? event__lane_key(event, 0) : 0;
+}
+
+/* In a file, no two events of a track share a time. */
+static uint64_t tie_key(const struct event *event)
+{
+	uint64_t words[] = { event->kind, event->host, event->tid,
+			     event->cpu,  event->ts,   track_of(event) };
+
+	return hash__words(words, ARRAY_SIZE(words));
+}
+
+int seam__note_tie(struct seam *seam, const struct event *event, uint64_t end)
+{
+	if (idmap__put(&seam->moved_ties, tie_key(event), (void *)(uintptr_t)end))
+		return log__out_of_memory();
+	return 0;
+}
+
+/* A piece that resumes exactly at that end lacks the tie, and has its own event at that time. */
+bool seam__repeats_tie(const struct seam *seam, const struct event *event, uint64_t resumes_ns)
+{
+	uint64_t end = (uintptr_t)idmap__get(&seam->moved_ties, tie_key(event));
+
+	return end && end != resumes_ns;
+}
+
 int seam__postpone(struct seam *seam, const struct event *event, uint64_t ts)
 {
 	struct event *copy = heap__reserve(&seam->postponed, 1) ? NULL : event__clone(event);
@@ -70,4 +101,5 @@ void seam__free(struct seam *seam)
 	heap__free(&seam->postponed);
 	vector__free(&seam->newest);
 	idmap__clear(&seam->at_ends, NULL);
+	idmap__clear(&seam->moved_ties, NULL);
 }

@@ -9,7 +9,7 @@
 
 struct timeline {
 	struct plan *plan;
-	uint64_t damaged_chunks; /* in the latest play */
+	struct play_findings findings; /* of the latest play */
 };
 
 static int survey_piece(struct plan *plan, const struct piece *piece)
@@ -92,7 +92,12 @@ struct names *timeline__take_names(struct timeline *timeline)
 
 uint64_t timeline__damaged_chunks(const struct timeline *timeline)
 {
-	return timeline->damaged_chunks;
+	return timeline->findings.damaged_chunks;
+}
+
+uint64_t timeline__declared_end(const struct timeline *timeline)
+{
+	return timeline->findings.declared_end;
 }
 
 const struct trace_header *timeline__headers(const struct timeline *timeline)
@@ -102,5 +107,5 @@ const struct trace_header *timeline__headers(const struct timeline *timeline)
 
 int timeline__play(struct timeline *timeline, struct state *state, struct sink sink)
 {
-	return play__run(timeline->plan, state, sink, &timeline->damaged_chunks);
+	return play__run(timeline->plan, state, sink, &timeline->findings);
 }

@@ -24,6 +24,9 @@ struct names *timeline__take_names(struct timeline *timeline);
 /* Those that the latest play left out. */
 uint64_t timeline__damaged_chunks(const struct timeline *timeline);
 
+/* Where the latest play's input says that it ends. Ties that a writer moved may lie past this. */
+uint64_t timeline__declared_end(const struct timeline *timeline);
+
 /*
  * Gives every event, with watermarks. It can be called again. `state` is NULL, or else one that has
  * seen no event yet, and takes each before the sink does.
