@@ -5,7 +5,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	MEMORY_FILE file = memory_file__create(data, size);
 
-	export_all(&(struct input){ .path = file.path, .unit_ns = size & CHOICE_OF_INPUTS ? 1000000 : 0 }, 1,
-		   size);
+	export_all(&(struct input){ .path = file.path,
+				    .unit_ns = size & CHOICE_OF_INPUTS ? 1000000 : 0 },
+		   1, size);
 	return 0;
 }

@@ -241,7 +241,7 @@ static int note_time(void *context, const struct event *event)
 {
 	struct u64_vector *times = context;
 
-return vector__append(times, event->ts);
+	return vector__append(times, event->ts);
 }
 
 static void a_piece_waits_for_its_stacks_and_cut_slices(void **unused)
