@@ -1,10 +1,15 @@
-/* Syscalls as slices. */
+#include "live/stitch/calls.h"
+
 #include <fcntl.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/cpus.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/lookup.h"
+#include "live/stitch/slices.h"
+#include "live/stitch/spans.h"
 #include "live/syscalls/table.h"
 
 #define CLEAN_PATH_SIZE CLEAN_SIZE(RECORD_PATH_MAX)
@@ -77,7 +82,7 @@ static void begin_call(struct stitcher *stitcher, struct thread *thread, const s
 		.slice = { .name = name_of_call(stitcher, call, info), .args = args },
 	};
 
-	calls__abandon(stitcher, thread, UNFINISHED_LOST);
+	slices__abandon_call(stitcher, thread, UNFINISHED_LOST);
 	event.slice.arg_count = describe_args(call, info, args, path);
 	slices__begin(stitcher, &event, call->late_ts, thread->slice_floor);
 	thread->slice_floor = event.ts;
@@ -98,11 +103,17 @@ static const struct name *name_of_errno(struct stitcher *stitcher, int64_t resul
 	return stitcher->errno_names[-result];
 }
 
+static const char *exe_of(const struct thread *thread)
+{
+	const struct command_line *command = thread->process->command;
+
+	return command ? command->exe : NULL;
+}
+
 static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t result,
 		     const char *late_path, size_t path_size)
 {
 	const struct name *error = name_of_errno(stitcher, result);
-	const struct command_line *command;
 	char path[CLEAN_PATH_SIZE];
 	struct arg args[3];
 	struct event event = { .kind = EVENT_SLICE_END, .tid = thread->tid, .slice.args = args };
@@ -113,9 +124,8 @@ static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t r
 		args[count++] = arg__name(NAME_ERRNO, error);
 	if (path_size && text__clean(path, late_path, MIN(path_size, RECORD_PATH_MAX)))
 		args[count++] = arg__text(NAME_PATH, path);
-	else if (thread->call_lacks_exe && !result && (command = thread->process->command) &&
-		 command->exe)
-		args[count++] = arg__text(NAME_PATH, command->exe);
+	else if (thread->call_lacks_exe && !result && exe_of(thread))
+		args[count++] = arg__text(NAME_PATH, exe_of(thread));
 	event.slice.arg_count = count;
 	emit(stitcher, &event);
 	thread->slice_floor = event.ts;
@@ -124,16 +134,7 @@ static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t r
 		spans__after_call(stitcher, thread);
 }
 
-void calls__abandon(struct stitcher *stitcher, struct thread *thread, enum unfinished why)
-{
-	if (!thread->in_call)
-		return;
-	slices__abandon(stitcher, thread, (struct event){ .tid = thread->tid }, why);
-	thread->in_call = false;
-	thread->entry_may_be_lost = true;
-}
-
-/* The thread that made a record about a call's beginning, which is lost if it has none. */
+/* The thread that began a call, or NULL. The call of an unknown thread is counted as lost. */
 static struct thread *caller(struct stitcher *stitcher, uint32_t cpu, uint32_t kernel_tid)
 {
 	struct thread *thread = traced_thread(stitcher, kernel_tid);
@@ -174,7 +175,10 @@ static bool was_skipped(const struct stitcher *stitcher, const struct thread *th
 	return result != 0 || !info || !(info->classes & CLASS_PROCESS);
 }
 
-/* It takes no time. A filter that raises a signal leaves a register where the result would be. */
+/*
+ * A skipped call takes no time. A positive result is left out, since a filter that raises a signal
+ * leaves a register's old value where the result would be.
+ */
 static void add_skipped_call(struct stitcher *stitcher, struct thread *thread, struct call call,
 			     int64_t result)
 {

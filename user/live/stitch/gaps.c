@@ -1,8 +1,13 @@
-/* What is missing: stretches of time in which a CPU's records were lost, and omissions. */
+#include "live/stitch/gaps.h"
+
 #include <string.h>
 
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/cpus.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/open_marks.h"
+#include "live/stitch/sources.h"
+#include "live/stitch/spans.h"
 
 _Static_assert((int)LOSS_KINDS == (int)RECORD_LOSS_KINDS &&
 		       (int)LOSS_SYSCALLS == (int)RECORD_LOSS_SYSCALLS &&
@@ -28,37 +33,50 @@ static void emit_end(struct stitcher *stitcher, uint32_t cpu, uint64_t *lost)
 	emit(stitcher, &event);
 }
 
+static void lose_track(struct stitcher *stitcher, uint32_t cpu)
+{
+	struct cpu *this_cpu = &stitcher->cpus[cpu];
+
+	sources__lose_track(stitcher, cpu);
+	if (this_cpu->current)
+		spans__abandon(stitcher, this_cpu->current, UNFINISHED_LOST);
+	if (stitcher->config.sched)
+		cpus__emit_switch(stitcher, cpu, (struct blocking){ .state = STATE_UNKNOWN }, NULL,
+				  VACANT_LOST);
+	this_cpu->current_known = false;
+}
+
 /* Both the kernel and the collector may report the same beginning. */
 void gaps__begin(struct stitcher *stitcher, uint32_t cpu)
 {
-	struct cpu *state = &stitcher->cpus[cpu];
+	struct cpu *this_cpu = &stitcher->cpus[cpu];
 
-	if (state->in_gap)
+	if (this_cpu->in_gap)
 		return;
-	cpus__lose_track(stitcher, cpu);
+	lose_track(stitcher, cpu);
 	emit_begin(stitcher, cpu);
-	state->in_gap = true;
-	state->gap_start = stitcher->now;
+	this_cpu->in_gap = true;
+	this_cpu->gap_start = stitcher->now;
 }
 
 void gaps__end(struct stitcher *stitcher, uint32_t cpu, const struct record_gap_end *record)
 {
-	struct cpu *state = &stitcher->cpus[cpu];
+	struct cpu *this_cpu = &stitcher->cpus[cpu];
 	uint64_t lost[LOSS_KINDS], total = 0;
 
 	for (int kind = 0; kind < LOSS_KINDS; kind++) {
-		lost[kind] = MAX(record->lost[kind], state->lost[kind]) - state->lost[kind];
-		state->lost[kind] += lost[kind];
+		lost[kind] = MAX(record->lost[kind], this_cpu->lost[kind]) - this_cpu->lost[kind];
+		this_cpu->lost[kind] += lost[kind];
 		total += lost[kind];
 	}
-	if (!state->in_gap && !total)
+	if (!this_cpu->in_gap && !total)
 		return;
 	gaps__begin(stitcher, cpu);
-	marks__cut(stitcher, &record->lost_marks, state->gap_start);
+	open_marks__cut(stitcher, &record->lost_marks, this_cpu->gap_start);
 	emit_end(stitcher, cpu, lost);
-	state->in_gap = false;
+	this_cpu->in_gap = false;
 	stitcher->gaps[stitcher->gap_count++ % REMEMBERED_GAPS] =
-		(struct gap){ state->gap_start, stitcher->now };
+		(struct gap){ this_cpu->gap_start, stitcher->now };
 }
 
 void gaps__report_unplaced(struct stitcher *stitcher)
@@ -85,22 +103,4 @@ void gaps__report_omissions(struct stitcher *stitcher)
 			emit(stitcher, &event);
 		stitcher->reported_omissions[kind] = total;
 	}
-}
-
-uint64_t gaps__trusted_until(const struct stitcher *stitcher, const struct thread *thread)
-{
-	uint64_t remembered = MIN(stitcher->gap_count, REMEMBERED_GAPS);
-	uint64_t until = stitcher->record_ts, relevant = 0;
-
-	for (uint64_t i = 0; i < remembered; i++) {
-		if (stitcher->gaps[i].end > thread->last_seen) {
-			until = MIN(until, stitcher->gaps[i].start);
-			relevant++;
-		}
-	}
-	for (uint32_t cpu = 0; cpu < stitcher->config.cpu_count; cpu++)
-		if (stitcher->cpus[cpu].in_gap)
-			until = MIN(until, stitcher->cpus[cpu].gap_start);
-	/* The first gap since it was seen may be one that is forgotten. */
-	return relevant == REMEMBERED_GAPS ? thread->last_seen : MAX(until, thread->last_seen);
 }

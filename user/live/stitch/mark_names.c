@@ -9,9 +9,10 @@
 #define NAMES_FOR_ANY_SERIES 16384
 #define NAMES_IN_A_SHORT_SERIES 256
 #define MAX_NAMES_IN_GROUP 24576
+#define OPERATION_STEPS 3 /* submit, input-ready and done */
 
-/* An operation's name is there four times, with its steps. Functions and frames need the rest. */
-_Static_assert((MARK_GROUPS + 3) * MAX_NAMES_IN_GROUP <= MAX_NAMES * 3 / 4,
+/* Each step of an operation adds a name. A quarter of the table is for functions and frames. */
+_Static_assert((MARK_GROUPS + OPERATION_STEPS) * MAX_NAMES_IN_GROUP <= MAX_NAMES * 3 / 4,
 	       "marks could fill the table");
 
 /* Names that differ only in words with digits, such as "item 17" and "item 3fa9", are a series. */

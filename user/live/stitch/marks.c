@@ -1,4 +1,5 @@
-/* Phases, operations, instants and counters. Any process may send these, so all is bounded. */
+#include "live/stitch/marks.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -6,13 +7,13 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/cpus.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/lookup.h"
+#include "live/stitch/open_marks.h"
+#include "live/stitch/spans.h"
 #include "weft.h"
 
-#define MAX_OPEN_MARKS 8192
-/* When room is needed the oldest are spared, since those that enclose a whole run are among them.
- */
-#define SPARED_OPEN_MARKS 64
 #define INSTANT_LANE 1
 #define MARK_TEXT_SIZE CLEAN_SIZE(sizeof(((struct weft_mark *)0)->name))
 
@@ -29,27 +30,7 @@ struct mark {
 	char text[MARK_TEXT_SIZE];
 };
 
-/* Who made a mark. */
-struct marker {
-	uint32_t pid; /* 0 outside weft's PID namespace */
-	bool is_traced;
-};
-
-struct open_mark {
-	struct open_mark *next; /* with the same key; newest first */
-	TAILQ_ENTRY(open_mark) by_age;
-	const struct name *name;
-	uint64_t key;
-	uint64_t begin_ts, step_ts; /* an operation's step is the wait or the work inside it */
-	uint8_t kind;
-	uint16_t lane;
-	bool input_is_ready;
-	uint32_t flow;
-	uint32_t loss_bit;
-	struct marker opener;
-};
-
-/* By the text, since a name that found no room must still find its other end. */
+/* It hashes the text, so that a begin and an end match even if their name was not kept. */
 static uint64_t key_of(const struct mark *mark)
 {
 	return hash__bytes(mark->text, strlen(mark->text)) + mark->record->id;
@@ -64,11 +45,6 @@ static struct marker marker_of(const struct mark *mark)
 static uint32_t tid_of(const struct mark *mark)
 {
 	return mark->thread ? mark->thread->tid : 0;
-}
-
-static struct open_marks *open_of(struct stitcher *stitcher, enum slice_kind kind)
-{
-	return kind == SLICE_PHASE ? &stitcher->phases : &stitcher->operations;
 }
 
 static bool lacks_name(const struct mark *mark)
@@ -106,22 +82,15 @@ static void emit_begin(struct stitcher *stitcher, const struct mark *mark, struc
 		open->begin_ts = stitcher->now;
 }
 
-static struct event end_of(const struct open_mark *open, uint32_t tid)
-{
-	return (struct event){ .kind = EVENT_SLICE_END,
-			       .tid = tid,
-			       .slice = { .kind = open->kind, .lane = open->lane } };
-}
-
 static void emit_end(struct stitcher *stitcher, const struct mark *mark,
 		     const struct open_mark *open)
 {
-	struct event event = end_of(open, tid_of(mark));
+	struct event event = open_mark__end(open, tid_of(mark));
 
 	emit(stitcher, &event);
 }
 
-/* The operation's flow passes through an instant on each thread that had a part in it. */
+/* The operation's flow passes through an instant on each thread that marked a step of it. */
 static void emit_step(struct stitcher *stitcher, const struct mark *mark,
 		      const struct open_mark *open, const char *step)
 {
@@ -137,112 +106,24 @@ static void emit_step(struct stitcher *stitcher, const struct mark *mark,
 					      .flow = open->flow } });
 }
 
-static void forget(struct stitcher *stitcher, struct open_mark *open)
-{
-	struct open_marks *all = open_of(stitcher, open->kind);
-	struct open_mark *first = idmap__remove(&all->by_key, open->key), **link = &first;
-
-	slices__free_lane(&all->lanes, open->lane, stitcher->now);
-	while (*link != open)
-		link = &(*link)->next;
-	*link = open->next;
-	if (first)
-		idmap__put(&all->by_key, open->key, first);
-	TAILQ_REMOVE(&all->by_age, open, by_age);
-	all->count--;
-	free(open);
-}
-
-/* Ends it as unfinished: at `cut_ns`, or now if that is 0. */
-static void abandon(struct stitcher *stitcher, struct open_mark *open, enum unfinished why,
-		    uint64_t cut_ns)
-{
-	struct arg reason = slices__reason(why);
-	int depth = open->kind == SLICE_OPERATION ? 2 : 1;
-
-	if (cut_ns)
-		cut_ns = MAX(cut_ns, open->step_ts);
-	for (int i = 0; i < depth; i++) {
-		struct event event = end_of(open, 0);
-
-		event.slice.args = &reason;
-		event.slice.arg_count = 1;
-		event.slice.cut_ns = cut_ns;
-		emit(stitcher, &event);
-	}
-	forget(stitcher, open);
-}
-
-static void make_room(struct stitcher *stitcher, struct open_marks *all)
-{
-	struct open_mark *victim = TAILQ_FIRST(&all->by_age);
-
-	for (int i = 0; i < SPARED_OPEN_MARKS; i++)
-		victim = TAILQ_NEXT(victim, by_age);
-	abandon(stitcher, victim, UNFINISHED_CROWDED, 0);
-	stitcher->totals.omitted[OMITTED_OPEN_MARKS]++;
-}
-
 static struct open_mark *open_mark(struct stitcher *stitcher, const struct mark *mark,
 				   enum slice_kind kind)
 {
-	struct open_marks *all = open_of(stitcher, kind);
-	struct open_mark *older, *open = NULL;
-	uint64_t key = key_of(mark);
-	uint16_t lane;
+	const struct open_mark begun = {
+		.name = mark->name,
+		.key = key_of(mark),
+		.kind = kind,
+		.loss_bit = mark_bit(mark->record),
+		.opener = marker_of(mark),
+	};
 
-	if (all->count == MAX_OPEN_MARKS)
-		make_room(stitcher, all);
-	older = idmap__get(&all->by_key, key);
-	lane = slices__take_lane(&all->lanes, stitcher->now + 1);
-	if (lane)
-		open = idmap__put_new(&all->by_key, key, sizeof(*open));
-	if (!open) {
-		stitcher->error = log__out_of_memory();
-		return NULL;
-	}
-	*open = (struct open_mark){ .next = older,
-				    .name = mark->name,
-				    .key = key,
-				    .kind = kind,
-				    .lane = lane,
-				    .loss_bit = mark_bit(mark->record),
-				    .opener = marker_of(mark) };
-	TAILQ_INSERT_TAIL(&all->by_age, open, by_age);
-	all->count++;
-	return open;
+	return open_marks__add(stitcher, &begun);
 }
 
-/* Ranks use the same names, so an end belongs to the begin that was made nearest to it. */
-static int nearness(struct marker one, struct marker other)
-{
-	if (one.pid == other.pid)
-		return 4;
-	if (!one.pid || !other.pid)
-		return 1;
-	return one.is_traced == other.is_traced ? 3 : 2;
-}
-
-/* Among equally near ones a phase is the newest, as they nest; an operation the oldest. */
 static struct open_mark *find_open(struct stitcher *stitcher, const struct mark *mark,
 				   enum slice_kind kind, bool still_waiting)
 {
-	struct open_mark *open = idmap__get(&open_of(stitcher, kind)->by_key, key_of(mark));
-	struct open_mark *found = NULL;
-	int best = 0;
-
-	for (; open; open = open->next) {
-		int near = nearness(open->opener, marker_of(mark));
-
-		if (still_waiting && open->input_is_ready)
-			continue;
-		if (near > best || (near == best && kind == SLICE_OPERATION)) {
-			found = open;
-			best = near;
-		}
-	}
-	stitcher->totals.omitted[OMITTED_UNMATCHED_MARKS] += !found;
-	return found;
+	return open_marks__find(stitcher, kind, key_of(mark), marker_of(mark), still_waiting);
 }
 
 static void find_name(struct stitcher *stitcher, struct mark *mark, enum mark_group group)
@@ -257,7 +138,8 @@ static void find_name(struct stitcher *stitcher, struct mark *mark, enum mark_gr
 static void give_name(struct stitcher *stitcher, struct mark *mark, enum mark_group group)
 {
 	find_name(stitcher, mark, group);
-	stitcher->totals.omitted[OMITTED_MARK_NAMES] += lacks_name(mark);
+	if (lacks_name(mark))
+		stitcher->totals.omitted[OMITTED_MARK_NAMES]++;
 }
 
 static void begin_phase(struct stitcher *stitcher, struct mark *mark)
@@ -277,7 +159,7 @@ static void end_phase(struct stitcher *stitcher, const struct mark *mark)
 	if (!open)
 		return;
 	emit_end(stitcher, mark, open);
-	forget(stitcher, open);
+	open_marks__forget(stitcher, open);
 }
 
 static void submit_operation(struct stitcher *stitcher, struct mark *mark)
@@ -306,7 +188,7 @@ static void advance_operation(struct stitcher *stitcher, const struct mark *mark
 	open->input_is_ready = true;
 	if (is_done) {
 		emit_end(stitcher, mark, open);
-		forget(stitcher, open);
+		open_marks__forget(stitcher, open);
 	} else {
 		emit_begin(stitcher, mark, open, SLICE_OPERATION_OUTPUT,
 			   &known_names[NAME_PRODUCING_OUTPUT]);
@@ -384,46 +266,4 @@ void marks__record(struct stitcher *stitcher, uint32_t cpu, const struct record_
 	default:
 		stitcher->totals.omitted[OMITTED_REFUSED_MARKS]++;
 	}
-}
-
-static void cut_those_lost(struct stitcher *stitcher, struct open_marks *all,
-			   const struct lost_marks *lost, uint64_t gap_ns)
-{
-	uint64_t last_loss_ns = trace_time(stitcher, lost->last_ts);
-
-	for (struct open_mark *open = TAILQ_FIRST(&all->by_age), *next;
-	     open && open->begin_ts < last_loss_ns; open = next) {
-		next = TAILQ_NEXT(open, by_age);
-		if (lost->bits[open->loss_bit / 64] >> open->loss_bit % 64 & 1)
-			abandon(stitcher, open, UNFINISHED_LOST, gap_ns);
-	}
-}
-
-void marks__cut(struct stitcher *stitcher, const struct lost_marks *lost, uint64_t gap_ns)
-{
-	cut_those_lost(stitcher, &stitcher->phases, lost, gap_ns);
-	cut_those_lost(stitcher, &stitcher->operations, lost, gap_ns);
-}
-
-void marks__init(struct stitcher *stitcher)
-{
-	TAILQ_INIT(&stitcher->phases.by_age);
-	TAILQ_INIT(&stitcher->operations.by_age);
-}
-
-static void free_all(struct open_marks *all)
-{
-	for (struct open_mark *open = TAILQ_FIRST(&all->by_age), *next; open; open = next) {
-		next = TAILQ_NEXT(open, by_age);
-		free(open);
-	}
-	idmap__clear(&all->by_key, NULL);
-	buffer__free(&all->lanes);
-}
-
-void marks__clear(struct stitcher *stitcher)
-{
-	free_all(&stitcher->phases);
-	free_all(&stitcher->operations);
-	mark_names__free(&stitcher->mark_names);
 }

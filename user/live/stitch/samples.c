@@ -1,6 +1,7 @@
-/* Gives each stack its thread, its time and its weight, and hands it on to be named. */
+#include "live/stitch/samples.h"
+
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/lookup.h"
 
 static void submit(struct stitcher *stitcher, const struct thread *thread,
 		   struct sample_facts facts, const void *record, size_t size)

@@ -1,13 +1,15 @@
-/* What syscalls, spans and marks share: late begins, ends without a result, and lanes. */
+#include "live/stitch/slices.h"
+
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/emit.h"
 
 #define LANE_IN_USE UINT64_MAX
 
 void slices__begin(struct stitcher *stitcher, struct event *event, uint64_t late_ts, uint64_t floor)
 {
 	event->ts = MAX(MAX(late_ts, floor), stitcher->watermark + 1);
-	stitcher->totals.omitted[OMITTED_RETIMED] += late_ts && late_ts < stitcher->watermark;
+	if (late_ts && late_ts < stitcher->watermark)
+		stitcher->totals.omitted[OMITTED_RETIMED]++;
 	if (late_ts && event->ts < stitcher->record_ts) {
 		stitcher->now = MAX(stitcher->now, event->ts);
 		emit_as_stamped(stitcher, event);
@@ -32,6 +34,25 @@ struct arg slices__reason(enum unfinished why)
 	return arg__text(NAME_UNFINISHED, reasons[why]);
 }
 
+/* The last moment at which what is known of the thread can be trusted. */
+static uint64_t trusted_until(const struct stitcher *stitcher, const struct thread *thread)
+{
+	uint64_t remembered = MIN(stitcher->gap_count, REMEMBERED_GAPS);
+	uint64_t until = stitcher->record_ts, relevant = 0;
+
+	for (uint64_t i = 0; i < remembered; i++) {
+		if (stitcher->gaps[i].end > thread->last_seen) {
+			until = MIN(until, stitcher->gaps[i].start);
+			relevant++;
+		}
+	}
+	for (uint32_t cpu = 0; cpu < stitcher->config.cpu_count; cpu++)
+		if (stitcher->cpus[cpu].in_gap)
+			until = MIN(until, stitcher->cpus[cpu].gap_start);
+	/* If every remembered gap is since it was seen, the first such gap may be forgotten. */
+	return relevant == REMEMBERED_GAPS ? thread->last_seen : MAX(until, thread->last_seen);
+}
+
 void slices__abandon(struct stitcher *stitcher, struct thread *thread, struct event event,
 		     enum unfinished why)
 {
@@ -39,7 +60,7 @@ void slices__abandon(struct stitcher *stitcher, struct thread *thread, struct ev
 	uint64_t cut_ns = 0;
 
 	if (why == UNFINISHED_LOST && !event.slice.lane)
-		cut_ns = MAX(gaps__trusted_until(stitcher, thread), thread->slice_floor);
+		cut_ns = MAX(trusted_until(stitcher, thread), thread->slice_floor);
 	event.kind = EVENT_SLICE_END;
 	event.slice.args = &reason;
 	event.slice.arg_count = 1;
@@ -48,19 +69,19 @@ void slices__abandon(struct stitcher *stitcher, struct thread *thread, struct ev
 	thread->slice_floor = event.slice.cut_ns ? event.slice.cut_ns : event.ts;
 }
 
-uint16_t slices__take_lane(struct buffer *lanes, uint64_t ts)
+uint16_t slices__take_lane(struct u64_vector *lanes, uint64_t ts)
 {
-	size_t count = BUFFER_COUNT(lanes, uint64_t), lane = 0;
+	size_t count = lanes->count, lane = 0;
 
-	while (lane < count && BUFFER_ITEMS(lanes, uint64_t)[lane] >= ts)
+	while (lane < count && lanes->items[lane] >= ts)
 		lane++;
-	if (lane == count && (count == UINT16_MAX || !buffer__extend(lanes, sizeof(uint64_t))))
+	if (lane == count && (count == UINT16_MAX || vector__append(lanes, LANE_IN_USE)))
 		return 0;
-	BUFFER_ITEMS(lanes, uint64_t)[lane] = LANE_IN_USE;
+	lanes->items[lane] = LANE_IN_USE;
 	return (uint16_t)(lane + 1);
 }
 
-void slices__free_lane(struct buffer *lanes, uint16_t lane, uint64_t ts)
+void slices__free_lane(struct u64_vector *lanes, uint16_t lane, uint64_t ts)
 {
-	BUFFER_ITEMS(lanes, uint64_t)[lane - 1] = ts;
+	lanes->items[lane - 1] = ts;
 }

@@ -1,10 +1,13 @@
-/* Turns the records of optional sources into events, by their descriptors. */
+#include "live/stitch/sources.h"
+
 #include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "base/vector.h"
-#include "live/stitch/state.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/lookup.h"
+#include "live/stitch/slices.h"
 
 _Static_assert((int)EDGE_END == (int)SOURCE_END && (int)EDGE_COUNTER == (int)SOURCE_COUNTER &&
 		       (int)EDGE_KINDS == (int)SOURCE_TYPES,
@@ -16,9 +19,9 @@ struct named_kind {
 	const struct name *track, *name, *keys[SOURCE_VALUES];
 };
 
-/* What a record says. An open slice is kept as that of its begin. */
-struct telling {
-	struct telling *outer;
+/* An open slice is kept as the decoded record of its begin. */
+struct decoded_record {
+	struct decoded_record *outer;
 	const struct named_kind *kind;
 	uint32_t tid;
 	uint16_t cpu;
@@ -51,42 +54,43 @@ static const struct named_kind *find_kind(struct stitcher *stitcher, uint16_t co
 	return kind;
 }
 
-static struct event event_of(const struct telling *telling)
+static struct event event_of(const struct decoded_record *decoded)
 {
 	return (struct event){ .kind = EVENT_SOURCE,
-			       .tid = telling->tid,
-			       .cpu = telling->cpu,
-			       .source = &telling->source };
+			       .tid = decoded->tid,
+			       .cpu = decoded->cpu,
+			       .source = &decoded->source };
 }
 
-static uint64_t track_of(const struct telling *telling)
+static uint64_t track_of(const struct decoded_record *decoded)
 {
-	struct event event = event_of(telling);
+	struct event event = event_of(decoded);
 
 	return event__track_key(&event);
 }
 
 /* `reason` is NULL unless it is an end that no record has told of. */
-static void tell(struct stitcher *stitcher, struct telling telling, const struct arg *reason)
+static void emit_decoded(struct stitcher *stitcher, struct decoded_record decoded,
+			 const struct arg *reason)
 {
-	const struct named_kind *kind = telling.kind;
-	struct source_event *source = &telling.source;
-	struct event event = event_of(&telling);
+	const struct named_kind *kind = decoded.kind;
+	struct source_event *source = &decoded.source;
+	struct event event = event_of(&decoded);
 	struct arg args[SOURCE_VALUES + 1];
 
 	for (int i = 0; i < SOURCE_VALUES && kind->keys[i]; i++)
 		if (source->type == SOURCE_END || !kind->described->fields[i].only_at_end)
 			args[source->arg_count++] =
-				(struct arg){ .key = kind->keys[i], .number = telling.values[i] };
+				(struct arg){ .key = kind->keys[i], .number = decoded.values[i] };
 	if (reason)
 		args[source->arg_count++] = *reason;
 	source->args = args;
 	emit(stitcher, &event);
 }
 
-static struct telling *pop(struct stitcher *stitcher, uint64_t track)
+static struct decoded_record *pop(struct stitcher *stitcher, uint64_t track)
 {
-	struct telling *top = idmap__remove(&stitcher->source_slices, track);
+	struct decoded_record *top = idmap__remove(&stitcher->source_slices, track);
 
 	if (top && top->outer && idmap__put(&stitcher->source_slices, track, top->outer))
 		stitcher->error = log__out_of_memory();
@@ -95,18 +99,18 @@ static struct telling *pop(struct stitcher *stitcher, uint64_t track)
 
 static void abandon_top(struct stitcher *stitcher, uint64_t track, enum unfinished why)
 {
-	AUTO_FREE struct telling *top = pop(stitcher, track);
+	AUTO_FREE struct decoded_record *top = pop(stitcher, track);
 	struct arg reason = slices__reason(why);
 
 	top->source.type = SOURCE_END;
 	top->source.name = NULL;
-	tell(stitcher, *top, &reason);
+	emit_decoded(stitcher, *top, &reason);
 }
 
 /* Ends what is inside the open slice of this kind. Returns whether there is one. */
 static bool uncover(struct stitcher *stitcher, uint64_t track, const struct named_kind *kind)
 {
-	const struct telling *open = idmap__get(&stitcher->source_slices, track);
+	const struct decoded_record *open = idmap__get(&stitcher->source_slices, track);
 	int inside = 0;
 
 	for (; open && open->kind != kind; open = open->outer)
@@ -116,15 +120,15 @@ static bool uncover(struct stitcher *stitcher, uint64_t track, const struct name
 	return open;
 }
 
-static void begin(struct stitcher *stitcher, const struct telling *telling)
+static void begin(struct stitcher *stitcher, const struct decoded_record *decoded)
 {
-	uint64_t track = track_of(telling);
-	struct telling *open = malloc(sizeof(*open));
+	uint64_t track = track_of(decoded);
+	struct decoded_record *open = malloc(sizeof(*open));
 
-	if (uncover(stitcher, track, telling->kind))
+	if (uncover(stitcher, track, decoded->kind))
 		abandon_top(stitcher, track, UNFINISHED_LOST);
 	if (open) {
-		*open = *telling;
+		*open = *decoded;
 		open->outer = idmap__get(&stitcher->source_slices, track);
 	}
 	if (!open || idmap__put(&stitcher->source_slices, track, open)) {
@@ -132,15 +136,15 @@ static void begin(struct stitcher *stitcher, const struct telling *telling)
 		stitcher->error = log__out_of_memory();
 		return;
 	}
-	tell(stitcher, *telling, NULL);
+	emit_decoded(stitcher, *decoded, NULL);
 }
 
-static void end(struct stitcher *stitcher, const struct telling *telling)
+static void end(struct stitcher *stitcher, const struct decoded_record *decoded)
 {
-	if (!uncover(stitcher, track_of(telling), telling->kind))
+	if (!uncover(stitcher, track_of(decoded), decoded->kind))
 		return;
-	free(pop(stitcher, track_of(telling)));
-	tell(stitcher, *telling, NULL);
+	free(pop(stitcher, track_of(decoded)));
+	emit_decoded(stitcher, *decoded, NULL);
 }
 
 static const struct name *text_of(struct stitcher *stitcher, const struct record_source *record)
@@ -153,63 +157,63 @@ static const struct name *text_of(struct stitcher *stitcher, const struct record
 
 /* Returns false for a thread that is not traced, and for a CPU that there is not. */
 static bool find_owner(struct stitcher *stitcher, const struct record_source *record,
-		       struct telling *telling)
+		       struct decoded_record *decoded)
 {
 	struct thread *thread;
 
-	switch (telling->kind->described->owner) {
+	switch (decoded->kind->described->owner) {
 	case OWNER_THREAD:
 		thread = traced_thread(stitcher, record->head.tid);
 		if (thread) {
 			thread->has_source_tracks = true;
-			telling->tid = thread->tid;
+			decoded->tid = thread->tid;
 		}
 		return thread;
 	case OWNER_CPU:
-		telling->cpu = (uint16_t)record->head.tid;
+		decoded->cpu = (uint16_t)record->head.tid;
 		return record->head.tid < stitcher->config.cpu_count;
 	case OWNER_DEVICE:
 	case OWNER_CGROUP:
 	case OWNER_KINDS:
 		break;
 	}
-	telling->source.owner_name = text_of(stitcher, record);
+	decoded->source.owner_name = text_of(stitcher, record);
 	return true;
 }
 
 void sources__record(struct stitcher *stitcher, const struct record *head, size_t size)
 {
-	struct telling telling = { .kind = find_kind(stitcher, head->small) };
-	struct source_event *source = &telling.source;
+	struct decoded_record decoded = { .kind = find_kind(stitcher, head->small) };
+	struct source_event *source = &decoded.source;
 	struct record_source record = { 0 };
 
 	memcpy(&record, head, MIN(size, sizeof(record)));
-	if (!telling.kind || head->flags >= EDGE_KINDS || !find_owner(stitcher, &record, &telling))
+	if (!decoded.kind || head->flags >= EDGE_KINDS || !find_owner(stitcher, &record, &decoded))
 		return;
-	memcpy(telling.values, record.values, sizeof(telling.values));
+	memcpy(decoded.values, record.values, sizeof(decoded.values));
 	source->type = head->flags;
-	source->owner = telling.kind->described->owner;
-	source->track = telling.kind->track;
+	source->owner = decoded.kind->described->owner;
+	source->track = decoded.kind->track;
 	if (source->type == SOURCE_COUNTER)
 		source->value = (double)record.values[0];
 	else if (source->type != SOURCE_END)
-		source->name = telling.kind->name ? telling.kind->name : text_of(stitcher, &record);
+		source->name = decoded.kind->name ? decoded.kind->name : text_of(stitcher, &record);
 	if (source->type == SOURCE_BEGIN)
-		begin(stitcher, &telling);
+		begin(stitcher, &decoded);
 	else if (source->type == SOURCE_END)
-		end(stitcher, &telling);
+		end(stitcher, &decoded);
 	else
-		tell(stitcher, telling, NULL);
+		emit_decoded(stitcher, decoded, NULL);
 }
 
-typedef bool track_test(const struct telling *open, uint32_t id);
+typedef bool track_test(const struct decoded_record *open, uint32_t id);
 
 /* The tracks are listed first, since the table changes as slices end. */
 static void abandon_tracks(struct stitcher *stitcher, track_test *is_affected, uint32_t id,
 			   enum unfinished why)
 {
 	AUTO_VECTOR struct u64_vector tracks = { 0 };
-	const struct telling *open;
+	const struct decoded_record *open;
 
 	idmap__for_each (&stitcher->source_slices, open)
 		if (is_affected(open, id) && vector__append(&tracks, track_of(open)))
@@ -219,8 +223,8 @@ static void abandon_tracks(struct stitcher *stitcher, track_test *is_affected, u
 			abandon_top(stitcher, *track, why);
 }
 
-/* Only another CPU's own slices cannot have ended on this one. */
-static bool may_end_on(const struct telling *open, uint32_t cpu)
+/* Any slice may have ended on this CPU, except one on another CPU's track. */
+static bool may_end_on(const struct decoded_record *open, uint32_t cpu)
 {
 	return open->source.owner != OWNER_CPU || open->cpu == cpu;
 }
@@ -230,7 +234,7 @@ void sources__lose_track(struct stitcher *stitcher, uint32_t cpu)
 	abandon_tracks(stitcher, may_end_on, cpu, UNFINISHED_LOST);
 }
 
-static bool is_of_thread(const struct telling *open, uint32_t tid)
+static bool is_of_thread(const struct decoded_record *open, uint32_t tid)
 {
 	return open->source.owner == OWNER_THREAD && open->tid == tid;
 }
@@ -243,7 +247,7 @@ void sources__end_thread(struct stitcher *stitcher, const struct thread *thread)
 
 static void free_slices(void *top)
 {
-	for (struct telling *open = top, *outer; open; open = outer) {
+	for (struct decoded_record *open = top, *outer; open; open = outer) {
 		outer = open->outer;
 		free(open);
 	}

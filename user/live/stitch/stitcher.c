@@ -1,6 +1,18 @@
+#include "live/stitch/stitcher.h"
+
 #include "base/clock.h"
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/calls.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/gaps.h"
+#include "live/stitch/marks.h"
+#include "live/stitch/open_marks.h"
+#include "live/stitch/probes.h"
+#include "live/stitch/samples.h"
+#include "live/stitch/sources.h"
+#include "live/stitch/switches.h"
+#include "live/stitch/table.h"
+#include "live/stitch/tasks.h"
 
 struct stitcher *stitcher__create(const struct stitcher_config *config)
 {
@@ -11,7 +23,7 @@ struct stitcher *stitcher__create(const struct stitcher_config *config)
 	stitcher->config = *config;
 	stitcher->now = trace_time(stitcher, config->start_ts);
 	stitcher->watermark = stitcher->now;
-	marks__init(stitcher);
+	open_marks__init(stitcher);
 	stitcher->cpus = calloc(config->cpu_count, sizeof(*stitcher->cpus));
 	if (!stitcher->cpus) {
 		free(stitcher);
@@ -25,7 +37,8 @@ void stitcher__destroy(struct stitcher *stitcher)
 	if (!stitcher)
 		return;
 	table__clear(stitcher);
-	marks__clear(stitcher);
+	open_marks__clear(stitcher);
+	mark_names__free(&stitcher->mark_names);
 	sources__clear(stitcher);
 	free(stitcher->cpus);
 	free(stitcher);
@@ -49,7 +62,7 @@ static void note_late_record(struct stitcher *stitcher, uint32_t cpu, const stru
 	bool is_an_event = cpu != NO_CPU && record->type != RECORD_BELL &&
 			   record->type != RECORD_GAP_BEGIN && record->type != RECORD_GAP_END;
 
-	if (is_an_event && (stitcher->record_ts < stitcher->merged_until ||
+	if (is_an_event && (stitcher->record_ts < stitcher->given_until ||
 			    stitcher->record_ts + HARMLESS_DELAY_NS < stitcher->now))
 		stitcher->totals.omitted[OMITTED_RETIMED]++;
 }
@@ -64,10 +77,10 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		note_late_record(stitcher, cpu, record);
 	switch ((enum record_type)record->type) {
 	case RECORD_SWITCH:
-		cpus__switch(stitcher, cpu, body);
+		switches__switch(stitcher, cpu, body);
 		break;
 	case RECORD_WAKING:
-		cpus__waking(stitcher, cpu, body);
+		switches__waking(stitcher, cpu, body);
 		break;
 	case RECORD_ENTER:
 		calls__enter(stitcher, cpu, body, size);
@@ -83,14 +96,14 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		calls__held(stitcher, cpu, body, size);
 		break;
 	case RECORD_PROBE:
-		spans__probe(stitcher, cpu, body);
+		probes__record(stitcher, cpu, body);
 		break;
 	case RECORD_SPAN:
 	case RECORD_OPEN_SPAN:
-		spans__held(stitcher, cpu, body);
+		probes__held(stitcher, cpu, body);
 		break;
 	case RECORD_LEFT_SPAN:
-		spans__left(stitcher, body);
+		probes__left(stitcher, body);
 		break;
 	case RECORD_MARK:
 		marks__record(stitcher, cpu, body);
@@ -154,15 +167,15 @@ int stitcher__advance(struct stitcher *stitcher, uint64_t ts)
 	struct event event = { .kind = EVENT_WATERMARK };
 	uint64_t held_for = stitcher->config.open_call_ns;
 
-	stitcher->merged_until = MAX(stitcher->merged_until, trace_time(stitcher, ts));
+	stitcher->given_until = MAX(stitcher->given_until, trace_time(stitcher, ts));
 	gaps__report_omissions(stitcher);
-	stitcher->now = MAX(stitcher->now, stitcher->merged_until);
+	stitcher->now = MAX(stitcher->now, stitcher->given_until);
 	event.stacks_until = stitcher->now;
 	event.ts = stitcher->now;
 	/* A call that the kernel still holds may begin this far back. */
 	if (held_for)
 		event.ts = MAX(stitcher->open_calls_checked, held_for) - held_for;
-	/* One that has not moved still lets the writer send a chunk that has grown old. */
+	/* It is emitted even if it has not moved, so that the writer can send an old chunk. */
 	event.ts = stitcher->watermark = MAX(event.ts, stitcher->watermark);
 	emit_as_stamped(stitcher, &event);
 	return stitcher->error;
@@ -190,7 +203,8 @@ static uint64_t count_running_processes(const struct stitcher *stitcher)
 
 		while (thread && (thread->exiting || !thread->info.traced))
 			thread = thread->next;
-		count += thread && !process->info.is_kernel;
+		if (thread && !process->info.is_kernel)
+			count++;
 	}
 	return count;
 }

@@ -1,11 +1,15 @@
-/* The table of live processes and threads: how they enter it, are announced, and leave it. */
+#include "live/stitch/table.h"
+
 #include <errno.h>
 #include <string.h>
 
 #include "base/log.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/cpus.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/sources.h"
+#include "live/stitch/spans.h"
 
 static struct nested_ids nested_ids_of(const __u32 *ids)
 {
@@ -97,7 +101,7 @@ static void free_process(void *pointer)
 
 	command_line__release(process->command);
 	idmap__clear(&process->goroutines, spans__free_goroutine);
-	buffer__free(&process->goroutine_lanes);
+	vector__free(&process->goroutine_lanes);
 	free(process);
 }
 
@@ -105,8 +109,8 @@ static void free_thread(void *pointer)
 {
 	struct thread *thread = pointer;
 
-	buffer__free(&thread->spans.frames);
-	buffer__free(&thread->spans.nests);
+	vector__free(&thread->spans.frames);
+	vector__free(&thread->spans.nests);
 	buffer__free(&thread->blocked_stack);
 	free(thread);
 }

@@ -1,12 +1,18 @@
-/* What the records about tasks mean: found, born, exec, renamed, exited, gone unseen. */
+#include "live/stitch/tasks.h"
+
 #include <errno.h>
 #include <string.h>
 
-#include "base/buffer.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/util.h"
-#include "live/stitch/state.h"
+#include "live/stitch/calls.h"
+#include "live/stitch/cpus.h"
+#include "live/stitch/emit.h"
+#include "live/stitch/lookup.h"
+#include "live/stitch/spans.h"
+#include "live/stitch/switches.h"
+#include "live/stitch/table.h"
 
 #define KERNEL_TASK_DEAD 0x80
 
@@ -17,7 +23,7 @@ static void set_command(struct process *process, struct command_line *command)
 	process->command_is_stale = false;
 }
 
-/* A task is its id and its start time. Whoever had the id before has ended unseen. */
+/* Ids are reused, so a different start time means that the id's last holder has ended unseen. */
 static struct thread *same_thread(struct stitcher *stitcher, const struct record_task *record)
 {
 	struct process *process = idmap__get(&stitcher->processes, record->visible_pid);
@@ -173,7 +179,7 @@ static void apply_census(struct stitcher *stitcher, struct thread *thread,
 		(record->state & KERNEL_TASK_DEAD) && !(record->head.flags & TASK_IS_ON_CPU);
 	if (!thread->info.traced || thread->dead)
 		return;
-	cpus__listed(stitcher, thread, record);
+	switches__listed(stitcher, thread, record);
 	calls__discover(stitcher, thread, record->head.flags, record->call.nr, &record->call,
 			record->text, record->path_size);
 }
@@ -285,14 +291,12 @@ static bool is_gone(const struct stitcher *stitcher, const struct thread *thread
 /* Ends the threads whose exits were lost. */
 void tasks__end_census(struct stitcher *stitcher)
 {
-	CLEANUP(buffer__free) struct buffer gone = { 0 };
+	AUTO_VECTOR struct u32_vector gone = { 0 };
 	struct thread *thread;
 
 	idmap__for_each (&stitcher->threads, thread)
-		if (is_gone(stitcher, thread) &&
-		    buffer__append(&gone, &thread->info.kernel_tid, sizeof(uint32_t)))
+		if (is_gone(stitcher, thread) && vector__append(&gone, thread->info.kernel_tid))
 			stitcher->error = log__out_of_memory();
-	for (size_t i = 0; i < BUFFER_COUNT(&gone, uint32_t); i++)
-		table__end_thread(stitcher,
-				  idmap__get(&stitcher->threads, BUFFER_ITEMS(&gone, uint32_t)[i]));
+	vector__for_each (&gone, kernel_tid)
+		table__end_thread(stitcher, idmap__get(&stitcher->threads, *kernel_tid));
 }
