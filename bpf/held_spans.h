@@ -11,7 +11,7 @@ struct {
 	__type(value, struct record_probe);
 } held_spans SEC(".maps") __weak;
 
-/* Of struct departure. The collector reads it before each round of merging. */
+/* Of struct departure. The collector reads it before each round of interleaving. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 65536);

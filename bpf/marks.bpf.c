@@ -6,7 +6,7 @@
 #define MAGIC_ARG 3
 #define ADDRESS_ARG 4
 
-/* Wakes the thread that reads metrics, without waiting for the rings to be merged. */
+/* Wakes the thread that reads metrics, without waiting for the rings to be interleaved. */
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 65536);
@@ -29,18 +29,18 @@ __noinline int descends_from_weft(__u64 address)
 /* Tells the collector, which would otherwise pair the mark's other end wrongly or wait forever. */
 static __always_inline void note_lost_mark(const struct record_mark *record)
 {
-	struct cpu_state *state = this_cpu_state();
+	struct cpu_state *cpu_state = this_cpu_state();
 	bool is_phase = record->kind == MARK_PHASE_BEGIN || record->kind == MARK_PHASE_END;
 	bool is_operation = record->kind >= MARK_SUBMIT && record->kind <= MARK_DONE;
 	__u32 bit;
 
-	if (!state || !(is_phase || is_operation))
+	if (!cpu_state || !(is_phase || is_operation))
 		return;
 	bit = mark_bit(record);
-	state->lost_marks.bits[bounded(bit / 64, LOST_MARK_WORDS - 1)] |= 1ULL << bit % 64;
-	state->lost_marks.last_ts = record->head.ts;
+	cpu_state->lost_marks.bits[bounded(bit / 64, LOST_MARK_WORDS - 1)] |= 1ULL << bit % 64;
+	cpu_state->lost_marks.last_ts = record->head.ts;
 	/* An interrupt may have closed the gap just before the bit was set. */
-	count_loss(state, RECORD_LOSS_UNCOUNTED, record->head.ts);
+	count_loss(cpu_state, RECORD_LOSS_UNCOUNTED, record->head.ts);
 }
 
 /* A function of its own, so that the record is not on the stack while a task is described. */

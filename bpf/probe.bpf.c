@@ -110,7 +110,7 @@ static __always_inline bool is_called_by_head(struct pt_regs *regs, const struct
 	__u64 offset = return_address - regs->PC_REGISTER;
 
 	/* A return address follows its call, so it is the byte before that lies in the head. */
-	for (__u32 i = 0; i < site->head_count && i < MAX_PART_HEADS; i++)
+	for (__u32 i = 0; i < site->head_count && i < MAX_FRAGMENT_HEADS; i++)
 		if (offset - site->heads[i].offset - 1 < site->heads[i].size)
 			return true;
 	return false;
@@ -121,7 +121,7 @@ static __always_inline bool continues(const struct probe_site *site, __u32 held_
 {
 	if (held_probe == site->probe)
 		return site->reenters;
-	for (__u32 i = 0; i < site->head_count && i < MAX_PART_HEADS; i++)
+	for (__u32 i = 0; i < site->head_count && i < MAX_FRAGMENT_HEADS; i++)
 		if (site->heads[i].probe == held_probe)
 			return true;
 	return false;
@@ -183,7 +183,7 @@ static __noinline void report(struct pt_regs *regs, const struct probe_site *sit
 	bool is_function = site->roles & (SITE_ENTRY | SITE_EXIT);
 	__u64 size = read_args(regs, site, &record);
 
-	if (is_function || site->has_parts_or_heads)
+	if (is_function || site->has_fragments_or_heads)
 		read_frame(regs, site->roles, &record);
 	if (is_called_by_head(regs, site, record.return_address))
 		record.head.flags &= ~(SITE_ENTRY | SITE_INSTANT);
@@ -219,7 +219,7 @@ static __always_inline void keep_own_stack(struct pt_regs *regs)
 static __always_inline int on_hit(struct pt_regs *regs, __u64 key_flag)
 {
 	struct probe_site *site;
-	struct cpu_state *state;
+	struct cpu_state *cpu_state;
 	__u32 probe;
 	__u64 *hits;
 
@@ -237,8 +237,8 @@ static __always_inline int on_hit(struct pt_regs *regs, __u64 key_flag)
 		__sync_fetch_and_add(&probe_omissions.without_return, 1);
 		return 0;
 	}
-	state = this_cpu_state();
-	if (state && state->gap_start)
+	cpu_state = this_cpu_state();
+	if (cpu_state && cpu_state->gap_start)
 		report_gap(bpf_ktime_get_boot_ns());
 	report(regs, site);
 	return 0;

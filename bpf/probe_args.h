@@ -19,9 +19,9 @@ static __always_inline __s64 read_arg(struct pt_regs *regs, const struct probe_a
 	__u32 unused_bits = (64 - arg->size * 8) & 63;
 	__u64 value = arg->constant, address;
 
-	if (arg->source != FROM_CONSTANT)
+	if (arg->location != FROM_CONSTANT)
 		value = register_at(regs, arg->base_register);
-	if (arg->source == FROM_MEMORY) {
+	if (arg->location == FROM_MEMORY) {
 		address =
 			value + register_at(regs, arg->index_register) * arg->scale + arg->constant;
 		bpf_probe_read_user(&value, bounded(arg->size, sizeof(value)), (void *)address);

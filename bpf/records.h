@@ -328,7 +328,7 @@ struct record_clocks {
 #define MAX_PROBE_TEXTS 2
 #define PROBE_TEXT_SIZE 112
 
-enum probe_arg_source {
+enum probe_arg_location {
 	FROM_REGISTER,
 	FROM_MEMORY, /* at register + index * scale + constant */
 	FROM_CONSTANT,
@@ -340,7 +340,7 @@ struct probe_arg {
 	__u16 base_register;
 	__u16 index_register;
 	__u8 scale;
-	__u8 source;
+	__u8 location; /* enum probe_arg_location */
 	__u8 size;
 	__u8 is_signed;
 };
@@ -355,10 +355,10 @@ struct probe_arg {
 #define SITE_USDT_END 0x40
 #define SITE_GO 0x80
 
-/* The code of a function that goes on into a part, which the compiler has split off from it. */
-#define MAX_PART_HEADS 8
-struct part_head {
-	__s32 offset; /* from the part's entry */
+/* The code of a function that goes on into a fragment, which the compiler has split off. */
+#define MAX_FRAGMENT_HEADS 8
+struct fragment_head {
+	__s32 offset; /* from the fragment's entry */
 	__u32 size;
 	__u32 probe;
 };
@@ -370,9 +370,9 @@ struct probe_site {
 	__u8 text_args[MAX_PROBE_TEXTS]; /* which arguments point to text, from 1; or 0 */
 	__u8 reenters;			 /* the function jumps to its own first instruction */
 	__u8 uses_return_probe;
-	__u8 has_parts_or_heads;
+	__u8 has_fragments_or_heads;
 	__u8 head_count;
-	struct part_head heads[MAX_PART_HEADS];
+	struct fragment_head heads[MAX_FRAGMENT_HEADS];
 	struct probe_arg args[MAX_PROBE_ARGS];
 };
 
@@ -460,7 +460,7 @@ static inline __attribute__((always_inline)) __u32 mark_bit(const struct record_
 #define STACK_OF_BLOCK 0x01
 #define STACK_IS_COPY 0x02 /* user holds the stack's bytes from sp up, not return addresses */
 
-/* small counts the kernel's frames, innermost first. The record stops with the user part. */
+/* small counts the kernel's frames, innermost first. The record stops with the user stack. */
 struct record_stack {
 	struct record head;
 	__u64 pc, sp, frame_pointer;
@@ -487,7 +487,7 @@ union slot {
 };
 
 _Static_assert(sizeof(struct cpu_state) == 256, "cpu_state must fill four cache lines");
-_Static_assert(sizeof(struct record) == 16, "the head is part of every record");
+_Static_assert(sizeof(struct record) == 16, "every record begins with the head");
 _Static_assert(sizeof(struct record_switch) == 24, "a hot record grew");
 _Static_assert(sizeof(struct record_waking) == 24, "a hot record grew");
 _Static_assert(sizeof(struct record_enter) == 32, "a hot record grew");

@@ -4,12 +4,12 @@ __noinline int report_gap(__u64 now)
 {
 	struct record_gap_end gap = { .head.type = RECORD_GAP_BEGIN };
 	__u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
+	struct cpu_state *cpu_state = bpf_map_lookup_elem(&cpu_states, &cpu);
 	void *ring = bpf_map_lookup_elem(&rings, &cpu);
 
-	if (!state || !ring)
+	if (!cpu_state || !ring)
 		return false;
-	gap.head.ts = state->gap_start;
+	gap.head.ts = cpu_state->gap_start;
 	/* A program that interrupted or preempted this one has reported it. */
 	if (!gap.head.ts)
 		return true;
@@ -19,14 +19,14 @@ __noinline int report_gap(__u64 now)
 	 * Pairs with the second load of gap_start in drain_ring() of user/live/capture/drain.c. The
 	 * record is in the ring by now, so a reader that sees the change need not report the gap.
 	 */
-	state->gap_start = 0;
+	cpu_state->gap_start = 0;
 	/*
 	 * Pairs with count_loss() in ring.h, run by a program that interrupts this one on this CPU.
 	 * Its loss is either in the counts that are read below, or opens a new gap.
 	 */
 	compiler_barrier();
-	__builtin_memcpy(gap.lost, state->lost, sizeof(gap.lost));
-	gap.lost_marks = state->lost_marks;
+	__builtin_memcpy(gap.lost, cpu_state->lost, sizeof(gap.lost));
+	gap.lost_marks = cpu_state->lost_marks;
 	gap.head.type = RECORD_GAP_END;
 	gap.head.ts = now;
 	if (bpf_ringbuf_output(ring, &gap, sizeof(gap), BPF_RB_FORCE_WAKEUP))
@@ -35,8 +35,8 @@ __noinline int report_gap(__u64 now)
 	 * Pairs with note_lost_mark() in marks.bpf.c, which stores last_ts after its bit. A mark
 	 * that was lost since the copy belongs to the next gap.
 	 */
-	if (state->lost_marks.last_ts == gap.lost_marks.last_ts)
-		state->lost_marks = (struct lost_marks){ 0 };
+	if (cpu_state->lost_marks.last_ts == gap.lost_marks.last_ts)
+		cpu_state->lost_marks = (struct lost_marks){ 0 };
 	return true;
 }
 

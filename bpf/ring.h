@@ -15,12 +15,12 @@ static __always_inline struct cpu_state *this_cpu_state(void)
  * user/live/capture/drain.c, which is how the collector learns of a gap that no record follows.
  * The count goes up first, for report_gap() to read.
  */
-static __always_inline void count_loss(struct cpu_state *state, enum record_loss kind, __u64 ts)
+static __always_inline void count_loss(struct cpu_state *cpu_state, enum record_loss kind, __u64 ts)
 {
 	if (kind != RECORD_LOSS_UNCOUNTED)
-		__sync_fetch_and_add(&state->lost[kind], 1);
-	if (!state->gap_start)
-		state->gap_start = ts;
+		__sync_fetch_and_add(&cpu_state->lost[kind], 1);
+	if (!cpu_state->gap_start)
+		cpu_state->gap_start = ts;
 }
 
 /* Sends the begin and end of this CPU's gap. Returns whether they fitted. */
@@ -34,23 +34,23 @@ static __always_inline bool ring_write(struct record *record, __u64 size, enum r
 				       bool may_end_gap)
 {
 	__u32 cpu = bpf_get_smp_processor_id();
-	struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
+	struct cpu_state *cpu_state = bpf_map_lookup_elem(&cpu_states, &cpu);
 	void *ring = bpf_map_lookup_elem(&rings, &cpu);
 	__u64 flags = BPF_RB_NO_WAKEUP;
 
-	if (!state || !ring)
+	if (!cpu_state || !ring)
 		return false;
-	if (unlikely(state->gap_start) && !(may_end_gap && report_gap(record->ts)))
+	if (unlikely(cpu_state->gap_start) && !(may_end_gap && report_gap(record->ts)))
 		goto lost;
-	state->unsignalled_bytes += size;
-	if (state->unsignalled_bytes >= settings.wakeup_bytes) {
-		state->unsignalled_bytes = 0;
+	cpu_state->unsignalled_bytes += size;
+	if (cpu_state->unsignalled_bytes >= settings.wakeup_bytes) {
+		cpu_state->unsignalled_bytes = 0;
 		flags = BPF_RB_FORCE_WAKEUP;
 	}
 	if (!bpf_ringbuf_output(ring, record, size, flags))
 		return true;
 lost:
-	count_loss(state, kind, record->ts);
+	count_loss(cpu_state, kind, record->ts);
 	return false;
 }
 

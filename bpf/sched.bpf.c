@@ -55,8 +55,8 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 
 static __always_inline __u8 interrupt_flags(void)
 {
-	struct cpu_state *state = this_cpu_state();
-	__u32 count = state ? preempt_count(state, settings.preempt_count_from_rq) : 0;
+	struct cpu_state *cpu_state = this_cpu_state();
+	__u32 count = cpu_state ? preempt_count(cpu_state, settings.preempt_count_from_rq) : 0;
 
 	if (count & IN_HARDIRQ_MASK)
 		return WAKING_HARDIRQ;

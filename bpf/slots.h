@@ -5,7 +5,7 @@
  *
  * Only programs on this CPU write its slots, and one thread reads them, in drain_slots() of
  * user/live/capture/drain.c. There is no fence here, because x86-64 keeps a store behind earlier
- * loads and stores. On other architectures count_slots() in user/live/capture/programs.c gives 0.
+ * loads and stores. On other architectures count_slots() in user/live/capture/setup.c gives 0.
  */
 #pragma once
 
@@ -26,32 +26,32 @@ struct {
  * in the other program's take_turn(): at least one of the two sees the other's flag and gives way.
  * Both run on one CPU, so volatile is all the ordering that it takes.
  */
-static __always_inline bool take_turn(volatile struct cpu_state *state, enum slot_writer writer)
+static __always_inline bool take_turn(volatile struct cpu_state *cpu_state, enum slot_writer writer)
 {
 	__u32 others = 0;
 
-	if (unlikely(state->writing[writer]))
+	if (unlikely(cpu_state->writing[writer]))
 		return false;
-	state->writing[writer] = 1;
+	cpu_state->writing[writer] = 1;
 #pragma unroll
 	for (__u32 other = 0; other < SLOT_WRITERS; other++)
-		others |= other == writer ? 0 : state->writing[other];
+		others |= other == writer ? 0 : cpu_state->writing[other];
 	if (unlikely(others))
-		state->writing[writer] = 0;
+		cpu_state->writing[writer] = 0;
 	return !others;
 }
 
 /* slot_tail is read only when the slots seem full, so its cache line seldom moves between CPUs. */
-static __always_inline bool has_free_slot(volatile struct cpu_state *state, __u32 head)
+static __always_inline bool has_free_slot(volatile struct cpu_state *cpu_state, __u32 head)
 {
-	if (likely(head - state->last_seen_tail < settings.slot_count))
+	if (likely(head - cpu_state->last_seen_tail < settings.slot_count))
 		return true;
 	/*
 	 * Pairs with the release store of slot_tail in drain_slots(), which comes after it has
 	 * copied the slots out. So no slot is overwritten while it is being read.
 	 */
-	state->last_seen_tail = state->slot_tail;
-	return head - state->last_seen_tail < settings.slot_count;
+	cpu_state->last_seen_tail = cpu_state->slot_tail;
+	return head - cpu_state->last_seen_tail < settings.slot_count;
 }
 
 /* `size` is a constant. Returns false during a gap too, since only ring_send can close one. */
@@ -59,15 +59,15 @@ static __always_inline bool slots_send(const struct record *record, __u64 size,
 				       enum slot_writer writer)
 {
 	__u32 cpu = bpf_get_smp_processor_id(), head, index;
-	volatile struct cpu_state *state = bpf_map_lookup_elem(&cpu_states, &cpu);
+	volatile struct cpu_state *cpu_state = bpf_map_lookup_elem(&cpu_states, &cpu);
 	union slot *slot = NULL;
 
-	if (unlikely(!settings.slot_count || !state || state->gap_start ||
-		     !take_turn(state, writer)))
+	if (unlikely(!settings.slot_count || !cpu_state || cpu_state->gap_start ||
+		     !take_turn(cpu_state, writer)))
 		return false;
-	head = state->slot_head;
+	head = cpu_state->slot_head;
 	index = cpu * settings.slot_count + (head & (settings.slot_count - 1));
-	if (has_free_slot(state, head))
+	if (has_free_slot(cpu_state, head))
 		slot = bpf_map_lookup_elem(&slots, &index);
 	if (likely(slot)) {
 		__builtin_memcpy(slot, record, size);
@@ -76,10 +76,10 @@ static __always_inline bool slots_send(const struct record *record, __u64 size,
 		 * reader that sees the new head sees the whole record.
 		 */
 		compiler_barrier();
-		state->slot_head = ++head;
+		cpu_state->slot_head = ++head;
 	}
 	/* Pairs with the loads in take_turn(), so that the next writer starts from the new head. */
-	state->writing[writer] = 0;
+	cpu_state->writing[writer] = 0;
 	if (unlikely(slot && !(head & (settings.slot_count / SLOT_BELLS - 1))))
 		ring_bell();
 	return slot;

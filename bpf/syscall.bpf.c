@@ -45,16 +45,16 @@ static __noinline void hold_call(const struct record_enter *entry, __u64 path_ad
 		.tid = entry->head.tid,
 		.flags = entry->head.flags,
 	};
-	struct cpu_state *state;
+	struct cpu_state *cpu_state;
 
 	if (path_address)
 		call.visible_tid = visible_tid(task);
 	if (held) {
 		*held = call;
 	} else if (bpf_map_update_elem(&held_calls, &task, &call, BPF_ANY)) {
-		state = this_cpu_state();
-		if (state)
-			count_loss(state, RECORD_LOSS_SYSCALLS, call.start_ts);
+		cpu_state = this_cpu_state();
+		if (cpu_state)
+			count_loss(cpu_state, RECORD_LOSS_SYSCALLS, call.start_ts);
 	}
 }
 

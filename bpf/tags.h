@@ -41,13 +41,13 @@ struct {
 	__uint(max_entries, TID_LIMIT / TIDS_PER_PAGE);
 	__type(key, __u32);
 	__type(value, struct tags_page);
-} task_marks SEC(".maps") __weak;
+} task_tags SEC(".maps") __weak;
 
 /* Never NULL, but the verifier cannot know. */
 static __always_inline volatile union task_tags *tags_of(__u32 tid)
 {
 	__u32 number = tid / TIDS_PER_PAGE;
-	struct tags_page *page = bpf_map_lookup_elem(&task_marks, &number);
+	struct tags_page *page = bpf_map_lookup_elem(&task_tags, &number);
 
 	return likely(page) ? &page->tasks[tid % TIDS_PER_PAGE] : NULL;
 }

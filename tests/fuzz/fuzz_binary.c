@@ -12,7 +12,7 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	MEMORY_FILE file = memory_file__create(data, size);
-	CLEANUP(buffer__free) struct buffer notes = { 0 };
+	AUTO_VECTOR struct usdt_note_vector notes = { 0 };
 	const struct symbol *symbols;
 	struct binary *binary;
 	size_t count;
@@ -25,11 +25,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 		exits__find(binary, &symbols[i], &shape);
 		confinement__holds(binary, &symbols[i]);
-		buffer__free(&shape.exits);
+		vector__free(&shape.exits);
 	}
 	usdt_notes__read(binary, &notes);
-	for (size_t i = 0; i < BUFFER_COUNT(&notes, struct usdt_note); i++)
-		registers__count_usdt_args(BUFFER_ITEMS(&notes, struct usdt_note)[i].arguments);
+	for (size_t i = 0; i < notes.count; i++)
+		registers__count_usdt_args(notes.items[i].arguments);
 	binary__close(binary);
 	return 0;
 }

@@ -48,8 +48,8 @@ static void make_root(void)
 
 static void read_node(const uint8_t *data, const uint8_t *end)
 {
-	struct node_reader reader = { .root = root };
-	CLEANUP(buffer__free) struct buffer readings = { 0 };
+	struct node_reader reader = node_reader__create(root);
+	AUTO_VECTOR struct metrics_vector readings = { 0 };
 	struct gauge gauges[MAX_GAUGES];
 
 	for (uint64_t round = 1; data < end && round < 4; round++) {
@@ -61,8 +61,8 @@ static void read_node(const uint8_t *data, const uint8_t *end)
 		node_reader__read(&reader, round * 1000, &readings);
 		data = stop ? stop + 3 : end;
 	}
-	for (size_t i = 0; i < BUFFER_COUNT(&readings, struct metrics); i++)
-		metrics__gauges(&BUFFER_ITEMS(&readings, struct metrics)[i], gauges);
+	for (size_t i = 0; i < readings.count; i++)
+		metrics__gauges(&readings.items[i], gauges);
 	node_reader__free(&reader);
 }
 

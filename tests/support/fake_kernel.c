@@ -129,7 +129,8 @@ static void send_for(struct machine *machine, int cpu, struct task *task, struct
 		     size_t size, enum record_loss kind)
 {
 	describe(machine, cpu, task, NULL);
-	machine->full_for[cpu] += !task->described;
+	if (!task->described)
+		machine->full_for[cpu]++;
 	record->ts = machine->now;
 	if (!send(machine, cpu, record, size, kind))
 		note_missed(task);
@@ -142,7 +143,8 @@ static void switch_to(struct machine *machine, int cpu, struct task *next, uint1
 
 	describe(machine, cpu, prev, NULL);
 	describe(machine, cpu, next, NULL);
-	machine->full_for[cpu] += (prev && !prev->described) || (next && !next->described);
+	if ((prev && !prev->described) || (next && !next->described))
+		machine->full_for[cpu]++;
 	record.head = head(machine, RECORD_SWITCH, prev ? prev->tid : 0);
 	record.head.small = state;
 	record.head.flags =
@@ -171,9 +173,10 @@ static void random_text(struct machine *machine, char *text, size_t size)
 
 static void count_call(struct machine *machine, struct task *task)
 {
-	machine->truth.syscalls += !task->call_reported;
-	machine->truth.call_digest +=
-		task->call_reported ? 0 : fake_call_digest(task->tid, task->start_ts);
+	if (task->call_reported)
+		return;
+	machine->truth.syscalls++;
+	machine->truth.call_digest += fake_call_digest(task->tid, task->start_ts);
 	task->call_reported = true;
 }
 
@@ -254,7 +257,8 @@ static unsigned int live_threads(struct machine *machine, uint32_t pid)
 
 	for (struct task *task = machine->tasks; task < machine->tasks + ARRAY_SIZE(machine->tasks);
 	     task++)
-		count += task->exists && !task->dead && task->pid == pid;
+		if (task->exists && !task->dead && task->pid == pid)
+			count++;
 	return count;
 }
 
@@ -406,10 +410,10 @@ static void read_metrics(struct machine *machine)
 
 static void survey(struct machine *machine)
 {
-	struct record mark = head(machine, RECORD_CENSUS_BEGIN, 0);
+	struct record boundary = head(machine, RECORD_CENSUS_BEGIN, 0);
 
-	mark.ts = ++machine->now;
-	deliver(machine, NO_CPU, &mark, sizeof(mark));
+	boundary.ts = ++machine->now;
+	deliver(machine, NO_CPU, &boundary, sizeof(boundary));
 	for (struct task *task = machine->tasks; task < machine->tasks + ARRAY_SIZE(machine->tasks);
 	     task++) {
 		struct record_task record;
@@ -424,17 +428,17 @@ static void survey(struct machine *machine)
 		task->missed = false;
 		deliver(machine, NO_CPU, &record, sizeof(record));
 		if (machine->options.min_duration_ns && task->call_ts &&
-		    task->call_ts + OPEN_CALL_NS <= mark.ts) {
+		    task->call_ts + OPEN_CALL_NS <= boundary.ts) {
 			struct record_call call = held_call(machine, task, RECORD_OPEN_CALL);
 
 			deliver(machine, NO_CPU, &call, sizeof(call));
 		}
 	}
 	read_metrics(machine);
-	mark.type = RECORD_OPEN_CALLS_END;
-	deliver(machine, NO_CPU, &mark, sizeof(mark));
-	mark = head(machine, RECORD_CENSUS_END, 0);
-	deliver(machine, NO_CPU, &mark, sizeof(mark));
+	boundary.type = RECORD_OPEN_CALLS_END;
+	deliver(machine, NO_CPU, &boundary, sizeof(boundary));
+	boundary = head(machine, RECORD_CENSUS_END, 0);
+	deliver(machine, NO_CPU, &boundary, sizeof(boundary));
 }
 
 static void step(struct machine *machine, bool winding_down)

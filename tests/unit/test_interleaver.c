@@ -21,7 +21,7 @@ static int check_order(void *context, uint32_t stream, const struct record *reco
 	return 0;
 }
 
-static void merge_what_is_complete(struct interleaver *interleaver, struct seen *seen)
+static void interleave_what_is_complete(struct interleaver *interleaver, struct seen *seen)
 {
 	uint64_t complete, until;
 
@@ -57,12 +57,12 @@ static void uneven_deliveries_come_out_in_order(void **state)
 					   sizeof(record.head) + record.head.small);
 		}
 		interleaver__deliver(interleaver, stream, frames.data, frames.size, clocks[stream]);
-		merge_what_is_complete(interleaver, &seen);
+		interleave_what_is_complete(interleaver, &seen);
 	}
 	assert_true(seen.count > sent / 2 && seen.count < sent);
 	for (uint32_t stream = 0; stream < STREAMS; stream++)
 		interleaver__deliver(interleaver, stream, NULL, 0, UINT64_MAX);
-	merge_what_is_complete(interleaver, &seen);
+	interleave_what_is_complete(interleaver, &seen);
 	assert_int_equal(seen.count, sent);
 	interleaver__destroy(interleaver);
 }

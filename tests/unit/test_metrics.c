@@ -29,14 +29,14 @@ static void put(const char *name, const char *text)
 /* One reading, as "device=value ..." for one value of one group. */
 static const char *read_as_text(struct node_reader *reader, enum metric_group group, int value)
 {
-	CLEANUP(buffer__free) struct buffer out = { 0 };
+	AUTO_VECTOR struct metrics_vector out = { 0 };
 	static char text[256];
 	int length = 0;
 
 	text[0] = '\0';
 	node_reader__read(reader, reader->last_ns + 1000, &out);
-	for (size_t i = 0; i < BUFFER_COUNT(&out, struct metrics); i++) {
-		const struct metrics *metrics = &BUFFER_ITEMS(&out, struct metrics)[i];
+	for (size_t i = 0; i < out.count; i++) {
+		const struct metrics *metrics = &out.items[i];
 
 		if (metrics->group == group)
 			length += snprintf(text + length, sizeof(text) - (size_t)length, "%s=%llu ",
@@ -59,7 +59,7 @@ static void put_disks(int sectors, const char *extra)
 
 static void whole_disks_count_once_through_resets_and_hotplug(void **state)
 {
-	CLEANUP(node_reader__free) struct node_reader reader = { .root = root };
+	CLEANUP(node_reader__free) struct node_reader reader = node_reader__create(root);
 
 	(void)state;
 	put("sys/block/nvme0n1/hidden", "0\n");
@@ -96,7 +96,7 @@ static void put_multipath(int on_drive, int on_first_path, int on_second_path)
 
 static void a_multipath_drive_without_counts_gets_those_of_its_paths(void **state)
 {
-	CLEANUP(node_reader__free) struct node_reader reader = { .root = root };
+	CLEANUP(node_reader__free) struct node_reader reader = node_reader__create(root);
 
 	(void)state;
 	put_multipath(0, 100, 100);
@@ -109,7 +109,7 @@ static void a_multipath_drive_without_counts_gets_those_of_its_paths(void **stat
 
 static void a_multipath_drive_with_counts_is_counted_once(void **state)
 {
-	CLEANUP(node_reader__free) struct node_reader reader = { .root = root };
+	CLEANUP(node_reader__free) struct node_reader reader = node_reader__create(root);
 
 	(void)state;
 	put_multipath(200, 100, 100);
@@ -120,7 +120,7 @@ static void a_multipath_drive_with_counts_is_counted_once(void **state)
 
 static void interfaces_cpus_and_pressure(void **state)
 {
-	CLEANUP(node_reader__free) struct node_reader reader = { .root = root };
+	CLEANUP(node_reader__free) struct node_reader reader = node_reader__create(root);
 
 	(void)state;
 	put("proc/net/dev", "Inter-| Receive\n face |bytes\n  eth0:100 1 0 0 0 0 0 0 200 2\n");

@@ -51,20 +51,20 @@ static void usdt_operands_are_read(void **state)
 #ifdef __x86_64__
 	const char *text = "-4@%r12d 8@-16(%rbp,%rax,8) 2@$-3 8@counter(%rip)";
 
-	assert_true(registers__usdt_arg(text, 1, &arg) && arg.source == FROM_REGISTER &&
+	assert_true(registers__usdt_arg(text, 1, &arg) && arg.location == FROM_REGISTER &&
 		    arg.is_signed && arg.size == 4);
 	assert_int_equal(arg.base_register, offsetof(struct user_regs_struct, r12));
-	assert_true(registers__usdt_arg(text, 2, &arg) && arg.source == FROM_MEMORY &&
+	assert_true(registers__usdt_arg(text, 2, &arg) && arg.location == FROM_MEMORY &&
 		    arg.constant == -16 && arg.scale == 8);
 #else
 	const char *text = "-4@x12 8@[sp, -16] 2@-3 8@[x1, x2]";
 
-	assert_true(registers__usdt_arg(text, 1, &arg) && arg.source == FROM_REGISTER &&
+	assert_true(registers__usdt_arg(text, 1, &arg) && arg.location == FROM_REGISTER &&
 		    arg.base_register == 96);
-	assert_true(registers__usdt_arg(text, 2, &arg) && arg.source == FROM_MEMORY &&
+	assert_true(registers__usdt_arg(text, 2, &arg) && arg.location == FROM_MEMORY &&
 		    arg.constant == -16);
 #endif
-	assert_true(registers__usdt_arg(text, 3, &arg) && arg.source == FROM_CONSTANT &&
+	assert_true(registers__usdt_arg(text, 3, &arg) && arg.location == FROM_CONSTANT &&
 		    arg.constant == -3);
 	assert_false(registers__usdt_arg(text, 4, &arg));
 	assert_false(registers__usdt_arg(text, 5, &arg));

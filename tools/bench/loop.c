@@ -39,10 +39,12 @@ static void play_ping_pong(long rounds)
 
 static void run(const char *mode, long count)
 {
-	long (*function)(long) = strcmp(mode, "leaf") == 0     ? leaf
-				 : strcmp(mode, "caller") == 0 ? caller
-							       : library_user;
+	long (*function)(long) = library_user;
 
+	if (strcmp(mode, "leaf") == 0)
+		function = leaf;
+	else if (strcmp(mode, "caller") == 0)
+		function = caller;
 	if (strcmp(mode, "getppid") == 0)
 		call_getppid(count);
 	else if (strcmp(mode, "ping-pong") == 0)

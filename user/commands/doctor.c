@@ -20,7 +20,9 @@ enum need {
 /* Returns whether recording can do with this. */
 static bool report(enum need need, bool present, const char *subject, const char *advice)
 {
-	printf("  %-8s %s\n", present ? "ok" : need == REQUIRED ? "MISSING" : "absent", subject);
+	const char *absence = need == REQUIRED ? "MISSING" : "absent";
+
+	printf("  %-8s %s\n", present ? "ok" : absence, subject);
 	if (!present)
 		printf("  %-8s %s\n", "", advice);
 	return present || need == OPTIONAL;

@@ -35,7 +35,7 @@ struct loading {
 	char path[PATH_MAX];
 	int error;
 	struct binary *binary;
-	struct buffer notes;
+	struct usdt_note_vector notes;
 };
 
 static void print_row(struct listing *listing, const char *kind, uint64_t address, const char *name)
@@ -68,10 +68,9 @@ static void list_functions(struct listing *listing)
 	}
 }
 
-static void list_usdt(struct listing *listing, const struct buffer *notes)
+static void list_usdt(struct listing *listing, const struct usdt_note_vector *notes)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(notes, struct usdt_note); i++) {
-		const struct usdt_note *note = &BUFFER_ITEMS(notes, struct usdt_note)[i];
+	vector__for_each (notes, note) {
 		unsigned int arguments = registers__count_usdt_args(note->arguments);
 		char name[256], row[300];
 
@@ -84,7 +83,8 @@ static void list_usdt(struct listing *listing, const struct buffer *notes)
 	}
 }
 
-static void list_binary(struct listing *listing, struct binary *binary, const struct buffer *notes)
+static void list_binary(struct listing *listing, struct binary *binary,
+			const struct usdt_note_vector *notes)
 {
 	listing->binary = binary;
 	listing->has_heading = false;
@@ -109,7 +109,7 @@ static void unload(void *data)
 {
 	struct loading *loading = data;
 
-	buffer__free(&loading->notes);
+	vector__free(&loading->notes);
 	binary__close(loading->binary);
 }
 
@@ -135,14 +135,14 @@ static int list_mapping(void *context, const struct code_mapping *mapping)
 
 static int list_named(struct listing *listing, const char *name)
 {
-	CLEANUP(locate__close_all) struct buffer binaries = { 0 };
-	CLEANUP(buffer__free) struct buffer notes = { 0 };
+	CLEANUP(locate__close_all) struct binary_vector binaries = { 0 };
+	AUTO_VECTOR struct usdt_note_vector notes = { 0 };
 	int error = locate__named(&(struct probe_targets){ 0 }, name, &binaries);
 
 	if (error)
 		return error;
-	usdt_notes__read(BUFFER_ITEMS(&binaries, struct binary *)[0], &notes);
-	list_binary(listing, BUFFER_ITEMS(&binaries, struct binary *)[0], &notes);
+	usdt_notes__read(binaries.items[0], &notes);
+	list_binary(listing, binaries.items[0], &notes);
 	return 0;
 }
 

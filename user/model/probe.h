@@ -12,7 +12,7 @@ struct probe_info {
 	bool is_usdt;
 	bool reenters; /* a second entry in the same frame is the same call */
 	bool uses_return_probe;
-	bool is_part; /* split off from the function of the same name, which goes on into it */
+	bool is_fragment; /* split off from the function of the same name, which enters it */
 	bool wants_result;
 	bool result_is_32_bits, result_is_unsigned;
 	uint8_t arg_count;

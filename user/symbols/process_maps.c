@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/buffer.h"
 #include "base/errand.h"
 #include "base/io.h"
 #include "base/proc.h"

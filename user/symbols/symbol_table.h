@@ -4,7 +4,6 @@
 #include <stdbool.h>
 
 #include "base/arena.h"
-#include "base/buffer.h"
 #include "base/vector.h"
 
 struct symbol {

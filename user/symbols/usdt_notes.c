@@ -36,7 +36,7 @@ static bool parse_note(const char *at, size_t size, uint64_t real_base, struct u
 	return true;
 }
 
-int usdt_notes__read(struct binary *binary, struct buffer *notes)
+int usdt_notes__read(struct binary *binary, struct usdt_note_vector *notes)
 {
 	GElf_Shdr header;
 	uint64_t base =
@@ -51,7 +51,7 @@ int usdt_notes__read(struct binary *binary, struct buffer *notes)
 
 		if (head.n_type == NT_STAPSDT &&
 		    parse_note((char *)data->d_buf + body_at, head.n_descsz, base, &note) &&
-		    buffer__append(notes, &note, sizeof(note)))
+		    vector__append(notes, note))
 			return log__out_of_memory();
 	}
 	return 0;

@@ -1,7 +1,7 @@
 /* The USDT probes that a binary declares. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/vector.h"
 #include "symbols/binary.h"
 
 struct usdt_note {
@@ -10,5 +10,7 @@ struct usdt_note {
 	uint64_t semaphore; /* an address, or 0 */
 };
 
-/* Appends a struct usdt_note for each place that has a probe. */
-int usdt_notes__read(struct binary *binary, struct buffer *notes);
+DEFINE_VECTOR(usdt_note_vector, struct usdt_note);
+
+/* Appends a note for each place that has a probe. */
+int usdt_notes__read(struct binary *binary, struct usdt_note_vector *notes);

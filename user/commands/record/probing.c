@@ -7,6 +7,7 @@
 #include "base/errand.h"
 #include "base/log.h"
 #include "base/util.h"
+#include "live/probes/bystanders.h"
 
 /* Giving up here refuses the recording, so a slow file server gets more time. */
 #define PLANNING_PATIENCE_NS (3 * FILE_PATIENCE_NS)
@@ -48,7 +49,7 @@ static void stop_reading(void *data)
 {
 	const struct probe_plan *plan = &((struct planning *)data)->plan;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&plan->files, struct binary *); i++)
+	for (size_t i = 0; i < plan->files.count; i++)
 		binary__stop_reading(probe_plan__file(plan, i));
 }
 
@@ -65,13 +66,11 @@ int probing__plan(struct record_options *options, const struct targets *targets,
 		  const char *command_path, struct names **names)
 {
 	struct capture_config *capture = &options->capture;
-	struct planning planning = { .plan = capture->probes };
+	struct planning planning = { .plan = probe_plan__create(*names, capture->stacks) };
 	size_t count = options->probes.count;
 	struct probe_targets planned;
 	bool is_done = true;
 
-	planning.plan.names = *names;
-	planning.plan.samples_stacks = capture->stacks;
 	memcpy(planning.pids, capture->pids, sizeof(planning.pids));
 	if (capture->target == TARGET_PIDS)
 		planning.pid_count = capture->pid_count;

@@ -23,11 +23,11 @@ struct lookup {
 
 int replacements__watch(struct replacements *replacements, const struct probe_plan *plan)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&plan->files, struct binary *); i++) {
+	for (size_t i = 0; i < plan->files.count; i++) {
 		const struct binary *binary = probe_plan__file(plan, i);
 		struct watched_file file = { binary, .version = file_version__of(binary->fd) };
 
-		if (buffer__append(&replacements->files, &file, sizeof(file)))
+		if (vector__append(&replacements->files, file))
 			return log__out_of_memory();
 	}
 	return 0;
@@ -77,10 +77,7 @@ static bool warn_if_replaced(const struct watched_file *file)
 
 void replacements__check(struct replacements *replacements)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(&replacements->files, struct watched_file); i++) {
-		struct watched_file *file =
-			&BUFFER_ITEMS(&replacements->files, struct watched_file)[i];
-
+	vector__for_each (&replacements->files, file) {
 		if (!file->was_reported && warn_if_replaced(file)) {
 			file->was_reported = true;
 			left_out__add(OMITTED_REPLACED_FILES, 1);
@@ -90,5 +87,5 @@ void replacements__check(struct replacements *replacements)
 
 void replacements__free(struct replacements *replacements)
 {
-	buffer__free(&replacements->files);
+	vector__free(&replacements->files);
 }

@@ -3,11 +3,12 @@
 
 #include "live/probes/plan.h"
 
+/* A zeroed struct is empty. */
 struct replacements {
-	struct buffer files;
+	VECTOR(struct watched_file) files;
 };
 
-/* `replacements` starts zeroed, and the plan must outlive it. */
+/* The plan must outlive `replacements`. */
 int replacements__watch(struct replacements *replacements, const struct probe_plan *plan);
 
 /* Warns once of each file that has been replaced or rewritten, and counts it for the trace. */

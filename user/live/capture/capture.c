@@ -24,7 +24,7 @@ struct capture {
 	uint32_t cpu_count;
 	int failure_fd;
 	uint64_t ring_bytes;
-	struct buffer probe_fds;
+	struct int_vector probe_fds;
 	struct schedule *schedule;
 	struct stack_stage *stack_stage; /* or NULL */
 	struct collector *collector;
@@ -105,7 +105,7 @@ static struct stitcher_config configure_stitcher(const struct capture *capture, 
 		.open_call_ns = open_call_ns(config),
 		.clock_offset_ns = clock_offset_ns,
 		.start_ts = start_ns - (uint64_t)clock_offset_ns,
-		.probes = BUFFER_ITEMS(&config->probes.probes, struct probe_info),
+		.probes = config->probes.probes.items,
 		.probe_count = (uint32_t)probe_plan__count(&config->probes),
 		.sources = sources,
 		.source_count = source_count,

@@ -49,14 +49,22 @@ static int deliver_open_gap(struct interleaver *interleaver, uint32_t cpu, uint6
 	return interleaver__deliver(interleaver, cpu, &frame, sizeof(frame), MAX(now, gap_start));
 }
 
-/* Returns 1 if records are left in the ring. */
+/*
+ * Returns 1 if records are left in the ring. The ring's positions are loaded in ring__peek() and
+ * stored in ring__release() of rings.c, which name the kernel's side of each.
+ */
 static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t now)
 {
 	struct ring *ring = &config->rings[cpu];
+	/*
+	 * Pairs with the store in count_loss() of bpf/ring.h. It is read before the ring, so that
+	 * the records from before the gap are delivered first.
+	 */
 	uint64_t gap_start = config->cpu_states[cpu].gap_start;
 	struct ring_span span = { 0 };
 
 	for (size_t moved = 0; !span.is_all; moved += span.size) {
+		uint64_t watermark;
 		int error;
 
 		span = ring__peek(ring, SEGMENT_BYTES);
@@ -65,16 +73,21 @@ static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t 
 		if (span.size &&
 		    (moved >= ring->size || !interleaver__has_room(config->interleaver, cpu)))
 			return 1;
-		error = interleaver__deliver(
-			config->interleaver, cpu, span.frames, span.size,
-			MAX(span.newest_ts, span.is_all && !gap_start ? now : 0));
+		watermark = span.newest_ts;
+		if (span.is_all && !gap_start)
+			watermark = MAX(watermark, now);
+		error = interleaver__deliver(config->interleaver, cpu, span.frames, span.size,
+					     watermark);
 		if (error)
 			return error;
 		ring__release(ring, span.size);
 	}
 	if (!gap_start)
 		return 0;
-	/* If it has changed, the kernel's own report is on its way. */
+	/*
+	 * Pairs with the clearing in report_gap() of bpf/ring.bpf.c, which comes after that has put
+	 * the gap's begin in the ring. So if it has changed, the next round delivers that record.
+	 */
 	if (config->cpu_states[cpu].gap_start != gap_start)
 		return 1;
 	return deliver_open_gap(config->interleaver, cpu, gap_start, now);
@@ -83,18 +96,22 @@ static int drain_ring(const struct drain_config *config, uint32_t cpu, uint64_t 
 /* Returns 1 if slots are left. It takes only its share, so that other CPUs get a turn. */
 static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t now)
 {
-	volatile struct cpu_state *state = &config->cpu_states[cpu];
-	uint32_t head = __atomic_load_n(&state->slot_head, __ATOMIC_ACQUIRE),
-		 tail = state->slot_tail;
+	volatile struct cpu_state *cpu_state = &config->cpu_states[cpu];
+	/*
+	 * Pairs with the barrier and the store of slot_head in slots_send() of bpf/slots.h, so
+	 * every slot below the head holds a whole record.
+	 */
+	uint32_t head = __atomic_load_n(&cpu_state->slot_head, __ATOMIC_ACQUIRE);
+	uint32_t tail = cpu_state->slot_tail;
 	uint32_t stream = config->cpu_count + cpu;
-	/* Every CPU must have something waiting before the interleaver can move, so none may take
-	 * it all. */
+	/* The interleaver waits for every CPU, so one CPU may not fill the whole backlog. */
 	size_t share = BACKLOG_BYTES / 2 / config->cpu_count / sizeof(union slot);
 	size_t segment = MIN(SEGMENT_BYTES / sizeof(union slot), share / 2);
 
 	while (tail != head) {
 		uint32_t at = tail & (config->slot_count - 1);
-		size_t count = MIN(MIN(head - tail, config->slot_count - at), MIN(segment, share));
+		size_t in_a_row = MIN(head - tail, config->slot_count - at);
+		size_t count = MIN(in_a_row, MIN(segment, share));
 		const union slot *slots = config->slots + (size_t)cpu * config->slot_count + at;
 		int error;
 
@@ -106,7 +123,11 @@ static int drain_slots(const struct drain_config *config, uint32_t cpu, uint64_t
 			return error;
 		share -= count;
 		tail += (uint32_t)count;
-		__atomic_store_n(&state->slot_tail, tail, __ATOMIC_RELEASE);
+		/*
+		 * Pairs with the load of slot_tail in has_free_slot() of bpf/slots.h, so no slot is
+		 * overwritten before it has been copied out.
+		 */
+		__atomic_store_n(&cpu_state->slot_tail, tail, __ATOMIC_RELEASE);
 	}
 	return interleaver__deliver_slots(config->interleaver, stream, NULL, 0, now);
 }
@@ -180,6 +201,15 @@ static int prepare_thread(struct drain *drain, uint32_t index)
 	return failed ? log__errno("cannot watch the ring buffers") : 0;
 }
 
+static uint32_t count_threads(const struct drain_config *config)
+{
+	uint32_t count = config->thread_count;
+
+	if (!count)
+		count = MAX(config->cpu_count / CPUS_PER_THREAD, 1);
+	return MIN(count, MAX_THREADS);
+}
+
 int drain__start(const struct drain_config *config, struct drain **started)
 {
 	struct drain *drain = calloc(1, sizeof(*drain));
@@ -188,10 +218,7 @@ int drain__start(const struct drain_config *config, struct drain **started)
 	if (!drain)
 		return log__out_of_memory();
 	drain->config = *config;
-	drain->thread_count = MIN(MAX(config->thread_count ? config->thread_count
-							   : config->cpu_count / CPUS_PER_THREAD,
-				      1),
-				  MAX_THREADS);
+	drain->thread_count = count_threads(config);
 	for (uint32_t i = 0; i < drain->thread_count; i++)
 		drain->threads[i].epoll_fd = drain->threads[i].nudge_fd = -1;
 	for (uint32_t i = 0; i < drain->thread_count && !error; i++)

@@ -12,8 +12,8 @@ struct drain_config {
 	uint32_t thread_count; /* 0 chooses by the number of CPUs */
 	uint32_t cpu_count;
 	int64_t clock_offset_ns;
-	struct interleaver *interleaver; /* with a stream for each CPU's ring, and then one for each
-					    CPU's slots */
+	/* It has a stream for each CPU's ring, and then one for each CPU's slots. */
+	struct interleaver *interleaver;
 };
 
 struct drain;

@@ -26,7 +26,7 @@ struct segment_list {
 };
 
 struct stream {
-	/* The merging thread's own. */
+	/* The interleaving thread's own. */
 	const uint8_t *next, *end; /* in the first segment; NULL with none */
 	bool has_slots;
 	struct segment_list taken;
@@ -70,7 +70,10 @@ static void move_segments(struct segment_list *from, struct segment_list *to)
 {
 	if (!from->first)
 		return;
-	*(to->first ? &to->last->next : &to->first) = from->first;
+	if (to->first)
+		to->last->next = from->first;
+	else
+		to->first = from->first;
 	to->last = from->last;
 	*from = (struct segment_list){ 0 };
 }
@@ -195,10 +198,12 @@ uint64_t interleaver__wait(struct interleaver *interleaver)
 static inline uint64_t key_of(const struct interleaver *interleaver, uint32_t index)
 {
 	const struct stream *stream = &interleaver->streams[index];
-	uint64_t ts = stream->next ? MAX(first_record(stream)->ts, interleaver->base_ts) : 0;
+	uint64_t since_base;
 
-	return stream->next ? MIN(ts - interleaver->base_ts, MAX_KEY_NS) << STREAM_BITS | index
-			    : TOURNAMENT_OUT;
+	if (!stream->next)
+		return TOURNAMENT_OUT;
+	since_base = MAX(first_record(stream)->ts, interleaver->base_ts) - interleaver->base_ts;
+	return MIN(since_base, MAX_KEY_NS) << STREAM_BITS | index;
 }
 
 void interleaver__take_deliveries(struct interleaver *interleaver)
@@ -219,18 +224,26 @@ void interleaver__take_deliveries(struct interleaver *interleaver)
 		tournament__set(&interleaver->oldest, i, key_of(interleaver, i));
 }
 
+/* A slot stores no size. It matters only for an entry or a return, whose path is then empty. */
+static inline uint32_t first_record_size(const struct stream *stream)
+{
+	if (!stream->has_slots)
+		return *(const uint32_t *)stream->next;
+	if (first_record(stream)->type == RECORD_ENTER)
+		return sizeof(struct record_enter);
+	return sizeof(struct record_return);
+}
+
 static inline int hand_over(struct interleaver *interleaver, uint32_t index,
 			    interleaver_consumer *consume, void *context)
 {
 	struct stream *stream = &interleaver->streams[index];
 	const struct record *record = first_record(stream);
-	uint32_t size = !stream->has_slots	       ? *(const uint32_t *)stream->next
-			: record->type == RECORD_ENTER ? sizeof(struct record_enter)
-						       : sizeof(struct record_return);
+	uint32_t size = first_record_size(stream);
 	int error = consume(context, index, record, size);
 
 	stream->next += stream->has_slots ? sizeof(union slot) : FRAME_SIZE(size);
-	/* With hundreds of streams, the processor no longer sees each one coming. */
+	/* The processor's own prefetcher cannot follow hundreds of streams. */
 	__builtin_prefetch(stream->next + PREFETCH_BYTES);
 	if (stream->next == stream->end)
 		drop_first_segment(interleaver, stream);

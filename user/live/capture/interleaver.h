@@ -1,5 +1,5 @@
 /*
- * Merges streams of records into time order. Any threads deliver, and one thread merges.
+ * Puts streams of records into time order. Any threads deliver, and one thread interleaves.
  * A segment holds records as a BPF ring does: an 8-byte header that starts with the size, then
  * the record, padded to 8 bytes. Or else it holds slots.
  */
@@ -41,13 +41,13 @@ int interleaver__deliver(struct interleaver *interleaver, uint32_t stream, const
 int interleaver__deliver_slots(struct interleaver *interleaver, uint32_t stream,
 			       const union slot *slots, size_t count, uint64_t watermark);
 
-/* Ends the merging thread's wait. */
+/* Ends the interleaving thread's wait. */
 void interleaver__wake(struct interleaver *interleaver);
 
 /* Waits to be woken, and returns the time up to which every stream is complete. */
 uint64_t interleaver__wait(struct interleaver *interleaver);
 
-/* Makes what has been delivered so far part of the next run. */
+/* Adds what has been delivered so far to the next run. */
 void interleaver__take_deliveries(struct interleaver *interleaver);
 
 /*

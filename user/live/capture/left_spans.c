@@ -12,7 +12,7 @@
 #define OWNER_IS_PROCESS (1ULL << 32)
 
 struct owners_departure {
-	struct owners_departure *earlier; /* an exec, or that of another with this id */
+	struct owners_departure *earlier; /* an exec, or the exit of an earlier holder of the id */
 	struct departure departure;
 };
 
@@ -54,7 +54,7 @@ static void free_departures(void *last)
 	}
 }
 
-/* The first of its owner's since it began, or NULL. */
+/* The first departure of the span's owner since the span began, or NULL. */
 static const struct departure *departure_from(const struct left_spans *left,
 					      const struct held_span_key *key,
 					      const struct record_probe *span)
@@ -79,41 +79,39 @@ static int compare_spans(const void *left, const void *right)
 }
 
 /* Keeps the keys of those that were left, and the spans of those that were also long. */
-static void keep_those_left(const struct left_spans *left, struct buffer *keys,
-			    struct buffer *spans)
+static void keep_those_left(const struct left_spans *left, struct span_key_vector *keys,
+			    struct held_span_vector *spans)
 {
-	struct held_span_key *key_items = BUFFER_ITEMS(keys, struct held_span_key);
-	struct record_probe *span_items = BUFFER_ITEMS(spans, struct record_probe);
 	size_t key_count = 0, span_count = 0;
 
-	for (size_t i = 0; i < BUFFER_COUNT(keys, struct held_span_key); i++) {
-		struct record_probe span = span_items[i];
-		const struct departure *departure = departure_from(left, &key_items[i], &span);
+	for (size_t i = 0; i < keys->count; i++) {
+		struct record_probe span = spans->items[i];
+		const struct departure *departure = departure_from(left, &keys->items[i], &span);
 
 		if (!departure)
 			continue;
-		key_items[key_count++] = key_items[i];
+		keys->items[key_count++] = keys->items[i];
 		span.head = (struct record){ RECORD_LEFT_SPAN, 0, span.head.small, departure->tid,
 					     departure->ts };
 		if (departure->ts - span.start_ts >= left->min_duration_ns)
-			span_items[span_count++] = span;
+			spans->items[span_count++] = span;
 	}
-	keys->size = key_count * sizeof(*key_items);
-	spans->size = span_count * sizeof(*span_items);
+	keys->count = key_count;
+	spans->count = span_count;
 }
 
 static int sweep_departed(struct left_spans *left, struct buffer *frames)
 {
-	CLEANUP(buffer__free) struct buffer keys = { 0 }, spans = { 0 };
+	AUTO_VECTOR struct span_key_vector keys = { 0 };
+	AUTO_VECTOR struct held_span_vector spans = { 0 };
 	int error = held_maps__read_spans(left->programs, &keys, &spans);
 
 	if (error)
 		return error;
 	keep_those_left(left, &keys, &spans);
-	qsort(spans.data, BUFFER_COUNT(&spans, struct record_probe), sizeof(struct record_probe),
-	      compare_spans);
-	for (size_t at = 0; at < spans.size && !error; at += sizeof(struct record_probe))
-		error = interleaver__frame(frames, spans.data + at, sizeof(struct record_probe));
+	vector__sort(&spans, compare_spans);
+	for (size_t i = 0; i < spans.count && !error; i++)
+		error = interleaver__frame(frames, &spans.items[i], sizeof(spans.items[i]));
 	return error ? error : held_maps__delete_spans(left->programs, &keys);
 }
 

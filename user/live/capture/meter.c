@@ -15,7 +15,7 @@
 #include "live/metrics/processes.h"
 #include "live/stitch/stitcher.h"
 
-/* However fast phases come, they earn one reading each 10 ms, and can save up this many. */
+/* Readings at the boundaries of phases are limited to one each 10 ms, after a burst of 50. */
 #define BOUNDARY_COST_NS (10 * NS_PER_MS)
 #define BOUNDARY_BURST 50
 
@@ -29,34 +29,38 @@ struct meter {
 	pthread_t thread;
 	bool running;
 	pthread_mutex_t lock;
-	struct buffer processes;
+	struct watch_list processes;
 };
 
-static void read_targets(struct meter *meter, struct metrics metrics, struct buffer *readings)
+static void read_targets(struct meter *meter, struct metrics metrics,
+			 struct metrics_vector *readings)
 {
-	CLEANUP(buffer__free) struct buffer processes = { 0 };
+	AUTO_VECTOR struct watch_list processes = { 0 };
 
 	pthread_mutex_lock(&meter->lock);
-	buffer__append(&processes, meter->processes.data, meter->processes.size);
+	if (vector__reserve(&processes, meter->processes.count) == 0)
+		vector__for_each (&meter->processes, process)
+			processes.items[processes.count++] = *process;
 	pthread_mutex_unlock(&meter->lock);
-	if (!processes.size || !metrics.begin_ns)
+	if (!processes.count || !metrics.begin_ns)
 		return;
 	/* What was done during a reading that failed is in the next one. */
 	if (meter->targets_unread_since)
 		metrics.begin_ns = meter->targets_unread_since;
 	if (process_reader__read(&meter->targets, &processes, &metrics)) {
 		meter->targets_unread_since = 0;
-		buffer__append(readings, &metrics, sizeof(metrics));
+		vector__append(readings, metrics);
 	} else {
 		meter->targets_unread_since = metrics.begin_ns;
 		left_out__add(OMITTED_READINGS, 1);
 	}
 }
 
-/* A reading carries its own times, so it needs no watermark and may be merged a little late. */
+/* A reading carries its own times, so it needs no watermark and may be interleaved late. */
 static void take_reading(struct meter *meter, bool at_boundary)
 {
-	CLEANUP(buffer__free) struct buffer readings = { 0 }, frames = { 0 };
+	AUTO_VECTOR struct metrics_vector readings = { 0 };
+	CLEANUP(buffer__free) struct buffer frames = { 0 };
 	struct metrics interval = { .begin_ns = meter->node.last_ns,
 				    .end_ns = clock__now(CLOCK_BOOTTIME) };
 	struct record_metrics record = {
@@ -66,8 +70,8 @@ static void take_reading(struct meter *meter, bool at_boundary)
 
 	node_reader__read(&meter->node, interval.end_ns, &readings);
 	read_targets(meter, interval, &readings);
-	for (size_t i = 0; i < BUFFER_COUNT(&readings, struct metrics); i++) {
-		record.metrics = BUFFER_ITEMS(&readings, struct metrics)[i];
+	vector__for_each (&readings, reading) {
+		record.metrics = *reading;
 		record.metrics.at_boundary = at_boundary;
 		interleaver__frame(&frames, &record, sizeof(record));
 	}
@@ -89,11 +93,12 @@ static void *run(void *argument)
 	uint64_t paid_until = 0;
 
 	while (!fds[0].revents) {
-		uint64_t now = clock__now(CLOCK_BOOTTIME),
-			 due = meter->node.last_ns + meter->config.interval_ns;
+		uint64_t now = clock__now(CLOCK_BOOTTIME);
+		uint64_t due = meter->node.last_ns + meter->config.interval_ns;
 		bool can_pay = paid_until < now + BOUNDARY_BURST * BOUNDARY_COST_NS;
-		struct timespec timeout = clock__timespec(
-			MIN(due - MIN(due, now), can_pay ? UINT64_MAX : BOUNDARY_COST_NS));
+		uint64_t until_due = due - MIN(due, now);
+		struct timespec timeout =
+			clock__timespec(can_pay ? until_due : MIN(until_due, BOUNDARY_COST_NS));
 		bool at_boundary;
 
 		ppoll(fds, can_pay ? 2 : 1, &timeout, NULL);
@@ -123,7 +128,7 @@ int meter__start(const struct meter_config *config, struct meter **started)
 	if (!meter)
 		return log__out_of_memory();
 	meter->config = *config;
-	meter->node.root = "";
+	meter->node = node_reader__create("");
 	pthread_mutex_init(&meter->lock, NULL);
 	meter->stop_fd = eventfd(0, EFD_CLOEXEC);
 	meter->alerts = ring_buffer__new(config->alerts_fd, ignore_alert, NULL, NULL);
@@ -135,13 +140,13 @@ int meter__start(const struct meter_config *config, struct meter **started)
 	return error;
 }
 
-void meter__watch(struct meter *meter, struct buffer *processes)
+void meter__watch(struct meter *meter, struct watch_list *processes)
 {
 	pthread_mutex_lock(&meter->lock);
-	buffer__free(&meter->processes);
+	vector__free(&meter->processes);
 	meter->processes = *processes;
 	pthread_mutex_unlock(&meter->lock);
-	*processes = (struct buffer){ 0 };
+	*processes = (struct watch_list){ 0 };
 }
 
 void meter__destroy(struct meter *meter)
@@ -156,6 +161,6 @@ void meter__destroy(struct meter *meter)
 	close_fd(&meter->stop_fd);
 	node_reader__free(&meter->node);
 	process_reader__free(&meter->targets);
-	buffer__free(&meter->processes);
+	vector__free(&meter->processes);
 	free(meter);
 }

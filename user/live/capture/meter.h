@@ -4,6 +4,7 @@
 #pragma once
 
 #include "live/capture/interleaver.h"
+#include "live/metrics/processes.h"
 
 struct meter_config {
 	uint64_t interval_ns;
@@ -18,8 +19,8 @@ struct meter;
 /* The first reading has been taken when this returns. */
 int meter__start(const struct meter_config *config, struct meter **meter);
 
-/* Takes over a list of struct watched_process. */
-void meter__watch(struct meter *meter, struct buffer *processes);
+/* Takes over the list, and leaves it empty. */
+void meter__watch(struct meter *meter, struct watch_list *processes);
 
 /* Takes a last reading, and delivers it. Accepts NULL. */
 void meter__destroy(struct meter *meter);

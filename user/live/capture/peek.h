@@ -9,7 +9,7 @@
 /* The size includes the NUL. */
 size_t peek__path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX]);
 
-/* Fills in the user part. */
+/* Fills in the copy of the user stack. */
 size_t peek__stack(struct record_stack *stack);
 
 size_t peek__command_line(uint32_t pid, char args[RECORD_ARGS_MAX]);

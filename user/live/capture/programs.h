@@ -1,10 +1,8 @@
-/* The BPF programs: which to load, with what settings, and the ways in to their state. */
+/* The BPF programs: loading them, attaching them, and access to their maps. */
 #pragma once
 
 #include "live/capture/config.h"
 #include "live/capture/hooks.h"
-
-#define ATTACH_UPROBE_MULTI 48
 
 struct programs;
 
@@ -16,7 +14,7 @@ struct probe_programs {
 
 enum task_list {
 	LIST_TASKS,   /* gives record_task structs */
-	LIST_BLOCKED, /* gives record_stack structs, without their user part */
+	LIST_BLOCKED, /* gives record_stack structs, without the user stack */
 };
 
 int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,

@@ -86,7 +86,8 @@ static int set_up_all(struct ring *rings, int map_fd, uint32_t count)
 						    .count = count };
 		error = thread__start("weft-rings", run_setup, &jobs[started],
 				      &jobs[started].thread);
-		started += !error;
+		if (!error)
+			started++;
 	}
 	for (uint32_t i = 0; i < started; i++) {
 		pthread_join(jobs[i].thread, NULL);
@@ -134,11 +135,19 @@ void rings__destroy(struct ring *rings, uint32_t count)
 struct ring_span ring__peek(const struct ring *ring, size_t max_size)
 {
 	uint64_t start = *ring->consumer;
+	/*
+	 * Pairs with the release store of producer_pos in the kernel's __bpf_ringbuf_reserve(), so
+	 * every header below that position is written, with its busy bit at first.
+	 */
 	size_t written = __atomic_load_n(ring->producer, __ATOMIC_ACQUIRE) - start;
 	struct ring_span span = { .frames = ring->data + (start & (ring->size - 1)) };
 
 	while (span.size < MIN(written, max_size)) {
 		const uint8_t *frame = span.frames + span.size;
+		/*
+		 * Pairs with the xchg in the kernel's bpf_ringbuf_commit() that clears the busy
+		 * bit, so a header without the bit has its whole record.
+		 */
 		uint32_t size = __atomic_load_n((const uint32_t *)frame, __ATOMIC_ACQUIRE);
 		const struct record *record = (const void *)(frame + FRAME_HEADER_SIZE);
 
@@ -153,5 +162,9 @@ struct ring_span ring__peek(const struct ring *ring, size_t max_size)
 
 void ring__release(struct ring *ring, size_t size)
 {
+	/*
+	 * Pairs with the acquire load of consumer_pos in the kernel's __bpf_ringbuf_reserve(), so
+	 * no record is overwritten before it has been copied out.
+	 */
 	__atomic_store_n(ring->consumer, *ring->consumer + size, __ATOMIC_RELEASE);
 }

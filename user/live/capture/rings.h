@@ -21,7 +21,7 @@ struct ring_span {
 	bool is_all; /* the ring holds nothing else */
 };
 
-/* What the kernel accepts for a wish of `bytes`; for 0, the default on this many CPUs. */
+/* `bytes`, rounded up to a size that the kernel accepts; for 0, the default on this many CPUs. */
 uint64_t rings__choose_size(uint64_t bytes, uint32_t cpu_count);
 
 /* Makes the rings and puts them in the programs' map. */

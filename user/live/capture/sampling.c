@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/util.h"
+#include "base/vector.h"
 #include "live/capture/interleaver.h"
 #include "live/left_out.h"
 
@@ -49,6 +50,8 @@ struct kernel_mapping {
 	uint32_t protection, flags;
 	char path[PATH_MAX + 16];
 };
+
+DEFINE_VECTOR(mapping_vector, struct record_mapping *);
 
 static size_t mapped_size(void)
 {
@@ -166,7 +169,8 @@ int sampling__follow_cpus(struct sampling *sampling)
 
 		if (cpu->ring && events_have_ended(cpu))
 			stop_cpu(cpu);
-		running += cpu->ring != NULL;
+		if (cpu->ring)
+			running++;
 	}
 	return running < sysconf(_SC_NPROCESSORS_ONLN) ? start_stopped_cpus(sampling) : 0;
 }
@@ -180,7 +184,7 @@ static void copy_from_ring(const struct perf_event_mmap_page *ring, uint64_t pos
 	memcpy(mempcpy(out, data + at, first), data, size - first);
 }
 
-static int keep_mapping(const struct kernel_mapping *mapping, struct buffer *records)
+static int keep_mapping(const struct kernel_mapping *mapping, struct mapping_vector *records)
 {
 	size_t length = strnlen(mapping->path, PATH_MAX);
 	struct record_mapping *record;
@@ -189,7 +193,7 @@ static int keep_mapping(const struct kernel_mapping *mapping, struct buffer *rec
 	    strncmp(mapping->path + length - strlen(DELETED), DELETED, strlen(DELETED)) == 0)
 		length -= strlen(DELETED);
 	record = calloc(1, sizeof(*record) + length + 1);
-	if (!record || buffer__append(records, &record, sizeof(record))) {
+	if (!record || vector__append(records, record)) {
 		free(record);
 		return log__out_of_memory();
 	}
@@ -204,9 +208,11 @@ static int keep_mapping(const struct kernel_mapping *mapping, struct buffer *rec
 	return 0;
 }
 
-static int read_ring(struct perf_event_mmap_page *ring, struct buffer *records)
+static int read_ring(struct perf_event_mmap_page *ring, struct mapping_vector *records)
 {
-	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE), tail = ring->data_tail;
+	/* Pairs with the store of data_head in the kernel's perf_output_put_handle(). */
+	uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->data_tail;
 	struct kernel_mapping mapping;
 	int error = 0;
 
@@ -223,6 +229,7 @@ static int read_ring(struct perf_event_mmap_page *ring, struct buffer *records)
 			left_out__add(OMITTED_MAPPINGS, (uint32_t)loss.count);
 		}
 	}
+	/* Pairs with the load of data_tail in the kernel's __perf_output_begin(). */
 	__atomic_store_n(&ring->data_tail, tail, __ATOMIC_RELEASE);
 	return error;
 }
@@ -236,16 +243,15 @@ static int compare_times(const void *left, const void *right)
 
 int sampling__read_mappings(struct sampling *sampling, struct buffer *frames)
 {
-	CLEANUP(buffer__free) struct buffer records = { 0 };
+	AUTO_VECTOR struct mapping_vector records = { 0 };
 	int error = 0;
 
 	for (uint32_t i = 0; i < sampling->cpu_count && !error; i++)
 		if (sampling->cpus[i].ring)
 			error = read_ring(sampling->cpus[i].ring, &records);
-	if (records.size)
-		qsort(records.data, BUFFER_COUNT(&records, void *), sizeof(void *), compare_times);
-	for (size_t i = 0; i < BUFFER_COUNT(&records, void *); i++) {
-		struct record_mapping *record = BUFFER_ITEMS(&records, void *)[i];
+	vector__sort(&records, compare_times);
+	for (size_t i = 0; i < records.count; i++) {
+		struct record_mapping *record = records.items[i];
 
 		if (!error)
 			error = interleaver__frame(frames, record,

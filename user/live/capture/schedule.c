@@ -12,12 +12,11 @@
 #define OPEN_CALLS_PERIOD_NS (200 * NS_PER_MS)
 #define CLOCKS_PERIOD_NS (10 * NS_PER_S)
 #define UNSEEN_PERIOD_NS (200 * NS_PER_MS)
-/* A census is wanted most when the collector is behind, so it gets a small share of the time. */
+/* Gaps ask for a census just when the collector is behind, so its share of the time is limited. */
 #define CENSUS_REST_FACTOR 20
 #define MIN_CENSUS_REST_NS (100 * NS_PER_MS)
 
-/* The interleaver's streams, after the two of each CPU. */
-enum {
+enum extra_stream {
 	SURVEY_STREAM,
 	MAPPING_STREAM,
 	METRICS_STREAM,
@@ -50,12 +49,18 @@ static uint64_t now_of(const struct schedule *schedule)
 	return kernel_clock__now(schedule->config.clock_offset_ns);
 }
 
+/* The streams after those of the CPUs, each of which has one for its ring and one for its slots. */
+static uint32_t extra_stream(const struct schedule *schedule, enum extra_stream stream)
+{
+	return 2 * schedule->config.cpu_count + stream;
+}
+
 /* Surveys come after every ring's watermark, so their stream never holds the interleaver back. */
 static int deliver_surveys(struct schedule *schedule)
 {
-	int error = interleaver__deliver(
-		schedule->interleaver, 2 * schedule->config.cpu_count + SURVEY_STREAM,
-		schedule->surveyed.data, schedule->surveyed.size, UINT64_MAX);
+	int error =
+		interleaver__deliver(schedule->interleaver, extra_stream(schedule, SURVEY_STREAM),
+				     schedule->surveyed.data, schedule->surveyed.size, UINT64_MAX);
 
 	buffer__free(&schedule->surveyed);
 	return error;
@@ -63,7 +68,7 @@ static int deliver_surveys(struct schedule *schedule)
 
 /*
  * Every mapping up to the rings' watermark is in perf's rings by now, so they are fetched between
- * learning that time and merging up to it.
+ * learning that time and interleaving up to it.
  */
 static int fetch_mappings(struct schedule *schedule)
 {
@@ -75,8 +80,8 @@ static int fetch_mappings(struct schedule *schedule)
 		error = sampling__follow_cpus(sampling);
 	return error ? error
 		     : interleaver__deliver(schedule->interleaver,
-					    2 * schedule->config.cpu_count + MAPPING_STREAM,
-					    frames.data, frames.size, UINT64_MAX);
+					    extra_stream(schedule, MAPPING_STREAM), frames.data,
+					    frames.size, UINT64_MAX);
 }
 
 /* Likewise for the spans of every thread that has exited by then, which must precede its exit. */
@@ -87,8 +92,8 @@ static int fetch_left_spans(struct schedule *schedule)
 
 	return error ? error
 		     : interleaver__deliver(schedule->interleaver,
-					    2 * schedule->config.cpu_count + LEFT_SPAN_STREAM,
-					    frames.data, frames.size, UINT64_MAX);
+					    extra_stream(schedule, LEFT_SPAN_STREAM), frames.data,
+					    frames.size, UINT64_MAX);
 }
 
 static int take_blocked_stacks(struct schedule *schedule)
@@ -141,7 +146,7 @@ static bool is_due(uint64_t *due, uint64_t now, uint64_t period)
 	return true;
 }
 
-static void list_processes(const struct schedule *schedule, struct buffer *processes)
+static void list_processes(const struct schedule *schedule, struct watch_list *processes)
 {
 	const struct live_process *process;
 
@@ -151,26 +156,24 @@ static void list_processes(const struct schedule *schedule, struct buffer *proce
 		};
 
 		if (process->was_traced && !process->info.is_kernel)
-			buffer__append(processes, &watched, sizeof(watched));
+			vector__append(processes, watched);
 	}
 }
 
 /* With -a the targets are the node, whose own figures say the same. */
 static void update_watch_list(struct schedule *schedule, uint64_t now)
 {
-	struct buffer processes = { 0 };
+	struct watch_list processes = { 0 };
 
 	if (schedule->config.capture->target == TARGET_NODE || now < schedule->watch_list_due ||
 	    !proc_numbers_as_we_do())
 		return;
 	list_processes(schedule, &processes);
 	/* COMMAND is not traced until its exec, and may have done much before the next round. */
-	if (!processes.size && schedule->config.capture->target == TARGET_COMMAND)
-		buffer__append(
-			&processes,
-			&(struct watched_process){ schedule->config.capture->pids[0], false },
-			sizeof(struct watched_process));
-	if (processes.size)
+	if (!processes.count && schedule->config.capture->target == TARGET_COMMAND)
+		vector__append(&processes, (struct watched_process){
+						   schedule->config.capture->pids[0], false });
+	if (processes.count)
 		schedule->watch_list_due = now + schedule->config.capture->interval_ns / 2;
 	meter__watch(schedule->meter, &processes);
 }
@@ -198,14 +201,15 @@ static int run_due(struct surveyor *surveyor)
 /* Returns whether any ring has ever lost a record. */
 static bool read_final_losses(struct schedule *schedule)
 {
-	const volatile struct cpu_state *states = programs__cpu_states(schedule->config.programs);
+	const volatile struct cpu_state *cpu_states =
+		programs__cpu_states(schedule->config.programs);
 	bool any = false;
 
 	for (uint32_t cpu = 0; cpu < schedule->config.cpu_count; cpu++) {
-		schedule->final_losses[cpu].lost_marks = states[cpu].lost_marks;
+		schedule->final_losses[cpu].lost_marks = cpu_states[cpu].lost_marks;
 		for (int kind = 0; kind < RECORD_LOSS_KINDS; kind++) {
-			schedule->final_losses[cpu].lost[kind] = states[cpu].lost[kind];
-			any |= states[cpu].lost[kind] != 0;
+			schedule->final_losses[cpu].lost[kind] = cpu_states[cpu].lost[kind];
+			any |= cpu_states[cpu].lost[kind] != 0;
 		}
 	}
 	return any;
@@ -219,7 +223,7 @@ static int run_last(struct surveyor *surveyor, uint64_t *end_ts)
 
 	meter__destroy(schedule->meter);
 	schedule->meter = NULL;
-	/* The loss or the arrival that calls for a census may not have been merged yet. */
+	/* The loss or the arrival that calls for a census may not have been interleaved yet. */
 	if (read_final_losses(schedule) || schedule->config.capture->target == TARGET_CGROUP)
 		error = take_census(schedule);
 	if (!error)
@@ -286,11 +290,11 @@ static int prepare(struct schedule *schedule)
 		.clock_offset_ns = config->clock_offset_ns,
 		.alerts_fd = programs__phase_alerts_fd(config->programs),
 		.interleaver = schedule->interleaver,
-		.stream = 2 * config->cpu_count + METRICS_STREAM,
+		.stream = extra_stream(schedule, METRICS_STREAM),
 	};
 	int error = 0;
 
-	if (config->capture->min_duration_ns && config->capture->probes.sites.size)
+	if (config->capture->min_duration_ns && config->capture->probes.sites.count)
 		error = left_spans__create(config->programs, config->capture->min_duration_ns,
 					   &schedule->left_spans);
 	if (!error)

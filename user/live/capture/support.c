@@ -31,7 +31,7 @@ static bool has_capability(int capability)
 	struct __user_cap_data_struct data[_LINUX_CAPABILITY_U32S_3] = { 0 };
 
 	return syscall(SYS_capget, &header, data) == 0 &&
-	       (data[CAP_TO_INDEX(capability)].effective & 1U << capability % 32);
+	       (data[CAP_TO_INDEX(capability)].effective & (1U << (capability % 32)));
 }
 
 bool support__has_privilege(void)
@@ -103,15 +103,17 @@ static int64_t preempt_count_from_rq(const struct btf *btf)
 		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
 		const struct btf_type *variable = btf__type_by_id(btf, place->type);
 		const char *name = btf__name_by_offset(btf, variable->name_off);
-		int64_t inner;
 
-		if (strcmp(name, "runqueues") == 0)
+		if (strcmp(name, "runqueues") == 0) {
 			run_queue = place->offset;
-		else if (strcmp(name, "__preempt_count") == 0)
+		} else if (strcmp(name, "__preempt_count") == 0) {
 			count = place->offset;
-		else if (strcmp(name, "pcpu_hot") == 0 &&
-			 (inner = member_offset(btf, variable->type, "preempt_count")) >= 0)
-			count = place->offset + inner;
+		} else if (strcmp(name, "pcpu_hot") == 0) {
+			int64_t inner = member_offset(btf, variable->type, "preempt_count");
+
+			if (inner >= 0)
+				count = place->offset + inner;
+		}
 	}
 	return run_queue < 0 || count < 0 ? 0 : count - run_queue;
 }
@@ -145,7 +147,7 @@ int support__probe(struct kernel_support *support)
 		.uprobes = access(UPROBE_PMU_PATH, F_OK) == 0,
 		.cookies = find_type(btf, "bpf_perf_link", BTF_KIND_STRUCT),
 		.uprobe_multi_links = find_type(btf, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),
-		/* They came in 6.0 (8c7dcb84e3b7) with no mark in BTF. This type is from 6.1. */
+		/* They came in 6.0 (8c7dcb84e3b7) with no sign in BTF. This type is from 6.1. */
 		.sleepable_uprobes = find_type(btf, "bpf_mem_alloc", BTF_KIND_STRUCT),
 		/* From 7.0 a fast SRCU guards them, in place of turning preemption off. */
 		.preemptible_tracepoints =

@@ -7,6 +7,9 @@
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define UPROBE_PMU_PATH "/sys/bus/event_source/devices/uprobe/type"
 
+/* BPF_TRACE_UPROBE_MULTI, which is later than the headers that weft builds with. */
+#define ATTACH_UPROBE_MULTI 48
+
 struct kernel_support {
 	bool ring_buffers;
 	bool task_iterator;

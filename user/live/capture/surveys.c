@@ -13,6 +13,7 @@
 
 /* Well under the kernel's buffer. If that overflowed, it would run the program twice for a task. */
 #define TASKS_PER_READ 16
+#define CLOCK_ATTEMPTS 8
 
 static int frame_head(struct buffer *frames, enum record_type type, int64_t clock_offset_ns)
 {
@@ -34,10 +35,10 @@ bool proc_numbers_as_we_do(void)
 	       strtol(link, NULL, 10) == getpid();
 }
 
-static int frame_task(struct buffer *frames, const struct record_task *listed, bool with_args)
+static int frame_task(struct buffer *frames, const uint8_t *listed, bool with_args)
 {
-	alignas(8) char space[sizeof(*listed) + RECORD_PATH_MAX + RECORD_ARGS_MAX];
-	struct record_task *task = memcpy(space, listed, sizeof(*listed));
+	alignas(8) char space[sizeof(struct record_task) + RECORD_PATH_MAX + RECORD_ARGS_MAX];
+	struct record_task *task = memcpy(space, listed, sizeof(struct record_task));
 	size_t args_size = 0;
 
 	task->path_size = (uint32_t)read_path(task->visible_tid, task->path_address, task->text);
@@ -69,13 +70,14 @@ static int list_tasks(struct programs *programs, enum task_list list, struct buf
 int survey__census(struct programs *programs, bool with_text, struct buffer *frames)
 {
 	CLEANUP(buffer__free) struct buffer tasks = { 0 };
+	size_t task_size = sizeof(struct record_task);
 	bool with_args = with_text && proc_numbers_as_we_do();
 	int error = frame_head(frames, RECORD_CENSUS_BEGIN, programs__clock_offset(programs));
 
 	if (!error)
 		error = list_tasks(programs, LIST_TASKS, &tasks);
-	for (size_t i = 0; i < BUFFER_COUNT(&tasks, struct record_task) && !error; i++)
-		error = frame_task(frames, &BUFFER_ITEMS(&tasks, struct record_task)[i], with_args);
+	for (size_t at = 0; at + task_size <= tasks.size && !error; at += task_size)
+		error = frame_task(frames, tasks.data + at, with_args);
 	return error ? error
 		     : frame_head(frames, RECORD_CENSUS_END, programs__clock_offset(programs));
 }
@@ -107,14 +109,14 @@ static int compare_starts(const void *left, const void *right)
 static int frame_open_spans(struct programs *programs, uint64_t after, uint64_t until, uint64_t now,
 			    struct buffer *frames)
 {
-	CLEANUP(buffer__free) struct buffer keys = { 0 }, held = { 0 };
+	AUTO_VECTOR struct span_key_vector keys = { 0 };
+	AUTO_VECTOR struct held_span_vector held = { 0 };
 	int error = held_maps__read_spans(programs, &keys, &held);
-	struct record_probe *spans = BUFFER_ITEMS(&held, struct record_probe);
+	struct record_probe *spans = held.items;
 
 	if (!error)
-		qsort(spans, BUFFER_COUNT(&held, struct record_probe), sizeof(*spans),
-		      compare_starts);
-	for (size_t i = 0; i < BUFFER_COUNT(&held, struct record_probe) && !error; i++) {
+		vector__sort(&held, compare_starts);
+	for (size_t i = 0; i < held.count && !error; i++) {
 		spans[i].head.type = RECORD_OPEN_SPAN;
 		spans[i].head.ts = now;
 		if (spans[i].start_ts > after && spans[i].start_ts <= until)
@@ -126,7 +128,7 @@ static int frame_open_spans(struct programs *programs, uint64_t after, uint64_t 
 int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
 		       struct buffer *frames)
 {
-	CLEANUP(buffer__free) struct buffer held = { 0 };
+	AUTO_VECTOR struct held_call_vector held = { 0 };
 	struct record end = { .type = RECORD_OPEN_CALLS_END,
 			      .ts = kernel_clock__now(programs__clock_offset(programs)) };
 	uint64_t until = end.ts - MIN(age_ns, end.ts);
@@ -135,8 +137,8 @@ int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *rep
 	*reported_until = until;
 	if (!error)
 		error = held_maps__read_calls(programs, &held);
-	for (size_t i = 0; i < BUFFER_COUNT(&held, struct held_call) && !error; i++) {
-		const struct held_call *call = &BUFFER_ITEMS(&held, struct held_call)[i];
+	for (size_t i = 0; i < held.count && !error; i++) {
+		const struct held_call *call = &held.items[i];
 
 		if (call->start_ts && call->start_ts <= until)
 			error = frame_open_call(frames, call, end.ts);
@@ -182,7 +184,7 @@ int survey__clocks(int64_t clock_offset_ns, struct buffer *frames)
 	uint64_t spread = UINT64_MAX;
 	int error;
 
-	for (int attempt = 0; attempt < 8 && spread > NS_PER_US; attempt++) {
+	for (int attempt = 0; attempt < CLOCK_ATTEMPTS && spread > NS_PER_US; attempt++) {
 		uint64_t before = kernel_clock__now(clock_offset_ns);
 
 		record.monotonic_ns = clock__now(CLOCK_MONOTONIC);

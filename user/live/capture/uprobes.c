@@ -27,8 +27,8 @@ struct batch {
 	struct proc_path path;
 	uint32_t file, pid;
 	bool is_return;
-	struct buffer offsets, semaphores, indexes; /* of uint64_t */
-	struct buffer *fds;
+	struct u64_vector offsets, semaphores, indexes;
+	struct int_vector *fds;
 };
 
 /* bpf_attr as of 6.6 (89ae89f53d20), which is later than the headers that weft builds with. */
@@ -37,11 +37,6 @@ struct multi_link_attr {
 	uint64_t path, offsets, semaphores, cookies;
 	uint32_t count, flags, pid, padding;
 };
-
-static uint64_t *items(const struct buffer *buffer)
-{
-	return BUFFER_ITEMS(buffer, uint64_t);
-}
 
 static int program_of(const struct batch *batch)
 {
@@ -54,9 +49,9 @@ static int attach_multi(const struct batch *batch, size_t first, size_t count)
 		.program_fd = (uint32_t)program_of(batch),
 		.attach_type = ATTACH_UPROBE_MULTI,
 		.path = (uintptr_t)batch->path.text,
-		.offsets = (uintptr_t)&items(&batch->offsets)[first],
-		.semaphores = (uintptr_t)&items(&batch->semaphores)[first],
-		.cookies = (uintptr_t)&items(&batch->indexes)[first],
+		.offsets = (uintptr_t)&batch->offsets.items[first],
+		.semaphores = (uintptr_t)&batch->semaphores.items[first],
+		.cookies = (uintptr_t)&batch->indexes.items[first],
 		.count = (uint32_t)count,
 		.flags = batch->is_return ? MULTI_RETURN_FLAG : 0,
 		.pid = batch->pid,
@@ -69,16 +64,16 @@ static int attach_multi(const struct batch *batch, size_t first, size_t count)
 static int attach_by_perf(const struct batch *batch, size_t at)
 {
 	struct site_key key = { probe_plan__file(batch->plan, batch->file)->status.st_ino,
-				items(&batch->offsets)[at] |
+				batch->offsets.items[at] |
 					(batch->is_return ? SITE_KEY_RETURN : 0) };
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
-		.config = items(&batch->semaphores)[at] << PMU_SEMAPHORE_SHIFT |
+		.config = batch->semaphores.items[at] << PMU_SEMAPHORE_SHIFT |
 			  (batch->is_return ? PMU_RETURN_BIT : 0),
 		.uprobe_path = (uintptr_t)batch->path.text,
-		.probe_offset = items(&batch->offsets)[at],
+		.probe_offset = batch->offsets.items[at],
 	};
-	uint32_t index = (uint32_t)items(&batch->indexes)[at];
+	uint32_t index = (uint32_t)batch->indexes.items[at];
 	struct bpf_link_create_opts link;
 	AUTO_CLOSE int fd = -1;
 	char type[16];
@@ -111,8 +106,7 @@ static const char *explain(int error)
 /* One instruction that the kernel cannot step over fails a whole link, so halve to find it. */
 static int attach_range(const struct batch *batch, size_t first, size_t count)
 {
-	const struct planned_site *site = &BUFFER_ITEMS(
-		&batch->plan->sites, struct planned_site)[items(&batch->indexes)[first]];
+	const struct planned_site *site = &batch->plan->sites.items[batch->indexes.items[first]];
 	const char *name = probe_plan__probe(batch->plan, site->site.probe)->name->text;
 	int fd = -KERNEL_ENOTSUPP, error;
 
@@ -121,7 +115,7 @@ static int attach_range(const struct batch *batch, size_t first, size_t count)
 	else if (count == 1)
 		fd = attach_by_perf(batch, first);
 	if (fd >= 0)
-		return buffer__append(batch->fds, &fd, sizeof(fd)) ? log__out_of_memory() : 0;
+		return vector__append(batch->fds, fd) ? log__out_of_memory() : 0;
 	if (fd != -KERNEL_ENOTSUPP && fd != -EOPNOTSUPP && fd != -ENOEXEC)
 		return log__fail(-fd, "cannot probe %s in %s: %s", name,
 				 probe_plan__file(batch->plan, batch->file)->path, explain(fd));
@@ -133,27 +127,43 @@ static int attach_range(const struct batch *batch, size_t first, size_t count)
 	return error ? error : attach_range(batch, first + count / 2, count - count / 2);
 }
 
+static int add_site(struct batch *batch, size_t index)
+{
+	const struct planned_site *site = &batch->plan->sites.items[index];
+
+	if (vector__append(&batch->offsets, site->offset) ||
+	    vector__append(&batch->semaphores, site->semaphore_offset) ||
+	    vector__append(&batch->indexes, index))
+		return log__out_of_memory();
+	return 0;
+}
+
 static int attach_batch(struct batch batch)
 {
-	const struct planned_site *sites = BUFFER_ITEMS(&batch.plan->sites, struct planned_site);
+	const struct planned_site *sites = batch.plan->sites.items;
 	int error = 0;
 
 	/* Through the open descriptor, the file can be deleted or in another mount namespace. */
 	batch.path = proc__fd_path(probe_plan__file(batch.plan, batch.file)->fd);
-	for (uint64_t i = 0; i < BUFFER_COUNT(&batch.plan->sites, struct planned_site) && !error;
-	     i++)
-		if (sites[i].file == batch.file && sites[i].is_return_probe == batch.is_return &&
-		    (buffer__append(&batch.offsets, &sites[i].offset, sizeof(uint64_t)) ||
-		     buffer__append(&batch.semaphores, &sites[i].semaphore_offset,
-				    sizeof(uint64_t)) ||
-		     buffer__append(&batch.indexes, &i, sizeof(i))))
-			error = log__out_of_memory();
-	if (!error && batch.indexes.size)
-		error = attach_range(&batch, 0, BUFFER_COUNT(&batch.indexes, uint64_t));
-	buffer__free(&batch.offsets);
-	buffer__free(&batch.semaphores);
-	buffer__free(&batch.indexes);
+	for (size_t i = 0; i < batch.plan->sites.count && !error; i++)
+		if (sites[i].file == batch.file && sites[i].is_return_probe == batch.is_return)
+			error = add_site(&batch, i);
+	if (!error && batch.indexes.count)
+		error = attach_range(&batch, 0, batch.indexes.count);
+	vector__free(&batch.offsets);
+	vector__free(&batch.semaphores);
+	vector__free(&batch.indexes);
 	return error;
+}
+
+static int attach_entries_and_returns(struct batch batch)
+{
+	int error;
+
+	batch.is_return = false;
+	error = attach_batch(batch);
+	batch.is_return = true;
+	return error ? error : attach_batch(batch);
 }
 
 /* The kernel finds a process's memory through its main thread. */
@@ -166,35 +176,32 @@ static bool have_main_threads(const uint32_t *pids, uint32_t count)
 }
 
 int uprobes__attach(const struct probe_plan *plan, struct programs *programs, const uint32_t *pids,
-		    uint32_t pid_count, struct buffer *fds)
+		    uint32_t pid_count, struct int_vector *fds)
 {
 	struct batch batch = { .plan = plan, .programs = programs__probes(programs), .fds = fds };
 	int error = 0;
 
-	if (plan->sites.size && !have_main_threads(pids, pid_count)) {
+	if (plan->sites.count && !have_main_threads(pids, pid_count)) {
 		log__warn(
 			"a target's main thread has exited, so the probes trap every process that "
 			"maps their files, in spite of --no-inherit");
 		pid_count = 0;
 	}
-	for (uint32_t i = 0; i < BUFFER_COUNT(&plan->sites, struct planned_site); i++)
-		if (bpf_map_update_elem(batch.programs.sites_fd, &i,
-					&BUFFER_ITEMS(&plan->sites, struct planned_site)[i].site,
+	for (uint32_t i = 0; i < plan->sites.count; i++)
+		if (bpf_map_update_elem(batch.programs.sites_fd, &i, &plan->sites.items[i].site,
 					BPF_ANY))
 			return log__errno("cannot describe the probes to the kernel");
-	for (batch.file = 0; batch.file < BUFFER_COUNT(&plan->files, struct binary *);
-	     batch.file++) {
-		for (uint32_t i = 0; i < 2 * MAX(pid_count, 1) && !error; i++) {
-			batch.pid = pid_count ? pids[i / 2] : 0;
-			batch.is_return = i % 2;
-			error = attach_batch(batch);
+	for (batch.file = 0; batch.file < plan->files.count; batch.file++) {
+		for (uint32_t i = 0; i < MAX(pid_count, 1) && !error; i++) {
+			batch.pid = pid_count ? pids[i] : 0;
+			error = attach_entries_and_returns(batch);
 		}
 	}
 	return error;
 }
 
 struct closing {
-	const struct buffer *fds;
+	const struct int_vector *fds;
 	size_t next;
 };
 
@@ -203,24 +210,23 @@ static void *close_some(void *argument)
 	struct closing *closing = argument;
 	size_t i;
 
-	while ((i = __atomic_fetch_add(&closing->next, 1, __ATOMIC_RELAXED)) <
-	       BUFFER_COUNT(closing->fds, int))
-		close(BUFFER_ITEMS(closing->fds, int)[i]);
+	while ((i = __atomic_fetch_add(&closing->next, 1, __ATOMIC_RELAXED)) < closing->fds->count)
+		close(closing->fds->items[i]);
 	return NULL;
 }
 
 /* Each close waits for grace periods, some of which closes made at once can share. */
-void uprobes__detach(struct buffer *fds)
+void uprobes__detach(struct int_vector *fds)
 {
 	struct closing closing = { fds, 0 };
 	pthread_t threads[MAX_CLOSING_THREADS];
 	size_t started = 0;
 
-	while (started + 1 < MIN(BUFFER_COUNT(fds, int), MAX_CLOSING_THREADS) &&
+	while (started + 1 < MIN(fds->count, MAX_CLOSING_THREADS) &&
 	       pthread_create(&threads[started], NULL, close_some, &closing) == 0)
 		started++;
 	close_some(&closing);
 	while (started)
 		pthread_join(threads[--started], NULL);
-	buffer__free(fds);
+	vector__free(fds);
 }

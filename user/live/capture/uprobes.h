@@ -6,6 +6,6 @@
 
 /* With `pids`, only those processes are trapped. Appends the descriptors that hold the probes. */
 int uprobes__attach(const struct probe_plan *plan, struct programs *programs, const uint32_t *pids,
-		    uint32_t pid_count, struct buffer *fds);
+		    uint32_t pid_count, struct int_vector *fds);
 
-void uprobes__detach(struct buffer *fds);
+void uprobes__detach(struct int_vector *fds);

@@ -48,8 +48,6 @@ enum {
 	NETDEV_TX_BYTES = 8,
 };
 
-DEFINE_VECTOR(metrics_vector, struct metrics);
-
 struct device {
 	uint64_t key, round;
 	bool is_ignored;
@@ -170,7 +168,7 @@ static void report(struct node_reader *reader, struct metrics metrics, const cha
 	metrics.begin_ns = reader->last_ns;
 	metrics.end_ns = reader->now_ns;
 	text__clean_into(metrics.device, sizeof(metrics.device), name);
-	buffer__append(reader->out, &metrics, sizeof(metrics));
+	vector__append(reader->out, metrics);
 }
 
 static struct metrics parse_cpu(const char *text, uint64_t tick_ns)
@@ -270,8 +268,8 @@ static void add_paths_to_drives(struct node_reader *reader, const struct metrics
 	for (size_t i = 0; i < paths->count; i++) {
 		const struct metrics *path = &paths->items[i];
 
-		for (size_t j = 0; j < BUFFER_COUNT(reader->out, struct metrics); j++) {
-			struct metrics *disk = &BUFFER_ITEMS(reader->out, struct metrics)[j];
+		for (size_t j = 0; j < reader->out->count; j++) {
+			struct metrics *disk = &reader->out->items[j];
 
 			if (disk->group == METRICS_DISK && disk->end_ns == reader->now_ns &&
 			    strcmp(disk->device, path->device) == 0)
@@ -310,8 +308,8 @@ static void read_disks(struct node_reader *reader)
 		disk = parse_disk(line + fields_at);
 		if (!name_drive_of_path(name, disk.device, sizeof(disk.device)))
 			report(reader, disk, name);
-		else if (subtract_last(reader, &disk, name) && !vector__reserve(&paths, 1))
-			paths.items[paths.count++] = disk;
+		else if (subtract_last(reader, &disk, name))
+			vector__append(&paths, disk);
 	}
 	add_paths_to_drives(reader, &paths);
 }
@@ -358,8 +356,13 @@ static void forget_gone_devices(struct node_reader *reader)
 		free(idmap__remove(&reader->devices, *key));
 }
 
+struct node_reader node_reader__create(const char *root)
+{
+	return (struct node_reader){ .root = root };
+}
+
 /* The counters that move fastest come first, to be closest to a phase's boundary. */
-void node_reader__read(struct node_reader *reader, uint64_t now_ns, struct buffer *out)
+void node_reader__read(struct node_reader *reader, uint64_t now_ns, struct metrics_vector *out)
 {
 	reader->round++;
 	reader->now_ns = now_ns;

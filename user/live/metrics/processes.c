@@ -14,7 +14,7 @@ struct process_figures {
 };
 
 struct round {
-	struct buffer processes;		/* of struct watched_process */
+	struct watch_list processes;
 	VECTOR(struct process_figures) figures; /* one for each */
 };
 
@@ -57,9 +57,8 @@ static void run_round(void *data)
 {
 	struct round *round = data;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&round->processes, struct watched_process); i++) {
-		struct process_figures figures = read_process(
-			BUFFER_ITEMS(&round->processes, struct watched_process)[i].pid);
+	for (size_t i = 0; i < round->processes.count; i++) {
+		struct process_figures figures = read_process(round->processes.items[i].pid);
 
 		if (vector__append(&round->figures, figures))
 			return;
@@ -70,7 +69,7 @@ static void discard_round(void *data)
 {
 	struct round *round = data;
 
-	buffer__free(&round->processes);
+	vector__free(&round->processes);
 	vector__free(&round->figures);
 }
 
@@ -82,8 +81,7 @@ static void add_up(struct process_reader *reader, const struct round *round,
 	struct idmap seen = { 0 };
 
 	for (size_t at = 0; at < round->figures.count; at++) {
-		const struct watched_process *process =
-			&BUFFER_ITEMS(&round->processes, struct watched_process)[at];
+		const struct watched_process *process = &round->processes.items[at];
 		const uint64_t *values = round->figures.items[at].values;
 		bool brings_history = process->is_older_than_recording &&
 				      !idmap__get(&reader->seen, process->pid);
@@ -105,7 +103,7 @@ static void add_up(struct process_reader *reader, const struct round *round,
 	reader->seen = seen;
 }
 
-bool process_reader__read(struct process_reader *reader, struct buffer *processes,
+bool process_reader__read(struct process_reader *reader, struct watch_list *processes,
 			  struct metrics *metrics)
 {
 	static const struct errand_kind kind = { run_round, discard_round, MEMORY_PATIENCE_NS };
@@ -114,7 +112,7 @@ bool process_reader__read(struct process_reader *reader, struct buffer *processe
 
 	if (outcome == ERRAND_STUCK) {
 		left_out__stuck_read("the targets' memory and I/O");
-		*processes = (struct buffer){ 0 };
+		*processes = (struct watch_list){ 0 };
 	}
 	if (outcome == ERRAND_DONE)
 		add_up(reader, &round, metrics);

@@ -79,7 +79,7 @@ void probe_plan__warn_of_bystanders(const struct probe_plan *plan,
 {
 	DIR *proc = opendir("/proc");
 
-	for (size_t i = 0; proc && i < BUFFER_COUNT(&plan->files, struct binary *); i++) {
+	for (size_t i = 0; proc && i < plan->files.count; i++) {
 		struct suspect suspect = { .probed = file_version__of(
 						   probe_plan__file(plan, i)->fd) };
 		const struct dirent *entry;

@@ -44,7 +44,7 @@ static bool note_instruction(struct search *search, const struct instruction *in
 		return true;
 	shape->jumps_to_other_file |= instruction->kind == INSTRUCTION_JUMP;
 	shape->jumps_through_pointer |= instruction->kind == INSTRUCTION_INDIRECT_JUMP;
-	return buffer__append(&shape->exits, &exit, sizeof(exit)) == 0;
+	return vector__append(&shape->exits, exit) == 0;
 }
 
 /* A Go function starts again after growing its stack, so the call begins past that check. */

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/vector.h"
 #include "symbols/binary.h"
 
 struct function_exit {
@@ -18,7 +18,7 @@ struct function_shape {
 	uint64_t entry;
 	bool reenters;
 	bool jumps_to_other_file, jumps_through_pointer;
-	struct buffer exits; /* of struct function_exit */
+	VECTOR(struct function_exit) exits;
 };
 
 /* Follows tail calls within the file. Returns false if the function's code is not understood. */

@@ -16,7 +16,7 @@ struct mapped_search {
 };
 
 /* Takes over `binary`. */
-static int add(struct buffer *binaries, struct binary *binary)
+static int add(struct binary_vector *binaries, struct binary *binary)
 {
 	int error = 0;
 
@@ -24,7 +24,7 @@ static int add(struct buffer *binaries, struct binary *binary)
 		error = log__fail(ENOEXEC,
 				  "%s is 32-bit or for another architecture, and cannot be probed",
 				  binary->path);
-	else if (buffer__append(binaries, &binary, sizeof(binary)))
+	else if (vector__append(binaries, binary))
 		error = log__out_of_memory();
 	if (error)
 		binary__close(binary);
@@ -44,7 +44,7 @@ static int open_path(const char *path, struct binary **binary)
 	return binary__open_in(root.text, path + length - 1, binary);
 }
 
-static int add_path(struct buffer *binaries, const char *path)
+static int add_path(struct binary_vector *binaries, const char *path)
 {
 	struct binary *binary = NULL;
 	int error = open_path(path, &binary);
@@ -58,7 +58,7 @@ static int add_path(struct buffer *binaries, const char *path)
 		      : log__fail(-error, "cannot read %s: %s", path, strerror(-error));
 }
 
-int locate__executables(const struct probe_targets *targets, struct buffer *binaries)
+int locate__executables(const struct probe_targets *targets, struct binary_vector *binaries)
 {
 	int error = 0;
 
@@ -128,7 +128,7 @@ static int find_in_process(uint32_t pid, const char *name, struct binary **found
 }
 
 static int add_from_processes(const uint32_t *pids, uint32_t count, const char *name,
-			      struct buffer *binaries)
+			      struct binary_vector *binaries)
 {
 	int error = 0;
 
@@ -161,7 +161,8 @@ static struct binary *find_short_name(const char *command_path, const char *name
 	return search_path__find("", program, name);
 }
 
-static int add_own(const struct probe_targets *targets, const char *name, struct buffer *binaries)
+static int add_own(const struct probe_targets *targets, const char *name,
+		   struct binary_vector *binaries)
 {
 	struct binary *found;
 
@@ -176,7 +177,7 @@ static int add_own(const struct probe_targets *targets, const char *name, struct
 
 /* For a cgroup's tasks outside its containers. It is no failure if they lack the file. */
 static int add_own_if_any(const struct probe_targets *targets, const char *name,
-			  struct buffer *binaries)
+			  struct binary_vector *binaries)
 {
 	struct binary *found = NULL;
 
@@ -187,11 +188,12 @@ static int add_own_if_any(const struct probe_targets *targets, const char *name,
 	return found ? add(binaries, found) : 0;
 }
 
-int locate__named(const struct probe_targets *targets, const char *name, struct buffer *binaries)
+int locate__named(const struct probe_targets *targets, const char *name,
+		  struct binary_vector *binaries)
 {
 	bool means_own_file = strchr(name, '/') && (name[0] != '/' || !strncmp(name, "/proc/", 6));
 	bool wants_own = !targets->pid_count && !targets->only_in_containers;
-	size_t before = binaries->size;
+	size_t before = binaries->count;
 	int error = add_from_processes(targets->pids, targets->pid_count, name, binaries);
 
 	if (!error)
@@ -199,7 +201,7 @@ int locate__named(const struct probe_targets *targets, const char *name, struct 
 					   binaries);
 	if (error)
 		return error;
-	if (binaries->size > before)
+	if (binaries->count > before)
 		return wants_own ? add_own_if_any(targets, name, binaries) : 0;
 	error = add_own(targets, name, binaries);
 	if (!error && !means_own_file && !wants_own)
@@ -209,9 +211,9 @@ int locate__named(const struct probe_targets *targets, const char *name, struct 
 	return error;
 }
 
-void locate__close_all(struct buffer *binaries)
+void locate__close_all(struct binary_vector *binaries)
 {
-	for (size_t i = 0; i < BUFFER_COUNT(binaries, struct binary *); i++)
-		binary__close(BUFFER_ITEMS(binaries, struct binary *)[i]);
-	buffer__free(binaries);
+	vector__for_each (binaries, binary)
+		binary__close(*binary);
+	vector__free(binaries);
 }

@@ -1,8 +1,10 @@
 /* Finds the file that a probe's BINARY means. */
 #pragma once
 
-#include "base/buffer.h"
+#include "base/vector.h"
 #include "symbols/binary.h"
+
+DEFINE_VECTOR(binary_vector, struct binary *);
 
 struct probe_targets {
 	const uint32_t *pids; /* that are running */
@@ -13,12 +15,13 @@ struct probe_targets {
 	bool only_in_containers;
 };
 
-/* Appends a struct binary * for each target, for the caller to close. Prints any failure. */
-int locate__executables(const struct probe_targets *targets, struct buffer *binaries);
+/* Appends each target's binary, for the caller to close. Prints any failure. */
+int locate__executables(const struct probe_targets *targets, struct binary_vector *binaries);
 
 /*
  * The same for a path or a short name such as libc, which may be a different file in each target.
  */
-int locate__named(const struct probe_targets *targets, const char *name, struct buffer *binaries);
+int locate__named(const struct probe_targets *targets, const char *name,
+		  struct binary_vector *binaries);
 
-void locate__close_all(struct buffer *binaries);
+void locate__close_all(struct binary_vector *binaries);

@@ -10,16 +10,21 @@
 #include "live/probes/return_trap.h"
 #include "symbols/process_maps.h"
 
+struct probe_plan probe_plan__create(struct names *names, bool samples_stacks)
+{
+	return (struct probe_plan){ .names = names, .samples_stacks = samples_stacks };
+}
+
 /* Takes over `*binary`, unless the plan has that file already. Returns its index. */
 static int adopt_file(struct probe_plan *plan, struct binary **binary)
 {
-	size_t count = BUFFER_COUNT(&plan->files, struct binary *);
+	size_t count = plan->files.count;
 
 	for (size_t i = 0; i < count; i++)
 		if (probe_plan__file(plan, i)->status.st_ino == (*binary)->status.st_ino &&
 		    probe_plan__file(plan, i)->status.st_dev == (*binary)->status.st_dev)
 			return (int)i;
-	if (buffer__append(&plan->files, binary, sizeof(*binary)))
+	if (vector__append(&plan->files, *binary))
 		return log__out_of_memory();
 	*binary = NULL;
 	return (int)count;
@@ -47,7 +52,7 @@ static bool keep_their_stacks(const struct probe_targets *targets)
 int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 		    const struct probe_targets *targets)
 {
-	CLEANUP(locate__close_all) struct buffer binaries = { 0 };
+	CLEANUP(locate__close_all) struct binary_vector binaries = { 0 };
 	struct plan_request request = { .plan = plan,
 					.spec = spec,
 					.suggestions = suggestions__for(spec->pattern) };
@@ -55,7 +60,7 @@ int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 	int error = spec->binary ? locate__named(targets, spec->binary, &binaries)
 				 : locate__executables(targets, &binaries);
 
-	if (!plan->files.size) {
+	if (!plan->files.count) {
 		plan->targets_keep_their_stacks = keep_their_stacks(targets);
 		plan->return_probes_pass_seccomp = return_trap__passes_seccomp();
 	}
@@ -63,8 +68,8 @@ int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 		log__warn("-f %s: on this kernel a return probe may kill a process that has a "
 			  "seccomp filter",
 			  spec->text);
-	for (size_t i = 0; i < BUFFER_COUNT(&binaries, struct binary *) && !error; i++) {
-		int file = adopt_file(plan, &BUFFER_ITEMS(&binaries, struct binary *)[i]);
+	for (size_t i = 0; i < binaries.count && !error; i++) {
+		int file = adopt_file(plan, &binaries.items[i]);
 
 		if (file < 0)
 			return file;
@@ -87,7 +92,7 @@ int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 void probe_plan__free(struct probe_plan *plan)
 {
 	locate__close_all(&plan->files);
-	buffer__free(&plan->probes);
-	buffer__free(&plan->sites);
+	vector__free(&plan->probes);
+	vector__free(&plan->sites);
 	idmap__clear(&plan->site_numbers, NULL);
 }

@@ -62,9 +62,8 @@ static int add_exits(struct plan_request *request, const struct function_shape *
 	site.is_return_probe = method == BY_RETURN_PROBE;
 	if (site.is_return_probe)
 		return plan_request__add_site(request, shape->entry, site);
-	for (size_t i = 0; i < BUFFER_COUNT(&shape->exits, struct function_exit) && !error; i++) {
-		const struct function_exit *exit =
-			&BUFFER_ITEMS(&shape->exits, struct function_exit)[i];
+	for (size_t i = 0; i < shape->exits.count && !error; i++) {
+		const struct function_exit *exit = &shape->exits.items[i];
 
 		site.site.roles = SITE_EXIT | (exit->is_jump ? SITE_EXIT_BY_JUMP : 0) |
 				  (entry.roles & SITE_GO);
@@ -81,7 +80,7 @@ static int add_probe(struct plan_request *request, const char *name, struct clon
 	struct probe_info info = {
 		.reenters = shape->reenters,
 		.uses_return_probe = method == BY_RETURN_PROBE,
-		.is_part = clone.is_fragment,
+		.is_fragment = clone.is_fragment,
 		.wants_result = spec->wants_result && !clone.changes_signature,
 		.result_is_32_bits =
 			spec->result_type == VALUE_I32 || spec->result_type == VALUE_U32,
@@ -153,7 +152,7 @@ static int add_function(struct plan_request *request, const struct symbol *funct
 				  name, symbol);
 		error = add_probe(request, name, clone, &shape, method);
 	}
-	buffer__free(&shape.exits);
+	vector__free(&shape.exits);
 	return error;
 }
 
@@ -164,15 +163,16 @@ static void link_heads(struct plan_request *request, const struct symbol *fragme
 	size_t count;
 	const struct symbol *symbols = symbol_table__all(binary__symbols(request->binary), &count);
 
-	if (site->has_parts_or_heads || !probe_plan__probe(request->plan, site->probe)->is_part)
+	if (site->has_fragments_or_heads ||
+	    !probe_plan__probe(request->plan, site->probe)->is_fragment)
 		return;
-	site->has_parts_or_heads = true;
+	site->has_fragments_or_heads = true;
 	for (const struct symbol *head = symbols; head < symbols + count; head++) {
 		struct probe_site *head_site;
 
 		if (!clones__leads_into(request->binary, head, fragment))
 			continue;
-		if (site->head_count == MAX_PART_HEADS) {
+		if (site->head_count == MAX_FRAGMENT_HEADS) {
 			log__warn("calls that go from %s into %s count twice", head->name,
 				  fragment->name);
 			continue;
@@ -180,8 +180,8 @@ static void link_heads(struct plan_request *request, const struct symbol *fragme
 		/* A cold fragment calls this one on its function's behalf, and has no probe. */
 		head_site = plan_request__site_at(request, head->address);
 		if (head_site)
-			head_site->has_parts_or_heads = true;
-		site->heads[site->head_count++] = (struct part_head){
+			head_site->has_fragments_or_heads = true;
+		site->heads[site->head_count++] = (struct fragment_head){
 			.offset = (int32_t)(head->address - fragment->address),
 			.size = (uint32_t)head->size,
 			.probe = head_site ? head_site->probe : MAX_PROBES,

@@ -17,7 +17,7 @@ int plan_request__add_probe(struct plan_request *request, const char *name, stru
 				 probe_spec__option(request->spec), request->spec->text,
 				 MAX_PROBES);
 	info.name = names__intern_bytes(request->plan->names, name);
-	if (buffer__append(&request->plan->probes, &info, sizeof(info)))
+	if (vector__append(&request->plan->probes, info))
 		return log__out_of_memory();
 	return (int)probe_plan__count(request->plan) - 1;
 }
@@ -36,8 +36,7 @@ static struct planned_site *site_at(struct plan_request *request, uint64_t addre
 	uintptr_t number = (uintptr_t)idmap__get(&request->plan->site_numbers,
 						 key_of(request, address, is_return_probe));
 
-	return number ? &BUFFER_ITEMS(&request->plan->sites, struct planned_site)[number - 1]
-		      : NULL;
+	return number ? &request->plan->sites.items[number - 1] : NULL;
 }
 
 struct probe_site *plan_request__site_at(struct plan_request *request, uint64_t address)
@@ -71,9 +70,9 @@ int plan_request__add_site(struct plan_request *request, uint64_t address, struc
 	if (!binary__offset_of(request->binary, address, &site.offset))
 		return log__fail(ENOEXEC, "%s has no code at %#llx; is it only a debug file?",
 				 request->binary->path, (unsigned long long)address);
-	if (buffer__append(&plan->sites, &site, sizeof(site)) ||
+	if (vector__append(&plan->sites, site) ||
 	    idmap__put(&plan->site_numbers, key_of(request, address, site.is_return_probe),
-		       (void *)BUFFER_COUNT(&plan->sites, struct planned_site)))
+		       (void *)plan->sites.count))
 		return log__out_of_memory();
 	return 0;
 }

@@ -1,8 +1,9 @@
 /* What a plan holds: the files to probe, the probes, and the sites at which each one fires. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/idmap.h"
+#include "base/vector.h"
+#include "live/probes/locate.h"
 #include "model/probe.h"
 #include "records.h"
 #include "symbols/binary.h"
@@ -17,12 +18,12 @@ struct planned_site {
 	struct probe_site site;
 };
 
-/* Set `names` and zero the rest. */
+/* Made by probe_plan__create(). A zeroed one has no probes, and can be read and freed. */
 struct probe_plan {
 	struct names *names;
-	struct buffer files;  /* of struct binary * */
-	struct buffer probes; /* of struct probe_info */
-	struct buffer sites;  /* of struct planned_site */
+	struct binary_vector files;
+	VECTOR(struct probe_info) probes;
+	VECTOR(struct planned_site) sites;
 	struct idmap site_numbers;
 	bool samples_stacks; /* which cannot be unwound past a return probe */
 	bool targets_keep_their_stacks;
@@ -32,15 +33,15 @@ struct probe_plan {
 
 static inline size_t probe_plan__count(const struct probe_plan *plan)
 {
-	return BUFFER_COUNT(&plan->probes, struct probe_info);
+	return plan->probes.count;
 }
 
 static inline struct probe_info *probe_plan__probe(const struct probe_plan *plan, size_t index)
 {
-	return &BUFFER_ITEMS(&plan->probes, struct probe_info)[index];
+	return &plan->probes.items[index];
 }
 
 static inline struct binary *probe_plan__file(const struct probe_plan *plan, size_t index)
 {
-	return BUFFER_ITEMS(&plan->files, struct binary *)[index];
+	return plan->files.items[index];
 }

@@ -87,15 +87,16 @@ static int add_site(struct plan_request *request, const struct usdt_note *note,
 	return plan_request__add_site(request, note->address, site);
 }
 
-static int add_ends(struct plan_request *request, const struct buffer *notes, uint16_t probe)
+static int add_ends(struct plan_request *request, const struct usdt_note_vector *notes,
+		    uint16_t probe)
 {
 	const struct probe_spec *spec = request->spec;
 	struct suggestions near = suggestions__for(spec->end_name);
 	size_t found = 0;
 	int error = 0;
 
-	for (size_t i = 0; i < BUFFER_COUNT(notes, struct usdt_note) && !error; i++) {
-		const struct usdt_note *note = &BUFFER_ITEMS(notes, struct usdt_note)[i];
+	for (size_t i = 0; i < notes->count && !error; i++) {
+		const struct usdt_note *note = &notes->items[i];
 
 		suggestions__consider(&near, note->name);
 		if (!is_named(spec, spec->end_name, note))
@@ -113,12 +114,12 @@ static int add_ends(struct plan_request *request, const struct buffer *notes, ui
 
 int plan_usdt__add(struct plan_request *request)
 {
-	CLEANUP(buffer__free) struct buffer notes = { 0 };
+	AUTO_VECTOR struct usdt_note_vector notes = { 0 };
 	const struct probe_spec *spec = request->spec;
 	int error = usdt_notes__read(request->binary, &notes), probe = -1;
 
-	for (size_t i = 0; i < BUFFER_COUNT(&notes, struct usdt_note) && !error; i++) {
-		const struct usdt_note *note = &BUFFER_ITEMS(&notes, struct usdt_note)[i];
+	for (size_t i = 0; i < notes.count && !error; i++) {
+		const struct usdt_note *note = &notes.items[i];
 		struct planned_site site = { .site.roles = spec->end_name ? SITE_USDT_BEGIN
 									  : SITE_INSTANT };
 		struct probe_info info = { .is_usdt = true };

@@ -78,14 +78,14 @@ static bool take_operand(const char **text, struct probe_arg *arg)
 	__s64 scale = 1;
 
 	if (take(text, "$")) {
-		arg->source = FROM_CONSTANT;
+		arg->location = FROM_CONSTANT;
 		return take_number(text, &arg->constant);
 	}
 	if (**text == '%') {
-		arg->source = FROM_REGISTER;
+		arg->location = FROM_REGISTER;
 		return take_register(text, &arg->base_register);
 	}
-	arg->source = FROM_MEMORY;
+	arg->location = FROM_MEMORY;
 	take_number(text, &arg->constant);
 	if (!take(text, "(") || !take_register(text, &arg->base_register))
 		return false;
@@ -123,13 +123,13 @@ static bool take_register(const char **text, __u16 *offset)
 
 static bool take_operand(const char **text, struct probe_arg *arg)
 {
-	arg->source = FROM_CONSTANT;
+	arg->location = FROM_CONSTANT;
 	if (take_number(text, &arg->constant))
 		return true;
-	arg->source = take(text, "[") ? FROM_MEMORY : FROM_REGISTER;
+	arg->location = take(text, "[") ? FROM_MEMORY : FROM_REGISTER;
 	if (!take_register(text, &arg->base_register))
 		return false;
-	if (arg->source == FROM_REGISTER)
+	if (arg->location == FROM_REGISTER)
 		return true;
 	if (take(text, ", ")) {
 		take(text, "#");

@@ -13,38 +13,28 @@ struct reading {
 	uint32_t pid;
 };
 
-static size_t count_of(const struct address_space *space)
-{
-	return BUFFER_COUNT(&space->mappings, struct mapped_code);
-}
-
-static struct mapped_code *mappings_of(const struct address_space *space)
-{
-	return BUFFER_ITEMS(&space->mappings, struct mapped_code);
-}
-
 static void free_space(void *pointer)
 {
 	struct address_space *space = pointer;
 
-	for (size_t i = 0; space && i < count_of(space); i++)
-		module__release(mappings_of(space)[i].module);
-	if (space) {
-		buffer__free(&space->mappings);
-		jit_map__free(&space->jit);
-	}
+	if (!space)
+		return;
+	vector__for_each (&space->mappings, code)
+		module__release(code->module);
+	vector__free(&space->mappings);
+	jit_map__free(&space->jit);
 	free(space);
 }
 
 /* The index of the first mapping that ends after the address. */
 static size_t first_after(const struct address_space *space, uint64_t address)
 {
-	size_t low = 0, high = count_of(space);
+	size_t low = 0, high = space->mappings.count;
 
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
-		if (mappings_of(space)[middle].end <= address)
+		if (space->mappings.items[middle].end <= address)
 			low = middle + 1;
 		else
 			high = middle;
@@ -54,11 +44,14 @@ static size_t first_after(const struct address_space *space, uint64_t address)
 
 const struct mapped_code *address_space__find(const struct address_space *space, uint64_t address)
 {
-	size_t i = space ? first_after(space, address) : 0;
+	size_t i;
 
-	return space && i < count_of(space) && mappings_of(space)[i].start <= address
-		       ? &mappings_of(space)[i]
-		       : NULL;
+	if (!space)
+		return NULL;
+	i = first_after(space, address);
+	if (i == space->mappings.count || space->mappings.items[i].start > address)
+		return NULL;
+	return &space->mappings.items[i];
 }
 
 void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
@@ -71,16 +64,16 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 
 	if (!space || end <= mapping->start)
 		return;
-	if (count_of(space) >= MAX_MAPPINGS || !buffer__reserve(&space->mappings, sizeof(pieces))) {
+	if (space->mappings.count >= MAX_MAPPINGS ||
+	    vector__reserve(&space->mappings, ARRAY_SIZE(pieces))) {
 		left_out__add(OMITTED_MAPPINGS, 1);
 		return;
 	}
-	all = mappings_of(space);
-	for (last = first = first_after(space, mapping->start);
-	     last < count_of(space) && all[last].start < end;)
+	all = space->mappings.items;
+	first = last = first_after(space, mapping->start);
+	while (last < space->mappings.count && all[last].start < end)
 		last++;
-	/* What sticks out on either side stays, as when a page in the middle of a library is
-	 * patched. */
+	/* What sticks out on either side stays, as when one page of a library is patched. */
 	if (first < last && all[first].start < mapping->start)
 		pieces[count++] = (struct mapped_code){ all[first].start, mapping->start,
 							all[first].file_offset,
@@ -94,9 +87,10 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 					      module__share(all[last - 1].module) };
 	for (size_t i = first; i < last; i++)
 		module__release(all[i].module);
-	memmove(&all[first + count], &all[last], (count_of(space) - last) * sizeof(*all));
+	memmove(&all[first + count], &all[last], (space->mappings.count - last) * sizeof(*all));
 	memcpy(&all[first], pieces, count * sizeof(*all));
-	space->mappings.size = (count_of(space) + count - (last - first)) * sizeof(*all);
+	space->mappings.count -= last - first;
+	space->mappings.count += count;
 }
 
 static int add_from_proc(void *context, const struct code_mapping *mapping)
@@ -113,6 +107,16 @@ static void read_from_proc(struct address_spaces *spaces, uint32_t pid)
 		left_out__stuck_read("what process %u maps", pid);
 }
 
+static void inherit_mappings(struct address_space *space, const struct address_space *parent)
+{
+	if (vector__reserve(&space->mappings, parent->mappings.count))
+		return;
+	vector__for_each (&parent->mappings, code) {
+		space->mappings.items[space->mappings.count++] = *code;
+		module__share(code->module);
+	}
+}
+
 void address_spaces__add(struct address_spaces *spaces, const struct sampled_process *process)
 {
 	const struct address_space *parent;
@@ -126,10 +130,8 @@ void address_spaces__add(struct address_spaces *spaces, const struct sampled_pro
 	space->process = *process;
 	if (!parent)
 		read_from_proc(spaces, process->pid);
-	else if (buffer__append(&space->mappings, parent->mappings.data, parent->mappings.size) ==
-		 0)
-		for (size_t i = 0; i < count_of(space); i++)
-			module__share(mappings_of(space)[i].module);
+	else
+		inherit_mappings(space, parent);
 }
 
 void address_spaces__remove(struct address_spaces *spaces, uint32_t pid)
@@ -150,9 +152,10 @@ struct binary *address_space__binary_at(struct address_spaces *spaces,
 	const struct mapped_code *code = address_space__find(space, address);
 	struct binary *binary =
 		code && code->module ? modules__use(&spaces->modules, code->module) : NULL;
+	uint64_t file_offset;
 
-	return binary && binary__address_of(binary, address - code->start + code->file_offset,
-					    in_binary)
-		       ? binary
-		       : NULL;
+	if (!binary)
+		return NULL;
+	file_offset = address - code->start + code->file_offset;
+	return binary__address_of(binary, file_offset, in_binary) ? binary : NULL;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/idmap.h"
+#include "base/vector.h"
 #include "live/stacks/jit_map.h"
 #include "live/stacks/modules.h"
 #include "live/stacks/stack_sink.h"
@@ -13,7 +14,7 @@ struct mapped_code {
 
 struct address_space {
 	struct sampled_process process;
-	struct buffer mappings; /* of struct mapped_code, by start */
+	VECTOR(struct mapped_code) mappings; /* by start */
 	struct jit_map jit;
 };
 

@@ -46,8 +46,10 @@ static void drop_oldest_unused(struct modules *modules)
 	size_t unused = 0;
 
 	for (struct module **link = &modules->first; *link; link = &(*link)->next) {
-		unused += !(*link)->users;
-		if (!(*link)->users && (!oldest || (*link)->last_used < (*oldest)->last_used))
+		if ((*link)->users)
+			continue;
+		unused++;
+		if (!oldest || (*link)->last_used < (*oldest)->last_used)
 			oldest = link;
 	}
 	if (!oldest || unused < MAX_UNUSED_MODULES)

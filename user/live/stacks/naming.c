@@ -12,6 +12,12 @@
 #define MAX_FRAME_TEXT 200
 #define UNKNOWN "[unknown]"
 
+struct namer namer__create(bool use_unwind_tables, bool withhold_paths)
+{
+	return (struct namer){ .use_unwind_tables = use_unwind_tables,
+			       .withhold_paths = withhold_paths };
+}
+
 static void load_kernel_symbols(struct symbol_table *symbols)
 {
 	AUTO_FCLOSE FILE *file = fopen("/proc/kallsyms", "re");
@@ -70,9 +76,12 @@ static bool add_kernel_frames(struct namer *namer, const struct record_stack *st
 		load_kernel_symbols(&namer->kernel_symbols);
 		namer->has_kernel_symbols = true;
 	}
-	for (size_t i = count_tracer_frames(namer, stack, depth); i < depth && stored; i++)
-		stored = add_frame(&namer->result, kernel_name(namer, stack->kernel[i] - (i > 0)),
-				   KERNEL_MODULE, "");
+	for (size_t i = count_tracer_frames(namer, stack, depth); i < depth && stored; i++) {
+		/* A return address lies just past its call, which may end the function. */
+		uint64_t address = i ? stack->kernel[i] - 1 : stack->kernel[i];
+
+		stored = add_frame(&namer->result, kernel_name(namer, address), KERNEL_MODULE, "");
+	}
 	return stored;
 }
 
@@ -86,23 +95,36 @@ static bool add_user_frame(struct namer *namer, struct address_space *space, uin
 		address_space__binary_at(&namer->spaces, space, address, &in_binary);
 	const struct symbol *symbol =
 		binary ? symbol_table__find(binary__symbols(binary), in_binary) : NULL;
-	const char *name = symbol ? symbol->name : NULL,
-		   *module = code && code->module ? code->module->path : NULL;
+	const char *name = symbol ? symbol->name : NULL;
+	const char *module = code && code->module ? code->module->path : NULL;
 	AUTO_FREE char *plain = name ? demangle(name, false) : NULL;
 	char fallback[MAX_FRAME_TEXT];
 
-	if (!binary && space &&
-	    (name = jit_map__find(&space->jit, &space->process, address, now_ns)))
-		module = "[jit]";
+	if (!binary && space) {
+		name = jit_map__find(&space->jit, &space->process, address, now_ns);
+		if (name)
+			module = "[jit]";
+	}
 	if (!module)
 		return add_frame(&namer->result, UNKNOWN, UNKNOWN, "");
 	snprintf(fallback, sizeof(fallback), module[0] == '[' ? "%s" : "[%s]", basename(module));
-	return add_frame(&namer->result,
-			 plain	? plain
-			 : name ? name
-				: fallback,
+	if (plain)
+		name = plain;
+	return add_frame(&namer->result, name ? name : fallback,
 			 namer->withhold_paths ? basename(module) : module,
 			 binary ? binary->build_id : "");
+}
+
+/* Moves each return address into its call. Returns how many come before one that is in no code. */
+static size_t step_back_into_calls(const struct address_space *space, uint64_t *addresses,
+				   size_t count)
+{
+	for (size_t i = 1; i < count; i++) {
+		addresses[i]--;
+		if (!address_space__find(space, addresses[i]))
+			return i;
+	}
+	return count;
 }
 
 const struct buffer *namer__resolve(struct namer *namer, const struct sample_facts *facts,
@@ -122,8 +144,7 @@ const struct buffer *namer__resolve(struct namer *namer, const struct sample_fac
 			       ARRAY_SIZE(addresses));
 	} else {
 		memcpy(addresses, stack->user, count * sizeof(uint64_t));
-		for (size_t i = 1; i < count; i++)
-			count = address_space__find(space, --addresses[i]) ? count : i;
+		count = step_back_into_calls(space, addresses, count);
 	}
 	for (size_t i = 0; i < count && stored; i++)
 		stored =

@@ -1,6 +1,7 @@
-/* Turns a stack's record into named frames. Set the first two fields and zero the rest. */
+/* Turns a stack's record into named frames. */
 #pragma once
 
+#include "base/buffer.h"
 #include "live/stacks/address_spaces.h"
 #include "live/stacks/resolved_stack.h"
 
@@ -12,6 +13,9 @@ struct namer {
 	struct symbol_table kernel_symbols;
 	struct buffer result;
 };
+
+/* It owns the address spaces and symbols that it gathers, until namer__free(). */
+struct namer namer__create(bool use_unwind_tables, bool withhold_paths);
 
 /* Gives a struct resolved_stack that lasts until the next call, or NULL if out of memory. */
 const struct buffer *namer__resolve(struct namer *namer, const struct sample_facts *facts,

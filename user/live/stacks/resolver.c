@@ -15,6 +15,7 @@
 /* Stacks are refused first, so that there is always room to hear of a process's end. */
 #define STACK_BACKLOG_BYTES (32 * MIB)
 #define MAPPING_BACKLOG_BYTES (48 * MIB)
+#define REMOVAL_BACKLOG_BYTES (96 * MIB)
 
 enum job_kind {
 	JOB_ADD_PROCESS,
@@ -49,7 +50,10 @@ struct resolver {
 static void append(struct job_list *list, struct job *job)
 {
 	job->next = NULL;
-	*(list->first ? &list->last->next : &list->first) = job;
+	if (list->first)
+		list->last->next = job;
+	else
+		list->first = job;
 	list->last = job;
 }
 
@@ -151,8 +155,7 @@ int resolver__create(bool use_unwind_tables, bool withhold_paths, struct resolve
 
 	if (!resolver)
 		return log__out_of_memory();
-	resolver->namer.use_unwind_tables = use_unwind_tables;
-	resolver->namer.withhold_paths = withhold_paths;
+	resolver->namer = namer__create(use_unwind_tables, withhold_paths);
 	resolver->boot_offset_ns = own_boot_offset_ns();
 	pthread_mutex_init(&resolver->lock, NULL);
 	pthread_cond_init(&resolver->changed, NULL);
@@ -211,7 +214,7 @@ void resolver__add_process(struct resolver *resolver, const struct sampled_proce
 
 void resolver__remove_process(struct resolver *resolver, uint32_t pid)
 {
-	post(resolver, new_job(JOB_REMOVE_PROCESS, &pid, sizeof(pid)), 2 * MAPPING_BACKLOG_BYTES);
+	post(resolver, new_job(JOB_REMOVE_PROCESS, &pid, sizeof(pid)), REMOVAL_BACKLOG_BYTES);
 }
 
 void resolver__add_mapping(struct resolver *resolver, const struct record_mapping *mapping)

@@ -122,7 +122,7 @@ static void note_progress(struct progress *progress, uint64_t submitted_until)
 	progress->goal_ts = submitted_until;
 }
 
-/* The stitcher's watermark tells which stacks it has handed on, and this one which have names. */
+/* Coming in, stacks_until tells which stacks were handed on. Going out, which have been named. */
 static void pass_watermark(struct stack_stage *stage, struct event watermark)
 {
 	stage->now = MAX(stage->now, watermark.stacks_until);

@@ -48,6 +48,13 @@ static bool read_word(const struct cursor *cursor, uint64_t address, uint64_t *w
 	return true;
 }
 
+static uint64_t register_offset(const Dwarf_Op *op)
+{
+	if (op->atom == DW_OP_regx)
+		return 0;
+	return op->atom == DW_OP_bregx ? op->number2 : op->number;
+}
+
 static bool operand(const struct cursor *cursor, const Dwarf_Op *op, uint64_t *value)
 {
 	uint64_t number = op->atom == DW_OP_bregx || op->atom == DW_OP_regx
@@ -61,9 +68,7 @@ static bool operand(const struct cursor *cursor, const Dwarf_Op *op, uint64_t *v
 	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
 		*value = op->number;
 	else if (number < REGISTER_COUNT)
-		*value = cursor->registers[number] + (op->atom == DW_OP_bregx  ? op->number2
-						      : op->atom == DW_OP_regx ? 0
-									       : op->number);
+		*value = cursor->registers[number] + register_offset(op);
 	else
 		return false;
 	return true;
@@ -168,6 +173,14 @@ static bool step_by_frame_pointer(struct cursor *cursor)
 	return read_word(cursor, frame, &registers[FP]);
 }
 
+/* A return address lies just past its call, which may end the function. */
+static uint64_t instruction_of(const struct cursor *cursor)
+{
+	uint64_t pc = cursor->registers[PC];
+
+	return cursor->was_interrupted ? pc : pc - 1;
+}
+
 size_t unwind(struct address_spaces *spaces, const struct address_space *space,
 	      const struct record_stack *stack, bool use_tables, uint64_t *addresses,
 	      size_t capacity)
@@ -183,7 +196,7 @@ size_t unwind(struct address_spaces *spaces, const struct address_space *space,
 	size_t count = 0;
 
 	while (count < capacity && cursor.registers[PC]) {
-		uint64_t address = cursor.registers[PC] - !cursor.was_interrupted, in_binary;
+		uint64_t address = instruction_of(&cursor), in_binary;
 		struct binary *binary =
 			use_tables ? address_space__binary_at(spaces, space, address, &in_binary)
 				   : NULL;

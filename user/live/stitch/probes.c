@@ -10,7 +10,7 @@ static bool continues(const struct probe_info *probe, const struct probe_info *o
 {
 	if (probe == open)
 		return probe->reenters;
-	return probe->is_part && !open->is_part && probe->name == open->name;
+	return probe->is_fragment && !open->is_fragment && probe->name == open->name;
 }
 
 /* Returns whether the frame was pushed. */
@@ -109,9 +109,9 @@ static bool continues_last_instant(struct thread *thread, const struct probe_inf
 	if (!record->stack_pointer)
 		return false;
 	thread->last_head =
-		(struct function_entry){ probe->is_part ? NULL : probe->name,
+		(struct function_entry){ probe->is_fragment ? NULL : probe->name,
 					 record->stack_pointer, record->return_address };
-	return probe->is_part && last.name == probe->name &&
+	return probe->is_fragment && last.name == probe->name &&
 	       last.stack_pointer == record->stack_pointer &&
 	       last.return_address == record->return_address;
 }
