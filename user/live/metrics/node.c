@@ -308,8 +308,8 @@ static void read_disks(struct node_reader *reader)
 		disk = parse_disk(line + fields_at);
 		if (!name_drive_of_path(name, disk.device, sizeof(disk.device)))
 			report(reader, disk, name);
-		else if (subtract_last(reader, &disk, name))
-			vector__append(&paths, disk);
+		else if (subtract_last(reader, &disk, name) && !vector__reserve(&paths, 1))
+			paths.items[paths.count++] = disk;
 	}
 	add_paths_to_drives(reader, &paths);
 }
