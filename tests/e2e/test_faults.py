@@ -231,12 +231,12 @@ def test_a_file_that_expands_without_end_is_refused_under_a_memory_cap(lab):
     assert said.returncode == 1 and "which is the limit" in said.stderr
 
 
-def copy_task_marks(weft, from_tid, to_tid):
-    """Edits the kernel's array of bpf/tracking.h, in this weft alone."""
+def copy_task_tags(weft, from_tid, to_tid):
+    """Edits the kernel's array of bpf/tags.h, in this weft alone."""
     [number] = [
         one
         for one in bpf_ids_of(weft.pid, "map")
-        if json.loads(bpftool("-j", "map", "show", "id", one).stdout)["name"] == "task_marks"
+        if json.loads(bpftool("-j", "map", "show", "id", one).stdout)["name"] == "task_tags"
     ]
 
     def page_of(tid):
@@ -261,7 +261,7 @@ def test_a_task_born_unseen_under_a_dead_targets_tid_is_no_target(lab):
     weft = lab.start("-p", f"{dead.pid},{other_target.pid}")
     go(dead)
     dead.communicate("\n")
-    copy_task_marks(weft, kernel_tids[dead.pid], kernel_tids[stranger.pid])
+    copy_task_tags(weft, kernel_tids[dead.pid], kernel_tids[stranger.pid])
     go(stranger)
     trace = lab.finish(weft, signal.SIGINT)
     assert trace.count("sys_getppid") == 3 and " 2 processes" in trace.stderr

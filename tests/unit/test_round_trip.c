@@ -2,8 +2,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "base/buffer.h"
-#include "base/util.h"
+#include "base/vector.h"
 #include "event_text.h"
 #include "fake_kernel.h"
 #include "formats/perfetto/native_sources.h"
@@ -19,7 +18,7 @@ struct lines {
 	FILE *stream;
 	char *text;
 	size_t size;
-	struct buffer sorted; /* of char * */
+	VECTOR(char *) sorted;
 };
 
 struct recording {
@@ -42,7 +41,7 @@ static int compare_lines(const void *left, const void *right)
 
 static size_t count_lines(const struct lines *lines)
 {
-	return BUFFER_COUNT(&lines->sorted, char *);
+	return lines->sorted.count;
 }
 
 /* Late begins are written out of order and may tie, so the two sides are compared sorted. */
@@ -52,16 +51,15 @@ static void close_lines(struct lines *lines)
 	for (char *line = lines->text, *end; line < lines->text + lines->size; line = end + 1) {
 		end = memchr(line, '\n', (size_t)(lines->text + lines->size - line));
 		*end = '\0';
-		buffer__append(&lines->sorted, &line, sizeof(line));
+		vector__append(&lines->sorted, line);
 	}
-	if (lines->sorted.size)
-		qsort(lines->sorted.data, count_lines(lines), sizeof(char *), compare_lines);
+	vector__sort(&lines->sorted, compare_lines);
 }
 
 static void free_lines(struct lines *lines)
 {
 	free(lines->text);
-	buffer__free(&lines->sorted);
+	vector__free(&lines->sorted);
 }
 
 static int remember(void *context, const struct event *event)
@@ -149,8 +147,8 @@ static size_t read_back(const struct recording *recording, struct file_damage *d
 	names__destroy(names);
 	close_lines(&read);
 	for (size_t i = 0; i < count_lines(&read); i++) {
-		char **written = BUFFER_ITEMS(&recording->written.sorted, char *);
-		const char *line = BUFFER_ITEMS(&read.sorted, char *)[i];
+		char **written = recording->written.sorted.items;
+		const char *line = read.sorted.items[i];
 
 		while (at + 1 < count_lines(&recording->written) && strcmp(written[at], line) < 0)
 			at++;

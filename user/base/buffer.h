@@ -1,4 +1,4 @@
-/* Growable bytes, which also serve as an array of any type. A zeroed struct is empty. */
+/* Growable bytes; base/vector.h has arrays. A zeroed struct is empty. */
 #pragma once
 
 #include <stddef.h>
@@ -15,9 +15,6 @@ struct bytes {
 	const uint8_t *data;
 	size_t size;
 };
-
-#define BUFFER_ITEMS(buffer, type) ((type *)(buffer)->data)
-#define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 
 int buffer__grow(struct buffer *buffer, size_t extra);
 

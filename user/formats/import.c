@@ -97,7 +97,7 @@ int import__read(struct stream *stream, enum file_kind kind, int64_t unit_ns,
 	return error ? error : app_trace__finish(import.trace);
 }
 
-static int read_part(struct json_import *import, const char *path)
+static int read_log_file(struct json_import *import, const char *path)
 {
 	AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC);
 	CLEANUP(stream__close) struct stream stream = { 0 };
@@ -109,8 +109,8 @@ static int read_part(struct json_import *import, const char *path)
 	return error || !stream.window.size ? error : read_json(import, &stream);
 }
 
-int import__read_parts(const char *const *paths, size_t count, const char *name,
-		       struct app_trace **trace)
+int import__read_log(const char *const *paths, size_t count, const char *name,
+		     struct app_trace **trace)
 {
 	struct json_import import = { .chrome = chrome__init(NS_PER_US) };
 	int error = 0;
@@ -119,6 +119,6 @@ int import__read_parts(const char *const *paths, size_t count, const char *name,
 	if (!import.trace)
 		return log__out_of_memory();
 	for (size_t i = 0; i < count && !error; i++)
-		error = read_part(&import, paths[i]);
+		error = read_log_file(&import, paths[i]);
 	return finish(&import, error);
 }

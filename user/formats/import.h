@@ -22,5 +22,5 @@ int import__read(struct stream *stream, enum file_kind kind, int64_t unit_ns,
 		 struct app_trace **trace);
 
 /* Reads a Spark log that is split over these files, in this order. */
-int import__read_parts(const char *const *paths, size_t count, const char *name,
-		       struct app_trace **trace);
+int import__read_log(const char *const *paths, size_t count, const char *name,
+		     struct app_trace **trace);

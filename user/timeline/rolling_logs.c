@@ -114,7 +114,7 @@ static int read_sorted(const struct log_piece *pieces, size_t count, struct app_
 		paths[taken++] = pieces[i].path;
 	}
 	app->input.path = pieces->path;
-	error = import__read_parts(paths, taken, app->input.path, &app->trace);
+	error = import__read_log(paths, taken, app->input.path, &app->trace);
 	if (!error && has_holes)
 		app_trace__skip(app->trace, "runs of parts that are missing from the rolling log");
 	if (!error && pieces->is_compact)

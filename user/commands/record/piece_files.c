@@ -35,7 +35,7 @@ int piece_files__open(struct piece_files *files)
 	char path[PATH_MAX];
 
 	if (!stem_length(basename(files->path)))
-		return log__fail(EINVAL, "-o %s: parts and dumps need a name, not only a folder",
+		return log__fail(EINVAL, "-o %s: pieces and dumps need a name, not only a folder",
 				 files->path);
 	if (!name_piece(files, files->count + 1, path))
 		return log__fail(ENAMETOOLONG, "-o: the path is too long");

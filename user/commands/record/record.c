@@ -288,7 +288,7 @@ static const struct cli_option table[] = {
 	{ "rotate-size", 0, "SIZE", set_rotate_size,
 	  "Begin a new file, STEM.NNNN.pftrace, at this size" },
 	{ "rotate-time", 0, "TIME", set_rotate_time, "Begin a new file after this long" },
-	{ "keep", 0, "N", set_keep, "Keep only the last N parts or dumps" },
+	{ "keep", 0, "N", set_keep, "Keep only the last N pieces or dumps" },
 	{ "flight", 0, "TIME", set_flight,
 	  "Hold the last TIME in memory. Write it on SIGUSR1,\non a trigger and at the end" },
 	{ "flight-size", 0, "SIZE", set_flight_size, "The most to hold; default 128M" },
@@ -338,7 +338,7 @@ static int complete_destination(struct destination_options *options, const char 
 	if (options->keep && !rotates && !options->flight_ns)
 		return log__fail(EINVAL, "--keep needs --rotate-size, --rotate-time or --flight");
 	if ((rotates || options->flight_ns) && output__is_stdout(output))
-		return log__fail(EINVAL, "-o %s: parts and dumps are files, and need a name",
+		return log__fail(EINVAL, "-o %s: pieces and dumps are files, and need a name",
 				 output);
 	if (!options->flight_bytes)
 		options->flight_bytes = DEFAULT_FLIGHT_BYTES;

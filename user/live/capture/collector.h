@@ -1,4 +1,4 @@
-/* The thread that merges the rings' records with a surveyor's, and feeds the stitcher. */
+/* The thread that interleaves the rings' records with a surveyor's, and feeds the stitcher. */
 #pragma once
 
 #include "live/capture/drain.h"

@@ -11,7 +11,7 @@ struct surveyor {
 	/* Switches recording on. */
 	int (*begin)(struct surveyor *self, struct interleaver *interleaver,
 		     struct stitcher *stitcher);
-	/* Delivers what must be merged with the records that the rings have completed. */
+	/* Delivers what must be interleaved with the records that the rings have completed. */
 	int (*catch_up)(struct surveyor *self);
 	/* Sees the records of tasks and gaps before they are stitched. */
 	void (*watch)(struct surveyor *self, const struct record *record);
