@@ -65,8 +65,7 @@ static void free_lines(struct lines *lines)
 static int remember(void *context, const struct event *event)
 {
 	struct recording *recording = context;
-	struct event written = *ties__break(&recording->ties, event,
-					    state__threads_of(recording->ties.state, event));
+	struct event written = *ties__break(&recording->ties, event);
 	struct source_event source;
 
 	/* Perfetto's kernel events have no place to say that one is unfinished. */

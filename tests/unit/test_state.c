@@ -1,4 +1,6 @@
 /* The model's state, the tee, and the ties that the writer breaks. */
+#include <errno.h>
+
 #include "fake_kernel.h"
 #include "formats/perfetto/write/ties.h"
 #include "model/moment.h"
@@ -178,9 +180,7 @@ static void a_tie_moves_only_what_shares_a_track(void **unused)
 		const struct event *event = &steps[i].event;
 
 		follow(state, *event);
-		assert_int_equal(
-			event__moment(ties__break(&ties, event, state__threads_of(state, event))),
-			steps[i].shown_at);
+		assert_int_equal(event__moment(ties__break(&ties, event)), steps[i].shown_at);
 	}
 	ties__free(&ties);
 }

@@ -40,9 +40,14 @@ static inline bool heap_entry__precedes(const struct heap_entry *a, const struct
 static inline void heap__raise_top(struct heap *heap, uint64_t key)
 {
 	struct heap_entry *entries = heap->entries;
-	const struct heap_entry raised = { key, entries[0].serial, entries[0].item };
+	struct heap_entry raised;
 	size_t at = 0;
 
+	/* A stream often stays in front. */
+	entries[0].key = key;
+	if (heap->count > 2 && key < entries[1].key && key < entries[2].key)
+		return;
+	raised = entries[0];
 	for (size_t child = 1; child < heap->count; child = 2 * at + 1) {
 		/* An addition, since a branch here would be mispredicted half the time. */
 		if (child + 1 < heap->count)

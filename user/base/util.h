@@ -13,6 +13,10 @@
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)
 
+/* For the hot paths: the rare cases stay out of line, so that the common one needs no frame. */
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define NEVER_INLINE __attribute__((noinline))
+
 #define CLEANUP(function) __attribute__((cleanup(function)))
 #define AUTO_FREE CLEANUP(free_at_exit)
 #define AUTO_CLOSE CLEANUP(close_fd)

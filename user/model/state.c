@@ -8,6 +8,11 @@
 #include "base/util.h"
 #include "model/clone.h"
 
+#define TASK_AND_SOURCE_KINDS                                                                   \
+	(1U << EVENT_FORK | 1U << EVENT_PROCESS | 1U << EVENT_THREAD | 1U << EVENT_THREAD_END | \
+	 1U << EVENT_SOURCE)
+#define SLICE_EDGE_KINDS (1U << EVENT_SLICE_BEGIN | 1U << EVENT_SLICE_END)
+
 struct state *state__create(size_t host_count)
 {
 	size_t count = MAX(host_count, 1);
@@ -16,6 +21,7 @@ struct state *state__create(size_t host_count)
 	if (!state)
 		return NULL;
 	state->host_count = count;
+	state->followed_kinds = TASK_AND_SOURCE_KINDS;
 	state->sizes = (struct slot_sizes){ sizeof(struct live_process), sizeof(struct live_thread),
 					    sizeof(struct live_track), sizeof(struct open_slice) };
 	for (size_t i = 0; i < count; i++) {
@@ -38,6 +44,8 @@ struct state_slot state__claim(struct state *state, struct slot_sizes sizes,
 			       enum slice_detail detail)
 {
 	state->slice_detail = MAX(state->slice_detail, detail);
+	if (detail != SLICES_IGNORED)
+		state->followed_kinds |= SLICE_EDGE_KINDS;
 	return (struct state_slot){ .process = make_room(&state->sizes.process, sizes.process),
 				    .thread = make_room(&state->sizes.thread, sizes.thread),
 				    .track = make_room(&state->sizes.track, sizes.track),
@@ -74,7 +82,7 @@ static void free_track(void *track)
 	free(track);
 }
 
-static void free_ended(struct state *state)
+static NEVER_INLINE void free_ended(struct state *state)
 {
 	for (struct live_track *track = state->ended_tracks, *next; track; track = next) {
 		next = track->next_of_thread;
@@ -100,7 +108,7 @@ void state__destroy(struct state *state)
 	free(state);
 }
 
-static int follow_process(struct state *state, const struct event *event)
+static NEVER_INLINE int follow_process(struct state *state, const struct event *event)
 {
 	struct host_state *host = &state->hosts[event->host];
 	struct live_process *process = state__process(state, event->host, event->tid);
@@ -138,7 +146,7 @@ struct live_thread *state__need_thread(struct state *state, uint16_t host, uint3
 	return thread;
 }
 
-static int follow_thread(struct state *state, const struct event *event)
+static NEVER_INLINE int follow_thread(struct state *state, const struct event *event)
 {
 	struct live_thread *thread = state__need_thread(state, event->host, event->tid);
 
@@ -163,7 +171,7 @@ static void unlist_track(struct state *state, struct live_track *track)
 }
 
 /* A process ends with its last thread. */
-static void end_thread(struct state *state, const struct event *event)
+static NEVER_INLINE void end_thread(struct state *state, const struct event *event)
 {
 	struct host_state *host = &state->hosts[event->host];
 	struct live_thread *thread = idmap__remove(&host->threads_by_tid, event->tid);
@@ -181,7 +189,8 @@ static void end_thread(struct state *state, const struct event *event)
 	TAILQ_REMOVE(&host->processes, thread->process, link);
 }
 
-static int push_slice(struct state *state, struct slice_stack *stack, const struct event *begin)
+static ALWAYS_INLINE int push_slice(struct state *state, struct slice_stack *stack,
+				    const struct event *begin)
 {
 	bool keeps_payload = begin->kind == EVENT_SOURCE || state->slice_detail == SLICES_WITH_ARGS;
 	struct open_slice *slice = buffer__extend(&stack->slices, state->sizes.slice);
@@ -299,7 +308,7 @@ static struct live_track *add_source_track(struct state *state, const struct eve
 	return track;
 }
 
-static int follow_source(struct state *state, const struct event *event)
+static NEVER_INLINE int follow_source(struct state *state, const struct event *event)
 {
 	state->slice = NULL;
 	state->track = state__track(state, event->host, event__track_key(event));
@@ -313,16 +322,16 @@ static int follow_source(struct state *state, const struct event *event)
 						   : 0;
 }
 
+/* A kind that matters here also needs its bit in `followed_kinds`. */
 static inline int follow(struct state *state, const struct event *event)
 {
 	if (state->ended_thread || state->ended_tracks)
 		free_ended(state);
 	switch (event->kind) {
 	case EVENT_SLICE_BEGIN:
-		return state->slice_detail == SLICES_IGNORED ? 0 : begin_slice(state, event);
+		return begin_slice(state, event);
 	case EVENT_SLICE_END:
-		if (state->slice_detail != SLICES_IGNORED)
-			end_slice(state, event);
+		end_slice(state, event);
 		return 0;
 	case EVENT_FORK:
 		return state__need_thread(state, event->host, event->tid) ? 0 : -ENOMEM;
@@ -355,16 +364,25 @@ static inline int follow(struct state *state, const struct event *event)
 	return 0;
 }
 
-int state__follow(struct state *state, const struct event *event)
+int state__apply(struct state *state, const struct event *event)
 {
 	return follow(state, event) ? log__out_of_memory() : 0;
+}
+
+static NEVER_INLINE int apply_and_pass_on(struct state *state, const struct event *event)
+{
+	int error = state__apply(state, event);
+
+	return error ? error : sink__put(&state->consumers, event);
 }
 
 static int follow_and_pass_on(void *context, const struct event *event)
 {
 	struct state *state = context;
 
-	return follow(state, event) ? log__out_of_memory() : sink__put(&state->consumers, event);
+	if (state->followed_kinds >> event->kind & 1)
+		return apply_and_pass_on(state, event);
+	return sink__put(&state->consumers, event);
 }
 
 struct sink state__sink(struct state *state, struct sink consumers)

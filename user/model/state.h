@@ -83,7 +83,7 @@ struct state {
 	struct open_slice *slice;
 	struct slice_stack *stack;
 	struct live_track *track; /* of the latest event of a source */
-	/* What the event in hand has ended. No lookup finds these, and the next event frees them.
+	/* What the latest end has ended. No lookup finds these, and a later event frees them.
 	 */
 	struct live_thread *ended_thread;
 	struct live_process *ended_process;
@@ -91,6 +91,7 @@ struct state {
 
 	struct slot_sizes sizes; /* of each thing with all its slots */
 	enum slice_detail slice_detail;
+	uint32_t followed_kinds; /* a bit for each */
 	struct sink consumers;
 	size_t host_count;
 	struct host_state hosts[];
@@ -112,8 +113,14 @@ static inline void state__destroy_at_exit(struct state **state)
 struct state_slot state__claim(struct state *state, struct slot_sizes sizes,
 			       enum slice_detail detail);
 
-/* Prints any failure. */
-int state__follow(struct state *state, const struct event *event);
+/* For state__follow. */
+int state__apply(struct state *state, const struct event *event);
+
+/* Prints any failure. Most events change nothing, and cost only this test. */
+static inline int state__follow(struct state *state, const struct event *event)
+{
+	return state->followed_kinds >> event->kind & 1 ? state__apply(state, event) : 0;
+}
 
 /* A sink that follows each event, and then gives it to `consumers`. */
 struct sink state__sink(struct state *state, struct sink consumers);
@@ -137,28 +144,6 @@ static inline struct live_track *state__track(const struct state *state, uint16_
 					      uint64_t key)
 {
 	return idmap__get(&state->hosts[host].tracks_by_key, key);
-}
-
-/* The threads that an event is about. Either may be NULL. */
-struct event_threads {
-	struct live_thread *own;   /* of its tid, even if the event has ended it */
-	struct live_thread *other; /* the one that is switched to, the waker or the creator */
-};
-
-static inline struct event_threads state__threads_of(const struct state *state,
-						     const struct event *event)
-{
-	struct event_threads threads = { state__thread(state, event->host, event->tid), NULL };
-
-	if (event->kind == EVENT_SWITCH)
-		threads.other = state__thread(state, event->host, event->switched.next_tid);
-	else if (event->kind == EVENT_WAKING)
-		threads.other = state__thread(state, event->host, event->waking.waker_tid);
-	else if (event->kind == EVENT_FORK)
-		threads.other = state__thread(state, event->host, event->fork.creator_tid);
-	else if (event->kind == EVENT_THREAD_END)
-		threads.own = state->ended_thread;
-	return threads;
 }
 
 /* The key of the lane that a slice is on. */

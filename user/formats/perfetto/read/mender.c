@@ -155,16 +155,16 @@ static int name_tasks(struct mender *mender, const struct event *event)
 	return 0;
 }
 
-static int note_host(struct mender *mender, const struct event *event)
+int mender__note_host(struct mender *mender, const struct event *event)
 {
 	struct mended_host *host = vector__reach(&mender->hosts, event->host);
 	uint32_t *running;
 
 	if (!host || event->kind != EVENT_SWITCH)
-		return host ? 0 : -ENOMEM;
+		return host ? 0 : log__out_of_memory();
 	running = vector__reach(&host->running_tids, event->cpu);
 	if (!running)
-		return -ENOMEM;
+		return log__out_of_memory();
 	*running = event->switched.next_tid;
 	return 0;
 }
@@ -181,10 +181,9 @@ static bool ends_nothing(const struct mender *mender, const struct event *event)
 
 int mender__follow(struct mender *mender, const struct event *event)
 {
-	if ((event->kind == EVENT_SWITCH || event->kind == EVENT_PROCESS) &&
-	    note_host(mender, event))
-		return log__out_of_memory();
-	if (!mender->has_seen_gap)
-		return 1;
+	int error = mender__note(mender, event);
+
+	if (error)
+		return error;
 	return name_tasks(mender, event) ? log__out_of_memory() : !ends_nothing(mender, event);
 }

@@ -23,8 +23,19 @@ void mender__free(struct mender *mender);
 /* Adds the patches for a gap between two events. */
 int mender__bridge(struct mender *mender, uint64_t from_ts, uint64_t to_ts);
 
+/* For mender__note. */
+int mender__note_host(struct mender *mender, const struct event *event);
+
+/* Sees each event before the first gap, in time order. Prints any failure. */
+static inline int mender__note(struct mender *mender, const struct event *event)
+{
+	bool tells_of_host = event->kind == EVENT_SWITCH || event->kind == EVENT_PROCESS;
+
+	return tells_of_host ? mender__note_host(mender, event) : 0;
+}
+
 /*
- * Sees every event, in time order and before the state does, and may add patches that go before it.
+ * Sees each event after it, before the state does, and may add patches that go before the event.
  * Returns 1 if the event is to be kept, and 0 for the end of a slice that has no begin.
  */
 int mender__follow(struct mender *mender, const struct event *event);

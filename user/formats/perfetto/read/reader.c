@@ -190,7 +190,7 @@ static int take_end(struct trace_reader *reader, const struct event **event)
 	return has_end;
 }
 
-static int take_oldest(struct trace_reader *reader, const struct event **event)
+static ALWAYS_INLINE int take_oldest(struct trace_reader *reader, const struct event **event)
 {
 	for (;;) {
 		int error = backlog__has_until(&reader->backlog, reader->watermark)
@@ -236,7 +236,7 @@ static int mend_in_hand(struct trace_reader *reader)
 static int take_mended(struct trace_reader *reader, const struct event **event)
 {
 	while (reader->patches_given == reader->mender.patches.count) {
-		int result = 1;
+		int result;
 
 		if (reader->in_hand_is_mended) {
 			*event = reader->in_hand;
@@ -244,12 +244,12 @@ static int take_mended(struct trace_reader *reader, const struct event **event)
 			reader->in_hand_is_mended = false;
 			return 1;
 		}
-		if (!reader->in_hand)
+		if (!reader->in_hand) {
 			result = take_oldest(reader, event);
-		if (result <= 0)
-			return result;
-		if (!reader->in_hand)
+			if (result <= 0)
+				return result;
 			reader->in_hand = *event;
+		}
 		result = mend_in_hand(reader);
 		if (result)
 			return result;
@@ -258,9 +258,26 @@ static int take_mended(struct trace_reader *reader, const struct event **event)
 	return 1;
 }
 
+/* Until the first damage, the mender only takes notes. */
+static inline int take_unmended(struct trace_reader *reader, const struct event **event)
+{
+	int result = take_oldest(reader, event);
+
+	if (result <= 0)
+		return result;
+	if ((*event)->ts > reader->gap_after_ts) {
+		reader->in_hand = *event;
+		return take_mended(reader, event);
+	}
+	reader->given_ts = (*event)->ts;
+	result = mender__note(&reader->mender, *event);
+	return result ? result : 1;
+}
+
 int trace_reader__next(struct trace_reader *reader, const struct event **event)
 {
-	int result = take_mended(reader, event);
+	int result = reader->mender.has_seen_gap ? take_mended(reader, event)
+						 : take_unmended(reader, event);
 	int error = result > 0 ? state__follow(reader->state, *event) : 0;
 
 	return error ? error : result;

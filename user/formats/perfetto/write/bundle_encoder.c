@@ -125,20 +125,25 @@ static int place_name(struct bundle_encoder *encoder, struct cpu_events *cpu, co
 	return found ? 0 : NAME_FIELD_BYTES + (int)strlen(name);
 }
 
-static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events *cpu,
-			      const struct event *event, const char *name, struct name_memo *memo)
+/* A name is placed only in a bundle that is open and primed. */
+static inline bool is_ready(const struct cpu_events *cpu, const struct name_memo *memo,
+			    enum compact_kind kind)
+{
+	const struct compact_rows *rows = &cpu->sched.rows[kind];
+
+	return cpu->bundle && memo->places[kind].bundle == cpu->bundle &&
+	       rows->count < rows->capacity;
+}
+
+static inline int fill_row(struct cpu_events *cpu, const struct event *event,
+			   const struct name_memo *memo, enum compact_kind kind)
 {
 	static const int32_t flags[] = {
 		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
 	};
-	enum compact_kind kind = event->kind == EVENT_SWITCH ? COMPACT_SWITCH : COMPACT_WAKING;
-	struct compact_row *row = vector__add(&cpu->sched.rows[kind]);
-	int size = memo->places[kind].bundle == cpu->bundle
-			   ? 0
-			   : place_name(encoder, cpu, name, memo, kind);
+	struct compact_rows *rows = &cpu->sched.rows[kind];
+	struct compact_row *row = &rows->items[rows->count++];
 
-	if (!row || size < 0)
-		return -ENOMEM;
 	row->delta_ns = event->ts - cpu->sched.last_ts[kind];
 	row->name = memo->places[kind].index;
 	cpu->sched.last_ts[kind] = event->ts;
@@ -155,8 +160,19 @@ static inline int add_compact(struct bundle_encoder *encoder, struct cpu_events 
 		row->place = event->waking.target_cpu;
 		row->extra = flags[event->waking.context];
 	}
-	return size + COMPACT_BYTES + (int)varint__size(row->delta_ns) +
+	return COMPACT_BYTES + (int)varint__size(row->delta_ns) +
 	       (row->prio < 0 ? MAX_VARINT_SIZE : 3);
+}
+
+static int add_compact(struct bundle_encoder *encoder, struct cpu_events *cpu,
+		       const struct event *event, const char *name, struct name_memo *memo)
+{
+	enum compact_kind kind = event->kind == EVENT_SWITCH ? COMPACT_SWITCH : COMPACT_WAKING;
+	int size = vector__reserve(&cpu->sched.rows[kind], 1);
+
+	if (!size && memo->places[kind].bundle != cpu->bundle)
+		size = place_name(encoder, cpu, name, memo, kind);
+	return size < 0 ? size : size + fill_row(cpu, event, memo, kind);
 }
 
 static int open_bundle(struct bundle_encoder *encoder, struct cpu_events *cpu, uint16_t number)
@@ -175,8 +191,8 @@ static inline int sum(int size, int more)
 	return size < 0 || more < 0 ? -ENOMEM : size + more;
 }
 
-int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
-			struct name_memo *memo)
+static NEVER_INLINE int add_any(struct bundle_encoder *encoder, const struct event *event,
+				const char *name, struct name_memo *memo)
 {
 	struct cpu_events *cpu = &encoder->cpus[event->cpu];
 	int size = cpu->bundle ? 0 : open_bundle(encoder, cpu, event->cpu);
@@ -202,6 +218,21 @@ int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *even
 		size = sum(size, add_full(encoder, cpu, event, name));
 	}
 	return size < 0 ? log__out_of_memory() : size;
+}
+
+/* Mostly the bundle is open, has the name, and has room for the row. */
+int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
+			struct name_memo *memo)
+{
+	struct cpu_events *cpu = &encoder->cpus[event->cpu];
+
+	if (event->kind == EVENT_SWITCH && is_ready(cpu, memo, COMPACT_SWITCH) &&
+	    !kernel_events__has_blocked_reason(event))
+		return fill_row(cpu, event, memo, COMPACT_SWITCH);
+	if (event->kind == EVENT_WAKING && is_ready(cpu, memo, COMPACT_WAKING) &&
+	    event->waking.waker_tid == cpu->running_tid)
+		return fill_row(cpu, event, memo, COMPACT_WAKING);
+	return add_any(encoder, event, name, memo);
 }
 
 static int append_bundle(struct bundle_encoder *encoder, uint16_t number, struct buffer *out)

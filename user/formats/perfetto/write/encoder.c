@@ -93,20 +93,24 @@ static inline int add_to_bundle(struct encoder *encoder, const struct event *eve
 	return MIN(size, 0);
 }
 
-static int add_slice(struct encoder *encoder, const struct event *event,
-		     const struct live_thread *thread)
+static NEVER_INLINE int add_first_slice(struct encoder *encoder, const struct event *event)
 {
-	const struct written_thread *written = task_packets__of(&encoder->tasks, thread);
 	uint64_t track;
-	int error;
+	int error = task_packets__thread_track(&encoder->tasks, event->tid, event->ts, &track,
+					       &encoder->packets);
 
-	if (written && written->has_track)
-		return slice_encoder__add(&encoder->slices, event, written->track,
-					  &encoder->packets);
-	error = task_packets__thread_track(&encoder->tasks, event->tid, event->ts, &track,
-					   &encoder->packets);
 	return error ? error
 		     : slice_encoder__add(&encoder->slices, event, track, &encoder->packets);
+}
+
+static inline int add_slice(struct encoder *encoder, const struct event *event,
+			    const struct live_thread *thread)
+{
+	const struct written_thread *written = task_packets__of(&encoder->tasks, thread);
+
+	if (!written || !written->has_track)
+		return add_first_slice(encoder, event);
+	return slice_encoder__add(&encoder->slices, event, written->track, &encoder->packets);
 }
 
 static int add_off_thread(struct encoder *encoder, const struct event *event)
@@ -122,8 +126,12 @@ static int add_off_thread(struct encoder *encoder, const struct event *event)
 		       : slice_encoder__add(&encoder->slices, event, track, &encoder->packets);
 }
 
-static int add_event(struct encoder *encoder, const struct event *event,
-		     struct event_threads threads)
+static inline const struct live_thread *find_thread(const struct encoder *encoder, uint32_t tid)
+{
+	return state__thread(encoder->tasks.state, encoder->host, tid);
+}
+
+static int add_event(struct encoder *encoder, const struct event *event)
 {
 	struct buffer *out = &encoder->packets;
 	int error;
@@ -132,8 +140,9 @@ static int add_event(struct encoder *encoder, const struct event *event,
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:
 	case EVENT_INSTANT:
-		return event->slice.lane ? add_off_thread(encoder, event)
-					 : add_slice(encoder, event, threads.own);
+		return event->slice.lane
+			       ? add_off_thread(encoder, event)
+			       : add_slice(encoder, event, find_thread(encoder, event->tid));
 	case EVENT_COUNTER:
 		return add_off_thread(encoder, event);
 	case EVENT_SAMPLE:
@@ -143,14 +152,15 @@ static int add_event(struct encoder *encoder, const struct event *event,
 	case EVENT_METRICS:
 		return metric_tracks__add(&encoder->metrics, event, encoder->suffix, out);
 	case EVENT_SWITCH:
-		return add_to_bundle(encoder, event, threads.other);
+		return add_to_bundle(encoder, event,
+				     find_thread(encoder, event->switched.next_tid));
 	case EVENT_WAKING:
-		return add_to_bundle(encoder, event, threads.own);
+		return add_to_bundle(encoder, event, find_thread(encoder, event->tid));
 	case EVENT_FORK:
 		/* A new task has its creator's name. */
-		return add_to_bundle(encoder, event, threads.other);
+		return add_to_bundle(encoder, event, find_thread(encoder, event->fork.creator_tid));
 	case EVENT_THREAD_END:
-		return add_to_bundle(encoder, event, threads.own);
+		return add_to_bundle(encoder, event, encoder->tasks.state->ended_thread);
 	case EVENT_SOURCE:
 		return native_sources__have(event)
 			       ? add_to_bundle(encoder, event, NULL)
@@ -182,11 +192,36 @@ static int add_event(struct encoder *encoder, const struct event *event,
 	return 0;
 }
 
+static NEVER_INLINE int add_any(struct encoder *encoder, const struct event *event)
+{
+	const struct event *written = ties__break(&encoder->ties, event);
+
+	return written ? add_event(encoder, written) : log__out_of_memory();
+}
+
+/* A thread's slices, switches and wakings are nearly all events, and seldom tie. */
+static inline int add_quickly(struct encoder *encoder, const struct event *event)
+{
+	const struct live_thread *thread;
+
+	if (event__is_slice(event)) {
+		thread = event->slice.lane ? NULL : find_thread(encoder, event->tid);
+		if (thread && ties__pass_slice(&encoder->ties, event, thread))
+			return add_slice(encoder, event, thread);
+	} else if (event->kind == EVENT_SWITCH) {
+		if (ties__pass_sched(&encoder->ties, event, event->switched.next_tid))
+			return add_to_bundle(encoder, event,
+					     find_thread(encoder, event->switched.next_tid));
+	} else if (event->kind == EVENT_WAKING) {
+		if (ties__pass_sched(&encoder->ties, event, event->waking.waker_tid))
+			return add_to_bundle(encoder, event, find_thread(encoder, event->tid));
+	}
+	return add_any(encoder, event);
+}
+
 int encoder__add(struct encoder *encoder, const struct event *event, size_t *size)
 {
-	struct event_threads threads = state__threads_of(encoder->tasks.state, event);
-	const struct event *written = ties__break(&encoder->ties, event, threads);
-	int error = written ? add_event(encoder, written, threads) : log__out_of_memory();
+	int error = add_quickly(encoder, event);
 
 	*size = encoder->packets.size + encoder->bundle_size;
 	return error;

@@ -11,6 +11,7 @@
 /* More than a slice's own fields can take, and than an annotation can without its text. */
 #define PACKET_OVERHEAD 96
 #define ANNOTATION_OVERHEAD ((size_t)32)
+#define MAX_OVERHEAD (PACKET_OVERHEAD + MAX_ARGS * ANNOTATION_OVERHEAD)
 
 enum intern_table {
 	EVENT_NAMES = 1,
@@ -93,16 +94,19 @@ static int define_categories(struct slice_encoder *encoder, struct buffer *out)
 	return schema__append_packet(out, &packet);
 }
 
-static inline int intern(struct slice_encoder *encoder, enum intern_table table,
-			 const struct name *name, struct buffer *out)
+static inline bool is_interned(const struct slice_encoder *encoder, enum intern_table table,
+			       const struct name *name)
 {
-	if (name->id < encoder->interned.size && (encoder->interned.data[name->id] & table))
-		return 0;
-	return define_name(encoder, table, name, out);
+	return name->id < encoder->interned.size && (encoder->interned.data[name->id] & table);
 }
 
-static inline int intern_all(struct slice_encoder *encoder, const struct event *event,
-			     struct buffer *out)
+static int intern(struct slice_encoder *encoder, enum intern_table table, const struct name *name,
+		  struct buffer *out)
+{
+	return is_interned(encoder, table, name) ? 0 : define_name(encoder, table, name, out);
+}
+
+static int intern_all(struct slice_encoder *encoder, const struct event *event, struct buffer *out)
 {
 	int error = 0;
 
@@ -169,7 +173,7 @@ static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, 
 
 	if (kind != EVENT_SLICE_END && slice.kind)
 		out = put_field(out, TAG_EVENT_CATEGORY, slice.kind);
-	for (uint8_t i = 0; i < slice.arg_count; i++)
+	for (size_t i = 0; i < slice.arg_count; i++)
 		out = put_annotation(out, &slice.args[i]);
 	if (kind == EVENT_SLICE_END) {
 		out = put_field(out, TAG_EVENT_TYPE, TRACK_SLICE_END);
@@ -184,23 +188,16 @@ static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, 
 	return end_message(body, out);
 }
 
-static inline int put_packet(struct slice_encoder *encoder, const struct event *event,
-			     uint64_t track, struct buffer *out)
+/* `out` has the room. */
+static inline void put_packet(struct slice_encoder *encoder, const struct event *event,
+			      uint64_t track, struct buffer *out)
 {
 	bool is_cut = event->kind == EVENT_SLICE_END && event->slice.cut_ns;
 	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts, last_ts = encoder->last_ts;
 	/* The delta clock cannot go back, so a late event names the boot clock. */
 	bool is_late = ts < last_ts;
-	size_t bound = PACKET_OVERHEAD + event->slice.arg_count * ANNOTATION_OVERHEAD;
-	uint8_t *body, *next;
+	uint8_t *body = put_field(out->data + out->size, PACKET_TAG, 0), *next;
 
-	for (uint8_t i = 0; i < event->slice.arg_count; i++)
-		if (event->slice.args[i].type == ARG_TEXT)
-			bound += strlen(event->slice.args[i].text);
-	next = buffer__reserve(out, bound);
-	if (!next)
-		return log__out_of_memory();
-	body = put_field(next, PACKET_TAG, 0);
 	next = put_field(body, TAG_PACKET_TIMESTAMP, is_late ? ts : ts - last_ts);
 	next = put_field(next, TAG_PACKET_SEQUENCE, SEQUENCE_SLICES);
 	next = put_track_event(next, event, track);
@@ -213,17 +210,54 @@ static inline int put_packet(struct slice_encoder *encoder, const struct event *
 	if (event->slice.lane)
 		next = put_field(next, TAG_PACKET_MARKED_BY, event->tid);
 	out->size = (size_t)(end_message(body, next) - out->data);
-	return 0;
 }
 
-int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
-		       struct buffer *out)
+/* The room that the event's texts take. */
+static size_t text_size(const struct event *event)
+{
+	size_t size = 0;
+
+	for (uint8_t i = 0; i < event->slice.arg_count; i++)
+		if (event->slice.args[i].type == ARG_TEXT)
+			size += strlen(event->slice.args[i].text);
+	return size;
+}
+
+static NEVER_INLINE int prepare(struct slice_encoder *encoder, const struct event *event,
+				struct buffer *out)
 {
 	int error = encoder->chunk_started ? 0 : start_chunk(encoder, out);
 
 	if (!error)
 		error = intern_all(encoder, event, out);
-	return error ? error : put_packet(encoder, event, track, out);
+	if (!error && !buffer__reserve(out, MAX_OVERHEAD + text_size(event)))
+		return log__out_of_memory();
+	return error;
+}
+
+/* Mostly its arguments are numbers, and the chunk has its names and the room for it. */
+static inline bool is_prepared(const struct slice_encoder *encoder, const struct event *event,
+			       const struct buffer *out)
+{
+	if (!encoder->chunk_started || out->capacity - out->size <= MAX_OVERHEAD ||
+	    (event->slice.kind && !encoder->has_categories))
+		return false;
+	for (size_t i = 0; i < event->slice.arg_count; i++)
+		if (event->slice.args[i].type != ARG_INT ||
+		    !is_interned(encoder, ANNOTATION_NAMES, event->slice.args[i].key))
+			return false;
+	return event->kind == EVENT_SLICE_END ||
+	       is_interned(encoder, EVENT_NAMES, event->slice.name);
+}
+
+int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
+		       struct buffer *out)
+{
+	int error = is_prepared(encoder, event, out) ? 0 : prepare(encoder, event, out);
+
+	if (!error)
+		put_packet(encoder, event, track, out);
+	return error;
 }
 
 void slice_encoder__restart(struct slice_encoder *encoder)

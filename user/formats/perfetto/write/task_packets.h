@@ -6,8 +6,8 @@
 
 struct written_thread {
 	uint64_t track;
-	struct name_memo memo;
 	bool is_described, has_track;
+	struct name_memo memo;
 	uint64_t first_ts;
 };
 

@@ -1,21 +1,10 @@
 #include "formats/perfetto/write/ties.h"
 
-#include "model/moment.h"
-
 /* Lanes come and go, and a tie needs only the latest, so their table can simply start again. */
 #define MAX_LANES 65536
 
-/* The latest event of a track on which events may be shown earlier than they come. */
-struct latest {
-	uint64_t true_ts, written_ts;
-};
-
-struct thread_times {
-	uint64_t sched;
-	struct latest slices;
-	uint64_t newest_slice;	   /* on any track, which the thread's end has to follow */
-	struct latest description; /* its first */
-};
+#define GAP_TRACK(cpu) CPU_TRACK(MAX_CPUS + (cpu))
+#define TASK_TRACK CPU_TRACK(2 * MAX_CPUS)
 
 struct state_slot ties__claim(struct state *state)
 {
@@ -32,12 +21,11 @@ struct ties ties__init(struct state *state, struct state_slot slot)
 
 void ties__free(struct ties *ties)
 {
-	vector__free(&ties->switches);
-	vector__free(&ties->gaps);
+	idmap__clear(&ties->burst, NULL);
 	idmap__clear(&ties->lanes, free);
 }
 
-static inline const struct event *at_time(struct ties *ties, const struct event *event, uint64_t ts)
+static const struct event *at_time(struct ties *ties, const struct event *event, uint64_t ts)
 {
 	if (ts == event->ts)
 		return event;
@@ -46,32 +34,63 @@ static inline const struct event *at_time(struct ties *ties, const struct event 
 	return &ties->moved;
 }
 
-/* Puts an event on up to three tracks, of which the last two may be NULL. */
-static inline const struct event *put_on(struct ties *ties, const struct event *event,
-					 uint64_t *track, struct thread_times *own,
-					 struct thread_times *other)
+static int note_in_burst(struct ties *ties, struct tracks tracks, uint64_t ts)
 {
-	uint64_t ts = MAX(event->ts, *track + 1);
+	int error = 0;
 
-	if (own)
-		ts = MAX(ts, own->sched + 1);
-	if (other)
-		other->sched = ts = MAX(ts, other->sched + 1);
-	if (own)
-		own->sched = ts;
-	*track = ts;
-	return at_time(ties, event, ts);
+	for (size_t i = 0; i < ARRAY_SIZE(tracks.of) && !error; i++)
+		if (tracks.of[i])
+			error = idmap__put(&ties->burst, tracks.of[i], (void *)(uintptr_t)ts);
+	return error;
+}
+
+/* Places an event that comes in time order, at `earliest` or after. NULL if out of memory. */
+static const struct event *put_on(struct ties *ties, const struct event *event,
+				  struct tracks tracks, uint64_t earliest)
+{
+	uint64_t ts = MAX(event->ts, earliest);
+
+	if (event->ts > ties->newest_ts && ts == event->ts) {
+		ties->newest_ts = ts;
+		ties->is_lone = true;
+		ties->lone = tracks;
+		return event;
+	}
+	if (ties->is_lone) {
+		ties->is_lone = false;
+		idmap__clear(&ties->burst, NULL);
+		if (note_in_burst(ties, ties->lone, ties->newest_ts))
+			return NULL;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(tracks.of); i++) {
+		uint64_t taken = (uintptr_t)idmap__get(&ties->burst, tracks.of[i]);
+
+		ts = MAX(ts, taken + 1);
+	}
+	ties->newest_ts = MAX(ties->newest_ts, ts);
+	return note_in_burst(ties, tracks, ts) ? NULL : at_time(ties, event, ts);
+}
+
+static const struct event *put_task(struct ties *ties, const struct event *event, uint32_t tid,
+				    uint64_t earliest)
+{
+	const struct event *written =
+		put_on(ties, event, (struct tracks){ { TASK_TRACK, tid } }, earliest);
+
+	if (written)
+		ties->task_ts = written->ts;
+	return written;
 }
 
 /* A time that truly lies before the latest is no tie, as when a slice was cut before its piece. */
-static inline uint64_t after(const struct latest *latest, uint64_t true_ts, uint64_t ts)
+static uint64_t after(const struct latest *latest, uint64_t true_ts, uint64_t ts)
 {
 	return true_ts >= latest->true_ts ? MAX(ts, latest->written_ts + 1) : ts;
 }
 
 /* A slice that was cut is shown as ending at the cut, and that is the time that has to differ. */
-static inline const struct event *put_slice(struct ties *ties, const struct event *event,
-					    struct latest *track, struct thread_times *thread)
+static const struct event *put_slice(struct ties *ties, const struct event *event,
+				     struct latest *track, struct thread_times *thread)
 {
 	bool is_cut = event__is_cut_end(event);
 	uint64_t true_ts = is_cut ? event->slice.cut_ns : event->ts;
@@ -108,11 +127,22 @@ static const struct event *put_on_lane(struct ties *ties, const struct event *ev
 static const struct event *put_description(struct ties *ties, const struct event *event,
 					   struct thread_times *thread)
 {
-	const struct event *written = put_on(ties, event, &ties->tasks, thread, NULL);
+	const struct event *written = put_task(ties, event, event->tid, 0);
 
-	if (!thread->description.written_ts)
-		thread->description = (struct latest){ event->ts, written->ts };
+	if (!written || thread->description.written_ts)
+		return written;
+	thread->description = (struct latest){ event->ts, written->ts };
+	if (written->ts > thread->slices.written_ts)
+		thread->slices = thread->description;
 	return written;
+}
+
+static const struct event *put_thread_end(struct ties *ties, const struct event *event)
+{
+	const struct thread_times *thread = slot_of(ties->state->ended_thread, ties->slot.thread);
+	uint64_t last_slice = thread ? MAX(thread->slices.written_ts, thread->newest_slice) : 0;
+
+	return put_task(ties, event, event->tid, last_slice + 1);
 }
 
 /* Perfetto must not hear of a thread before its birth. */
@@ -133,11 +163,10 @@ static const struct event *put_sample(struct ties *ties, const struct event *eve
 	return &ties->moved;
 }
 
-const struct event *ties__break(struct ties *ties, const struct event *event,
-				struct event_threads threads)
+const struct event *ties__break(struct ties *ties, const struct event *event)
 {
-	struct thread_times *own = slot_of(threads.own, ties->slot.thread);
-	uint64_t *track;
+	struct thread_times *own =
+		slot_of(state__thread(ties->state, event->host, event->tid), ties->slot.thread);
 
 	switch (event->kind) {
 	case EVENT_SLICE_BEGIN:
@@ -147,26 +176,27 @@ const struct event *ties__break(struct ties *ties, const struct event *event,
 			return put_on_lane(ties, event, own);
 		return own ? put_slice(ties, event, &own->slices, own) : event;
 	case EVENT_SWITCH:
+		return put_on(ties, event,
+			      (struct tracks){ { CPU_TRACK(event->cpu), event->tid,
+						 event->switched.next_tid } },
+			      0);
 	case EVENT_WAKING:
-		track = vector__reach(&ties->switches, event->cpu);
-		return track ? put_on(ties, event, track, own,
-				      slot_of(threads.other, ties->slot.thread))
-			     : NULL;
+		return put_on(ties, event,
+			      (struct tracks){ { CPU_TRACK(event->cpu), event->tid,
+						 event->waking.waker_tid } },
+			      0);
 	case EVENT_THREAD_STATE:
-		return own ? put_on(ties, event, &own->sched, NULL, NULL) : event;
+		return put_on(ties, event, (struct tracks){ { event->tid } }, 0);
 	case EVENT_FORK:
 	case EVENT_PROCESS:
-		return put_on(ties, event, &ties->tasks, NULL, NULL);
+		return put_task(ties, event, 0, 0);
 	case EVENT_THREAD:
 		return put_description(ties, event, own);
 	case EVENT_THREAD_END:
-		if (own)
-			own->sched = MAX(own->sched, own->newest_slice);
-		return put_on(ties, event, &ties->tasks, own, NULL);
+		return put_thread_end(ties, event);
 	case EVENT_GAP_BEGIN:
 	case EVENT_GAP_END:
-		track = vector__reach(&ties->gaps, event->cpu);
-		return track ? put_on(ties, event, track, NULL, NULL) : NULL;
+		return put_on(ties, event, (struct tracks){ { GAP_TRACK(event->cpu) } }, 0);
 	case EVENT_SOURCE:
 		return put_slice(ties, event, slot_of(ties->state->track, ties->slot.track), own);
 	case EVENT_SAMPLE:
@@ -174,8 +204,8 @@ const struct event *ties__break(struct ties *ties, const struct event *event,
 	case EVENT_APP_TRACK:
 	case EVENT_APP:
 		/* These may share a time, but must be read after the tasks that they hang under. */
-		ties->apps = MAX(event->ts, MAX(ties->apps, ties->tasks));
-		return at_time(ties, event, ties->apps);
+		ties->app_ts = MAX(event->ts, MAX(ties->app_ts, ties->task_ts));
+		return at_time(ties, event, ties->app_ts);
 	case EVENT_COUNTER:
 	case EVENT_METRICS:
 	case EVENT_OMISSION:

@@ -6,15 +6,40 @@
  */
 #pragma once
 
-#include "base/vector.h"
+#include "model/moment.h"
 #include "model/state.h"
+
+/* The tracks of an event that comes in time order: a thread's is its tid, and 0 is none. */
+struct tracks {
+	uint32_t of[3];
+};
+
+#define CPU_TRACK(cpu) (1U << 31 | (cpu))
+
+/* The latest event of a track whose events may be shown earlier than they come. */
+struct latest {
+	uint64_t true_ts, written_ts;
+};
+
+struct thread_times {
+	struct latest slices;	   /* or else its first description */
+	struct latest description; /* its first */
+	uint64_t newest_slice;	   /* on any other track; the thread's end has to follow it */
+};
 
 /* Of one host. */
 struct ties {
 	struct state *state;
 	struct state_slot slot;
-	uint64_t tasks, apps;
-	struct u64_vector switches, gaps; /* by CPU */
+	/*
+	 * An event in time order can tie only with the newest few. Mostly that is one, whose tracks
+	 * are `lone`. Otherwise `burst` has each track's time.
+	 */
+	uint64_t newest_ts;
+	bool is_lone;
+	struct tracks lone;
+	struct idmap burst;
+	uint64_t task_ts, app_ts; /* of the latest */
 	struct idmap lanes;
 	struct event moved;
 	struct sample moved_sample;
@@ -29,5 +54,31 @@ void ties__free(struct ties *ties);
  * Gives the event as it is to be written: itself, or a copy that lasts until the next call. NULL if
  * out of memory. Events that have been through this once are not moved again.
  */
-const struct event *ties__break(struct ties *ties, const struct event *event,
-				struct event_threads threads);
+const struct event *ties__break(struct ties *ties, const struct event *event);
+
+/*
+ * The next two are shortcuts for the hot events. Each takes one that ties with nothing and returns
+ * true, or else leaves it to ties__break. This one is for a switch or a waking.
+ */
+static inline bool ties__pass_sched(struct ties *ties, const struct event *event,
+				    uint32_t other_tid)
+{
+	if (event->ts <= ties->newest_ts)
+		return false;
+	ties->newest_ts = event->ts;
+	ties->is_lone = true;
+	ties->lone = (struct tracks){ { CPU_TRACK(event->cpu), event->tid, other_tid } };
+	return true;
+}
+
+/* For a slice on a thread's own track. */
+static inline bool ties__pass_slice(struct ties *ties, const struct event *event,
+				    const struct live_thread *thread)
+{
+	struct thread_times *times = slot_of(thread, ties->slot.thread);
+
+	if (event->ts <= times->slices.written_ts || event__is_cut_end(event))
+		return false;
+	times->slices = (struct latest){ event->ts, event->ts };
+	return true;
+}
