@@ -84,6 +84,9 @@ static inline int add_to_bundle(struct encoder *encoder, const struct event *eve
 	struct written_thread *written = task_packets__of(&encoder->tasks, named);
 	int size;
 
+	/* On a large host neither the name nor the slot is cached, so they are fetched together. */
+	if (named)
+		__builtin_prefetch(named->info.name);
 	if (written && written->is_described)
 		size = bundle_encoder__add(encoder->bundles, event, named->info.name,
 					   &written->memo);

@@ -22,9 +22,9 @@ struct latest {
 };
 
 struct thread_times {
-	struct latest slices;	   /* or else its first description */
 	struct latest description; /* its first */
 	uint64_t newest_slice;	   /* on any other track; the thread's end has to follow it */
+	struct latest slices;	   /* or else its first description */
 };
 
 /* Of one host. */
