@@ -13,6 +13,7 @@
 #define HOST_BUDGET_BYTES (4 * MIB)
 /* Many readers fill theirs all the time, and each also holds a page of every spilled chunk. */
 #define SHARED_BUDGET_BYTES (READING_BUDGET_BYTES / 2)
+#define USUAL_EVENT_BYTES 16
 
 struct trace_reader {
 	struct file_reader *file;
@@ -139,6 +140,9 @@ static int read_chunk(struct trace_reader *reader)
 		reader->watermark = UINT64_MAX;
 		return error;
 	}
+	/* Growing the list step by step would leave holes in the heap. */
+	if (vector__reserve(&batch.events, chunk.size / USUAL_EVENT_BYTES))
+		return log__out_of_memory();
 	error = decoder__decode(&reader->decoder, chunk.packets, chunk.size, &batch);
 	if (!error)
 		error = assign_host(&batch, chunk.place.host, &newest_ts);
