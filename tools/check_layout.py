@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # What each folder of user/ may include, besides itself.
-MAY_USE = {
+MAY_USE: dict[str, set[str]] = {
     "base": set(),
     "model": {"base"},
     "symbols": {"base"},

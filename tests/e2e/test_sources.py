@@ -1,6 +1,7 @@
 """Perfetto shows every source's tracks, and takes a random machine's ties in their order."""
 
 import json
+import re
 from collections import Counter
 
 import pytest
@@ -62,6 +63,13 @@ def test_chrome_json_has_a_row_for_each_track(trace, tmp_path):
     rows = {e["tid"]: e["args"]["name"] for e in exported if e.get("name") == "thread_name"}
     begins = Counter(rows[event["tid"]] for event in exported if event["ph"] == "B")
     counters = Counter(event["name"] for event in exported if event["ph"] == "C")
-    for kind, found in (("begin", begins), ("counter", counters)):
-        expected = Counter(title(e) for e in trace.events("source") if e["type"] == kind)
+    events = trace.events("source")
+    for kind, titles in (("begin", begins), ("counter", counters)):
+        # A thread's title is "NAME TID: TRACK", and its name may change.
+        found = Counter(re.sub(r".* (?=\d+: )", "", name) for name in titles.elements())
+        expected = Counter(
+            f"{event.tid}: {event['track']}" if event["owner"] == "thread" else title(event)
+            for event in events
+            if event["type"] == kind
+        )
         assert expected and {name: found[name] for name in expected} == expected

@@ -62,19 +62,30 @@ static void free_lines(struct lines *lines)
 	vector__free(&lines->sorted);
 }
 
+/* Perfetto's kernel events cannot be unfinished, so such a hard interrupt is one not handled. */
+static struct source_event as_kernel_event(struct source_event source, struct arg args[2])
+{
+	static const struct name handled = { .text = "handled" };
+
+	if (source.arg_count != 2 || source.args[1].key != &known_names[NAME_UNFINISHED])
+		return source;
+	args[0] = source.args[0];
+	args[1] = (struct arg){ .key = &handled };
+	source.args = args;
+	source.arg_count = strcmp(args[0].key->text, "irq") == 0 ? 2 : 1;
+	return source;
+}
+
 static int remember(void *context, const struct event *event)
 {
 	struct recording *recording = context;
 	struct event written = *ties__break(&recording->ties, event);
 	struct source_event source;
+	struct arg args[2];
 
-	/* Perfetto's kernel events have no place to say that one is unfinished. */
 	if (event->kind == EVENT_SOURCE && native_sources__have(event)) {
-		source = *event->source;
+		source = as_kernel_event(*event->source, args);
 		written.source = &source;
-		if (source.arg_count &&
-		    source.args[source.arg_count - 1].key == &known_names[NAME_UNFINISHED])
-			source.arg_count--;
 	}
 	if (event->kind != EVENT_WATERMARK && event->kind != EVENT_END)
 		recording->newest_ts = MAX(recording->newest_ts, written.ts);

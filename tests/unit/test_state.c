@@ -154,9 +154,9 @@ static void a_tie_moves_only_what_shares_a_track(void **unused)
 	} steps[] = {
 		{ { 100, EVENT_FORK, .tid = PID }, 100 },
 		{ process_event(100), 101 },
-		{ thread_event(100, PID), 102 },
-		{ slice_event(100, EVENT_SLICE_BEGIN, PID), 103 },
-		{ switch_event(100, 0, 0, PID), 103 },
+		{ thread_event(100, PID), 101 },
+		{ slice_event(100, EVENT_SLICE_BEGIN, PID), 102 },
+		{ switch_event(100, 0, 0, PID), 102 },
 		{ switch_event(100, 1, 0, 0), 100 },
 		{ thread_event(200, OTHER_TID), 200 },
 		/* The thread moves to another CPU. */

@@ -92,6 +92,14 @@ static void check_source(struct checker *checker, const struct event *event)
 		++*open;
 	if (source->type == SOURCE_END)
 		assert_true(--*open >= 0);
+	/* A field of the end is unknown if no end was seen. */
+	for (uint8_t i = 0; i + 1 < source->arg_count; i++)
+		assert_true(source->args[source->arg_count - 1].key !=
+				    &known_names[NAME_UNFINISHED] ||
+			    strcmp(source->args[i].key->text, "error") != 0);
+	for (uint8_t i = 0; i < source->arg_count && !checker->lossy; i++)
+		assert_true(source->args[i].type != ARG_TEXT ||
+			    strcmp(source->args[i].text, "events lost") != 0);
 }
 
 static void check_thread(struct checker *checker, const struct event *event)

@@ -492,13 +492,17 @@ static void a_checkpoint_has_each_source_track(void **unused)
 	(void)unused;
 	assert_checkpoint(
 		open_sources, KIND(SOURCE),
-		"991 source 10 type=begin owner=thread track=work name=open size=8\n"
+		"991 source 10 type=begin owner=thread track=work name=open size=8 began=before "
+		"this piece\n"
 		"992 source 10 type=counter owner=thread track=level value=1\n"
-		"993 source 0 cpu=3 type=begin owner=cpu track=work name=open size=8\n"
+		"993 source 0 cpu=3 type=begin owner=cpu track=work name=open size=8 began=before "
+		"this piece\n"
 		"994 source 0 cpu=3 type=counter owner=cpu track=level value=2\n"
-		"995 source 0 type=begin owner=device owner_name=vda track=work name=open size=8\n"
+		"995 source 0 type=begin owner=device owner_name=vda track=work name=open size=8 "
+		"began=before this piece\n"
 		"996 source 0 type=counter owner=device owner_name=vda track=level value=3\n"
-		"997 source 0 type=begin owner=cgroup owner_name=/job track=work name=open size=8\n"
+		"997 source 0 type=begin owner=cgroup owner_name=/job track=work name=open size=8 "
+		"began=before this piece\n"
 		"998 source 0 type=counter owner=cgroup owner_name=/job track=level value=4\n");
 }
 

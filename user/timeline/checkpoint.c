@@ -252,31 +252,42 @@ static void give(struct replay *replay, struct event event)
 		replay->error = sink__put(replay->sink, &event);
 }
 
+/* Copies the arguments to `noted`, with one that says when it began. Returns their count. */
+static uint8_t note_earlier_begin(const struct arg *args, uint8_t count, struct arg noted[MAX_ARGS])
+{
+	uint8_t kept = 0;
+
+	for (uint8_t i = 0; i < count && kept < MAX_ARGS - 1; i++)
+		if (args[i].key != &known_names[NAME_BEGAN])
+			noted[kept++] = args[i];
+	noted[kept++] = arg__text(NAME_BEGAN, "before this piece");
+	return kept;
+}
+
 static void give_slice(struct replay *replay, struct event begin)
 {
+	struct source_event source;
 	struct arg args[MAX_ARGS];
-	uint8_t count = 0;
 
-	for (uint8_t i = 0; i < begin.slice.arg_count && count < MAX_ARGS - 1; i++)
-		if (begin.slice.args[i].key != &known_names[NAME_BEGAN])
-			args[count++] = begin.slice.args[i];
-	args[count++] = arg__text(NAME_BEGAN, "before this piece");
-	begin.slice.args = args;
-	begin.slice.arg_count = count;
+	if (begin.kind == EVENT_SOURCE) {
+		source = *begin.source;
+		source.arg_count = note_earlier_begin(source.args, source.arg_count, args);
+		source.args = args;
+		begin.source = &source;
+	} else {
+		begin.slice.arg_count =
+			note_earlier_begin(begin.slice.args, begin.slice.arg_count, args);
+		begin.slice.args = args;
+	}
 	give(replay, begin);
 }
 
 static void give_stack(struct replay *replay, const struct slice_stack *stack)
 {
-	for (uint32_t i = 0; i < stack->depth; i++) {
-		struct event begin = slice_stack__begin(
-			stack, state__slice_at(replay->checkpoint->state, stack, i));
+	const struct state *state = replay->checkpoint->state;
 
-		if (begin.kind == EVENT_SOURCE)
-			give(replay, begin);
-		else
-			give_slice(replay, begin);
-	}
+	for (uint32_t i = 0; i < stack->depth; i++)
+		give_slice(replay, slice_stack__begin(stack, state__slice_at(state, stack, i)));
 }
 
 static void give_thread(struct replay *replay, const struct live_thread *thread)

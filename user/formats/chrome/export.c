@@ -278,7 +278,12 @@ static void on_source(struct exporter *exporter, const struct event *event)
 	else
 		pid = group_pid(exporter, event,
 				source->owner == OWNER_CPU ? GROUP_CPUS : GROUP_METRICS);
-	event__track_title(event, title);
+	/* A counter belongs to a process here, and a row to no thread, so the title names it. */
+	if (thread)
+		snprintf(title, sizeof(title), "%s %u: %s", thread->info.name, thread->tid,
+			 source->track->text);
+	else
+		event__track_title(event, title);
 	if (source->type == SOURCE_COUNTER) {
 		put_counter(exporter, pid, event->ts, title, source->value);
 		return;
@@ -288,6 +293,8 @@ static void on_source(struct exporter *exporter, const struct event *event)
 	if (!begin_event(exporter, row, types[source->type], event->ts,
 			 source->name ? source->name->text : NULL))
 		return;
+	if (source->type != SOURCE_END)
+		json__text(&exporter->file.json, "cat", source->track->text);
 	put_args(&exporter->file.json, source->args, source->arg_count);
 	chrome_file__end(&exporter->file);
 }

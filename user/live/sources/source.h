@@ -8,10 +8,13 @@
 #define MAX_SOURCE_PROGRAMS 8
 #define MAX_SOURCE_KINDS 8
 
-/* A value of the record, which becomes an argument. */
+/*
+ * A value of the record, which becomes an argument. An end gives every field again, and a viewer
+ * shows that value.
+ */
 struct source_field {
 	const char *key;
-	bool only_at_end;
+	bool only_at_end; /* as a result is; a slice that is unfinished lacks it */
 };
 
 /*
@@ -19,7 +22,8 @@ struct source_field {
  * kind open: a second begin ends the first as unfinished.
  */
 struct source_kind {
-	const char *track;
+	const char *track; /* which is also a counter's name */
+	/* The record's tid is the thread or the CPU. Its text names a device or a cgroup. */
 	enum track_owner owner;
 	const char *name; /* of its slices or instants; NULL if the record's text names them */
 	struct source_field fields[SOURCE_VALUES];
@@ -36,11 +40,12 @@ struct source_program {
 struct source {
 	const char *option, *help; /* a flag of `weft record`; or NULL */
 	bool comes_with_node;	   /* it is on under -a, unless scheduling is off */
-	const char *tracepoint;	   /* the kernel must have this one */
+	const char *tracepoint;	   /* a kernel that has this one has them all */
 	/* If there is more to it than the tracepoint: the test, and what `weft doctor` says. */
 	bool (*is_present)(void);
 	const char *feature, *advice;
 	struct source_program programs[MAX_SOURCE_PROGRAMS];
-	enum loss_kind loss;
+	enum loss_kind
+		loss; /* what skipped runs count as, like the records that source_send loses */
 	struct source_kind kinds[MAX_SOURCE_KINDS];
 };

@@ -27,6 +27,7 @@ struct arg slices__reason(enum unfinished why)
 		[UNFINISHED_LEFT] = "left the target",
 		[UNFINISHED_REPLACED] = "program replaced by exec",
 		[UNFINISHED_UNWOUND] = "no return seen",
+		[UNFINISHED_UNENDED] = "no end seen",
 		[UNFINISHED_TAIL_CALL] = "left by a tail call",
 		[UNFINISHED_CROWDED] = "too many open",
 	};

@@ -76,10 +76,11 @@ static void emit_decoded(struct stitcher *stitcher, struct decoded_record decode
 	const struct named_kind *kind = decoded.kind;
 	struct source_event *source = &decoded.source;
 	struct event event = event_of(&decoded);
+	bool is_true_end = source->type == SOURCE_END && !reason;
 	struct arg args[SOURCE_VALUES + 1];
 
 	for (int i = 0; i < SOURCE_VALUES && kind->keys[i]; i++)
-		if (source->type == SOURCE_END || !kind->described->fields[i].only_at_end)
+		if (is_true_end || !kind->described->fields[i].only_at_end)
 			args[source->arg_count++] =
 				(struct arg){ .key = kind->keys[i], .number = decoded.values[i] };
 	if (reason)
@@ -116,7 +117,7 @@ static bool uncover(struct stitcher *stitcher, uint64_t track, const struct name
 	for (; open && open->kind != kind; open = open->outer)
 		inside++;
 	for (; open && inside; inside--)
-		abandon_top(stitcher, track, UNFINISHED_LOST);
+		abandon_top(stitcher, track, UNFINISHED_UNENDED);
 	return open;
 }
 
@@ -126,7 +127,7 @@ static void begin(struct stitcher *stitcher, const struct decoded_record *decode
 	struct decoded_record *open = malloc(sizeof(*open));
 
 	if (uncover(stitcher, track, decoded->kind))
-		abandon_top(stitcher, track, UNFINISHED_LOST);
+		abandon_top(stitcher, track, UNFINISHED_UNENDED);
 	if (open) {
 		*open = *decoded;
 		open->outer = idmap__get(&stitcher->source_slices, track);

@@ -4,7 +4,6 @@
 #define MAX_LANES 65536
 
 #define GAP_TRACK(cpu) CPU_TRACK(MAX_CPUS + (cpu))
-#define TASK_TRACK CPU_TRACK(2 * MAX_CPUS)
 
 struct state_slot ties__claim(struct state *state)
 {
@@ -40,7 +39,7 @@ static int note_in_burst(struct ties *ties, struct tracks tracks, uint64_t ts)
 
 	for (size_t i = 0; i < ARRAY_SIZE(tracks.of) && !error; i++)
 		if (tracks.of[i])
-			error = idmap__put(&ties->burst, tracks.of[i], (void *)(uintptr_t)ts);
+			error = idmap__put(&ties->burst, tracks.of[i], (void *)(uintptr_t)(ts + 1));
 	return error;
 }
 
@@ -63,22 +62,36 @@ static const struct event *put_on(struct ties *ties, const struct event *event,
 			return NULL;
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(tracks.of); i++) {
-		uint64_t taken = (uintptr_t)idmap__get(&ties->burst, tracks.of[i]);
+		uint64_t free_from = (uintptr_t)idmap__get(&ties->burst, tracks.of[i]);
 
-		ts = MAX(ts, taken + 1);
+		ts = MAX(ts, free_from);
 	}
 	ties->newest_ts = MAX(ties->newest_ts, ts);
 	return note_in_burst(ties, tracks, ts) ? NULL : at_time(ties, event, ts);
 }
 
-static const struct event *put_task(struct ties *ties, const struct event *event, uint32_t tid,
-				    uint64_t earliest)
+/* Descriptions keep their order among themselves, so they may share a time. */
+static const struct event *put_description(struct ties *ties, const struct event *event,
+					   uint32_t tid)
 {
 	const struct event *written =
-		put_on(ties, event, (struct tracks){ { TASK_TRACK, tid } }, earliest);
+		put_on(ties, event, (struct tracks){ { tid } }, ties->descriptions_from);
+
+	if (written) {
+		ties->descriptions_from = written->ts;
+		ties->births_from = written->ts + 1;
+	}
+	return written;
+}
+
+static const struct event *put_birth_or_end(struct ties *ties, const struct event *event,
+					    uint64_t earliest)
+{
+	const struct event *written = put_on(ties, event, (struct tracks){ { event->tid } },
+					     MAX(earliest, ties->births_from));
 
 	if (written)
-		ties->task_ts = written->ts;
+		ties->descriptions_from = ties->births_from = written->ts + 1;
 	return written;
 }
 
@@ -124,10 +137,10 @@ static const struct event *put_on_lane(struct ties *ties, const struct event *ev
 	return lane ? put_slice(ties, event, lane, thread) : NULL;
 }
 
-static const struct event *put_description(struct ties *ties, const struct event *event,
-					   struct thread_times *thread)
+static const struct event *put_thread(struct ties *ties, const struct event *event,
+				      struct thread_times *thread)
 {
-	const struct event *written = put_task(ties, event, event->tid, 0);
+	const struct event *written = put_description(ties, event, event->tid);
 
 	if (!written || thread->description.written_ts)
 		return written;
@@ -142,7 +155,7 @@ static const struct event *put_thread_end(struct ties *ties, const struct event 
 	const struct thread_times *thread = slot_of(ties->state->ended_thread, ties->slot.thread);
 	uint64_t last_slice = thread ? MAX(thread->slices.written_ts, thread->newest_slice) : 0;
 
-	return put_task(ties, event, event->tid, last_slice + 1);
+	return put_birth_or_end(ties, event, last_slice + 1);
 }
 
 /* Perfetto must not hear of a thread before its birth. */
@@ -188,10 +201,11 @@ const struct event *ties__break(struct ties *ties, const struct event *event)
 	case EVENT_THREAD_STATE:
 		return put_on(ties, event, (struct tracks){ { event->tid } }, 0);
 	case EVENT_FORK:
+		return put_birth_or_end(ties, event, 0);
 	case EVENT_PROCESS:
-		return put_task(ties, event, 0, 0);
+		return put_description(ties, event, 0);
 	case EVENT_THREAD:
-		return put_description(ties, event, own);
+		return put_thread(ties, event, own);
 	case EVENT_THREAD_END:
 		return put_thread_end(ties, event);
 	case EVENT_GAP_BEGIN:
@@ -204,7 +218,7 @@ const struct event *ties__break(struct ties *ties, const struct event *event)
 	case EVENT_APP_TRACK:
 	case EVENT_APP:
 		/* These may share a time, but must be read after the tasks that they hang under. */
-		ties->app_ts = MAX(event->ts, MAX(ties->app_ts, ties->task_ts));
+		ties->app_ts = MAX(event->ts, MAX(ties->app_ts, ties->descriptions_from));
 		return at_time(ties, event, ties->app_ts);
 	case EVENT_COUNTER:
 	case EVENT_METRICS:

@@ -2,7 +2,7 @@
  * Perfetto orders events by time alone, so two that share a track may not share a time. This moves
  * the second on by a nanosecond, and leaves other tracks as they are. The tracks are each CPU's
  * switches and its gaps, each thread's scheduling and its slices, each lane, each track of a
- * source, and the host's births, descriptions and ends of tasks.
+ * source, and the host's births and ends of tasks, which descriptions must not tie with either.
  */
 #pragma once
 
@@ -33,13 +33,14 @@ struct ties {
 	struct state_slot slot;
 	/*
 	 * An event in time order can tie only with the newest few. Mostly that is one, whose tracks
-	 * are `lone`. Otherwise `burst` has each track's time.
+	 * are `lone`. Otherwise `burst` has each track's next free time.
 	 */
 	uint64_t newest_ts;
 	bool is_lone;
 	struct tracks lone;
 	struct idmap burst;
-	uint64_t task_ts, app_ts; /* of the latest */
+	uint64_t descriptions_from, births_from; /* the earliest for the next; ends go as births */
+	uint64_t app_ts;			 /* of the latest */
 	struct idmap lanes;
 	struct event moved;
 	struct sample moved_sample;
