@@ -126,10 +126,10 @@ def test_irqs_are_recorded_only_on_request(lab):
     kinds = "select distinct name glob 'IRQ (*)' from slice where category = 'irq' and dur > 0"
     command = ["--syscalls", "none", "--", workload("waits"), "file"]
     asked = lab.record("--irqs", *command)
-    assert {"irq" in event.fields for event in asked.events("irq_begin")} == {False, True}
+    assert {"irq" in event.fields for event in asked.events("source")} == {False, True}
     with skippable():
         assert sorted(asked.rows(kinds)) == [(0,), (1,)]
     trace = lab.record(*command)
-    assert trace.events("irq_begin") == []
+    assert trace.events("source") == []
     with skippable():
         assert trace.rows(kinds) == []

@@ -8,8 +8,8 @@ import pytest
 from harness import BUILD, WEFT, Trace, run
 from skips import skippable
 
-# What a lossy machine must show, and nothing else.
-LOSS = ("ftrace_cpu_has_data_loss",)
+# Where births and ends are lost among so few pids, Perfetto may find another parent under one.
+LOSS = ("ftrace_cpu_has_data_loss", "process_tracker_parent_pid_changed")
 OWN_TRACKS = """select track.name, slice.name, count(*) from slice join track on track_id = track.id
     where track.name = 'reclaim' or track.name glob 'disk*' or track.name glob 'CPU * idle'
     group by 1, 2"""
@@ -44,7 +44,7 @@ def test_perfetto_agrees_with_the_reader(trace):
             """select cpu, count(*), sum(value) from counter join cpu_counter_track track
             on track_id = track.id where name = 'cpufreq' group by 1""",
             "select count(*), sum(dur <= 0) from slice where name glob 'sys_*'",
-            allow=LOSS,
+            allow=LOSS if trace.events("gap_begin") else (),
         )
         assert {(track, name): count for track, name, count in slices} == own
         assert len(counters) == 3 and len(frequencies) == 4
@@ -66,7 +66,7 @@ def test_chrome_json_has_a_row_for_each_track(trace, tmp_path):
     events = trace.events("source")
     for kind, titles in (("begin", begins), ("counter", counters)):
         # A thread's title is "NAME TID: TRACK", and its name may change.
-        found = Counter(re.sub(r".* (?=\d+: )", "", name) for name in titles.elements())
+        found = Counter(re.sub(r".* (?=\d+: )", "", name, flags=re.S) for name in titles.elements())
         expected = Counter(
             f"{event.tid}: {event['track']}" if event["owner"] == "thread" else title(event)
             for event in events

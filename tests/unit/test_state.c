@@ -55,8 +55,8 @@ static void each_consumer_has_a_slot_that_goes_with_the_task(void **unused)
 	follow(state, (struct event){ 3, EVENT_THREAD_END, .tid = PID });
 	assert_null(state__thread(state, 0, PID));
 	assert_null(state__process(state, 0, PID));
-	assert_int_equal(*(int *)slot_of(state->ended_thread, first.thread), -1);
-	assert_string_equal(state->ended_process->info.argv[0], "app");
+	assert_memory_equal(slot_of(state->ended_thread, first.thread), &(int){ -1 }, sizeof(int));
+	assert_string_equal(state->ended_process ? state->ended_process->info.argv[0] : "", "app");
 
 	follow(state, thread_event(4, PID));
 	assert_null(state->ended_thread);

@@ -262,6 +262,27 @@ static void put_counter(struct exporter *exporter, uint64_t pid, uint64_t ts, co
 	chrome_file__end(&exporter->file);
 }
 
+static bool has_key(const struct source_event *source, const struct name *key)
+{
+	for (uint8_t i = 0; i < source->arg_count; i++)
+		if (source->args[i].key == key)
+			return true;
+	return false;
+}
+
+/* The viewer warns of an argument that both a begin and its end have. */
+static void put_args_of_end(struct exporter *exporter, const struct source_event *end)
+{
+	struct event begin = slice_stack__begin(exporter->state->stack, exporter->state->slice);
+	struct arg args[MAX_ARGS];
+	uint8_t count = 0;
+
+	for (uint8_t i = 0; i < end->arg_count; i++)
+		if (!has_key(begin.source, end->args[i].key))
+			args[count++] = end->args[i];
+	put_args(&exporter->file.json, args, count);
+}
+
 static void on_source(struct exporter *exporter, const struct event *event)
 {
 	static const enum app_type types[] = {
@@ -293,9 +314,12 @@ static void on_source(struct exporter *exporter, const struct event *event)
 	if (!begin_event(exporter, row, types[source->type], event->ts,
 			 source->name ? source->name->text : NULL))
 		return;
-	if (source->type != SOURCE_END)
+	if (source->type == SOURCE_END) {
+		put_args_of_end(exporter, source);
+	} else {
 		json__text(&exporter->file.json, "cat", source->track->text);
-	put_args(&exporter->file.json, source->args, source->arg_count);
+		put_args(&exporter->file.json, source->args, source->arg_count);
+	}
 	chrome_file__end(&exporter->file);
 }
 

@@ -9,7 +9,7 @@
 #define MAX_SOURCE_KINDS 8
 
 /*
- * A value of the record, which becomes an argument. An end gives every field again, and a viewer
+ * A value of the record, which becomes an argument. An end gives every field again, and Perfetto
  * shows that value.
  */
 struct source_field {
