@@ -7,8 +7,9 @@ BPF_FLAGS += -isystem $(BUILD)/gen
 $(BPF_OBJECTS): | $(SOURCE_LIST)
 $(SOURCE_NAMES:%=$(BUILD)/bpf/sources/%.bpf.o): $(SOURCE_LIST)
 
+# It is written only if it would change, so that nothing is rebuilt in vain.
 $(SOURCE_LIST): FORCE
 	@mkdir -p $(@D)
-	@printf '%s\n' '#pragma once' 'enum { $(SOURCE_NAMES:%=SOURCE_ID_%,) };' \
-		'#define EACH_SOURCE(X) $(foreach name,$(SOURCE_NAMES),X($(name)))' >$@.new
-	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+	@set -- '#pragma once' 'enum { $(SOURCE_NAMES:%=SOURCE_ID_%,) };' \
+		'#define EACH_SOURCE(X) $(foreach name,$(SOURCE_NAMES),X($(name)))'; \
+	printf '%s\n' "$$@" | cmp -s - $@ || printf '%s\n' "$$@" >$@
