@@ -13,7 +13,7 @@ from pathlib import Path
 import judge
 import machines
 import pytest
-from harness import THREAD_SLICES, Trace, arg, by_name
+from harness import THREAD_SLICES, WITH_STACK, Trace, arg, by_name
 from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
@@ -24,12 +24,7 @@ MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
 BIG_GUESTS = [replace(g, name="8-cpus", cpus=8) for g in GUESTS if g.name == "6.12"]
 
-STACKS = """with recursive stack(id, text) as (
-    select site.id, name from stack_profile_callsite site
-    join stack_profile_frame frame on frame_id = frame.id where parent_id is null
-    union all select site.id, text || ';' || name from stack
-    join stack_profile_callsite site on parent_id = stack.id
-    join stack_profile_frame frame on frame_id = frame.id)
+STACKS = f"""{WITH_STACK}
     select text, cpu, count(*) from perf_sample join stack on callsite_id = stack.id group by 1, 2"""
 # The kernel's own count of a task's switches was read between these two.
 SWITCHES_AT_GETRUSAGE = f"""select tid,

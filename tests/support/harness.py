@@ -21,13 +21,14 @@ TIMEOUT = 300
 SYNC_MARKER = bytes.fromhex("82477a76b28d42ba81dc33326d57a079")
 THREAD_SLICES = """slice join thread_track on track_id = thread_track.id
     join thread using (utid)"""
-# Each sample's stack, outermost first.
-STACKS = """with recursive stack(id, text) as (
+# Each callsite's stack, outermost first.
+WITH_STACK = """with recursive stack(id, text) as (
     select site.id, name from stack_profile_callsite site
     join stack_profile_frame frame on frame_id = frame.id where parent_id is null
     union all select site.id, text || ';' || name from stack
     join stack_profile_callsite site on parent_id = stack.id
-    join stack_profile_frame frame on frame_id = frame.id)
+    join stack_profile_frame frame on frame_id = frame.id)"""
+STACKS = f"""{WITH_STACK}
     select text, count(*) from perf_sample join stack on callsite_id = stack.id group by 1"""
 
 
