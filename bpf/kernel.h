@@ -151,8 +151,10 @@ static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 
 		RETURN_REGISTER(dx);
 	case 4:
 		RETURN_REGISTER(r10);
-	default:
+	case 5:
 		RETURN_REGISTER(r8);
+	default:
+		RETURN_REGISTER(r9);
 	}
 }
 
@@ -167,8 +169,10 @@ static __always_inline __u64 compat_arg(struct pt_regs *regs, bool typed, __u32 
 		RETURN_REGISTER(dx);
 	case 4:
 		RETURN_REGISTER(si);
-	default:
+	case 5:
 		RETURN_REGISTER(di);
+	default:
+		RETURN_REGISTER(bp);
 	}
 }
 
@@ -223,8 +227,10 @@ static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 
 		RETURN_REGISTER(regs[2]);
 	case 4:
 		RETURN_REGISTER(regs[3]);
-	default:
+	case 5:
 		RETURN_REGISTER(regs[4]);
+	default:
+		RETURN_REGISTER(regs[5]);
 	}
 }
 

@@ -4,9 +4,8 @@
  */
 #pragma once
 
-#ifndef __bpf__
-#include <linux/types.h>
-#endif
+#include "call_records.h"
+#include "source_records.h"
 
 #define COMM_SIZE 16
 #define RECORD_PATH_MAX 4096
@@ -14,13 +13,6 @@
 #define RECORD_ARGS_MAX 4096
 #define MAX_TARGET_PIDS 64
 #define MAX_NESTED_IDS 4
-#define SYSCALL_NR_LIMIT 512
-#define NO_SYSCALL (-1)
-
-/* In place of restart_syscall's number, for a blocked task: the wait that it goes on with. */
-#define RESUMED_POLL (-2)
-#define RESUMED_FUTEX (-3)
-#define RESUMED_SLEEP (-4)
 
 enum target_kind {
 	TARGET_COMMAND,
@@ -28,25 +20,6 @@ enum target_kind {
 	TARGET_CGROUP,
 	TARGET_NODE,
 };
-
-enum syscall_abi {
-	ABI_NATIVE,
-	ABI_COMPAT,
-	ABI_COUNT,
-};
-
-/* Argument positions count from 1; 0 means that the call has no such argument. */
-struct syscall_rule {
-	__u8 flags;
-	__u8 fd_arg;
-	__u8 size_arg;
-	__u8 path_arg;
-};
-
-#define RULE_RECORD 0x01
-#define RULE_EXEC 0x02
-#define RULE_POLLS 0x04 /* size_arg counts descriptors, and with none the call is a sleep */
-#define RULE_RESUMES 0x08
 
 struct settings {
 	__u64 min_duration_ns;
@@ -83,6 +56,7 @@ enum record_loss {
 	RECORD_LOSS_TASKS,
 	RECORD_LOSS_IRQS,
 	RECORD_LOSS_RETURNS, /* the call's entry is what counts it as recorded or lost */
+	RECORD_LOSS_SOURCES,
 	RECORD_LOSS_KINDS,
 	RECORD_LOSS_UNCOUNTED = RECORD_LOSS_KINDS,
 };
@@ -115,53 +89,8 @@ struct cpu_state {
 	__u64 lost[RECORD_LOSS_KINDS];
 	struct lost_marks lost_marks; /* in the open gap */
 	__u32 slot_tail;
-	__u32 tail_padding[31];
+	__u32 tail_padding[29];
 };
-
-enum record_type {
-	RECORD_SWITCH,
-	RECORD_WAKING,
-	RECORD_ENTER,
-	RECORD_RETURN,
-	RECORD_FILTERED_RETURN,
-	RECORD_CALL,
-	RECORD_TASK,
-	RECORD_EXEC,
-	RECORD_RENAME,
-	RECORD_EXIT,
-	RECORD_SOURCE,
-	RECORD_GAP_BEGIN,
-	RECORD_GAP_END,
-	RECORD_PROBE,
-	RECORD_SPAN,
-	RECORD_MARK,
-	RECORD_STACK,
-	RECORD_BELL, /* only wakes the collector */
-	/* The collector makes the rest itself. */
-	RECORD_OPEN_CALL,
-	RECORD_OPEN_SPAN,
-	RECORD_LEFT_SPAN,
-	RECORD_OPEN_CALLS_END, /* every call that has been open too long is now reported */
-	RECORD_CENSUS_BEGIN,
-	RECORD_CENSUS_END,
-	RECORD_CLOCKS,
-	RECORD_MAPPING,
-	RECORD_METRICS,
-	RECORD_OMISSION, /* a head with an omission_kind in small and a count in tid */
-};
-
-struct record {
-	__u8 type;
-	__u8 flags;
-	__u16 small; /* a value that each type names below */
-	__u32 tid;
-	__u64 ts;
-};
-
-/* Flags of every record that describes a syscall or a blocked task. */
-#define CALL_COMPAT 0x01
-#define CALL_POLLS_NOTHING 0x02
-#define CALL_IO_WAIT 0x04
 
 #define SWITCH_PREEMPTED 0x08
 #define SWITCH_TO_IDLE 0x10
@@ -184,51 +113,6 @@ struct record_waking {
 	struct record head;
 	__u32 woken_tid;
 	__s32 prio;
-};
-
-struct call_args {
-	__s32 nr;
-	__s32 fd;
-	__u64 size;
-};
-
-struct record_enter {
-	struct record head;
-	struct call_args args;
-	char path[];
-};
-
-/* The task has a seccomp filter, so the call may have had no entry. small is its number. */
-#define RETURN_IS_FILTERED 0x08
-
-/* The path is here when it was not yet in memory at the entry. */
-struct record_return {
-	struct record head;
-	__s64 result;
-	char path[];
-};
-
-/*
- * With a minimum duration: a whole call, or as RECORD_OPEN_CALL one that is still going.
- * RECORD_FILTERED_RETURN is a return with its call's arguments, and has no start or args.nr.
- */
-struct record_call {
-	struct record head;
-	struct call_args args;
-	__u64 start_ts;
-	__s64 result;
-	char path[];
-};
-
-/* A task's entry in the map of calls that wait to be measured. */
-struct held_call {
-	__u64 start_ts; /* 0 between calls */
-	struct call_args args;
-	__u64 path_address;
-	__u32 tid;
-	__u32 visible_tid;
-	__u32 flags;
-	__u32 padding;
 };
 
 enum task_origin {
@@ -285,31 +169,6 @@ struct record_exit {
 	struct record head;
 	__u32 uid;
 	__u32 padding;
-};
-
-#define SOURCE_VALUES 4
-#define SOURCE_TEXT_SIZE 32
-
-enum source_edge {
-	EDGE_BEGIN,
-	EDGE_END,
-	EDGE_INSTANT,
-	EDGE_COUNTER, /* its value is the first */
-	EDGE_KINDS,
-};
-
-/* Which source, and which of the kinds in its descriptor. */
-#define SOURCE_KIND_BITS 8
-#define SOURCE_CODE(source, kind) ((source) << SOURCE_KIND_BITS | (kind))
-
-/*
- * flags is the edge, small a SOURCE_CODE, and tid the track's thread or CPU. The text names the
- * track's device or cgroup, or else the slice. The record may stop after any value; the rest is 0.
- */
-struct record_source {
-	struct record head;
-	__s64 values[SOURCE_VALUES];
-	char text[SOURCE_TEXT_SIZE];
 };
 
 struct record_gap_end {
@@ -487,9 +346,6 @@ union slot {
 };
 
 _Static_assert(sizeof(struct cpu_state) == 256, "cpu_state must fill four cache lines");
-_Static_assert(sizeof(struct record) == 16, "every record begins with the head");
 _Static_assert(sizeof(struct record_switch) == 24, "a hot record grew");
 _Static_assert(sizeof(struct record_waking) == 24, "a hot record grew");
-_Static_assert(sizeof(struct record_enter) == 32, "a hot record grew");
-_Static_assert(sizeof(struct record_return) == 24, "a hot record grew");
 _Static_assert(sizeof(struct record_task) == 160, "record_task must have no hidden padding");

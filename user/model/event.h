@@ -118,6 +118,7 @@ enum loss_kind {
 	LOSS_TASKS,
 	LOSS_IRQS,
 	LOSS_RETURNS, /* ends of calls, which are counted as recorded or lost by their entries */
+	LOSS_SOURCES, /* of every source but interrupts */
 	LOSS_KINDS,
 };
 

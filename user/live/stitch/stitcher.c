@@ -156,6 +156,7 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	case RECORD_OMISSION:
 		stitcher__add_omission(stitcher, record->small, record->tid);
 		break;
+	case RECORD_RESOURCE:
 	case RECORD_BELL:
 		break;
 	}
