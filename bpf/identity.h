@@ -57,7 +57,7 @@ static __always_inline void read_identity(struct task_struct *task, __u32 tags,
 	record->visible_tid = visible_tid((__u64)task);
 	record->visible_pid = visible_tid((__u64)leader);
 	record->visible_ppid = visible_pid(BPF_CORE_READ(leader, real_parent));
-
+	record->exit_word = (__u64)BPF_CORE_READ(task, clear_child_tid);
 	record->uid = BPF_CORE_READ(task, real_cred, uid.val);
 	read_nested_ids(task, record->nested_tids);
 	read_nested_ids(leader, record->nested_pids);

@@ -17,13 +17,10 @@
 #define PF_IO_WORKER 0x00000010
 #define PF_KTHREAD 0x00200000
 
+#define TASK_ASLEEP 0x3 /* interruptible or not */
 #define TASK_NEW 0x800
 #define KERNEL_STACK_SIZE 16384
 #define MAX_PID_LEVELS 32
-
-/* The preempt count's hardirq bits moved up in Linux 7; this covers both places. */
-#define IN_HARDIRQ_MASK 0x7fff0000
-#define IN_SOFTIRQ_MASK 0x00000100
 
 /* A plain load needs a typed pointer, which 5.11 added (3ca1032ab7ab). Otherwise ask a helper. */
 #define CURRENT_FIELD(field)                                                         \
@@ -89,6 +86,14 @@ static __always_inline bool task_waits_for_io(struct task_struct *task)
 {
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf covers every size */
 	return BPF_CORE_READ_BITFIELD(task, in_iowait);
+}
+
+/* Only a kernel that measures pressure sets it. */
+static __always_inline bool task_is_stalled_on_memory(struct task_struct *task)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf covers every size */
+	return bpf_core_field_exists(task->in_memstall) &&
+	       BPF_CORE_READ_BITFIELD(task, in_memstall);
 }
 
 /* The helper came in 5.15 (dd6e10fbd9fb). Before it, they are at the kernel stack's top. */
@@ -176,28 +181,6 @@ static __always_inline __u64 compat_arg(struct pt_regs *regs, bool typed, __u32 
 	}
 }
 
-/*
- * The count is a per-CPU variable, which BPF can name only if the kernel keeps data symbols.
- * This CPU's run queue is another, at a distance that BTF gives, and the current task leads to it.
- */
-static __always_inline __u32 preempt_count(struct cpu_state *cpu, __s64 distance_from_rq)
-{
-	__u32 count = 0;
-
-	if (!distance_from_rq)
-		return 0;
-	if (!cpu->preempt_count_address) {
-		struct task_struct *task = current_task();
-
-		if (!bpf_core_field_exists(task->se.cfs_rq))
-			return 0;
-		cpu->preempt_count_address =
-			(__u64)BPF_CORE_READ(task, se.cfs_rq, rq) + distance_from_rq;
-	}
-	bpf_probe_read_kernel(&count, sizeof(count), (void *)cpu->preempt_count_address);
-	return count;
-}
-
 #elif defined(__TARGET_ARCH_arm64)
 
 #define COMPAT_FIELD thread_info.flags
@@ -235,13 +218,6 @@ static __always_inline __u64 native_arg(struct pt_regs *regs, bool typed, __u32 
 }
 
 #define compat_arg native_arg
-
-static __always_inline __u32 preempt_count(struct cpu_state *cpu, __s64 distance_from_rq)
-{
-	(void)cpu;
-	(void)distance_from_rq;
-	return CURRENT_FIELD(thread_info.preempt_count);
-}
 
 #endif
 

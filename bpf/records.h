@@ -6,6 +6,7 @@
 
 #include "call_records.h"
 #include "source_records.h"
+#include "wait_records.h"
 
 #define COMM_SIZE 16
 #define RECORD_PATH_MAX 4096
@@ -26,6 +27,7 @@ struct settings {
 	__u64 cgroup_id;
 	__u64 long_block_ns;	     /* a block this long gets its stack; 0 for none */
 	__s64 preempt_count_from_rq; /* x86: distance between two per-CPU variables, or 0 */
+	__s64 timers_from_rq;	     /* likewise, on any architecture */
 	__u32 target;
 	__u32 target_pids[MAX_TARGET_PIDS]; /* as weft's PID namespace numbers them */
 	__u32 target_pid_count;
@@ -39,6 +41,7 @@ struct settings {
 	__u8 takes_callers_marks;
 	__u8 holds_spans;
 	__u8 record_text;
+	__u8 reads_directly;
 	__u8 switch_has_state;
 	__u8 record_unknown_syscalls;
 	__u8 probes_have_cookies;
@@ -46,6 +49,7 @@ struct settings {
 	__u8 never_set; /* guards code that the compiler must keep and the verifier must skip */
 	__u8 copy_user_stacks; /* for unwinding in user space, or else walk frame pointers */
 	struct syscall_rule rules[ABI_COUNT][SYSCALL_NR_LIMIT];
+	__u8 call_waits[ABI_COUNT][SYSCALL_NR_LIMIT]; /* enum call_wait */
 };
 
 enum record_loss {
@@ -85,7 +89,7 @@ struct cpu_state {
 	__u32 slot_head, last_seen_tail;
 	__u8 writing[SLOT_WRITERS];
 	__u32 unsignalled_bytes;
-	__u64 preempt_count_address;
+	__u64 run_queue; /* its address, once known */
 	__u64 lost[RECORD_LOSS_KINDS];
 	struct lost_marks lost_marks; /* in the open gap */
 	__u32 slot_tail;
@@ -95,6 +99,7 @@ struct cpu_state {
 #define SWITCH_PREEMPTED 0x08
 #define SWITCH_TO_IDLE 0x10
 #define SWITCH_FROM_OWN 0x20 /* a thread of weft, whose syscalls are not recorded */
+#define SWITCH_FROM_IDLE 0x40
 
 /* tid is the outgoing task and small its raw state. A task that is not traced has tid 0. */
 struct record_switch {
@@ -103,16 +108,22 @@ struct record_switch {
 	__s16 syscall_nr;
 	__u8 prev_prio; /* plus one, since deadline tasks have -1 */
 	__u8 next_prio;
+	__u64 wait_key;
 };
 
 #define WAKING_HARDIRQ 0x01
 #define WAKING_SOFTIRQ 0x02
+#define WAKING_BY_TIMER 0x04
+#define WAKING_BY_DISK 0x08
+#define WAKING_BY_NETWORK 0x10
+#define WAKING_TO_DIE 0x20 /* it is killed, or its process exits */
 
 /* tid is the waker and small the CPU where the woken task last ran. */
 struct record_waking {
 	struct record head;
 	__u32 woken_tid;
 	__s32 prio;
+	__u64 wait_key; /* of the descriptor that ends a poll, or of a quota that is used up */
 };
 
 enum task_origin {
@@ -136,7 +147,7 @@ struct record_task {
 	__u32 visible_tid; /* the visible ids are those of weft's PID namespace */
 	__u32 visible_pid;
 	__u32 visible_ppid;
-	__u32 padding;
+	__u32 exit_word;   /* the low half of the address that a join waits on */
 	__u32 creator_tid; /* of a birth, if that task is traced */
 	__u32 uid;
 	__u32 nested_tids[MAX_NESTED_IDS]; /* in the namespaces below weft's, ending at 0 */
@@ -346,6 +357,6 @@ union slot {
 };
 
 _Static_assert(sizeof(struct cpu_state) == 256, "cpu_state must fill four cache lines");
-_Static_assert(sizeof(struct record_switch) == 24, "a hot record grew");
-_Static_assert(sizeof(struct record_waking) == 24, "a hot record grew");
+_Static_assert(sizeof(struct record_switch) == 32, "a hot record grew");
+_Static_assert(sizeof(struct record_waking) == 32, "a hot record grew");
 _Static_assert(sizeof(struct record_task) == 160, "record_task must have no hidden padding");

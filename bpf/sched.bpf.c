@@ -1,12 +1,31 @@
 /* Switches and wake-ups. */
-#include "calls.h"
 #include "slots.h"
 #include "stacks.h"
+#include "waits.h"
+#include "wake_context.h"
 
 #include <bpf/bpf_tracing.h>
 
 #define STATE_BITS 0xffff
 #define PREV_STATE_ARG 3
+#define SIGKILL_BIT 0x100
+
+static __always_inline void read_reason(struct task_struct *prev, __u32 state,
+					struct record_switch *record)
+{
+	struct blocked_call call;
+
+	if (!state) {
+		if (unlikely(task_is_throttled(prev)))
+			record->wait_key = key_of_quota(bpf_get_current_task(), DESCRIBER_SWITCH);
+		return;
+	}
+	record->syscall_nr = (__s16)read_blocked_call(prev, &record->head.flags);
+	call = blocked_call_of(prev, record->syscall_nr, record->head.flags);
+	if (likely(state & TASK_ASLEEP))
+		record->wait_key = read_wait(prev, bpf_get_current_task(), DESCRIBER_SWITCH, &call,
+					     record->head.flags);
+}
 
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_struct *next)
@@ -27,8 +46,10 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	state = settings.switch_has_state ? (__u32)ctx[PREV_STATE_ARG] : task_state(prev);
 	if (preempted)
 		record.head.flags |= SWITCH_PREEMPTED;
-	else if (state && (prev_tags & TAG_TRACED))
-		record.syscall_nr = (__s16)read_blocked_call(prev, &record.head.flags);
+	if (prev_tags & TAG_TRACED)
+		read_reason(prev, preempted ? 0 : state, &record);
+	else if (!prev->pid)
+		record.head.flags |= SWITCH_FROM_IDLE;
 	if (prev_tags & TAG_OWN)
 		record.head.flags |= SWITCH_FROM_OWN;
 	if (!next->pid)
@@ -53,16 +74,6 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	return 0;
 }
 
-static __always_inline __u8 interrupt_flags(void)
-{
-	struct cpu_state *cpu_state = this_cpu_state();
-	__u32 count = cpu_state ? preempt_count(cpu_state, settings.preempt_count_from_rq) : 0;
-
-	if (count & IN_HARDIRQ_MASK)
-		return WAKING_HARDIRQ;
-	return count & IN_SOFTIRQ_MASK ? WAKING_SOFTIRQ : 0;
-}
-
 /* An untraced waker is named, unless it is only the task that was interrupted. */
 static __always_inline __u32 waker_tid(bool in_interrupt)
 {
@@ -75,6 +86,27 @@ static __always_inline __u32 waker_tid(bool in_interrupt)
 		return 0;
 	introduce_current(tags);
 	return tid;
+}
+
+static __always_inline __u64 key_at_waking(struct task_struct *task)
+{
+	struct pt_regs *regs = task_user_regs(task);
+	bool compat = task_call_is_compat(task);
+	__s32 nr = syscall_nr(regs, USER_REGS_ARE_TYPED);
+	__u64 first = syscall_arg(regs, USER_REGS_ARE_TYPED, compat, 1);
+	__u32 wait;
+
+	if (unlikely(task_is_throttled(task)))
+		return key_of_quota(address_of(task), DESCRIBER_WAKING);
+	if (unlikely(rule_for(compat, nr).flags & RULE_RESUMES))
+		nr = read_resumed_call(task, first);
+	wait = call_wait_of(nr, compat ? CALL_COMPAT : 0);
+	if (wait < WAITS_IN_EPOLL || wait > WAITS_IN_SELECT ||
+	    (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)))
+		return KEY_NONE;
+	if (wait == WAITS_IN_EPOLL)
+		return key_of_ready_in_epoll(address_of(task), first);
+	return key_of_ready_in_poll(address_of(task));
 }
 
 SEC("tp_btf/sched_waking")
@@ -90,8 +122,11 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	 */
 	if (settings.long_block_ns && !task_is_on_cpu(task))
 		send_stack_of_long_block(task);
-	record.head.flags = interrupt_flags();
+	record.wait_key = key_at_waking(task);
+	record.head.flags = waking_flags();
 	record.head.tid = waker_tid(record.head.flags);
+	if (unlikely(task->pending.signal.sig[0] & SIGKILL_BIT))
+		record.head.flags |= WAKING_TO_DIE;
 	record.head.small = task_cpu(task);
 	record.woken_tid = task->pid;
 	record.prio = task->prio;

@@ -33,6 +33,7 @@ enum bpf_func_id {
 };
 
 #define BPF_ANY 0
+#define BPF_F_NO_PREALLOC 1
 #define BPF_F_MMAPABLE (1U << 10)
 #define BPF_F_USER_STACK (1U << 8)
 #define BPF_RB_NO_WAKEUP 1

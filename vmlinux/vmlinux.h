@@ -17,6 +17,9 @@
 #error "weft supports x86-64 and arm64"
 #endif
 
+#include "files.h"
+#include "sockets.h"
+
 struct ns_common {
 	unsigned int inum;
 };
@@ -70,15 +73,36 @@ struct uprobes_state {
 
 struct mm_struct {
 	struct uprobes_state uprobes_state;
+	struct file *exe_file;
+	unsigned long start_code;
 	unsigned long arg_start;
 	unsigned long arg_end;
 };
 
+struct vm_area_struct {
+	unsigned long vm_start, vm_end, vm_pgoff;
+	struct mm_struct *vm_mm;
+	struct file *vm_file;
+};
+
+struct vm_fault {
+	struct vm_area_struct *vma;
+	unsigned long address;
+};
+
 struct kernfs_node {
 	__u64 id;
+	char *name;
+	struct kernfs_node *__parent;
+};
+
+/* Before 6.15 ("kernfs: Use RCU to access kernfs_node::parent"). */
+struct kernfs_node___old {
+	struct kernfs_node *parent;
 };
 
 struct cgroup_subsys_state {
+	struct cgroup *cgroup;
 	struct cgroup_subsys_state *parent;
 };
 
@@ -91,21 +115,22 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
-struct list_head {
-	struct list_head *next;
-};
-
 typedef struct {
 	int counter;
 } atomic_t;
 
-struct signal_struct {
-	atomic_t live;
-	struct list_head thread_head;
+typedef struct {
+	unsigned long sig[1];
+} sigset_t;
+
+struct sigpending {
+	sigset_t signal;
 };
 
-struct inode {
-	unsigned long i_ino;
+struct signal_struct {
+	atomic_t live;
+	int nr_threads;
+	struct list_head thread_head;
 };
 
 struct trace_uprobe {
@@ -147,11 +172,30 @@ struct restart_block {
 
 struct rq;
 
+struct hrtimer;
+
+struct hrtimer_clock_base {
+	struct hrtimer *running;
+};
+
+struct hrtimer_cpu_base {
+	struct hrtimer_clock_base clock_base[1];
+};
+
+struct task_group {
+	struct cgroup_subsys_state css;
+};
+
 struct cfs_rq {
 	struct rq *rq;
+	struct task_group *tg;
+	int runtime_enabled;
+	__s64 runtime_remaining;
+	int throttle_count;
 };
 
 struct sched_entity {
+	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
 };
 
@@ -166,6 +210,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	int exit_state;
 	unsigned int in_iowait : 1;
+	unsigned int in_memstall : 1;
 	int pid;
 	int tgid;
 	struct task_struct *real_parent;
@@ -181,6 +226,13 @@ struct task_struct {
 	struct uprobe_task *utask;
 	struct seccomp seccomp;
 	struct restart_block restart_block;
+	struct list_head children, sibling;
+	struct sigpending pending;
+	struct files_struct *files;
+	struct nameidata *nameidata;
+	struct reclaim_state *reclaim_state;
+	int *clear_child_tid;
+	__u64 self_exec_id;
 };
 
 /* Before 5.14 ("sched: Change task_struct::state") and 5.16 (cpu moved to thread_info). */

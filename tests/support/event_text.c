@@ -3,27 +3,17 @@
 #include <inttypes.h>
 
 static const char *const kinds[] = {
-	[EVENT_SWITCH] = "switch",
-	[EVENT_WAKING] = "waking",
-	[EVENT_FORK] = "fork",
-	[EVENT_THREAD_STATE] = "state",
-	[EVENT_SLICE_BEGIN] = "begin",
-	[EVENT_SLICE_END] = "end",
-	[EVENT_INSTANT] = "instant",
-	[EVENT_COUNTER] = "counter",
-	[EVENT_SAMPLE] = "sample",
-	[EVENT_METRICS] = "metrics",
-	[EVENT_PROCESS] = "process",
-	[EVENT_THREAD] = "thread",
-	[EVENT_THREAD_END] = "thread_end",
-	[EVENT_SOURCE] = "source",
-	[EVENT_GAP_BEGIN] = "gap_begin",
-	[EVENT_GAP_END] = "gap_end",
-	[EVENT_OMISSION] = "omission",
-	[EVENT_CLOCKS] = "clocks",
-	[EVENT_APP_TRACK] = "app_track",
-	[EVENT_APP] = "app",
-	[EVENT_WATERMARK] = "watermark",
+	[EVENT_SWITCH] = "switch",     [EVENT_WAKING] = "waking",
+	[EVENT_FORK] = "fork",	       [EVENT_THREAD_STATE] = "state",
+	[EVENT_WAIT] = "wait",	       [EVENT_SLICE_BEGIN] = "begin",
+	[EVENT_SLICE_END] = "end",     [EVENT_INSTANT] = "instant",
+	[EVENT_COUNTER] = "counter",   [EVENT_SAMPLE] = "sample",
+	[EVENT_METRICS] = "metrics",   [EVENT_PROCESS] = "process",
+	[EVENT_THREAD] = "thread",     [EVENT_THREAD_END] = "thread_end",
+	[EVENT_SOURCE] = "source",     [EVENT_GAP_BEGIN] = "gap_begin",
+	[EVENT_GAP_END] = "gap_end",   [EVENT_OMISSION] = "omission",
+	[EVENT_CLOCKS] = "clocks",     [EVENT_APP_TRACK] = "app_track",
+	[EVENT_APP] = "app",	       [EVENT_WATERMARK] = "watermark",
 	[EVENT_END] = "recording_end",
 };
 
@@ -41,11 +31,24 @@ static void number(FILE *out, const char *key, int64_t value)
 	fprintf(out, "\t%s=%" PRId64, key, value);
 }
 
+static void print_resource(FILE *out, const struct resource *resource, uint32_t holder_tid)
+{
+	if (holder_tid)
+		number(out, "holder", holder_tid);
+	if (!resource)
+		return;
+	text(out, "resource_kind", resource_kind_names[resource->kind]);
+	text(out, "resource", resource->name);
+	number(out, "resource_pid", resource->pid);
+	number(out, "brings_work", resource->brings_work);
+}
+
 static void print_blocking(FILE *out, struct blocking blocking)
 {
 	text(out, "state", states[blocking.state]);
 	text(out, "wait", wait_names[blocking.wait]);
 	number(out, "io_wait", blocking.io_wait);
+	print_resource(out, blocking.resource, blocking.holder_tid);
 }
 
 static void print_nested(FILE *out, struct nested_ids nested)
@@ -162,6 +165,12 @@ void event_text__print(FILE *out, const struct event *event)
 		number(out, "prio", event->waking.prio);
 		number(out, "target_cpu", event->waking.target_cpu);
 		number(out, "context", event->waking.context);
+		if (event->waking.cause)
+			text(out, "cause", wake_cause_names[event->waking.cause]);
+		print_resource(out, event->waking.resource, 0);
+		break;
+	case EVENT_WAIT:
+		print_resource(out, event->wait.resource, event->wait.holder_tid);
 		break;
 	case EVENT_FORK:
 		number(out, "creator", event->fork.creator_tid);

@@ -145,6 +145,7 @@ static int check(void *context, const struct event *event)
 		break;
 	case EVENT_WAKING:
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
 		assert_true(checker->by_tid[event->tid].alive);
 		break;
 	case EVENT_FORK:

@@ -2,12 +2,13 @@
 
 #include "analysis/app_spans.h"
 #include "analysis/durations.h"
+#include "analysis/holders.h"
 #include "analysis/host_analysis.h"
 #include "analysis/phases.h"
 #include "analysis/rows.h"
 #include "analysis/tallies.h"
-#include "analysis/thread_time.h"
 #include "analysis/totals.h"
+#include "analysis/waits.h"
 #include "base/log.h"
 #include "base/util.h"
 
@@ -28,6 +29,7 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 				    .slice = sizeof(struct timed_slice) };
 	struct state_slot slot = state__claim(state, sizes, SLICES_WITHOUT_ARGS);
 
+	state__follow_waits(state);
 	if (!report) {
 		free(analyser);
 		names__destroy(names);
@@ -103,16 +105,19 @@ static int consume(void *context, const struct event *event)
 		advance(analysis, event->ts);
 	switch (event->kind) {
 	case EVENT_SWITCH:
-		thread_time__switch(analysis, event);
+		waits__switch(analysis, event);
 		break;
 	case EVENT_WAKING:
-		thread_time__waking(analysis, event);
+		waits__waking(analysis, event);
 		break;
 	case EVENT_FORK:
 		analysis->newborn_tid = event->tid;
 		break;
 	case EVENT_THREAD_STATE:
-		thread_time__thread_state(analysis, event);
+		waits__thread_state(analysis, event);
+		break;
+	case EVENT_WAIT:
+		waits__found(analysis, event);
 		break;
 	case EVENT_SLICE_BEGIN:
 		durations__begin(analysis, event);
@@ -181,10 +186,13 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 	for (size_t i = 0; i < report->host_count; i++) {
 		struct host_analysis *analysis = &analyser->hosts[i];
 
+		if (host_analysis__is_counting(analysis))
+			holders__finish(analysis);
 		durations__finish(analysis);
 		app_spans__finish(analysis);
 		rows__end_all(analysis);
 		phases__finish(analysis);
+		vector__free(&analysis->cpus);
 		if (analysis->open_gaps)
 			report->has_uncounted_loss = true;
 		report->end_ns = MAX(report->end_ns, analysis->now);
@@ -192,8 +200,12 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 			error = analysis->error;
 	}
 	tallies__sort(report);
+	wait_table__finish(&report->waits);
+	stuck_threads__sort(&report->stuck);
 	idmap__clear(&analyser->tallies, NULL);
 	free(analyser);
 	*finished = report;
-	return totals__finish(report) ? log__out_of_memory() : error;
+	if (totals__finish(report) || deadlocks__find(&report->deadlocks, &report->stuck))
+		return log__out_of_memory();
+	return error;
 }

@@ -13,6 +13,11 @@ static struct timed_slice *timed_at(const struct host_analysis *analysis,
 	return slot_of(state__slice_at(analysis->state, stack, index), analysis->slot.slice);
 }
 
+static uint64_t aside_so_far(const struct timed_thread *thread)
+{
+	return thread->row.aside.ns[PART_INPUT] + thread->row.aside.ns[PART_LOCK];
+}
+
 void durations__start_timing(struct host_analysis *analysis, struct timed_thread *thread,
 			     struct timed_slice *slice, const struct event *begin)
 {
@@ -22,8 +27,13 @@ void durations__start_timing(struct host_analysis *analysis, struct timed_thread
 	slice->tid = begin->tid;
 	slice->start_ns = analysis->now;
 	slice->counted_at_start = analysis->clocks.counted;
-	if (thread && slice->kind != SLICE_SYSCALL)
+	if (thread && slice->kind == SLICE_SYSCALL) {
+		slice->idle_at_start = thread->row.time.share_ns[SHARE_IDLE];
+		slice->aside_at_start = aside_so_far(thread);
+	} else if (thread) {
 		slice->time_at_start = thread_time__of_thread(analysis, thread);
+		thread->open_spans++;
+	}
 	if (slice->kind == SLICE_PHASE)
 		slice->phase = phases__begin(analysis, slice->name);
 }
@@ -99,6 +109,21 @@ static struct split time_in_span(const struct host_analysis *analysis,
 	return split__since(thread_time__of_thread(analysis, thread), &slice->time_at_start);
 }
 
+/* An idle call is left out of the slowest, and a parked one comes after all others. */
+static void weigh_call(struct host_analysis *analysis, const struct timed_thread *thread,
+		       const struct timed_slice *slice, struct tally *tally, struct instance *call)
+{
+	uint64_t aside_ns = MIN(aside_so_far(thread) - slice->aside_at_start, call->duration_ns);
+
+	if (!aside_ns)
+		return;
+	tally->aside_ns += aside_ns;
+	if (thread_time__of_thread(analysis, thread).share_ns[SHARE_IDLE] > slice->idle_at_start)
+		call->weight = 0;
+	else if (aside_ns > call->duration_ns / 2)
+		call->weight = 1;
+}
+
 static void tally_slice(struct host_analysis *analysis, struct timed_thread *thread,
 			const struct timed_slice *slice, struct instance instance, bool failed)
 {
@@ -116,7 +141,10 @@ static void tally_slice(struct host_analysis *analysis, struct timed_thread *thr
 	if (instance.is_unfinished)
 		tally->unfinished++;
 	add_duration(analysis, &tally->durations, instance.duration_ns, is_partial);
-	if (slowest__admits(analysis, slow, instance.duration_ns))
+	instance.weight = instance.duration_ns;
+	if (kind == TALLY_SYSCALLS && thread)
+		weigh_call(analysis, thread, slice, tally, &instance);
+	if (slowest__admits(analysis, slow, instance.weight))
 		slowest__add(analysis, slow, instance);
 	if (kind == TALLY_OPERATIONS) {
 		add_wait(analysis, &tally->input, slice->input_ns, is_partial);
@@ -142,7 +170,10 @@ void durations__end_timing(struct host_analysis *analysis, struct timed_thread *
 	instance.start_ns = slice->start_ns;
 	instance.duration_ns = analysis->clocks.counted - slice->counted_at_start;
 	instance.is_unfinished = !end || event__has_arg(end, NAME_UNFINISHED);
+	instance.is_throttled = false;
 	instance.thread[0] = '\0';
+	if (thread && thread->open_spans && slice->kind != SLICE_SYSCALL)
+		thread->open_spans--;
 	if (cut_ns)
 		instance.duration_ns =
 			MIN(instance.duration_ns, cut_ns - MIN(cut_ns, slice->start_ns));

@@ -8,6 +8,7 @@
 #include "model/state.h"
 
 #define PART_NONE PARTS /* dead, or not traced */
+#define SHARE_NONE SHARES
 
 /*
  * Time is read from two clocks. `counted` runs while the chosen phase is open, and `trusted` also
@@ -28,11 +29,11 @@ struct timed_thread {
 	struct thread_row row;
 	uint64_t index;
 	bool traced, has_row;
-	bool was_woken_early; /* just before it left the CPU */
-	uint8_t part;
+	bool is_waiting; /* in a wait that is yet to be counted */
+	uint8_t part, share;
+	uint32_t open_spans;
 	struct clocks since;
 	uint64_t since_ns;
-	uint32_t early_waker;	       /* a tid, if was_woken_early */
 	struct timed_process *process; /* NULL until it and the thread are described */
 };
 
@@ -42,9 +43,10 @@ struct timed_slice {
 	bool began_counted;
 	uint32_t tid;
 	uint64_t start_ns, counted_at_start;
-	struct split time_at_start;   /* of a span */
-	struct open_phase *phase;     /* of a phase */
-	uint64_t input_ns, output_ns; /* of an operation */
+	uint64_t idle_at_start, aside_at_start; /* of a syscall */
+	struct split time_at_start;		/* of a span */
+	struct open_phase *phase;		/* of a phase */
+	uint64_t input_ns, output_ns;		/* of an operation */
 };
 
 /* A stack may come after its process has ended. */
@@ -61,6 +63,16 @@ struct ended_process {
 struct moment {
 	uint64_t ns;
 	struct split time; /* of all threads, until then */
+};
+
+#define REMEMBERED_STRETCHES 8
+
+/* On the trusted clock. */
+struct timed_cpu {
+	uint64_t switched, last_untraced, stretch_count;
+	struct stretch {
+		uint64_t begin, end;
+	} untraced[REMEMBERED_STRETCHES];
 };
 
 TAILQ_HEAD(phase_list, open_phase);
@@ -81,6 +93,9 @@ struct host_analysis {
 	uint32_t newborn_tid; /* of the latest fork, whose thread starts as runnable */
 	/* The sum over all threads of a part is its offset plus its population times its clock. */
 	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;
+	uint64_t share_population[SHARES], share_offsets[SHARES];
+	VECTOR(struct timed_cpu) cpus;
+	struct phase_list open_phases; /* the newest first */
 	/*
 	 * A phase is begun until the reading that covers its begin has passed, then in the tree,
 	 * and then ended until the reading that covers its end has passed.
@@ -115,6 +130,11 @@ static inline struct timed_thread *host_analysis__thread(const struct host_analy
 {
 	return host_analysis__timed(analysis, state__thread(analysis->state, analysis->index, tid));
 }
+
+/* Adds a thread's wait to the resource's row. Gives that, or NULL if the wait does not count. */
+struct wait_row *host_analysis__count_wait(struct host_analysis *analysis,
+					   const struct live_thread *live,
+					   const struct resource *resource, uint64_t wait_ns);
 
 /* Keeps the first error, and prints it if it is -ENOMEM. Any other has been printed already. */
 void host_analysis__check(struct host_analysis *analysis, int error);

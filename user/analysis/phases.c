@@ -18,12 +18,12 @@
  * no other of its name overlaps is both.
  */
 struct open_phase {
-	TAILQ_ENTRY(open_phase) link;
+	TAILQ_ENTRY(open_phase) link, open_link;
 	struct phase_total *total;
 	bool is_listed, is_stretch;
 	uint64_t members, last_member_end_ns; /* of a stretch */
 	struct phase_row row;
-	uint64_t number, end_ns, counted_at_start;
+	uint64_t number, end_ns, counted_at_start, trusted_at_start;
 	bool is_in_tree;
 	size_t seat;
 	struct usage_sum usage;
@@ -33,6 +33,7 @@ void phases__start(struct host_analysis *analysis)
 {
 	TAILQ_INIT(&analysis->begun_phases);
 	TAILQ_INIT(&analysis->ended_phases);
+	TAILQ_INIT(&analysis->open_phases);
 	analysis->host->whole.name =
 		analysis->chosen_phase ? analysis->chosen_phase
 				       : names__intern(analysis->report->names, WHOLE_RECORDING);
@@ -80,6 +81,7 @@ static int split_off_stretch(struct host_analysis *analysis, struct open_phase *
 	stretch->is_listed = false;
 	first->is_stretch = false;
 	TAILQ_INSERT_AFTER(&analysis->begun_phases, first, stretch, link);
+	TAILQ_INSERT_AFTER(&analysis->open_phases, first, stretch, open_link);
 	first->total->stretch = stretch;
 	return 0;
 }
@@ -105,12 +107,14 @@ struct open_phase *phases__begin(struct host_analysis *analysis, const struct na
 				      .number = row_file__reserve(&analysis->report->phases),
 				      .end_ns = UINT64_MAX,
 				      .counted_at_start = analysis->clocks.counted,
+				      .trusted_at_start = analysis->clocks.trusted,
 				      .row = { .name = name,
 					       .host = analysis->index,
 					       .index = total->count++,
 					       .start_ns = analysis->now,
 					       .time = thread_time__of_all(analysis) } };
 	TAILQ_INSERT_TAIL(&analysis->begun_phases, phase, link);
+	TAILQ_INSERT_HEAD(&analysis->open_phases, phase, open_link);
 	if (phase->is_stretch)
 		total->stretch = phase;
 	total->stretch->members++;
@@ -120,6 +124,18 @@ struct open_phase *phases__begin(struct host_analysis *analysis, const struct na
 		analysis->open_chosen_phases++;
 	}
 	return phase;
+}
+
+/* An open phase's row has the totals as of its begin. One that has ended keeps what was known. */
+void phases__move_share(struct host_analysis *analysis, uint64_t since, int from, int to)
+{
+	for (struct open_phase *phase = TAILQ_FIRST(&analysis->open_phases);
+	     phase && phase->trusted_at_start > since; phase = TAILQ_NEXT(phase, open_link)) {
+		if (from != SHARE_NONE)
+			phase->row.time.share_ns[from] -= phase->trusted_at_start - since;
+		if (to != SHARE_NONE)
+			phase->row.time.share_ns[to] += phase->trusted_at_start - since;
+	}
 }
 
 bool phases__counted_at(const struct host_analysis *analysis, uint64_t ts)
@@ -200,6 +216,7 @@ static struct split time_until(const struct host_analysis *analysis, const struc
 
 static void end(struct host_analysis *analysis, struct open_phase *phase, uint64_t end_ns)
 {
+	TAILQ_REMOVE(&analysis->open_phases, phase, open_link);
 	phase->end_ns = end_ns;
 	phase->row.duration_ns = analysis->clocks.counted - phase->counted_at_start -
 				 (analysis->now - phase->end_ns);

@@ -11,6 +11,9 @@ struct open_phase *phases__begin(struct host_analysis *analysis, const struct na
 void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool is_unfinished,
 		 uint64_t cut_ns);
 
+/* A thread's time since `since`, on the trusted clock, turns out to belong to another share. */
+void phases__move_share(struct host_analysis *analysis, uint64_t since, int from, int to);
+
 void phases__note_gap(struct host_analysis *analysis);
 void phases__metrics(struct host_analysis *analysis, const struct metrics *metrics);
 

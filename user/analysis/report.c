@@ -57,12 +57,17 @@ struct report *report__create(const struct trace_header *headers, struct names *
 			      const char *only_phase)
 {
 	struct report *report = calloc(1, sizeof(*report));
+	union resource_space space;
 
 	if (!report)
 		return NULL;
 	report->host_count = MAX(headers->host_count, 1);
 	report->hosts = calloc(report->host_count, sizeof(*report->hosts));
-	if (!report->hosts) {
+	report->unrecorded =
+		resource__copy(resource__make(&space, (struct resource){ 0 }, "(not recorded)"));
+	if (!report->hosts || !report->unrecorded) {
+		free(report->hosts);
+		free(report->unrecorded);
 		free(report);
 		return NULL;
 	}
@@ -114,6 +119,10 @@ void report__destroy(struct report *report)
 	row_file__free(&report->processes);
 	row_file__free(&report->phases);
 	histogram__free(&report->run_queue);
+	wait_table__free(&report->waits);
+	free(report->unrecorded);
+	stuck_threads__free(&report->stuck);
+	deadlocks__free(&report->deadlocks);
 	series__free(&report->series);
 	call_tree__free(&report->running_stacks);
 	call_tree__free(&report->blocked_stacks);

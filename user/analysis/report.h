@@ -6,20 +6,15 @@
 #include "analysis/row_file.h"
 #include "analysis/series.h"
 #include "analysis/split.h"
+#include "analysis/stuck.h"
 #include "analysis/usage.h"
+#include "analysis/wait_table.h"
 #include "base/vector.h"
 #include "model/header.h"
 
 #define WHOLE_RECORDING "(whole recording)"
-#define MAX_WAKERS 6
 #define MAX_SLOWEST 10
 #define CMDLINE_SIZE 1024
-
-struct waker {
-	uint32_t tid; /* 0 for interrupts */
-	uint64_t wait_ns;
-	char name[THREAD_NAME_SIZE];
-};
 
 struct thread_row {
 	uint16_t host;
@@ -27,7 +22,8 @@ struct thread_row {
 	uint64_t start_ns;
 	struct split time;
 	char name[THREAD_NAME_SIZE];
-	struct waker wakers[MAX_WAKERS]; /* longest first, until one with no time */
+	struct split aside; /* how much of each part is idle or parked */
+	struct credits woken_by;
 };
 
 struct process_row {
@@ -73,6 +69,7 @@ DEFINE_VECTOR(phase_totals, struct phase_total *);
 struct tally {
 	const struct name *name;
 	uint64_t count, errors, unfinished;
+	uint64_t aside_ns; /* of a syscall: idle or parked */
 	struct split time;
 	struct histogram durations;
 	struct histogram *input, *output; /* of an operation */
@@ -98,7 +95,8 @@ struct instance {
 	uint16_t host;
 	uint32_t tid;
 	uint64_t start_ns, duration_ns;
-	bool is_unfinished;
+	uint64_t weight; /* its duration, unless it was parked */
+	bool is_unfinished, is_throttled;
 	char thread[THREAD_NAME_SIZE];
 };
 
@@ -137,6 +135,11 @@ struct report {
 	VECTOR(struct tally *) tallies[TALLY_KINDS]; /* the largest first */
 	struct histogram run_queue;
 	struct instance slowest[SLOW_KINDS][MAX_SLOWEST]; /* until one with no duration */
+	struct wait_table waits;
+	struct resource *unrecorded; /* stands for the resources that an older trace lacks */
+	struct split aside;	     /* of all threads */
+	struct stuck_threads stuck;
+	struct deadlocks deadlocks;
 	struct series series;
 	struct call_tree running_stacks, blocked_stacks;
 };

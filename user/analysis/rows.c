@@ -6,6 +6,7 @@
 #include "analysis/durations.h"
 #include "analysis/tallies.h"
 #include "analysis/thread_time.h"
+#include "analysis/waits.h"
 #include "base/text.h"
 #include "base/util.h"
 
@@ -92,6 +93,7 @@ void rows__thread(struct host_analysis *analysis, const struct event *event)
 				 .pid = live->process->pid,
 				 .tid = live->tid },
 			.part = PART_NONE,
+			.share = SHARE_NONE,
 		};
 		thread->process = slot_of(live->process, analysis->slot.process);
 	}
@@ -99,6 +101,7 @@ void rows__thread(struct host_analysis *analysis, const struct event *event)
 	traced = event->thread->traced && !thread->process->is_kernel;
 	if (traced == thread->traced)
 		return;
+	waits__abandon(analysis, live);
 	thread->traced = traced;
 	if (traced)
 		begin_tracing(analysis, thread);
@@ -145,6 +148,7 @@ static void end_thread(struct host_analysis *analysis, const struct live_thread 
 
 	if (!thread)
 		return;
+	waits__abandon(analysis, live);
 	durations__end_open(analysis, thread, &live->stack);
 	thread_time__enter(analysis, thread, PART_NONE);
 	if (split__total(&thread->row.time)) {

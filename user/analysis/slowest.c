@@ -11,7 +11,7 @@ void slowest__add(struct host_analysis *analysis, enum slow_kind kind, struct in
 	instance.host = analysis->index;
 	if (thread)
 		memcpy(instance.thread, thread->row.name, sizeof(instance.thread));
-	for (; at && slowest[at - 1].duration_ns < instance.duration_ns; at--)
+	for (; at && slowest[at - 1].weight < instance.weight; at--)
 		slowest[at] = slowest[at - 1];
 	slowest[at] = instance;
 }

@@ -4,9 +4,9 @@
 #include "analysis/host_analysis.h"
 
 static inline bool slowest__admits(const struct host_analysis *analysis, enum slow_kind kind,
-				   uint64_t duration_ns)
+				   uint64_t weight)
 {
-	return duration_ns > analysis->report->slowest[kind][MAX_SLOWEST - 1].duration_ns;
+	return weight > analysis->report->slowest[kind][MAX_SLOWEST - 1].weight;
 }
 
 /* Only for an instance that the list admits, since the last one makes way for it. */

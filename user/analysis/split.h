@@ -3,6 +3,8 @@
 
 #include <stdint.h>
 
+#include "base/util.h"
+
 enum part {
 	PART_RUNNING,
 	PART_RUNNABLE,
@@ -17,8 +19,16 @@ enum part {
 
 extern const char *const part_names[PARTS];
 
+/* Time that is also counted in the parts. */
+enum share {
+	SHARE_IDLE,	 /* of input and lock */
+	SHARE_THROTTLED, /* of runnable */
+	SHARES,
+};
+
 struct split {
 	uint64_t ns[PARTS];
+	uint64_t share_ns[SHARES];
 };
 
 static inline uint64_t split__total(const struct split *split)
@@ -34,13 +44,26 @@ static inline void split__add(struct split *sum, const struct split *split)
 {
 	for (int part = 0; part < PARTS; part++)
 		sum->ns[part] += split->ns[part];
+	for (int share = 0; share < SHARES; share++)
+		sum->share_ns[share] += split->share_ns[share];
 }
 
 static inline struct split split__since(struct split now, const struct split *then)
 {
 	for (int part = 0; part < PARTS; part++)
 		now.ns[part] -= then->ns[part];
+	for (int share = 0; share < SHARES; share++)
+		now.share_ns[share] -= MIN(now.share_ns[share], then->share_ns[share]);
 	return now;
+}
+
+/* A part that was cut back may have lost time that its share still has. */
+static inline uint64_t split__share(const struct split *split, enum share share)
+{
+	uint64_t whole = share == SHARE_IDLE ? split->ns[PART_INPUT] + split->ns[PART_LOCK]
+					     : split->ns[PART_RUNNABLE];
+
+	return MIN(split->share_ns[share], whole);
 }
 
 /*

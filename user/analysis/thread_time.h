@@ -1,4 +1,4 @@
-/* Follows which part each thread is in, and adds up the time in each. */
+/* Adds up each thread's time in each part. */
 #pragma once
 
 #include "analysis/host_analysis.h"
@@ -11,6 +11,12 @@ struct split thread_time__of_thread(const struct host_analysis *analysis,
 				    const struct timed_thread *thread);
 struct split thread_time__of_all(const struct host_analysis *analysis);
 
-void thread_time__switch(struct host_analysis *analysis, const struct event *event);
-void thread_time__waking(struct host_analysis *analysis, const struct event *event);
-void thread_time__thread_state(struct host_analysis *analysis, const struct event *event);
+/* How long the thread has been in its part, outside gaps. */
+static inline uint64_t thread_time__in_part(const struct host_analysis *analysis,
+					    const struct timed_thread *thread)
+{
+	return analysis->clocks.trusted - thread->since.trusted;
+}
+
+/* For all its time in its part, which it entered with SHARE_NONE. */
+void thread_time__set_share(struct host_analysis *analysis, struct timed_thread *thread, int share);

@@ -97,6 +97,15 @@ static void visit_app(struct walk *walk, struct event *event)
 	visit_bytes(walk, &app->native);
 }
 
+static void visit_resource(struct walk *walk, const struct resource **field)
+{
+	const void *resource =
+		walk->job == ATTACH ? (const void *)(walk->block + walk->used) : *field;
+
+	if (*field)
+		visit(walk, field, resource__size(resource));
+}
+
 static size_t visit_event(struct walk walk, struct event *event)
 {
 	switch (event->kind) {
@@ -130,7 +139,14 @@ static size_t visit_event(struct walk walk, struct event *event)
 		visit_app(&walk, event);
 		break;
 	case EVENT_SWITCH:
+		visit_resource(&walk, &event->switched.prev.resource);
+		break;
 	case EVENT_WAKING:
+		visit_resource(&walk, &event->waking.resource);
+		break;
+	case EVENT_WAIT:
+		visit_resource(&walk, &event->wait.resource);
+		break;
 	case EVENT_FORK:
 	case EVENT_THREAD_STATE:
 	case EVENT_COUNTER:

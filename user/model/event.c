@@ -68,6 +68,11 @@ const char *const wait_names[WAIT_KINDS] = {
 	[WAIT_LOCK] = "lock",	[WAIT_CHILD] = "child", [WAIT_SLEEP] = "sleep",
 };
 
+const char *const wake_cause_names[WAKE_CAUSES] = {
+	[CAUSE_UNTOLD] = "(interrupts)", [CAUSE_TIMER] = "(timer)",	   [CAUSE_DISK] = "(disk)",
+	[CAUSE_NETWORK] = "(network)",	 [CAUSE_DEATH] = "(exit or kill)",
+};
+
 const char *const slice_kind_names[SLICE_KINDS] = {
 	[SLICE_SYSCALL] = "syscall",
 	[SLICE_FUNCTION] = "function",

@@ -19,6 +19,7 @@
 #include "model/app.h"
 #include "model/metrics.h"
 #include "model/names.h"
+#include "model/resource.h"
 
 #define MAX_CPUS 1024 /* Perfetto refuses a trace with more */
 #define MAX_TID ((1U << 22) - 1)
@@ -33,6 +34,7 @@ enum __attribute__((packed)) event_kind {
 	EVENT_WAKING,
 	EVENT_FORK,	    /* tid is born runnable; its EVENT_THREAD follows */
 	EVENT_THREAD_STATE, /* what a thread was doing, off the CPU, when it was found */
+	EVENT_WAIT,	    /* what the wait that a thread is in turns out to be for */
 	EVENT_SLICE_BEGIN,
 	EVENT_SLICE_END, /* closes the innermost slice of its thread or lane */
 	EVENT_INSTANT,
@@ -94,6 +96,19 @@ enum wake_context {
 	WAKE_BY_HARDIRQ,
 	WAKE_BY_SOFTIRQ,
 };
+
+/* What is known of a wake-up besides its waker. */
+enum wake_cause {
+	CAUSE_UNTOLD,
+	CAUSE_TIMER,
+	CAUSE_DISK,
+	CAUSE_NETWORK,
+	CAUSE_DEATH, /* the thread is killed, or its process exits */
+	WAKE_CAUSES,
+};
+
+/* What stands for a waker that is no thread. */
+extern const char *const wake_cause_names[WAKE_CAUSES];
 
 enum slice_kind {
 	SLICE_SYSCALL,
@@ -175,11 +190,17 @@ struct arg {
 	};
 };
 
-/* Why a thread is off the CPU. As one word it moves without stalling the processor. */
-struct __attribute__((aligned(4))) blocking {
+/* Why a thread is off the CPU. */
+struct blocking {
 	uint8_t state; /* enum thread_state */
 	uint8_t wait;  /* enum wait_kind */
 	bool io_wait;
+	uint32_t holder_tid; /* or 0. It need not be a thread that the stream has described */
+	/*
+	 * Or NULL. A runnable thread's is a quota. If no traced thread leaves the CPU, it is of the
+	 * kind `cpu` where untraced work has held that.
+	 */
+	const struct resource *resource;
 };
 
 /* A task's ids in the PID namespaces below the recorder's, outermost first. */
@@ -273,12 +294,19 @@ struct event {
 			int16_t prio;
 			uint16_t target_cpu;
 			uint8_t context; /* enum wake_context */
+			uint8_t cause;	 /* enum wake_cause */
+			/* What ends a poll, or a quota that keeps it from running; or NULL. */
+			const struct resource *resource;
 		} waking;
 		struct {
 			uint32_t creator_tid;
 			bool is_thread;
 		} fork;
-		struct blocking state;
+		struct blocking state; /* has no holder or resource */
+		struct {
+			uint32_t holder_tid;
+			const struct resource *resource;
+		} wait;
 		struct {
 			union {
 				const struct name *name; /* of a begin */

@@ -34,13 +34,13 @@ const struct resource *resource__make(union resource_space *space, struct resour
 				      const char *name)
 {
 	struct resource *resource = &space->resource;
-	uint64_t words[] = { 0, fields.pid, fields.kind, fields.brings_work };
+	uint64_t words[] = { 0, fields.pid, fields.kind };
 	size_t length;
 
 	*resource = fields;
 	length = text__clean_into(resource->name, MAX_RESOURCE_NAME, name);
 	words[0] = hash__bytes(resource->name, length);
-	resource->key = hash__words(words, ARRAY_SIZE(words));
+	resource->key = hash__words(words, ARRAY_SIZE(words)) << 1 | fields.brings_work;
 	return resource;
 }
 

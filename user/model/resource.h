@@ -7,6 +7,9 @@
 
 #define MAX_RESOURCE_NAME 4096
 
+/* The name of the one resource of the kind `cpu`. */
+#define UNTRACED_WORK "untraced work"
+
 /* Stored in traces: add to them, never renumber. */
 enum resource_kind {
 	RESOURCE_UNKNOWN,
@@ -36,7 +39,7 @@ extern const char *const resource_kind_names[RESOURCE_KINDS];
 
 /* There may be millions, so they are values, and in no table of names. */
 struct resource {
-	uint64_t key; /* equal for equal resources of a host */
+	uint64_t key; /* equal for equal resources of a host; its low bit is brings_work */
 	uint32_t pid; /* of the process that it belongs to, as a private lock does; or 0 */
 	uint8_t kind;
 	bool brings_work; /* a wait for it is idle, unless the thread is in a span */

@@ -12,6 +12,9 @@
 	(1U << EVENT_FORK | 1U << EVENT_PROCESS | 1U << EVENT_THREAD | 1U << EVENT_THREAD_END | \
 	 1U << EVENT_SOURCE)
 #define SLICE_EDGE_KINDS (1U << EVENT_SLICE_BEGIN | 1U << EVENT_SLICE_END)
+#define WAIT_EDGE_KINDS                                                                          \
+	(1U << EVENT_SWITCH | 1U << EVENT_WAKING | 1U << EVENT_THREAD_STATE | 1U << EVENT_WAIT | \
+	 1U << EVENT_GAP_BEGIN | 1U << EVENT_GAP_END)
 
 struct state *state__create(size_t host_count)
 {
@@ -52,6 +55,11 @@ struct state_slot state__claim(struct state *state, struct slot_sizes sizes,
 				    .slice = make_room(&state->sizes.slice, sizes.slice) };
 }
 
+void state__follow_waits(struct state *state)
+{
+	state->followed_kinds |= WAIT_EDGE_KINDS;
+}
+
 static void free_stack(struct slice_stack *stack)
 {
 	buffer__free(&stack->slices);
@@ -62,8 +70,10 @@ static void free_thread(void *pointer)
 {
 	struct live_thread *thread = pointer;
 
-	if (thread)
-		free_stack(&thread->stack);
+	if (!thread)
+		return;
+	free_stack(&thread->stack);
+	thread_waits__free(&thread->waits);
 	free(thread);
 }
 
@@ -154,6 +164,7 @@ static NEVER_INLINE int follow_thread(struct state *state, const struct event *e
 		return -ENOMEM;
 	thread->is_described = true;
 	thread->info = *event->thread;
+	thread->waits.is_waiting &= thread->info.traced;
 	if (!thread->process) {
 		thread->process = state__process(state, event->host, thread->info.pid);
 		if (thread->process)
@@ -322,6 +333,45 @@ static NEVER_INLINE int follow_source(struct state *state, const struct event *e
 						   : 0;
 }
 
+static inline int follow_switch(struct state *state, const struct event *event)
+{
+	struct live_thread *prev = state__thread(state, event->host, event->tid);
+	struct live_thread *next = state__thread(state, event->host, event->switched.next_tid);
+	int error = prev ? thread_waits__begin(&prev->waits, &event->switched.prev, event->ts) : 0;
+
+	state->waiter = next && thread_waits__run(&next->waits, &state->ended_wait) ? next : NULL;
+	return error;
+}
+
+static inline int follow_waking(struct state *state, const struct event *event)
+{
+	struct live_thread *thread = state__thread(state, event->host, event->tid);
+
+	state->waiter = NULL;
+	if (!thread || !thread_waits__wake(&thread->waits, event, &state->ended_wait))
+		return 0;
+	state->waiter = thread;
+	if (!event->waking.resource)
+		return 0;
+	return thread_waits__begin(&thread->waits,
+				   &(struct blocking){ .resource = event->waking.resource },
+				   event->ts);
+}
+
+static NEVER_INLINE int follow_found_wait(struct state *state, const struct event *event)
+{
+	struct live_thread *thread = state__thread(state, event->host, event->tid);
+	int error;
+
+	if (!thread)
+		return 0;
+	if (event->kind == EVENT_WAIT)
+		return thread_waits__name(&thread->waits, event);
+	error = thread_waits__begin(&thread->waits, &event->state, event->ts);
+	thread->waits.current.began_unseen = true;
+	return error;
+}
+
 /* A kind that matters here also needs its bit in `followed_kinds`. */
 static inline int follow(struct state *state, const struct event *event)
 {
@@ -345,14 +395,20 @@ static inline int follow(struct state *state, const struct event *event)
 	case EVENT_SOURCE:
 		return follow_source(state, event);
 	case EVENT_SWITCH:
+		return follow_switch(state, event);
 	case EVENT_WAKING:
+		return follow_waking(state, event);
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
+		return follow_found_wait(state, event);
+	case EVENT_GAP_BEGIN:
+	case EVENT_GAP_END:
+		state->hosts[event->host].last_gap_ns = event->ts;
+		return 0;
 	case EVENT_INSTANT:
 	case EVENT_COUNTER:
 	case EVENT_SAMPLE:
 	case EVENT_METRICS:
-	case EVENT_GAP_BEGIN:
-	case EVENT_GAP_END:
 	case EVENT_OMISSION:
 	case EVENT_CLOCKS:
 	case EVENT_APP_TRACK:

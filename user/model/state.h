@@ -8,7 +8,7 @@
 
 #include "base/idmap.h"
 #include "base/util.h"
-#include "model/event.h"
+#include "model/wait.h"
 
 /* What a consumer keeps on each thing, in bytes. */
 struct slot_sizes {
@@ -67,6 +67,7 @@ struct live_thread {
 	struct live_track *tracks;
 	TAILQ_ENTRY(live_thread) link;
 	struct slice_stack stack;
+	struct thread_waits waits;
 };
 
 /* The lists have the oldest first. */
@@ -75,6 +76,7 @@ struct host_state {
 	TAILQ_HEAD(, live_thread) threads;
 	TAILQ_HEAD(, live_process) processes;
 	TAILQ_HEAD(, live_track) tracks;
+	uint64_t last_gap_ns; /* the latest begin or end of one, if waits are followed */
 };
 
 /* Consumers read this, and write only to their slots. */
@@ -88,6 +90,9 @@ struct state {
 	struct live_thread *ended_thread;
 	struct live_process *ended_process;
 	struct live_track *ended_tracks;
+	/* Whose wait the latest switch or waking has ended, or NULL; and that wait. */
+	struct live_thread *waiter;
+	struct wait ended_wait;
 
 	struct slot_sizes sizes; /* of each thing with all its slots */
 	enum slice_detail slice_detail;
@@ -112,6 +117,9 @@ static inline void state__destroy_at_exit(struct state **state)
 /* Only before the first event. */
 struct state_slot state__claim(struct state *state, struct slot_sizes sizes,
 			       enum slice_detail detail);
+
+/* Likewise. It costs time at every switch and waking. */
+void state__follow_waits(struct state *state);
 
 /* For state__follow. */
 int state__apply(struct state *state, const struct event *event);

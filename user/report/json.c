@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "report/caveats.h"
+#include "report/waits_json.h"
 
 typedef void row_writer(struct json *json, const struct report *report, const void *row);
 
@@ -20,6 +21,8 @@ static void write_time(struct json *json, const char *total_key, const struct sp
 {
 	json__integer(json, total_key, split__total(time));
 	report_json__split(json, "time_ns", time);
+	json__integer(json, "idle_ns", split__share(time, SHARE_IDLE));
+	json__integer(json, "throttled_ns", split__share(time, SHARE_THROTTLED));
 }
 
 static void write_percentiles(struct json *json, const char *prefix,
@@ -61,15 +64,7 @@ static void write_thread(struct json *json, const struct report *report, const v
 	json__text(json, "name", thread->name);
 	json__integer(json, "start_ns", thread->start_ns);
 	write_time(json, "wall_ns", &thread->time);
-	json__array(json, "woken_by");
-	for (int i = 0; i < MAX_WAKERS && thread->wakers[i].wait_ns; i++) {
-		json__object(json, NULL);
-		json__integer(json, "tid", thread->wakers[i].tid);
-		json__text(json, "name", thread->wakers[i].name);
-		json__integer(json, "wait_ns", thread->wakers[i].wait_ns);
-		json__end_object(json);
-	}
-	json__end_array(json);
+	waits_json__credits(json, "woken_by", &thread->woken_by);
 }
 
 static void write_interface(struct json *json, const char *name, uint64_t rx_bytes,
@@ -249,6 +244,8 @@ static void write_slowest(struct json *json, const struct report *report)
 			json__integer(json, "start_ns", slow->start_ns);
 			json__integer(json, "duration_ns", slow->duration_ns);
 			json__bool(json, "unfinished", slow->is_unfinished);
+			if (kind == SLOW_RUN_QUEUE)
+				json__bool(json, "throttled", slow->is_throttled);
 			json__end_object(json);
 		}
 		json__end_array(json);
@@ -306,5 +303,8 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	write_tallies(json, report, "spans", TALLY_SPANS, limit);
 	write_tallies(json, report, "operations", TALLY_OPERATIONS, limit);
 	write_slowest(json, report);
+	waits_json__waits(json, report, limit);
+	waits_json__stuck(json, report, limit);
+	waits_json__deadlocks(json, report);
 	return error;
 }

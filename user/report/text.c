@@ -1,22 +1,19 @@
 #include "report/text.h"
 
 #include <inttypes.h>
-#include <math.h>
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "report/answer.h"
 #include "report/caveats.h"
-#include "report/phrases.h"
 #include "report/table.h"
+#include "report/waits_text.h"
 
 #define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
 #define PERCENTILE_HEADINGS "total|p50|p99|max"
 #define USAGE_HEADINGS "duration|CPU|memory|disk read|written|util|net in|net out|faults|major"
-#define FULL_BAR "##############################"
-#define BAR_WIDTH (sizeof(FULL_BAR) - 1)
 /* Anything less would be printed as 0%. */
 #define MIN_SHOWN_PERCENT 0.5
 #define SLOWEST_SHOWN 3
@@ -34,68 +31,6 @@ static double percent(uint64_t amount, uint64_t whole)
 static const char *host_of(const struct report *report, uint16_t host)
 {
 	return report->host_count > 1 ? report__host(report, host) : NULL;
-}
-
-/* Idle pools swell the totals, so the answer is about the thread that did the most. */
-static void print_busiest_thread(const struct report *report, const struct thread_rows *top)
-{
-	const struct thread_row *row = top->items;
-	int longest = PART_RUNNABLE;
-
-	if (!top->count)
-		return;
-	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
-		if (row->time.ns[part] > row->time.ns[longest])
-			longest = part;
-	fputs("The busiest, ", stdout);
-	text__print(stdout, row->name, 0);
-	printf(" %u%s", row->tid, host_of(report, row->host) ? " on " : "");
-	if (host_of(report, row->host))
-		text__print(stdout, host_of(report, row->host), 0);
-	printf(", spent %.0f%% of its time running and %.0f%% %s.\n",
-	       percent(row->time.ns[PART_RUNNING], split__total(&row->time)),
-	       percent(row->time.ns[longest], split__total(&row->time)), part_phrases[longest]);
-}
-
-static void print_bar(enum part part, uint64_t ns, uint64_t total_ns)
-{
-	double share = percent(ns, total_ns);
-	int length = (int)lround(share * BAR_WIDTH / 100);
-
-	printf("  %-20s %9s %5.1f%%", part_phrases[part], units__time(ns).text, share);
-	if (length)
-		printf("  %.*s", length, FULL_BAR);
-	putchar('\n');
-}
-
-static void print_answer(const struct report *report, const struct thread_rows *top_threads)
-{
-	const struct split *time = &report->whole.sum.time;
-	uint64_t total = split__total(time);
-
-	printf("%s on ", units__time(report->whole.sum.duration_ns).text);
-	if (report->host_count > 1)
-		printf("%zu hosts", report->host_count);
-	else
-		text__print(stdout, report__host(report, 0), 0);
-	if (report->only_phase) {
-		fputs(" in the phase ", stdout);
-		text__print(stdout, report->only_phase, 0);
-	}
-	printf(", %s thread%s", units__count(report->thread_count).text,
-	       report->thread_count == 1 ? "" : "s");
-	if (!report->has_sched || !total) {
-		puts(". There are no scheduling events, so their time cannot be split.");
-		return;
-	}
-	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
-	       percent(time->ns[PART_RUNNING], report->whole.sum.duration_ns) / 100,
-	       report__cpu_count(report));
-	print_busiest_thread(report, top_threads);
-	puts("\nAll threads");
-	for (int part = 0; part < PARTS; part++)
-		if (time->ns[part])
-			print_bar(part, time->ns[part], total);
 }
 
 static void add_split(struct table *table, const struct split *time)
@@ -258,7 +193,7 @@ static void print_threads(const struct report *report, const struct thread_rows 
 
 	for (size_t i = 0; i < top->count && report->has_sched; i++) {
 		const struct thread_row *row = &top->items[i];
-		const struct waker *waker = row->wakers;
+		const struct credit *waker = row->woken_by.of;
 
 		table__text(&table, row->name);
 		table__text(&table, host_of(report, row->host));
@@ -276,22 +211,47 @@ static void print_threads(const struct report *report, const struct thread_rows 
 	table__finish(&table, report->thread_count);
 }
 
-static void print_durations(const struct report *report, enum tally_kind kind, const char *title,
-			    size_t rows)
+static void print_spans(const struct report *report, size_t rows)
 {
-	struct table table = table__start(
-		title, kind == TALLY_SYSCALLS ? "<name|count|errors|" PERCENTILE_HEADINGS
-					      : "<name|count|unfinished|" PERCENTILE_HEADINGS);
+	struct table table = table__start("Spans", "<name|count|unfinished|" PERCENTILE_HEADINGS);
 
-	for (size_t i = 0; i < MIN(report__count(report, kind), rows); i++) {
-		const struct tally *tally = report__tally(report, kind, i);
+	for (size_t i = 0; i < MIN(report__count(report, TALLY_SPANS), rows); i++) {
+		const struct tally *tally = report__tally(report, TALLY_SPANS, i);
 
-		table__text(&table, report__name(tally->name, kind == TALLY_SYSCALLS));
+		table__text(&table, tally->name->text);
 		table__count(&table, tally->count);
-		table__count(&table, kind == TALLY_SYSCALLS ? tally->errors : tally->unfinished);
+		table__count(&table, tally->unfinished);
 		add_percentiles(&table, &tally->durations);
 	}
-	table__finish(&table, report__count(report, kind));
+	table__finish(&table, report__count(report, TALLY_SPANS));
+}
+
+/* They are ranked by the time that they were neither idle nor parked. */
+static int print_syscalls(const struct report *report, size_t rows)
+{
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(rows);
+	struct table table = table__start("Syscalls", "<name|count|errors|" PERCENTILE_HEADINGS
+						      "|?idle or parked");
+	int error = 0;
+
+	for (size_t i = 0; i < report__count(report, TALLY_SYSCALLS) && !error; i++) {
+		const struct tally *tally = report__tally(report, TALLY_SYSCALLS, i);
+
+		error = ranking__add(&top, tally->durations.total - tally->aside_ns, i);
+	}
+	ranking__finish(&top);
+	for (size_t i = 0; i < ranking__count(&top); i++) {
+		const struct tally *tally =
+			report__tally(report, TALLY_SYSCALLS, ranking__index(&top, i));
+
+		table__text(&table, report__name(tally->name, true));
+		table__count(&table, tally->count);
+		table__count(&table, tally->errors);
+		add_percentiles(&table, &tally->durations);
+		table__text(&table, tally->aside_ns ? units__time(tally->aside_ns).text : NULL);
+	}
+	table__finish(&table, report__count(report, TALLY_SYSCALLS));
+	return error;
 }
 
 static void print_operations(const struct report *report, size_t rows)
@@ -322,6 +282,13 @@ static void print_run_queue(const struct report *report)
 	table__finish(&table, 0);
 }
 
+static const char *name_of_instance(const struct instance *slow)
+{
+	if (slow->name)
+		return slow->name->text;
+	return slow->is_throttled ? "(CPU quota)" : "(wait for a CPU)";
+}
+
 static void print_slowest(const struct report *report)
 {
 	struct table table = table__start(
@@ -330,7 +297,7 @@ static void print_slowest(const struct report *report)
 	for (int kind = 0; kind < SLOW_KINDS; kind++) {
 		for (const struct instance *slow = report->slowest[kind];
 		     slow < report->slowest[kind] + SLOWEST_SHOWN && slow->duration_ns; slow++) {
-			table__text(&table, slow->name ? slow->name->text : "(wait for a CPU)");
+			table__text(&table, name_of_instance(slow));
 			table__cell(&table, "%s%s", units__time(slow->duration_ns).text,
 				    slow->is_unfinished ? "+" : "");
 			table__cell(&table, "%s %u", slow->thread, slow->tid);
@@ -365,21 +332,24 @@ int report_text__print(const struct report *report, size_t rows)
 	if (error)
 		return error;
 	caveats__print_of_report(report);
-	print_answer(report, &top_threads);
+	answer__print(report, top_threads.items);
+	error = waits_text__tables(report, rows);
 	if (report->host_count > 1) {
 		print_hosts(report, rows * PHASE_ROWS_FACTOR);
 		print_phases_over_hosts(report, rows * PHASE_ROWS_FACTOR);
 	}
-	error = print_phases(report, rows * PHASE_ROWS_FACTOR);
+	if (!error)
+		error = print_phases(report, rows * PHASE_ROWS_FACTOR);
 	print_phase_splits(report, rows * PHASE_ROWS_FACTOR);
 	print_splits(report, TALLY_COMMANDS, "Commands, busiest first", rows);
 	if (!error && report->process_count > report__count(report, TALLY_COMMANDS))
 		error = print_processes(report, rows);
 	print_threads(report, &top_threads);
-	print_durations(report, TALLY_SPANS, "Spans", rows);
+	print_spans(report, rows);
 	print_splits(report, TALLY_SPANS, "Where the spans' time went", rows);
 	print_operations(report, rows);
-	print_durations(report, TALLY_SYSCALLS, "Syscalls", rows);
+	if (!error)
+		error = print_syscalls(report, rows);
 	print_run_queue(report);
 	print_slowest(report);
 	caveats__print_notes(report->omitted);

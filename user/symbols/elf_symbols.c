@@ -57,6 +57,24 @@ void elf_symbols__add_table(Elf *elf, const char *section_name, struct symbol_ta
 	}
 }
 
+void elf_symbols__add_variables(Elf *elf, const char *section_name, struct symbol_table *symbols)
+{
+	GElf_Shdr header;
+	Elf_Data *data = section_data(elf, section_name, &header);
+	GElf_Sym entry;
+
+	for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
+		struct symbol symbol = { .address = entry.st_value, .size = entry.st_size };
+
+		if (GELF_ST_TYPE(entry.st_info) != STT_OBJECT || entry.st_shndx == SHN_UNDEF ||
+		    !entry.st_size)
+			continue;
+		symbol.name = elf_strptr(elf, header.sh_link, entry.st_name);
+		if (symbol.name && *symbol.name)
+			symbol_table__add(symbols, symbol, strcspn(symbol.name, "@"));
+	}
+}
+
 static bool has_usual_encoding(const Dwarf_CIE *cie)
 {
 	const char *letters = cie->augmentation;

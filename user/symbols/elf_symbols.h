@@ -1,4 +1,4 @@
-/* Reads the functions of one ELF file. What cannot be read is left out. */
+/* Reads the functions and variables of one ELF file. What cannot be read is left out. */
 #pragma once
 
 #include <gelf.h>
@@ -14,6 +14,9 @@ struct binary_traits {
 /* Adds the functions of .symtab or .dynsym, and the traits that its names show. */
 void elf_symbols__add_table(Elf *elf, const char *section_name, struct symbol_table *symbols,
 			    struct binary_traits *traits);
+
+/* Adds the variables of .symtab or .dynsym. */
+void elf_symbols__add_variables(Elf *elf, const char *section_name, struct symbol_table *symbols);
 
 /* Adds nameless functions: a stripped file still has their bounds, in its unwind tables. */
 void elf_symbols__add_unwind_ranges(Elf *elf, const GElf_Ehdr *elf_header,

@@ -34,7 +34,8 @@ struct fact {
 /* A thread that is on a CPU has STATE_UNKNOWN here, since the CPU's fact says more. */
 struct last_blocking {
 	bool is_set;
-	struct blocking blocking;
+	uint8_t state, wait;
+	bool io_wait;
 };
 
 struct last_value {
@@ -48,6 +49,7 @@ struct checkpoint checkpoint__init(struct state *state)
 	struct slot_sizes sizes = { .thread = sizeof(struct last_blocking),
 				    .track = sizeof(struct last_value) };
 
+	state__follow_waits(state);
 	return (struct checkpoint){ .state = state,
 				    .slot = state__claim(state, sizes, SLICES_WITH_ARGS) };
 }
@@ -132,7 +134,8 @@ static void set_blocking(struct checkpoint *checkpoint, const struct event *even
 	struct last_blocking *last = blocking_of(checkpoint, event, tid);
 
 	if (last && tid)
-		*last = (struct last_blocking){ true, blocking };
+		*last = (struct last_blocking){ true, blocking.state, blocking.wait,
+						blocking.io_wait };
 }
 
 static int follow_switch(struct checkpoint *checkpoint, const struct event *event)
@@ -151,8 +154,8 @@ static void follow_waking(struct checkpoint *checkpoint, const struct event *eve
 {
 	struct last_blocking *last = blocking_of(checkpoint, event, event->tid);
 
-	if (last && last->blocking.state != STATE_UNKNOWN)
-		*last = (struct last_blocking){ true, { .state = STATE_RUNNABLE } };
+	if (last && last->state != STATE_UNKNOWN)
+		*last = (struct last_blocking){ .is_set = true, .state = STATE_RUNNABLE };
 }
 
 static void follow_source(struct checkpoint *checkpoint, const struct event *event)
@@ -216,6 +219,7 @@ static int follow(void *context, const struct event *event)
 		return set(checkpoint, TOPIC_TRACK, event->track->id, event);
 	case EVENT_APP:
 		return follow_app(checkpoint, event);
+	case EVENT_WAIT:
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:
 	case EVENT_INSTANT:
@@ -301,8 +305,10 @@ static void give_thread(struct replay *replay, const struct live_thread *thread)
 	if (thread->is_described)
 		give(replay, event);
 	event.kind = EVENT_THREAD_STATE;
-	event.state = last->blocking;
-	if (last->is_set && last->blocking.state != STATE_UNKNOWN)
+	event.state = (struct blocking){ .state = last->state,
+					 .wait = last->wait,
+					 .io_wait = last->io_wait };
+	if (last->is_set && last->state != STATE_UNKNOWN)
 		give(replay, event);
 }
 
@@ -350,12 +356,33 @@ static void give_slices(struct replay *replay)
 	}
 }
 
+/* After the slices, since a wait inside a span is not idle. */
+static void give_waits(struct replay *replay)
+{
+	const struct state *state = replay->checkpoint->state;
+	const struct live_thread *thread;
+
+	for (size_t host = 0; host < state->host_count; host++) {
+		TAILQ_FOREACH (thread, &state->hosts[host].threads, link) {
+			const struct blocking *blocking = &thread->waits.current.blocking;
+
+			if (thread->waits.is_waiting && blocking->resource)
+				give(replay, (struct event){ .kind = EVENT_WAIT,
+							     .host = thread->host,
+							     .tid = thread->tid,
+							     .wait = { blocking->holder_tid,
+								       blocking->resource } });
+		}
+	}
+}
+
 size_t checkpoint__count(const struct checkpoint *checkpoint)
 {
 	struct replay counting = { .checkpoint = checkpoint };
 
 	give_tasks(&counting);
 	give_slices(&counting);
+	give_waits(&counting);
 	return counting.count + checkpoint->fact_count;
 }
 
@@ -421,6 +448,7 @@ int checkpoint__replay(const struct checkpoint *checkpoint, uint64_t ts, const s
 	give_slices(&replay);
 	for (; given < facts.count; given++)
 		give_fact(&replay, facts.items[given]->event);
+	give_waits(&replay);
 	return replay.error;
 }
 

@@ -163,7 +163,7 @@ static int on_waking(struct process_filter *filter, struct event event)
 
 static int on_switch(struct process_filter *filter, struct event event)
 {
-	if (!keeps_thread(filter, &event, event.tid)) {
+	if (event.tid && !keeps_thread(filter, &event, event.tid)) {
 		event.tid = 0;
 		event.switched.prev = (struct blocking){ 0 };
 	}
@@ -206,6 +206,7 @@ static int consume(void *context, const struct event *event)
 	case EVENT_SAMPLE:
 		return put_if(filter, keeps_sample(filter, event), event);
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
 		return put_if(filter, keeps_thread(filter, event, event->tid), event);
 	case EVENT_APP_TRACK:
 		return on_track(filter, event);

@@ -114,6 +114,7 @@ int translator__apply(struct translator *translator, struct event *event)
 	case EVENT_WAKING:
 	case EVENT_FORK:
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
 	case EVENT_SLICE_BEGIN:
 	case EVENT_INSTANT:
 	case EVENT_COUNTER:

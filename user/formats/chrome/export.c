@@ -459,6 +459,7 @@ static int consume(void *context, const struct event *event)
 	case EVENT_WAKING:
 	case EVENT_FORK:
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
 	case EVENT_SAMPLE:
 	case EVENT_THREAD_END:
 	case EVENT_CLOCKS:

@@ -62,7 +62,7 @@ Pf__KernelEvent *kernel_events__blocked_reason(struct arena *arena, const struct
 }
 
 Pf__KernelEvent *kernel_events__waking(struct arena *arena, const struct event *event,
-				       const char *name)
+				       const char *name, int32_t resource)
 {
 	Pf__KernelEvent *message =
 		KERNEL_EVENT(arena, event->ts, sched_waking, SCHED_WAKING, WAKING);
@@ -74,6 +74,10 @@ Pf__KernelEvent *kernel_events__waking(struct arena *arena, const struct event *
 	PB_SET(*message->sched_waking, tid, (int32_t)event->tid);
 	PB_SET(*message->sched_waking, prio, event->waking.prio);
 	PB_SET(*message->sched_waking, target_cpu, event->waking.target_cpu);
+	if (resource)
+		PB_SET(*message->sched_waking, resource, (uint32_t)resource);
+	if (event->waking.cause)
+		PB_SET(*message->sched_waking, cause, event->waking.cause);
 	return message->sched_waking->name ? message : NULL;
 }
 
@@ -112,6 +116,7 @@ bool kernel_events__decode(const Pf__KernelEvent *message, struct event *event)
 		event->waking.waker_tid = message->tid;
 		event->waking.prio = (int16_t)message->sched_waking->prio;
 		event->waking.target_cpu = (uint16_t)message->sched_waking->target_cpu;
+		event->waking.cause = schema__cause(message->sched_waking->cause);
 		return true;
 	case PF__KERNEL_EVENT__WHAT_NEW_TASK:
 		event->kind = EVENT_FORK;

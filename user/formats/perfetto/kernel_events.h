@@ -34,7 +34,7 @@ Pf__KernelEvent *kernel_events__blocked_reason(struct arena *arena, const struct
 
 /* `name` is that of the event's thread, and is copied. */
 Pf__KernelEvent *kernel_events__waking(struct arena *arena, const struct event *event,
-				       const char *name);
+				       const char *name, int32_t resource);
 Pf__KernelEvent *kernel_events__fork(struct arena *arena, const struct event *event,
 				     const char *name);
 Pf__KernelEvent *kernel_events__thread_end(struct arena *arena, const struct event *event,
@@ -46,5 +46,6 @@ Pf__KernelEvent *kernel_events__primer(struct arena *arena, uint64_t ts);
 /* A blocked reason must name a function. weft gives the kind of wait, from this table. */
 int kernel_events__append_reasons(struct buffer *out);
 
-/* Fills in all but the time and the CPU. Returns false for a message of any other kind. */
+/* Fills in all but the time, the CPU and a waking's resource. Returns false for a message of any
+ * other kind. */
 bool kernel_events__decode(const Pf__KernelEvent *message, struct event *event);

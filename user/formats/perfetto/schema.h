@@ -46,6 +46,7 @@ _Static_assert(TRACK_SLICE_BEGIN + SOURCE_COUNTER == TRACK_COUNTER_VALUE,
 
 /* A thread's track is its tid, under a count that rises whenever a tid is used again. */
 #define TRACK_TID_BITS 22
+#define TRACK_WAITS(thread_track) (1ULL << 59 | (thread_track))
 #define TRACK_FIXED (1ULL << 62)
 #define TRACK_RECORDING (TRACK_FIXED + 1)
 #define TRACK_OLD_VIEWER (TRACK_FIXED + 2)
@@ -108,3 +109,8 @@ static inline uint32_t schema__detail(const struct blocking *blocking, enum vaca
 
 struct blocking schema__blocking(int64_t kernel_state, uint32_t detail);
 enum vacancy schema__vacancy(uint32_t detail);
+
+static inline uint8_t schema__cause(uint32_t stored)
+{
+	return stored < WAKE_CAUSES ? (uint8_t)stored : CAUSE_UNTOLD;
+}

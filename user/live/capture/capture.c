@@ -27,6 +27,7 @@ struct capture {
 	struct int_vector probe_fds;
 	struct schedule *schedule;
 	struct stack_stage *stack_stage; /* or NULL */
+	struct variables *variables;
 	struct collector *collector;
 };
 
@@ -101,6 +102,8 @@ static struct stitcher_config configure_stitcher(const struct capture *capture, 
 		.cpu_count = capture->cpu_count,
 		.sched = config->sched,
 		.whole_node = config->target == TARGET_NODE,
+		.withholds_names = !config->record_text,
+		.variables = capture->variables,
 		.syscalls = &config->syscalls,
 		.open_call_ns = open_call_ns(config),
 		.clock_offset_ns = clock_offset_ns,
@@ -147,7 +150,8 @@ static int create_stages(struct capture *capture, uint64_t start_ns, const struc
 		.open_call_ns = open_call_ns(config),
 		.clock_offset_ns = programs__clock_offset(capture->programs),
 	});
-	if (!capture->schedule)
+	capture->variables = variables__create();
+	if (!capture->schedule || !capture->variables)
 		return log__out_of_memory();
 	return config->stacks ? stack_stage__create(&naming, &capture->stack_stage) : 0;
 }
@@ -219,6 +223,7 @@ void capture__destroy(struct capture *capture)
 	schedule__destroy(capture->schedule);
 	collector__destroy(capture->collector);
 	stack_stage__destroy(capture->stack_stage);
+	variables__destroy(capture->variables);
 	sampling__destroy(capture->sampling);
 	uprobes__detach(&capture->probe_fds);
 	programs__destroy(capture->programs);

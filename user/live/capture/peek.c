@@ -82,6 +82,43 @@ size_t peek__stack(struct record_stack *stack)
 	return fetch(&memory_errand, &peek, "the stack", stack->user);
 }
 
+struct wait_peeks {
+	size_t count;
+	struct wait_memory waits[MAX_PEEKED_WAITS];
+};
+
+static void read_waits(void *data)
+{
+	struct wait_peeks *peeks = data;
+
+	for (struct wait_memory *wait = peeks->waits; wait < peeks->waits + peeks->count; wait++) {
+		for (size_t i = 0; i < ARRAY_SIZE(wait->ranges); i++) {
+			const struct memory_range *range = &wait->ranges[i];
+			struct iovec local = { wait->bytes + range->offset, range->size };
+			struct iovec remote = { (void *)range->address, range->size };
+
+			if (range->size)
+				process_vm_readv((pid_t)wait->visible_tid, &local, 1, &remote, 1,
+						 0);
+		}
+	}
+}
+
+/* They go together, since a node may have tens of thousands. */
+void peek__waits(struct wait_memory *waits, size_t count)
+{
+	static const struct errand_kind kind = { read_waits, NULL, MEMORY_PATIENCE_NS };
+	struct wait_peeks peeks = { .count = count };
+	enum errand_outcome outcome;
+
+	memcpy(peeks.waits, waits, count * sizeof(*waits));
+	outcome = errand__run(&kind, waits->tid, &peeks, sizeof(peeks));
+	if (outcome == ERRAND_STUCK)
+		left_out__stuck_read("the locks of task %u and those after it", waits->visible_tid);
+	if (outcome == ERRAND_DONE)
+		memcpy(waits, peeks.waits, count * sizeof(*waits));
+}
+
 size_t peek__command_line(uint32_t pid, char args[RECORD_ARGS_MAX])
 {
 	static const struct errand_kind kind = { read_command_line, NULL, MEMORY_PATIENCE_NS };

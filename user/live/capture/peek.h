@@ -12,4 +12,9 @@ size_t peek__path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX]);
 /* Fills in the copy of the user stack. */
 size_t peek__stack(struct record_stack *stack);
 
+#define MAX_PEEKED_WAITS 64
+
+/* Fills in the bytes of up to MAX_PEEKED_WAITS. What cannot be read stays as it is. */
+void peek__waits(struct wait_memory *waits, size_t count);
+
 size_t peek__command_line(uint32_t pid, char args[RECORD_ARGS_MAX]);

@@ -48,6 +48,35 @@ static void *map_array(const struct bpf_map *map, size_t size, int protection)
 	return mapped == MAP_FAILED ? NULL : mapped;
 }
 
+/*
+ * A call of a kernel function that does not exist makes 5.13 to 5.15 refuse a program, even if it
+ * cannot be reached. So the programs call a placeholder, which is replaced where there is one.
+ */
+static void link_casts(char *image, size_t size, int32_t cast_id)
+{
+	const struct bpf_insn placeholder = { .code = BPF_JMP | BPF_CALL, .imm = CAST_PLACEHOLDER };
+	const struct bpf_insn call = { .code = BPF_JMP | BPF_CALL,
+				       .src_reg = BPF_PSEUDO_KFUNC_CALL,
+				       .imm = cast_id };
+	char *end = image + size;
+
+	while (cast_id &&
+	       (image = memmem(image, (size_t)(end - image), &placeholder, sizeof(call))))
+		image = mempcpy(image, &call, sizeof(call));
+}
+
+static int open_programs(struct programs *programs, int32_t cast_id)
+{
+	struct weft_bpf *bpf = programs->bpf = calloc(1, sizeof(*bpf));
+	AUTO_FREE char *image = NULL;
+
+	if (!bpf || weft_bpf__create_skeleton(bpf) || !(image = malloc(bpf->skeleton->data_sz)))
+		return -ENOMEM;
+	bpf->skeleton->data = memcpy(image, bpf->skeleton->data, bpf->skeleton->data_sz);
+	link_casts(image, bpf->skeleton->data_sz, cast_id);
+	return bpf_object__open_skeleton(bpf->skeleton, NULL);
+}
+
 static int load(struct programs *programs, const struct capture_config *config, uint32_t cpu_count,
 		uint64_t ring_bytes)
 {
@@ -57,9 +86,10 @@ static int load(struct programs *programs, const struct capture_config *config, 
 
 	if (error)
 		return error;
-	bpf = programs->bpf = weft_bpf__open();
-	if (!bpf)
-		return report_refusal("open", -errno);
+	error = open_programs(programs, support.cast_id);
+	if (error)
+		return report_refusal("open", error);
+	bpf = programs->bpf;
 	programs->traces_whole_node = config->target == TARGET_NODE;
 	programs->hooks = hooks__choose(support.preemptible_tracepoints);
 	setup__apply(bpf, &(struct setup){ .config = config,
@@ -203,10 +233,22 @@ int programs__sampler_fd(const struct programs *programs)
 int programs__open_task_list(struct programs *programs, enum task_list list)
 {
 	const struct weft_bpf *bpf = programs->bpf;
-	int fd = bpf_iter_create(
-		bpf_link__fd(list == LIST_TASKS ? bpf->links.list_tasks : bpf->links.list_blocked));
+	const struct bpf_link *links[] = { [LIST_TASKS] = bpf->links.list_tasks,
+					   [LIST_BLOCKED] = bpf->links.list_blocked,
+					   [LIST_WAITS] = bpf->links.list_waits };
+	int fd = bpf_iter_create(bpf_link__fd(links[list]));
 
 	return fd < 0 ? log__errno("cannot list the tasks") : fd;
+}
+
+void programs__set_wait_listing(struct programs *programs, struct wait_listing listing)
+{
+	programs->bpf->data->wait_listing = listing;
+}
+
+int programs__wait_memories_fd(const struct programs *programs)
+{
+	return bpf_map__fd(programs->bpf->maps.wait_memories);
 }
 
 int64_t programs__clock_offset(const struct programs *programs)

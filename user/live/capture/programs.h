@@ -15,6 +15,7 @@ struct probe_programs {
 enum task_list {
 	LIST_TASKS,   /* gives record_task structs */
 	LIST_BLOCKED, /* gives record_stack structs, without the user stack */
+	LIST_WAITS,   /* gives record_resource or wait_memory structs, as the listing is set */
 };
 
 int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
@@ -36,6 +37,9 @@ int programs__sampler_fd(const struct programs *programs);
 
 /* A descriptor to read from, for the caller to close. */
 int programs__open_task_list(struct programs *programs, enum task_list list);
+
+void programs__set_wait_listing(struct programs *programs, struct wait_listing listing);
+int programs__wait_memories_fd(const struct programs *programs);
 
 /* What weft's boot clock is ahead of the kernel's. Known once a task list has been read. */
 int64_t programs__clock_offset(const struct programs *programs);

@@ -105,6 +105,13 @@ static int take_blocked_stacks(struct schedule *schedule)
 		       : 0;
 }
 
+static int take_waits(struct schedule *schedule, bool only_locks)
+{
+	return schedule->config.capture->sched
+		       ? survey__waits(schedule->config.programs, only_locks, &schedule->surveyed)
+		       : 0;
+}
+
 static int take_census(struct schedule *schedule)
 {
 	uint64_t start = now_of(schedule), end;
@@ -227,6 +234,8 @@ static int run_last(struct surveyor *surveyor, uint64_t *end_ts)
 	if (read_final_losses(schedule) || schedule->config.capture->target == TARGET_CGROUP)
 		error = take_census(schedule);
 	if (!error)
+		error = take_waits(schedule, true);
+	if (!error)
 		error = take_blocked_stacks(schedule);
 	if (!error && min_duration_ns)
 		error = survey__open_calls(schedule->config.programs, min_duration_ns,
@@ -318,6 +327,8 @@ static int begin(struct surveyor *surveyor, struct interleaver *interleaver,
 		return error;
 	programs__set_recording(config->programs, true);
 	error = take_census(schedule);
+	if (!error)
+		error = take_waits(schedule, false);
 	if (!error)
 		error = take_blocked_stacks(schedule);
 	if (!error)

@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "live/capture/call_waits.h"
 #include "live/syscalls/table.h"
 #include "weft.skel.h"
 
@@ -93,6 +94,8 @@ static void write_settings(const struct capture_config *config,
 		.min_duration_ns = config->min_duration_ns,
 		.cgroup_id = config->cgroup_id,
 		.preempt_count_from_rq = support->preempt_count_from_rq,
+		.timers_from_rq = support->timers_from_rq,
+		.reads_directly = support->cast_id != 0,
 		.target = config->target,
 		.target_pid_count = config->pid_count,
 		.own_pid = (uint32_t)getpid(),
@@ -115,18 +118,24 @@ static void write_settings(const struct capture_config *config,
 	};
 	memcpy(settings->target_pids, config->pids, sizeof(config->pids));
 	syscall_selection__write_rules(&config->syscalls, config->record_text, settings);
+	call_waits__write(settings);
 }
 
 /* A program that is not loaded costs nothing. Syscall hooks slow every task on the machine. */
 static void choose_programs(struct weft_bpf *bpf, const struct capture_config *config,
 			    const struct kernel_support *support)
 {
+	bool tells_wakers = config->sched && support__tells_interrupts(support);
 	const struct {
 		struct bpf_program *program;
 		bool wanted;
 	} choices[] = {
 		{ bpf->progs.on_switch, config->sched },
 		{ bpf->progs.on_waking, config->sched },
+		{ bpf->progs.list_waits, config->sched },
+		{ bpf->progs.note_softirq, tells_wakers },
+		{ bpf->progs.note_packet, tells_wakers && support->network_tracepoints },
+		{ bpf->progs.note_dirtier, config->sched && support->writeback_tracepoints },
 		{ bpf->progs.on_syscall_entry, config->syscalls.any },
 		{ bpf->progs.on_syscall_exit, config->syscalls.any },
 		{ bpf->progs.on_cgroup_move, config->target == TARGET_CGROUP },

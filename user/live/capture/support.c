@@ -93,29 +93,38 @@ static int64_t member_offset(const struct btf *btf, uint32_t type_id, const char
 	return -1;
 }
 
-/* From 6.2 to 6.14 x86 kept the count in pcpu_hot (64701838bf05). */
-static int64_t preempt_count_from_rq(const struct btf *btf)
+/* The offset of a per-CPU variable, or of its member if one is named; or -1. */
+static int64_t per_cpu_offset(const struct btf *btf, const char *name, const char *member)
 {
 	const struct btf_type *section = find_type(btf, ".data..percpu", BTF_KIND_DATASEC);
-	int64_t run_queue = -1, count = -1;
 
 	for (uint32_t i = 0; section && i < btf_vlen(section); i++) {
 		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
 		const struct btf_type *variable = btf__type_by_id(btf, place->type);
-		const char *name = btf__name_by_offset(btf, variable->name_off);
+		int64_t inner;
 
-		if (strcmp(name, "runqueues") == 0) {
-			run_queue = place->offset;
-		} else if (strcmp(name, "__preempt_count") == 0) {
-			count = place->offset;
-		} else if (strcmp(name, "pcpu_hot") == 0) {
-			int64_t inner = member_offset(btf, variable->type, "preempt_count");
-
-			if (inner >= 0)
-				count = place->offset + inner;
-		}
+		if (strcmp(btf__name_by_offset(btf, variable->name_off), name) != 0)
+			continue;
+		inner = member ? member_offset(btf, variable->type, member) : 0;
+		return inner < 0 ? -1 : place->offset + inner;
 	}
-	return run_queue < 0 || count < 0 ? 0 : count - run_queue;
+	return -1;
+}
+
+static int64_t distance_from_rq(const struct btf *btf, const char *name, const char *member)
+{
+	int64_t run_queue = per_cpu_offset(btf, "runqueues", NULL);
+	int64_t variable = per_cpu_offset(btf, name, member);
+
+	return run_queue < 0 || variable < 0 ? 0 : variable - run_queue;
+}
+
+/* From 6.2 to 6.14 x86 kept the count in pcpu_hot (64701838bf05). */
+static int64_t preempt_count_from_rq(const struct btf *btf)
+{
+	int64_t distance = distance_from_rq(btf, "__preempt_count", NULL);
+
+	return distance ? distance : distance_from_rq(btf, "pcpu_hot", "preempt_count");
 }
 
 static uint32_t find_sources(const struct btf *btf)
@@ -130,6 +139,16 @@ static uint32_t find_sources(const struct btf *btf)
 			set |= 1U << id;
 	}
 	return set;
+}
+
+bool support__tells_interrupts(const struct kernel_support *support)
+{
+#ifdef __x86_64__
+	return support->preempt_count_from_rq;
+#else
+	(void)support;
+	return true;
+#endif
 }
 
 int support__probe(struct kernel_support *support)
@@ -155,8 +174,14 @@ int support__probe(struct kernel_support *support)
 			find_type(btf, "srcu_ctr", BTF_KIND_STRUCT) &&
 			find_type(btf, "preempt_schedule_irq", BTF_KIND_FUNC),
 		.switch_has_state = switch_has_state(btf),
+		.network_tracepoints = find_type(btf, "btf_trace_netif_rx", BTF_KIND_TYPEDEF),
+		.writeback_tracepoints =
+			find_type(btf, "btf_trace_balance_dirty_pages", BTF_KIND_TYPEDEF),
+		.cast_id = btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC),
 		.preempt_count_from_rq = preempt_count_from_rq(btf),
+		.timers_from_rq = distance_from_rq(btf, "hrtimer_bases", NULL),
 	};
+	support->cast_id = MAX(support->cast_id, 0);
 	btf__free(btf);
 	return 0;
 }

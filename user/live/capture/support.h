@@ -22,7 +22,11 @@ struct kernel_support {
 	bool uprobe_multi_links;
 	bool sleepable_uprobes;
 	bool preemptible_tracepoints; /* unless the preemption mode is none or voluntary */
-	int64_t preempt_count_from_rq;
+	bool network_tracepoints;
+	bool writeback_tracepoints;
+	int32_t cast_id; /* bpf_rdonly_cast's, in the kernel's BTF; or 0 */
+	/* Distances between per-CPU variables, or 0. */
+	int64_t preempt_count_from_rq, timers_from_rq;
 };
 
 bool support__has_privilege(void);
@@ -35,6 +39,9 @@ bool support__may_probe_by_perf(void);
 
 /* Whether the memory, mappings and files of other users' processes can be read. */
 bool support__may_read_other_users(void);
+
+/* Whether a wake-up by an interrupt can be told from one by the thread that it interrupted. */
+bool support__tells_interrupts(const struct kernel_support *support);
 
 /* Reads the kernel's BTF. Returns -errno, unprinted, if it has none. */
 int support__probe(struct kernel_support *support);

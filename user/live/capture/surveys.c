@@ -1,5 +1,6 @@
 #include "live/capture/surveys.h"
 
+#include <bpf/bpf.h>
 #include <errno.h>
 #include <string.h>
 
@@ -157,6 +158,42 @@ int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
 		memcpy(&stack, heads.data + at, head_size);
 		stack.user_size = stack.pc ? (uint32_t)peek__stack(&stack) : 0;
 		error = interleaver__frame(frames, &stack, head_size + stack.user_size);
+	}
+	return error;
+}
+
+static int copy_wait_memories(struct programs *programs)
+{
+	CLEANUP(buffer__free) struct buffer listed = { 0 };
+	int error = list_tasks(programs, LIST_WAITS, &listed);
+	struct wait_memory *waits = (struct wait_memory *)listed.data;
+	size_t count = listed.size / sizeof(*waits);
+
+	for (size_t i = 0; i < count && !error; i++) {
+		if (i % MAX_PEEKED_WAITS == 0)
+			peek__waits(&waits[i], MIN(count - i, MAX_PEEKED_WAITS));
+		/* Without room, the wait gets only the name that its arguments give. */
+		bpf_map_update_elem(programs__wait_memories_fd(programs), &waits[i].tid, &waits[i],
+				    BPF_ANY);
+	}
+	return error;
+}
+
+int survey__waits(struct programs *programs, bool only_locks, struct buffer *frames)
+{
+	CLEANUP(buffer__free) struct buffer listed = { 0 };
+	struct record_resource head;
+	int error;
+
+	programs__set_wait_listing(programs, (struct wait_listing){ true, only_locks });
+	error = copy_wait_memories(programs);
+	programs__set_wait_listing(programs, (struct wait_listing){ false, only_locks });
+	if (!error)
+		error = list_tasks(programs, LIST_WAITS, &listed);
+	for (size_t at = 0, size; at + RESOURCE_HEAD_SIZE <= listed.size && !error; at += size) {
+		memcpy(&head, listed.data + at, RESOURCE_HEAD_SIZE);
+		size = MIN(RESOURCE_HEAD_SIZE + head.text_size, listed.size - at);
+		error = interleaver__frame(frames, listed.data + at, size);
 	}
 	return error;
 }

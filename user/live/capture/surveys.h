@@ -29,3 +29,6 @@ int survey__clocks(int64_t clock_offset_ns, struct buffer *frames);
 /* The values of the sources' counters whose programs tell only of changes. */
 int survey__counters(const struct capture_config *config, uint32_t cpu_count,
 		     int64_t clock_offset_ns, struct buffer *frames);
+
+/* What the blocked tasks wait for. With `only_locks`, just those whose holder may have changed. */
+int survey__waits(struct programs *programs, bool only_locks, struct buffer *frames);

@@ -6,6 +6,7 @@
 #include "live/syscalls/selection.h"
 #include "model/event.h"
 #include "model/probe.h"
+#include "symbols/variables.h"
 
 /* Older viewers cannot nest much deeper. */
 #define MAX_SHOWN_DEPTH 250
@@ -18,6 +19,7 @@ struct stitcher_config {
 	uint32_t cpu_count;
 	bool sched;
 	bool whole_node;
+	bool withholds_names; /* of files, peers and cgroups */
 	const struct syscall_selection *syscalls;
 	uint64_t open_call_ns; /* with a minimum duration, when a call is reported as open; or 0 */
 	int64_t clock_offset_ns;
@@ -26,7 +28,8 @@ struct stitcher_config {
 	uint32_t probe_count;
 	const struct source *const *sources;
 	uint32_t source_count;
-	struct stack_sink *stacks; /* or NULL, without stacks */
+	struct stack_sink *stacks;   /* or NULL, without stacks */
+	struct variables *variables; /* or NULL, to name no lock */
 	uint64_t sample_period_ns, long_block_ns;
 	struct names *names;
 	struct sink sink;

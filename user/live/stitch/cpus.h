@@ -3,6 +3,7 @@
 
 #include "live/stitch/emit.h"
 #include "live/stitch/samples.h"
+#include "model/wait.h"
 
 static inline void cpus__emit_switch(struct stitcher *stitcher, uint32_t cpu,
 				     struct blocking prev_blocking, struct thread *next,
@@ -19,6 +20,8 @@ static inline void cpus__emit_switch(struct stitcher *stitcher, uint32_t cpu,
 		event.tid = prev->tid;
 		event.switched.prev = prev_blocking;
 		prev->cpu = NO_CPU;
+	} else if (resource__is(prev_blocking.resource, RESOURCE_CPU)) {
+		event.switched.prev.resource = prev_blocking.resource;
 	}
 	if (next) {
 		event.switched.next_tid = next->tid;
@@ -26,6 +29,7 @@ static inline void cpus__emit_switch(struct stitcher *stitcher, uint32_t cpu,
 		event.switched.vacancy = VACANT_UNTRACED;
 		next->cpu = cpu;
 		next->state_known = true;
+		next->is_blocked = false;
 		if (next->blocked_since)
 			samples__end_block(stitcher, next);
 	}

@@ -8,11 +8,13 @@
 #include "live/stitch/marks.h"
 #include "live/stitch/open_marks.h"
 #include "live/stitch/probes.h"
+#include "live/stitch/resources.h"
 #include "live/stitch/samples.h"
 #include "live/stitch/sources.h"
 #include "live/stitch/switches.h"
 #include "live/stitch/table.h"
 #include "live/stitch/tasks.h"
+#include "live/stitch/waits.h"
 
 struct stitcher *stitcher__create(const struct stitcher_config *config)
 {
@@ -40,6 +42,7 @@ void stitcher__destroy(struct stitcher *stitcher)
 	open_marks__clear(stitcher);
 	mark_names__free(&stitcher->mark_names);
 	sources__clear(stitcher);
+	resources__clear(stitcher);
 	free(stitcher->cpus);
 	free(stitcher);
 }
@@ -157,6 +160,8 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		stitcher__add_omission(stitcher, record->small, record->tid);
 		break;
 	case RECORD_RESOURCE:
+		waits__describe(stitcher, body, size);
+		break;
 	case RECORD_BELL:
 		break;
 	}

@@ -6,7 +6,7 @@
 #include "live/stitch/emit.h"
 #include "live/stitch/lookup.h"
 #include "live/stitch/table.h"
-#include "live/syscalls/table.h"
+#include "live/stitch/waits.h"
 
 enum kernel_state {
 	KERNEL_INTERRUPTIBLE = 0x1,
@@ -49,14 +49,15 @@ static inline const struct syscall_info *blocking_call(uint8_t flags, int32_t nr
 	return syscalls__by_name(nr == RESUMED_FUTEX ? "futex" : "nanosleep");
 }
 
-static inline struct blocking blocking_of(uint32_t raw_state, uint8_t flags, int32_t nr)
+static inline struct blocking blocking_of(uint32_t raw_state, uint8_t flags,
+					  const struct syscall_info *call)
 {
 	struct blocking blocking = { .state = state_of(raw_state) };
 
 	if (blocking.state == STATE_SLEEPING || blocking.state == STATE_UNINTERRUPTIBLE) {
 		blocking.io_wait = flags & CALL_IO_WAIT;
-		blocking.wait = syscalls__wait_kind(blocking_call(flags, nr), blocking.io_wait,
-						    flags & CALL_POLLS_NOTHING);
+		blocking.wait =
+			syscalls__wait_kind(call, blocking.io_wait, flags & CALL_POLLS_NOTHING);
 	}
 	return blocking;
 }
@@ -79,15 +80,17 @@ void switches__switch(struct stitcher *stitcher, uint32_t cpu, const struct reco
 	struct cpu *this_cpu = &stitcher->cpus[cpu];
 	struct thread *prev = find_thread(stitcher, record->head.tid);
 	struct thread *next = traced_thread(stitcher, record->next_tid);
+	const struct syscall_info *call = blocking_call(flags, record->syscall_nr);
 	struct blocking blocking = { .state = STATE_PREEMPTED };
 	bool whole_node = stitcher->config.whole_node, dies;
 
 	if (!(flags & SWITCH_PREEMPTED))
-		blocking = blocking_of(record->head.small, flags, record->syscall_nr);
+		blocking = blocking_of(record->head.small, flags, call);
 	dies = blocking.state == STATE_DEAD || blocking.state == STATE_ZOMBIE;
 	if (prev && prev->info.traced) {
 		prev->prio = (int16_t)(record->prev_prio - 1);
 		cpus__see_running(stitcher, cpu, prev);
+		waits__begin(stitcher, prev, &blocking, call, record->wait_key);
 		if (!(flags & SWITCH_FROM_OWN))
 			note_block(stitcher, prev, blocking, true);
 		if (prev->call_may_be_unseen && !(flags & SWITCH_FROM_OWN) &&
@@ -95,6 +98,8 @@ void switches__switch(struct stitcher *stitcher, uint32_t cpu, const struct reco
 			calls__discover(stitcher, prev, flags, record->syscall_nr, NULL, NULL, 0);
 	} else if (!dies) {
 		blocking = (struct blocking){ .state = STATE_UNKNOWN };
+		if (next && !this_cpu->current && !(flags & SWITCH_FROM_IDLE))
+			blocking.resource = waits__untraced_work(stitcher);
 	}
 	if (next) {
 		next->prio = (int16_t)(record->next_prio - 1);
@@ -127,7 +132,8 @@ void switches__waking(struct stitcher *stitcher, uint32_t cpu, const struct reco
 		return;
 	if (waker && waker->info.traced && !this_cpu->current_known)
 		cpus__place(stitcher, cpu, waker);
-	if (record->head.flags) {
+	waits__end(stitcher, woken, record, &event);
+	if (record->head.flags & (WAKING_HARDIRQ | WAKING_SOFTIRQ)) {
 		event.waking.context =
 			record->head.flags & WAKING_HARDIRQ ? WAKE_BY_HARDIRQ : WAKE_BY_SOFTIRQ;
 		waker = this_cpu->current;
@@ -139,14 +145,24 @@ void switches__waking(struct stitcher *stitcher, uint32_t cpu, const struct reco
 	emit(stitcher, &event);
 }
 
+/* Its call says a little of what it waits for, and the list of waits may say more. */
+static void emit_found(struct stitcher *stitcher, struct thread *thread, struct blocking blocking,
+		       const struct syscall_info *call)
+{
+	emit(stitcher,
+	     &(struct event){ .kind = EVENT_THREAD_STATE, .tid = thread->tid, .state = blocking });
+	note_block(stitcher, thread, blocking, false);
+	waits__begin(stitcher, thread, &blocking, call, KEY_NONE);
+	if (blocking.resource)
+		emit(stitcher, &(struct event){ .kind = EVENT_WAIT,
+						.tid = thread->tid,
+						.wait.resource = blocking.resource });
+}
+
 void switches__listed(struct stitcher *stitcher, struct thread *thread,
 		      const struct record_task *record)
 {
-	struct event event = {
-		.kind = EVENT_THREAD_STATE,
-		.tid = thread->tid,
-		.state = blocking_of(record->state, record->head.flags, record->call.nr),
-	};
+	const struct syscall_info *call = blocking_call(record->head.flags, record->call.nr);
 
 	/* The thread's own records are newer than the census. */
 	if (thread->state_known || !stitcher->config.sched)
@@ -154,8 +170,8 @@ void switches__listed(struct stitcher *stitcher, struct thread *thread,
 	thread->prio = (int16_t)record->prio;
 	if (!(record->head.flags & TASK_IS_ON_CPU)) {
 		thread->state_known = true;
-		emit(stitcher, &event);
-		note_block(stitcher, thread, event.state, false);
+		emit_found(stitcher, thread, blocking_of(record->state, record->head.flags, call),
+			   call);
 	} else if (record->cpu < stitcher->config.cpu_count) {
 		const struct cpu *this_cpu = &stitcher->cpus[record->cpu];
 

@@ -56,6 +56,7 @@ struct thread *table__add_thread(struct stitcher *stitcher, const struct record_
 		.tid = record->visible_tid,
 		.cpu = NO_CPU,
 		.prio = DEFAULT_PRIO,
+		.exit_word = record->exit_word,
 		.process = process,
 		.next = process->threads,
 		.info = {

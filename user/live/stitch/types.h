@@ -60,11 +60,14 @@ struct thread {
 	bool block_was_seen_to_begin;
 	bool has_source_tracks;
 	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
+	bool is_blocked, waits_for_io, waits_for_work;
+	uint8_t wait; /* enum wait_kind, while it is blocked */
 	uint32_t census;
 	uint64_t last_seen;
 	uint64_t slice_floor; /* when it last began or ended a slice */
 	uint64_t blocked_since, woken_at;
 	struct thread_info info;
+	uint32_t exit_word;
 	uint64_t announced_ts;
 	uint64_t held_call_ts; /* the start of the last held call, which may be reported twice */
 	uint64_t span_floor;   /* no span began before this: its birth, or its exec */
@@ -98,6 +101,18 @@ struct gap {
 	uint64_t start, end;
 };
 
+/* A resource that the kernel has described. */
+struct known_resource {
+	struct known_resource *older; /* of its bucket */
+	uint64_t kernel_key;
+	uint32_t holder;	/* a kernel tid, or 0 */
+	bool holder_is_visible; /* under that id, whether or not it is traced */
+	bool takes_after_set;	/* it brings work if what it is polled with does */
+	const char *protocol;	/* of a socket, or NULL */
+	struct resource *resource;
+	struct resource *opposite; /* the same but for brings_work, once needed */
+};
+
 struct stitcher {
 	struct stitcher_config config;
 	struct capture_totals totals;
@@ -119,8 +134,10 @@ struct stitcher {
 	struct cpu *cpus;
 	struct gap gaps[REMEMBERED_GAPS];
 	uint64_t gap_count;
-	struct idmap source_kinds;  /* by their codes */
-	struct idmap source_slices; /* the innermost that is open on each track */
+	struct idmap source_kinds;     /* by their codes */
+	struct idmap source_slices;    /* the innermost that is open on each track */
+	struct idmap resource_buckets; /* the newest known_resource of each */
+	struct idmap plain_resources;  /* those with a constant name */
 	const struct name *call_names[ABI_COUNT][SYSCALL_NR_LIMIT];
 	const struct name *errno_names[CACHED_ERRNOS];
 };

@@ -100,6 +100,7 @@ void shared_cpus__switch(struct story *story, struct shared_cpus *cpus, const st
 	    shared_thread__is_traced_by_another(story, current)) {
 		cpu->has_arrival = true;
 		cpu->arrival = *event;
+		cpu->arrival.switched.prev.resource = NULL;
 		return;
 	}
 	if (cpu->has_arrival && !next) {

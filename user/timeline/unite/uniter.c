@@ -157,6 +157,7 @@ int uniter__put(struct uniter *uniter, uint32_t recording, const struct event *e
 	case EVENT_GAP_END:
 		shared_cpus__gap(story, &uniter->cpus, event);
 		break;
+	case EVENT_WAIT:
 	case EVENT_OMISSION:
 	case EVENT_CLOCKS:
 	case EVENT_APP_TRACK:

@@ -15,8 +15,11 @@ static bool columns_agree(const Pf__CompactSched *sched)
 	       sched->n_waking_prio == wakings && sched->n_waking_flags == wakings;
 }
 
-static void fill_switch(struct event *event, const Pf__CompactSched *sched, size_t i,
-			uint32_t *running_tid)
+/* These columns may be left out. */
+#define OPTIONAL(sched, column, i) ((i) < (sched)->n_##column ? (sched)->column[i] : 0)
+
+static void fill_switch(const struct decoder *decoder, struct event *event,
+			const Pf__CompactSched *sched, size_t i, uint32_t *running_tid)
 {
 	event->tid = *running_tid;
 	event->switched.next_tid = *running_tid = (uint32_t)sched->switch_next_tid[i];
@@ -24,15 +27,20 @@ static void fill_switch(struct event *event, const Pf__CompactSched *sched, size
 	event->switched.vacancy = schema__vacancy(sched->switch_detail[i]);
 	event->switched.prev =
 		schema__blocking(sched->switch_prev_state[i], sched->switch_detail[i]);
+	event->switched.prev.holder_tid = OPTIONAL(sched, switch_holder_tid, i);
+	event->switched.prev.resource =
+		decoder__resource(decoder, OPTIONAL(sched, switch_resource, i));
 }
 
-static void fill_waking(struct event *event, const Pf__CompactSched *sched, size_t i,
-			uint32_t running_tid)
+static void fill_waking(const struct decoder *decoder, struct event *event,
+			const Pf__CompactSched *sched, size_t i, uint32_t running_tid)
 {
 	event->tid = (uint32_t)sched->waking_tid[i];
 	event->waking.waker_tid = running_tid;
 	event->waking.prio = (int16_t)sched->waking_prio[i];
 	event->waking.target_cpu = (uint16_t)sched->waking_target_cpu[i];
+	event->waking.cause = schema__cause(OPTIONAL(sched, waking_cause, i));
+	event->waking.resource = decoder__resource(decoder, OPTIONAL(sched, waking_resource, i));
 	if (sched->waking_flags[i] & PERFETTO_HARDIRQ_FLAG)
 		event->waking.context = WAKE_BY_HARDIRQ;
 	else if (sched->waking_flags[i] & PERFETTO_SOFTIRQ_FLAG)
@@ -62,10 +70,10 @@ static int decode_compact(struct decoder *decoder, const Pf__Bundle *bundle)
 		event->cpu = (uint16_t)bundle->cpu;
 		if (is_switch) {
 			event->ts = switch_ts += sched->switch_timestamp[switches];
-			fill_switch(event, sched, switches++, &running_tid);
+			fill_switch(decoder, event, sched, switches++, &running_tid);
 		} else {
 			event->ts = waking_ts += sched->waking_timestamp[wakings];
-			fill_waking(event, sched, wakings++, running_tid);
+			fill_waking(decoder, event, sched, wakings++, running_tid);
 		}
 	}
 	return 0;
@@ -80,6 +88,8 @@ static int decode_full(struct decoder *decoder, const Pf__KernelEvent *message, 
 	event.cpu = cpu;
 	if (!kernel_events__decode(message, &event))
 		return decode_native_source(decoder, message, cpu);
+	if (event.kind == EVENT_WAKING)
+		event.waking.resource = decoder__resource(decoder, message->sched_waking->resource);
 	return vector__append(&decoder->out->events, event);
 }
 

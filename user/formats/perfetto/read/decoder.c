@@ -8,6 +8,7 @@
 #include "formats/perfetto/read/decode_slices.h"
 #include "formats/perfetto/read/decode_sources.h"
 #include "formats/perfetto/read/decode_tasks.h"
+#include "formats/perfetto/read/decode_waits.h"
 #include "formats/perfetto/unpack.h"
 
 struct decoder decoder__init(struct names *names)
@@ -122,6 +123,10 @@ static int decode_packet(struct decoder *decoder, struct bytes body)
 		return decode_bundle(decoder, packet->ftrace_events);
 	if (packet->process_tree)
 		return decode_process_tree(decoder, packet);
+	if (packet->resource)
+		return decode_resource(decoder, packet->resource);
+	if (packet->found_wait)
+		return decode_found_wait(decoder, packet);
 	if (packet->task_state)
 		return decode_task_state(decoder, packet);
 	if (packet->clock_snapshot || packet->host_clocks)
@@ -147,6 +152,7 @@ int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size
 
 	decoder->out = out;
 	decoder->delta_clock = 0;
+	decoder->resources.count = 0;
 	idmap__clear(&decoder->interned, NULL);
 	while (packets < end && !error) {
 		uint64_t body_size;
@@ -165,5 +171,6 @@ int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size
 void decoder__free(struct decoder *decoder)
 {
 	arena__free(&decoder->packet_arena);
+	vector__free(&decoder->resources);
 	idmap__clear(&decoder->interned, NULL);
 }

@@ -14,6 +14,7 @@ struct decoder {
 	struct names *names;
 	struct arena packet_arena;
 	struct idmap interned;
+	VECTOR(const struct resource *) resources; /* the chunk's table */
 	uint64_t delta_clock;
 	struct event_batch *out;
 };
@@ -29,6 +30,14 @@ static inline struct event *decoder__add(struct decoder *decoder, enum event_kin
 		event->ts = ts;
 	}
 	return event;
+}
+
+/* NULL for place 0, and for one that the table lacks. */
+static inline const struct resource *decoder__resource(const struct decoder *decoder,
+						       uint32_t place)
+{
+	return place && place <= decoder->resources.count ? decoder->resources.items[place - 1]
+							  : NULL;
 }
 
 /* A copy that is valid UTF-8 and lasts as long as the chunk, or NULL. */

@@ -127,6 +127,7 @@ static int name_tasks(struct mender *mender, const struct event *event)
 		return error ? error : need_thread(mender, event, event->switched.next_tid);
 	case EVENT_WAKING:
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
 		return need_thread(mender, event, event->tid);
 	case EVENT_SLICE_BEGIN:
 	case EVENT_SLICE_END:

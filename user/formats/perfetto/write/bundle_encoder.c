@@ -14,10 +14,10 @@
 #include "formats/perfetto/varint.h"
 
 /* Upper bounds on encoded sizes, without names and the compact forms' times and priorities. */
-#define BUNDLE_BYTES 256
-#define COMPACT_BYTES 11
+#define BUNDLE_BYTES 288
+#define COMPACT_BYTES 18
 #define NAME_FIELD_BYTES 2
-#define FULL_EVENT_BYTES 64
+#define FULL_EVENT_BYTES 72
 #define COMPACT_SCHED_FIELD 4
 
 struct cpu_events {
@@ -81,12 +81,12 @@ static int add_message(struct cpu_events *cpu, Pf__KernelEvent *message, const c
 }
 
 static int add_full(struct bundle_encoder *encoder, struct cpu_events *cpu,
-		    const struct event *event, const char *name)
+		    const struct event *event, const char *name, int32_t resource)
 {
 	struct arena *arena = &encoder->messages;
 
 	if (event->kind == EVENT_WAKING)
-		return add_message(cpu, kernel_events__waking(arena, event, name), name);
+		return add_message(cpu, kernel_events__waking(arena, event, name, resource), name);
 	if (event->kind == EVENT_FORK)
 		return add_message(cpu, kernel_events__fork(arena, event, name), name);
 	if (event->kind == EVENT_THREAD_END)
@@ -136,7 +136,7 @@ static inline bool is_ready(const struct cpu_events *cpu, const struct name_memo
 }
 
 static inline int fill_row(struct cpu_events *cpu, const struct event *event,
-			   const struct name_memo *memo, enum compact_kind kind)
+			   const struct name_memo *memo, enum compact_kind kind, int32_t resource)
 {
 	static const int32_t flags[] = {
 		[WAKE_BY_HARDIRQ] = PERFETTO_HARDIRQ_FLAG, [WAKE_BY_SOFTIRQ] = PERFETTO_SOFTIRQ_FLAG
@@ -146,6 +146,7 @@ static inline int fill_row(struct cpu_events *cpu, const struct event *event,
 
 	row->delta_ns = event->ts - cpu->sched.last_ts[kind];
 	row->name = memo->places[kind].index;
+	row->resource = resource;
 	cpu->sched.last_ts[kind] = event->ts;
 	if (kind == COMPACT_SWITCH) {
 		cpu->running_tid = event->switched.next_tid;
@@ -154,25 +155,28 @@ static inline int fill_row(struct cpu_events *cpu, const struct event *event,
 		row->place = (int32_t)schema__kernel_state(event->switched.prev.state);
 		row->extra =
 			(int32_t)schema__detail(&event->switched.prev, event->switched.vacancy);
+		row->culprit = (int32_t)event->switched.prev.holder_tid;
 	} else {
 		row->tid = (int32_t)event->tid;
 		row->prio = event->waking.prio;
 		row->place = event->waking.target_cpu;
 		row->extra = flags[event->waking.context];
+		row->culprit = event->waking.cause;
 	}
 	return COMPACT_BYTES + (int)varint__size(row->delta_ns) +
 	       (row->prio < 0 ? MAX_VARINT_SIZE : 3);
 }
 
 static int add_compact(struct bundle_encoder *encoder, struct cpu_events *cpu,
-		       const struct event *event, const char *name, struct name_memo *memo)
+		       const struct event *event, const char *name, struct name_memo *memo,
+		       int32_t resource)
 {
 	enum compact_kind kind = event->kind == EVENT_SWITCH ? COMPACT_SWITCH : COMPACT_WAKING;
 	int size = vector__reserve(&cpu->sched.rows[kind], 1);
 
 	if (!size && memo->places[kind].bundle != cpu->bundle)
 		size = place_name(encoder, cpu, name, memo, kind);
-	return size < 0 ? size : size + fill_row(cpu, event, memo, kind);
+	return size < 0 ? size : size + fill_row(cpu, event, memo, kind, resource);
 }
 
 static int open_bundle(struct bundle_encoder *encoder, struct cpu_events *cpu, uint16_t number)
@@ -192,7 +196,7 @@ static inline int sum(int size, int more)
 }
 
 static NEVER_INLINE int add_any(struct bundle_encoder *encoder, const struct event *event,
-				const char *name, struct name_memo *memo)
+				const char *name, struct name_memo *memo, int32_t resource)
 {
 	struct cpu_events *cpu = &encoder->cpus[event->cpu];
 	int size = cpu->bundle ? 0 : open_bundle(encoder, cpu, event->cpu);
@@ -206,7 +210,7 @@ static NEVER_INLINE int add_any(struct bundle_encoder *encoder, const struct eve
 									   event->ts - 1),
 						     ""));
 		cpu->primed = true;
-		size = sum(size, add_compact(encoder, cpu, event, name, memo));
+		size = sum(size, add_compact(encoder, cpu, event, name, memo, resource));
 		if (kernel_events__has_blocked_reason(event))
 			size = sum(size, add_message(cpu,
 						     kernel_events__blocked_reason(
@@ -215,24 +219,24 @@ static NEVER_INLINE int add_any(struct bundle_encoder *encoder, const struct eve
 	} else if (event->kind == EVENT_GAP_BEGIN) {
 		cpu->has_lost_events = true;
 	} else {
-		size = sum(size, add_full(encoder, cpu, event, name));
+		size = sum(size, add_full(encoder, cpu, event, name, resource));
 	}
 	return size < 0 ? log__out_of_memory() : size;
 }
 
 /* Mostly the bundle is open, has the name, and has room for the row. */
 int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
-			struct name_memo *memo)
+			struct name_memo *memo, int32_t resource)
 {
 	struct cpu_events *cpu = &encoder->cpus[event->cpu];
 
 	if (event->kind == EVENT_SWITCH && is_ready(cpu, memo, COMPACT_SWITCH) &&
 	    !kernel_events__has_blocked_reason(event))
-		return fill_row(cpu, event, memo, COMPACT_SWITCH);
+		return fill_row(cpu, event, memo, COMPACT_SWITCH, resource);
 	if (event->kind == EVENT_WAKING && is_ready(cpu, memo, COMPACT_WAKING) &&
 	    event->waking.waker_tid == cpu->running_tid)
-		return fill_row(cpu, event, memo, COMPACT_WAKING);
-	return add_any(encoder, event, name, memo);
+		return fill_row(cpu, event, memo, COMPACT_WAKING, resource);
+	return add_any(encoder, event, name, memo, resource);
 }
 
 static int append_bundle(struct bundle_encoder *encoder, uint16_t number, struct buffer *out)

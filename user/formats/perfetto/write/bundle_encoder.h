@@ -19,10 +19,11 @@ void bundle_encoder__destroy(struct bundle_encoder *encoder);
 
 /*
  * `name` is that of the thread that the event brings in: switched to, woken, born or ended.
+ * `resource` is the place of the event's in the chunk's table.
  * Returns no less than the bytes that this adds to the chunk, or an error.
  */
 int bundle_encoder__add(struct bundle_encoder *encoder, const struct event *event, const char *name,
-			struct name_memo *memo);
+			struct name_memo *memo, int32_t resource);
 
 int bundle_encoder__flush(struct bundle_encoder *encoder, struct buffer *out);
 

@@ -1,12 +1,14 @@
 #include "formats/perfetto/write/compact_sched.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "base/util.h"
 #include "formats/perfetto/varint.h"
 
 #define NAMES_FIELD 5
+#define FIRST_OPTIONAL_FIELD 2002
 #define COLUMN_HEAD (2 * MAX_VARINT_SIZE)
 /* A large host's CPUs take turns at being busy, and must not all keep room for that. */
 #define KEPT_ROWS 2048
@@ -22,12 +24,14 @@ static const struct column {
 	enum compact_kind kind;
 	size_t offset;
 } columns[] = {
-	COLUMN(1, COMPACT_SWITCH, delta_ns), COLUMN(2, COMPACT_SWITCH, place),
-	COLUMN(3, COMPACT_SWITCH, tid),	     COLUMN(4, COMPACT_SWITCH, prio),
-	COLUMN(6, COMPACT_SWITCH, name),     COLUMN(7, COMPACT_WAKING, delta_ns),
-	COLUMN(8, COMPACT_WAKING, tid),	     COLUMN(9, COMPACT_WAKING, place),
-	COLUMN(10, COMPACT_WAKING, prio),    COLUMN(11, COMPACT_WAKING, name),
-	COLUMN(12, COMPACT_WAKING, extra),   COLUMN(2001, COMPACT_SWITCH, extra),
+	COLUMN(1, COMPACT_SWITCH, delta_ns),	COLUMN(2, COMPACT_SWITCH, place),
+	COLUMN(3, COMPACT_SWITCH, tid),		COLUMN(4, COMPACT_SWITCH, prio),
+	COLUMN(6, COMPACT_SWITCH, name),	COLUMN(7, COMPACT_WAKING, delta_ns),
+	COLUMN(8, COMPACT_WAKING, tid),		COLUMN(9, COMPACT_WAKING, place),
+	COLUMN(10, COMPACT_WAKING, prio),	COLUMN(11, COMPACT_WAKING, name),
+	COLUMN(12, COMPACT_WAKING, extra),	COLUMN(2001, COMPACT_SWITCH, extra),
+	COLUMN(2002, COMPACT_SWITCH, resource), COLUMN(2003, COMPACT_SWITCH, culprit),
+	COLUMN(2004, COMPACT_WAKING, resource), COLUMN(2005, COMPACT_WAKING, culprit),
 };
 
 int32_t compact_sched__add_name(struct compact_sched *sched, const char *name)
@@ -75,6 +79,14 @@ static int append_column(const struct compact_rows *rows, const struct column *c
 	return 0;
 }
 
+static bool is_needed(const struct compact_rows *rows, const struct column *column)
+{
+	vector__for_each (rows, row)
+		if (column->field < FIRST_OPTIONAL_FIELD || number_at(row, column->offset))
+			return true;
+	return false;
+}
+
 int compact_sched__take(struct compact_sched *sched, struct buffer *out)
 {
 	int error = 0;
@@ -83,7 +95,7 @@ int compact_sched__take(struct compact_sched *sched, struct buffer *out)
 	     column < columns + ARRAY_SIZE(columns) && !error; column++) {
 		if (column->field == NAMES_FIELD + 1)
 			error = buffer__append(out, sched->names.data, sched->names.size);
-		if (!error && sched->rows[column->kind].count)
+		if (!error && is_needed(&sched->rows[column->kind], column))
 			error = append_column(&sched->rows[column->kind], column, out);
 	}
 	for (int kind = 0; kind < COMPACT_KINDS; kind++) {

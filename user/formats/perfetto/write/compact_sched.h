@@ -16,9 +16,11 @@ enum compact_kind {
 struct compact_row {
 	uint64_t delta_ns;
 	int32_t tid, prio;
-	int32_t name;  /* its place among the names */
-	int32_t place; /* a switch's previous state, or a waking's target CPU */
-	int32_t extra; /* a switch's detail, or a waking's flags */
+	int32_t name;	  /* its place among the names */
+	int32_t place;	  /* a switch's previous state, or a waking's target CPU */
+	int32_t extra;	  /* a switch's detail, or a waking's flags */
+	int32_t resource; /* its place in the chunk's table, or 0 */
+	int32_t culprit;  /* a switch's holder, or a waking's cause */
 };
 
 DEFINE_VECTOR(compact_rows, struct compact_row);

@@ -8,11 +8,13 @@
 #include "formats/perfetto/write/app_packets.h"
 #include "formats/perfetto/write/lane_tracks.h"
 #include "formats/perfetto/write/metric_tracks.h"
+#include "formats/perfetto/write/resource_table.h"
 #include "formats/perfetto/write/sample_encoder.h"
 #include "formats/perfetto/write/slice_encoder.h"
 #include "formats/perfetto/write/source_packets.h"
 #include "formats/perfetto/write/status_packets.h"
 #include "formats/perfetto/write/ties.h"
+#include "formats/perfetto/write/wait_packets.h"
 
 struct encoder {
 	uint16_t host;
@@ -26,6 +28,8 @@ struct encoder {
 	struct task_packets tasks;
 	struct ties ties;
 	struct source_packets sources;
+	struct wait_packets waits;
+	struct resource_table resources;
 	struct name_memo swapper;
 	size_t bundle_size;
 };
@@ -38,6 +42,7 @@ struct encoder_slots encoder__claim(struct state *state)
 	slots.ties = ties__claim(state);
 	slots.tasks = task_packets__claim(state);
 	slots.sources = source_packets__claim(state);
+	slots.waits = wait_packets__claim(state);
 	return slots;
 }
 
@@ -58,6 +63,7 @@ struct encoder *encoder__create(struct state *state, const struct encoder_slots 
 	encoder->sources = (struct source_packets){ .slot = slots->sources,
 						    .tasks = &encoder->tasks,
 						    .suffix = encoder->suffix };
+	encoder->waits = (struct wait_packets){ slots->waits, &encoder->tasks };
 	encoder->slices.last_ts = start_ns;
 	return encoder;
 }
@@ -73,8 +79,16 @@ void encoder__destroy(struct encoder *encoder)
 	idmap__clear(&encoder->described_tracks, NULL);
 	metric_tracks__free(&encoder->metrics);
 	task_packets__free(&encoder->tasks);
+	resource_table__clear(&encoder->resources);
 	ties__free(&encoder->ties);
 	free(encoder);
+}
+
+static inline const struct resource *resource_of(const struct event *event)
+{
+	if (event->kind == EVENT_SWITCH)
+		return event->switched.prev.resource;
+	return event->kind == EVENT_WAKING ? event->waking.resource : NULL;
 }
 
 /* `named` is the thread whose name the event carries, or NULL. */
@@ -82,16 +96,21 @@ static inline int add_to_bundle(struct encoder *encoder, const struct event *eve
 				const struct live_thread *named)
 {
 	struct written_thread *written = task_packets__of(&encoder->tasks, named);
+	int32_t resource =
+		resource_table__place(&encoder->resources, resource_of(event), &encoder->packets);
 	int size;
 
+	if (resource < 0)
+		return resource;
 	/* On a large host neither the name nor the slot is cached, so they are fetched together. */
 	if (named)
 		__builtin_prefetch(named->info.name);
 	if (written && written->is_described)
 		size = bundle_encoder__add(encoder->bundles, event, named->info.name,
-					   &written->memo);
+					   &written->memo, resource);
 	else
-		size = bundle_encoder__add(encoder->bundles, event, "swapper", &encoder->swapper);
+		size = bundle_encoder__add(encoder->bundles, event, "swapper", &encoder->swapper,
+					   resource);
 	encoder->bundle_size += (size_t)MAX(size, 0);
 	return MIN(size, 0);
 }
@@ -174,6 +193,8 @@ static int add_event(struct encoder *encoder, const struct event *event)
 		return task_packets__thread(&encoder->tasks, event, out);
 	case EVENT_THREAD_STATE:
 		return task_packets__state(&encoder->tasks, event, out);
+	case EVENT_WAIT:
+		return resource_table__found_wait(&encoder->resources, event, out);
 	case EVENT_GAP_BEGIN:
 		error = add_to_bundle(encoder, event, NULL);
 		return error ? error : status_packets__gap(event, encoder->suffix, out);
@@ -224,8 +245,25 @@ static inline int add_quickly(struct encoder *encoder, const struct event *event
 
 int encoder__add(struct encoder *encoder, const struct event *event, size_t *size)
 {
+	const struct state *state = encoder->tasks.state;
 	int error = add_quickly(encoder, event);
 
+	if ((event->kind == EVENT_SWITCH || event->kind == EVENT_WAKING) && state->waiter &&
+	    wait__is_long(&state->ended_wait, event->ts) && !error)
+		error = wait_packets__add(&encoder->waits, state->waiter, &state->ended_wait,
+					  event->ts, &encoder->packets);
+	*size = encoder->packets.size + encoder->bundle_size;
+	return error;
+}
+
+int encoder__add_open_wait(struct encoder *encoder, const struct live_thread *thread,
+			   uint64_t end_ns, size_t *size)
+{
+	const struct wait *wait = &thread->waits.current;
+	int error = 0;
+
+	if (thread->waits.is_waiting && wait__is_long(wait, end_ns))
+		error = wait_packets__add(&encoder->waits, thread, wait, end_ns, &encoder->packets);
 	*size = encoder->packets.size + encoder->bundle_size;
 	return error;
 }
@@ -235,6 +273,7 @@ int encoder__flush(struct encoder *encoder, struct buffer **packets)
 	int error = bundle_encoder__flush(encoder->bundles, &encoder->packets);
 
 	encoder->bundle_size = 0;
+	resource_table__clear(&encoder->resources);
 	slice_encoder__restart(&encoder->slices);
 	sample_encoder__restart(&encoder->running_samples);
 	sample_encoder__restart(&encoder->blocked_samples);

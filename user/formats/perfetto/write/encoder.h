@@ -8,7 +8,7 @@ struct encoder;
 
 /* All hosts' encoders share these. */
 struct encoder_slots {
-	struct state_slot ties, tasks, sources;
+	struct state_slot ties, tasks, sources, waits;
 };
 
 struct encoder_slots encoder__claim(struct state *state);
@@ -20,6 +20,10 @@ void encoder__destroy(struct encoder *encoder);
 
 /* Sets `size` to no less than that of the packets that wait. */
 int encoder__add(struct encoder *encoder, const struct event *event, size_t *size);
+
+/* Likewise, for the wait that a thread is still in as the trace ends. */
+int encoder__add_open_wait(struct encoder *encoder, const struct live_thread *thread,
+			   uint64_t end_ns, size_t *size);
 
 /* Completes the chunk. The caller takes the content of `packets`, and leaves it empty. */
 int encoder__flush(struct encoder *encoder, struct buffer **packets);

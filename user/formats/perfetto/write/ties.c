@@ -199,6 +199,7 @@ const struct event *ties__break(struct ties *ties, const struct event *event)
 						 event->waking.waker_tid } },
 			      0);
 	case EVENT_THREAD_STATE:
+	case EVENT_WAIT:
 		return put_on(ties, event, (struct tracks){ { event->tid } }, 0);
 	case EVENT_FORK:
 		return put_birth_or_end(ties, event, 0);

@@ -18,6 +18,7 @@
 
 struct trace_writer {
 	struct file_writer *file;
+	const struct state *state;
 	uint64_t watermark, sent_watermark;
 	uint64_t last_sent_at, sent_bytes;
 	size_t chunk_target;
@@ -40,6 +41,7 @@ int trace_writer__create(int fd, const char *name, const struct trace_header *he
 
 	if (!writer)
 		return log__out_of_memory();
+	writer->state = state;
 	writer->host_count = count;
 	writer->chunk_target = count > 1 ? MERGED_CHUNK_TARGET_BYTES : CHUNK_TARGET_BYTES;
 	for (size_t i = 0; i < count && !error; i++) {
@@ -116,6 +118,26 @@ static size_t pending_bytes(const struct trace_writer *writer)
 	return size;
 }
 
+static int add_open_waits(struct trace_writer *writer, uint64_t end_ns)
+{
+	const struct live_thread *thread;
+
+	for (size_t i = 0; i < writer->host_count; i++) {
+		struct pending_host *host = &writer->hosts[i];
+
+		TAILQ_FOREACH (thread, &writer->state->hosts[i].threads, link) {
+			int error =
+				encoder__add_open_wait(host->encoder, thread, end_ns, &host->size);
+
+			if (!error && host->size >= writer->chunk_target)
+				error = send_chunks(writer);
+			if (error)
+				return error;
+		}
+	}
+	return 0;
+}
+
 static int consume(void *context, const struct event *event)
 {
 	struct trace_writer *writer = context;
@@ -129,7 +151,9 @@ static int consume(void *context, const struct event *event)
 			return file_writer__error(writer->file);
 		return send_chunks(writer);
 	}
-	error = encoder__add(host->encoder, event, &host->size);
+	error = event->kind == EVENT_END ? add_open_waits(writer, event->ts) : 0;
+	if (!error)
+		error = encoder__add(host->encoder, event, &host->size);
 	if (!error && event->kind == EVENT_END) {
 		writer->watermark = event->ts;
 		return trace_writer__flush(writer);

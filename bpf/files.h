@@ -1,0 +1,51 @@
+/* Descriptors as resources. All take and give plain addresses. */
+#pragma once
+
+#include "describer.h"
+
+#define MODE_TYPE_MASK 0170000
+#define MODE_SOCKET 0140000
+#define MODE_CHARACTERS 0020000
+#define MODE_FIFO 0010000
+
+/* The struct file of a task's descriptor, or 0. */
+static __always_inline __u64 file_of(__u64 task, __u32 fd)
+{
+	struct files_struct *files = READ((struct task_struct *)task, files);
+	struct fdtable *table = READ(files, fdt);
+	__u64 *open_files = (__u64 *)READ(table, fd);
+
+	return fd < READ(table, max_fds) ? READ_AT(&open_files[fd]) : 0;
+}
+
+static __always_inline __u32 file_type(struct file *file)
+{
+	struct inode *inode = READ(file, f_inode);
+
+	return READ(inode, i_mode) & MODE_TYPE_MASK;
+}
+
+static __always_inline __u64 path_of(__u64 file)
+{
+	return file + bpf_core_field_offset(struct file, f_path);
+}
+
+/* The first eight bytes of the name of a file that has no path, as a little-endian number. */
+#define NAME_EVENTFD 0x6466746e6576655bULL /* [eventfd */
+#define NAME_EPOLL 0x6f70746e6576655bULL   /* [eventpo */
+#define NAME_INOTIFY 0x00796669746f6e69ULL
+
+static __always_inline __u64 name_start(struct file *file)
+{
+	struct dentry *dentry = READ(file, f_path.dentry);
+	__u64 *name = (__u64 *)READ(dentry, d_name.name);
+
+	return READ_AT(name);
+}
+
+/* These give a key that the collector has been told of, or 0 if given 0. */
+__u64 tell_of_file(__u64 file, __u32 slot);
+__u64 tell_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder);
+
+/* The TRAIT_ bits. */
+__u32 file_traits(__u64 file);

@@ -1,0 +1,177 @@
+#include "live/stitch/waits.h"
+
+#include "live/stitch/emit.h"
+#include "live/stitch/lookup.h"
+#include "live/stitch/resources.h"
+#include "model/wait.h"
+
+/* A name that tells of the call, where nothing names what the call waits for. */
+static const struct resource *resource_of_call(struct stitcher *stitcher,
+					       const struct blocking *blocking,
+					       const struct syscall_info *call)
+{
+	enum resource_kind kind = RESOURCE_UNKNOWN;
+	const char *name = call ? call->name : "outside any syscall";
+
+	if (blocking->state == STATE_STOPPED || blocking->state == STATE_TRACED) {
+		name = "stopped";
+	} else if (call && strcmp(call->name, "io_uring_enter") == 0) {
+		kind = RESOURCE_IO_URING;
+		name = "io_uring";
+	} else if (blocking->io_wait) {
+		kind = RESOURCE_DISK;
+	} else if (blocking->wait == WAIT_CHILD) {
+		kind = RESOURCE_CHILD;
+		name = "child";
+	} else if (blocking->wait == WAIT_SLEEP && call && !(call->classes & CLASS_SIGNAL)) {
+		kind = RESOURCE_TIMER;
+		name = "sleep";
+	}
+	return resources__plain(stitcher, kind, name, false);
+}
+
+static uint32_t visible_holder(struct stitcher *stitcher, uint32_t kernel_tid, bool is_visible)
+{
+	const struct thread *holder = idmap__get(&stitcher->threads, kernel_tid);
+
+	if (holder)
+		return holder->tid;
+	return is_visible ? kernel_tid : 0;
+}
+
+/* A set that can bring no reply and no output, or that has a server's socket, waits for work. */
+static const struct resource *resource_of_set(struct stitcher *stitcher, const char *name,
+					      uint64_t traits)
+{
+	return resources__plain(stitcher, RESOURCE_UNKNOWN, name,
+				(traits & TRAIT_SERVES) || !(traits & TRAIT_AWAITS));
+}
+
+static void read_plain_key(struct stitcher *stitcher, const struct thread *thread, uint64_t key,
+			   struct blocking *blocking)
+{
+	uint32_t value = (uint32_t)(key >> KEY_VALUE_SHIFT);
+	enum plain_key plain = (uint8_t)(key & ~KEY_AWAITS_ROOM);
+
+	switch (plain) {
+	case KEY_EPOLL:
+	case KEY_POLL:
+		blocking->resource =
+			resource_of_set(stitcher, plain == KEY_EPOLL ? "epoll" : "poll", value);
+		break;
+	case KEY_RECLAIM:
+		blocking->resource = resources__plain(stitcher, RESOURCE_RECLAIM, "memory", false);
+		break;
+	case KEY_ANONYMOUS_FAULT:
+		blocking->resource =
+			resources__plain(stitcher, RESOURCE_PAGE_FAULT, "anonymous memory", false);
+		break;
+	case KEY_ONLY_CHILD:
+	case KEY_CHOSEN_CHILD:
+		blocking->resource = resources__plain(stitcher, RESOURCE_CHILD, "child", false);
+		if (plain == KEY_ONLY_CHILD)
+			blocking->holder_tid = visible_holder(
+				stitcher, value, thread->tid == thread->info.kernel_tid);
+		else if (!thread->info.nested.count && value <= MAX_TID)
+			blocking->holder_tid = value;
+		break;
+	case KEY_NONE:
+		break;
+	}
+}
+
+/* Work comes as input or through a condition, and never as room to write. */
+static bool may_be_idle(const struct thread *thread, uint64_t key)
+{
+	return thread->wait != WAIT_OUTPUT && !(key & KEY_AWAITS_ROOM);
+}
+
+static inline void read_key(struct stitcher *stitcher, const struct thread *thread, uint64_t key,
+			    struct blocking *blocking)
+{
+	struct known_resource *known = key & KEY_IS_HASHED ? resources__find(stitcher, key) : NULL;
+
+	if (!(key & KEY_IS_HASHED))
+		read_plain_key(stitcher, thread, key, blocking);
+	if (!known)
+		return;
+	blocking->resource = known->resource;
+	if (known->resource->brings_work && !may_be_idle(thread, key))
+		blocking->resource = resources__variant(stitcher, known, false);
+	if (known->holder)
+		blocking->holder_tid =
+			visible_holder(stitcher, known->holder, known->holder_is_visible);
+}
+
+void waits__begin(struct stitcher *stitcher, struct thread *thread, struct blocking *blocking,
+		  const struct syscall_info *call, uint64_t key)
+{
+	thread->is_blocked = !blocking__is_runnable(blocking) && blocking->state <= STATE_TRACED;
+	thread->wait = blocking->wait;
+	if (key)
+		read_key(stitcher, thread, key, blocking);
+	if (!thread->is_blocked)
+		return;
+	if (!blocking->resource)
+		blocking->resource = resource_of_call(stitcher, blocking, call);
+	/* io_uring counts as waiting for I/O whatever its requests are on. */
+	thread->waits_for_io =
+		blocking->io_wait && !resource__is(blocking->resource, RESOURCE_IO_URING);
+	thread->waits_for_work = blocking->resource && blocking->resource->brings_work;
+}
+
+static enum wake_cause cause_of(const struct thread *thread, uint8_t flags)
+{
+	if (flags & WAKING_TO_DIE)
+		return CAUSE_DEATH;
+	if (flags & WAKING_BY_TIMER)
+		return CAUSE_TIMER;
+	if (flags & WAKING_BY_NETWORK)
+		return CAUSE_NETWORK;
+	if (flags & WAKING_BY_DISK)
+		return CAUSE_DISK;
+	/* Many disks complete in their hard interrupt, which says nothing of itself. */
+	return flags && thread->is_blocked && thread->waits_for_io ? CAUSE_DISK : CAUSE_UNTOLD;
+}
+
+void waits__end(struct stitcher *stitcher, struct thread *thread,
+		const struct record_waking *record, struct event *waking)
+{
+	struct known_resource *known =
+		record->wait_key ? resources__find(stitcher, record->wait_key) : NULL;
+
+	if (record->head.flags)
+		waking->waking.cause = cause_of(thread, record->head.flags);
+	if (known && known->takes_after_set && known->resource->kind != RESOURCE_QUOTA)
+		waking->waking.resource =
+			resources__variant(stitcher, known, thread->waits_for_work);
+	else if (known)
+		waking->waking.resource = known->resource;
+	thread->is_blocked = false;
+}
+
+void waits__describe(struct stitcher *stitcher, const struct record_resource *record, size_t size)
+{
+	struct blocking blocking = { 0 };
+	struct thread *thread;
+
+	if (record->head.small != FORM_PLAIN && !resources__add(stitcher, record, size))
+		return;
+	thread = record->head.flags & RESOURCE_IS_LISTED ? traced_thread(stitcher, record->head.tid)
+							 : NULL;
+	if (!thread || thread->cpu != NO_CPU ||
+	    thread->is_blocked == (record->head.small == FORM_QUOTA))
+		return;
+	read_key(stitcher, thread, record->key, &blocking);
+	if (!blocking.resource)
+		return;
+	thread->waits_for_work = blocking.resource->brings_work;
+	emit(stitcher, &(struct event){ .kind = EVENT_WAIT,
+					.tid = thread->tid,
+					.wait = { blocking.holder_tid, blocking.resource } });
+}
+
+const struct resource *waits__untraced_work(struct stitcher *stitcher)
+{
+	return resources__plain(stitcher, RESOURCE_CPU, UNTRACED_WORK, false);
+}

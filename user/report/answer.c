@@ -1,0 +1,185 @@
+#include "report/answer.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "report/phrases.h"
+#include "report/waits_text.h"
+
+#define FULL_BAR "##############################"
+#define BAR_WIDTH (sizeof(FULL_BAR) - 1)
+/* Of the recording's length. Anything less gets no sentence. */
+#define NOTABLE_PERCENT 5
+
+static double percent(uint64_t amount, uint64_t whole)
+{
+	return whole ? 100.0 * (double)amount / (double)whole : 0;
+}
+
+static void print_thread(const struct report *report, const char *name, uint32_t tid, uint16_t host)
+{
+	text__print(stdout, name, 0);
+	printf(" %u", tid);
+	if (report->host_count > 1) {
+		fputs(" on ", stdout);
+		text__print(stdout, report__host(report, host), 0);
+	}
+}
+
+static const char *phrase_of(const struct split *time, enum part part)
+{
+	bool is_quota = part == PART_RUNNABLE &&
+			split__share(time, SHARE_THROTTLED) > time->ns[PART_RUNNABLE] / 2;
+
+	return is_quota ? "held back by a CPU quota" : part_phrases[part];
+}
+
+static void print_busiest_thread(const struct report *report, const struct thread_row *row)
+{
+	struct split busy = split__since(row->time, &row->aside);
+	uint64_t aside_ns = split__total(&row->aside);
+	int longest = PART_RUNNABLE;
+
+	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
+		if (busy.ns[part] > busy.ns[longest])
+			longest = part;
+	fputs("The busiest, ", stdout);
+	print_thread(report, row->name, row->tid, row->host);
+	if (percent(aside_ns, split__total(&row->time)) < 1)
+		fputs(", spent", stdout);
+	else
+		printf(", was %s for %.0f%% of its time. It spent",
+		       split__share(&row->time, SHARE_IDLE) == aside_ns ? "idle" : "idle or parked",
+		       percent(aside_ns, split__total(&row->time)));
+	printf(" %.0f%% of %s running and %.0f%% %s.\n",
+	       percent(busy.ns[PART_RUNNING], split__total(&busy)),
+	       percent(aside_ns, split__total(&row->time)) < 1 ? "its time" : "the rest",
+	       percent(busy.ns[longest], split__total(&busy)), phrase_of(&busy, longest));
+}
+
+/* A child or a join only stands for another thread's time, and the others have their sentences. */
+static bool is_a_cause(const struct report *report, const struct resource *resource)
+{
+	return resource->kind != RESOURCE_CHILD && resource->kind != RESOURCE_JOIN &&
+	       resource->kind != RESOURCE_QUOTA && resource->kind != RESOURCE_CPU &&
+	       resource->key != report->unrecorded->key;
+}
+
+/* Of one kind, or with RESOURCE_KINDS of any cause. NULL if none is worth a sentence. */
+static const struct wait_row *longest_wait(const struct report *report, enum resource_kind kind)
+{
+	const struct wait_row *longest = NULL;
+
+	vector__for_each (&report->waits.rows, row) {
+		bool is_wanted = kind == RESOURCE_KINDS ? is_a_cause(report, (*row)->resource)
+							: (*row)->resource->kind == kind;
+
+		if (is_wanted && (!longest || wait_row__slow_ns(*row) > wait_row__slow_ns(longest)))
+			longest = *row;
+	}
+	if (longest &&
+	    percent(wait_row__slow_ns(longest), report->whole.sum.duration_ns) < NOTABLE_PERCENT)
+		return NULL;
+	return longest;
+}
+
+static void print_longest_wait(const struct report *report, const struct wait_row *row)
+{
+	const struct credit *waker = row->ended_by.of;
+
+	printf("The most waiting, %s, was %s ", units__time(wait_row__slow_ns(row)).text,
+	       row->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
+	waits_text__resource(row->resource, WAIT_OTHER);
+	if (waker->tid) {
+		printf(", and was ended %sby ",
+		       waker->wait_ns < row->durations.total ? "most " : "");
+		print_thread(report, waker->name, waker->tid, row->host);
+	}
+	puts(".");
+}
+
+static void print_causes(const struct report *report)
+{
+	const struct wait_row *row = longest_wait(report, RESOURCE_QUOTA);
+
+	if (row) {
+		fputs("The CPU quota of ", stdout);
+		text__print(stdout, row->resource->name, 0);
+		printf(" throttled its threads for %s.\n", units__time(row->durations.total).text);
+	}
+	row = longest_wait(report, RESOURCE_CPU);
+	if (row)
+		printf("Threads waited at least %s for CPUs that untraced work held; "
+		       "`weft record -a` shows whose.\n",
+		       units__time(row->durations.total).text);
+	row = longest_wait(report, RESOURCE_KINDS);
+	if (row)
+		print_longest_wait(report, row);
+	waits_text__deadlocks(report);
+}
+
+static void print_bar(const char *phrase, uint64_t ns, uint64_t total_ns)
+{
+	double share = percent(ns, total_ns);
+	int length = (int)lround(share * BAR_WIDTH / 100);
+
+	if (!ns)
+		return;
+	printf("  %-20s %9s %5.1f%%", phrase, units__time(ns).text, share);
+	if (length)
+		printf("  %.*s", length, FULL_BAR);
+	putchar('\n');
+}
+
+static void print_bars(const struct report *report)
+{
+	const struct split *time = &report->whole.sum.time;
+	struct split busy = split__since(*time, &report->aside);
+	uint64_t idle_ns = split__share(time, SHARE_IDLE), total_ns = split__total(&busy);
+	uint64_t parked_ns =
+		split__total(&report->aside) - MIN(split__total(&report->aside), idle_ns);
+	uint64_t throttled_ns = split__share(time, SHARE_THROTTLED);
+
+	fputs("\nAll threads", stdout);
+	if (idle_ns)
+		printf(", besides %s idle", units__time(idle_ns).text);
+	if (parked_ns)
+		printf("%s %s parked", idle_ns ? " and" : ", besides", units__time(parked_ns).text);
+	putchar('\n');
+	busy.ns[PART_RUNNABLE] -= throttled_ns;
+	for (int part = 0; part < PARTS; part++) {
+		print_bar(part_phrases[part], busy.ns[part], total_ns);
+		if (part == PART_RUNNABLE)
+			print_bar("throttled by a quota", throttled_ns, total_ns);
+	}
+}
+
+void answer__print(const struct report *report, const struct thread_row *busiest)
+{
+	const struct split *time = &report->whole.sum.time;
+
+	printf("%s on ", units__time(report->whole.sum.duration_ns).text);
+	if (report->host_count > 1)
+		printf("%zu hosts", report->host_count);
+	else
+		text__print(stdout, report__host(report, 0), 0);
+	if (report->only_phase) {
+		fputs(" in the phase ", stdout);
+		text__print(stdout, report->only_phase, 0);
+	}
+	printf(", %s thread%s", units__count(report->thread_count).text,
+	       report->thread_count == 1 ? "" : "s");
+	if (!report->has_sched || !split__total(time)) {
+		puts(". There are no scheduling events, so their time cannot be split.");
+		return;
+	}
+	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
+	       percent(time->ns[PART_RUNNING], report->whole.sum.duration_ns) / 100,
+	       report__cpu_count(report));
+	if (busiest)
+		print_busiest_thread(report, busiest);
+	print_causes(report);
+	print_bars(report);
+}

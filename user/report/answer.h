@@ -1,0 +1,7 @@
+/* The opening of the text report: what the time went to, with idle time left out. */
+#pragma once
+
+#include "analysis/report.h"
+
+/* `busiest` is NULL if there is no thread. */
+void answer__print(const struct report *report, const struct thread_row *busiest);
