@@ -308,7 +308,7 @@ static void wake(struct machine *machine, int cpu, struct task *task)
 {
 	struct task *waker = machine->running[cpu];
 	struct record_waking record = { head(machine, RECORD_WAKING, waker ? waker->tid : 0),
-					task->tid, 120 };
+					task->tid, 120, KEY_NONE };
 
 	record.head.flags = (uint8_t)pick(machine, 3);
 	record.head.small = (uint16_t)pick(machine, FAKE_CPUS);
