@@ -118,8 +118,8 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 				event.waking.target_cpu = MAX_CPUS - 1;
 				event.waking.context = WAKE_BY_SOFTIRQ;
 			}
-			promised +=
-				(size_t)bundle_encoder__add(encoder, &event, name, &memos[i % 8]);
+			promised += (size_t)bundle_encoder__add(encoder, &event, name,
+								&memos[i % 8], 0);
 		}
 
 		out.size = 0;

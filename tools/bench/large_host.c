@@ -62,8 +62,8 @@ static void fill_slots(struct host *host, uint32_t cpu, union slot *slots, uint3
 			slots[i].waking = (struct record_waking){ head, next, 120, KEY_NONE };
 			slots[i].head.type = RECORD_WAKING;
 		} else if (step > 2 * CALLS_PER_TURN) {
-			slots[i].switched =
-				(struct record_switch){ head, tid = next, NO_SYSCALL, 121, 121, KEY_NONE };
+			slots[i].switched = (struct record_switch){ head, tid = next, NO_SYSCALL,
+								    121,  121,	      KEY_NONE };
 			slots[i].head.type = RECORD_SWITCH;
 			slots[i].head.small = KERNEL_SLEEPING;
 		} else {

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "formats/chrome/file.h"
 #include "model/moment.h"
+#include "model/wait_slice.h"
 
 #define REAL_DIGITS 15
 /* Each host has this many pids and tids. Those past the kernel's are for rows that pose. */
@@ -38,12 +39,17 @@ struct row {
 	const char *name; /* of an app's track */
 };
 
+struct thread_rows {
+	struct row slices, waits;
+};
+
 struct exporter {
 	struct chrome_file file;
 	const struct trace_header *headers;
 	const struct state *state;
-	struct state_slot slot; /* for the row of each thread, and of each track of a source */
-	struct idmap rows;	/* all others */
+	struct state_slot
+		slot;	   /* for the rows of each thread, and that of each track of a source */
+	struct idmap rows; /* all others */
 	uint64_t next_posing_tid;
 	int error;
 };
@@ -69,7 +75,10 @@ static const struct live_thread *find_thread(const struct exporter *exporter,
 
 static struct row *thread_row(const struct exporter *exporter, const struct event *event)
 {
-	return slot_of(find_thread(exporter, event, event->tid), exporter->slot.thread);
+	struct thread_rows *rows =
+		slot_of(find_thread(exporter, event, event->tid), exporter->slot.thread);
+
+	return rows ? &rows->slices : NULL;
 }
 
 /* Without memory it gives a row that can be written to all the same, until the error is seen. */
@@ -171,6 +180,43 @@ static void put_plain(struct exporter *exporter, struct row *row, bool begins, u
 {
 	if (begin_event(exporter, row, begins ? APP_BEGIN : APP_END, ts, name))
 		chrome_file__end(&exporter->file);
+}
+
+static void put_wait(struct exporter *exporter, const struct live_thread *thread,
+		     const struct wait *wait, uint64_t end_ns)
+{
+	struct thread_rows *rows = slot_of(thread, exporter->slot.thread);
+	struct json *json = &exporter->file.json;
+	char title[THREAD_NAME_SIZE + 32];
+	struct wait_slice slice;
+
+	if (!thread || !thread->is_described || !wait__is_long(wait, end_ns))
+		return;
+	if (!rows->waits.ids.tid) {
+		snprintf(title, sizeof(title), "%s %u: " WAIT_TRACK_NAME, thread->info.name,
+			 thread->tid);
+		rows->waits.ids = pose_as_thread(exporter, rows->slices.ids.pid, title);
+	}
+	wait_slice__describe(&slice, exporter->state, thread->host, wait,
+			     wait != &thread->waits.current);
+	begin_event(exporter, &rows->waits, APP_BEGIN, wait->begin_ns, slice.name);
+	json__text(json, "cat", WAIT_CATEGORY);
+	json__object(json, "args");
+	for (uint8_t i = 0; i < slice.note_count; i++)
+		json__text(json, slice.notes[i].key, slice.notes[i].text);
+	json__end_object(json);
+	chrome_file__end(&exporter->file);
+	put_plain(exporter, &rows->waits, false, end_ns, NULL);
+}
+
+static void put_open_waits(struct exporter *exporter, uint64_t end_ns)
+{
+	const struct live_thread *thread;
+
+	for (size_t host = 0; host < exporter->state->host_count; host++)
+		TAILQ_FOREACH (thread, &exporter->state->hosts[host].threads, link)
+			if (thread->waits.is_waiting)
+				put_wait(exporter, thread, &thread->waits.current, end_ns);
 }
 
 static void on_switch(struct exporter *exporter, const struct event *event)
@@ -412,6 +458,7 @@ static void on_thread(struct exporter *exporter, const struct event *event)
 static int consume(void *context, const struct event *event)
 {
 	struct exporter *exporter = context;
+	const struct state *state = exporter->state;
 
 	switch (event->kind) {
 	case EVENT_SLICE_BEGIN:
@@ -421,6 +468,13 @@ static int consume(void *context, const struct event *event)
 		break;
 	case EVENT_SWITCH:
 		on_switch(exporter, event);
+		put_wait(exporter, state->waiter, &state->ended_wait, event->ts);
+		break;
+	case EVENT_WAKING:
+		put_wait(exporter, state->waiter, &state->ended_wait, event->ts);
+		break;
+	case EVENT_END:
+		put_open_waits(exporter, event->ts);
 		break;
 	case EVENT_SOURCE:
 		on_source(exporter, event);
@@ -456,14 +510,12 @@ static int consume(void *context, const struct event *event)
 		if (ferror(exporter->file.stream))
 			return log__errno("cannot write %s", exporter->file.name);
 		break;
-	case EVENT_WAKING:
 	case EVENT_FORK:
 	case EVENT_THREAD_STATE:
 	case EVENT_WAIT:
 	case EVENT_SAMPLE:
 	case EVENT_THREAD_END:
 	case EVENT_CLOCKS:
-	case EVENT_END:
 		break;
 	}
 	return exporter->error;
@@ -479,10 +531,11 @@ static int create(const struct export_target *target, const struct trace_header 
 		return log__out_of_memory();
 	exporter->headers = headers;
 	exporter->state = state;
-	exporter->slot = state__claim(
-		state,
-		(struct slot_sizes){ .thread = sizeof(struct row), .track = sizeof(struct row) },
-		SLICES_IGNORED);
+	state__follow_waits(state);
+	exporter->slot = state__claim(state,
+				      (struct slot_sizes){ .thread = sizeof(struct thread_rows),
+							   .track = sizeof(struct row) },
+				      SLICES_IGNORED);
 	return chrome_file__open(&exporter->file, target, trace_header__start(headers));
 }
 
