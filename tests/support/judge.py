@@ -65,7 +65,10 @@ def ask_wasm(path, queries, **env):
     command = [ROOT / "tools/perfetto-sql", path]
     for sql in queries:
         command += [sql, f"select '{SEPARATOR}'"]
-    output = subprocess.check_output(command, text=True, env=os.environ | env, timeout=600)
+    env = os.environ | env
+    # It opens no connection, and node would parse every certificate at each start.
+    env.pop("NODE_EXTRA_CA_CERTS", None)
+    output = subprocess.check_output(command, text=True, env=env, timeout=600)
     return [
         [tuple(map(cell, line.split("\t"))) for line in part.split("\n") if line]
         for part in output.split(SEPARATOR)[:-1]
