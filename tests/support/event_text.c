@@ -19,16 +19,50 @@ static const char *const kinds[] = {
 
 static const char *const states[] = { "R", "R+", "S", "D", "T", "t", "X", "Z", "P", "I", "?" };
 
+/* These avoid fprintf, which under ASan costs more than reading the event did. */
+static void put_text(FILE *out, const char *value)
+{
+	for (; value && *value; value++) {
+		if ((unsigned char)*value < ' ')
+			fprintf(out, "\\x%02x", *value);
+		else
+			putc_unlocked(*value, out);
+	}
+}
+
+static void put_digits(FILE *out, uint64_t value)
+{
+	char digits[20];
+	size_t count = 0;
+
+	do {
+		digits[count++] = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	while (count)
+		putc_unlocked(digits[--count], out);
+}
+
+static void put_key(FILE *out, const char *key)
+{
+	putc_unlocked('\t', out);
+	for (; *key; key++)
+		putc_unlocked(*key, out);
+	putc_unlocked('=', out);
+}
+
 static void text(FILE *out, const char *key, const char *value)
 {
-	fprintf(out, "\t%s=", key);
-	for (; value && *value; value++)
-		fprintf(out, (unsigned char)*value < ' ' ? "\\x%02x" : "%c", *value);
+	put_key(out, key);
+	put_text(out, value);
 }
 
 static void number(FILE *out, const char *key, int64_t value)
 {
-	fprintf(out, "\t%s=%" PRId64, key, value);
+	put_key(out, key);
+	if (value < 0)
+		putc_unlocked('-', out);
+	put_digits(out, value < 0 ? -(uint64_t)value : (uint64_t)value);
 }
 
 static void print_resource(FILE *out, const struct resource *resource, uint32_t holder_tid)
@@ -140,8 +174,12 @@ static void print_thread(FILE *out, const struct thread_info *info)
 
 void event_text__print(FILE *out, const struct event *event)
 {
-	fprintf(out, "%" PRIu64 "\t%s\t%u\tcpu=%u", event->ts, kinds[event->kind], event->tid,
-		event->cpu);
+	put_digits(out, event->ts);
+	putc_unlocked('\t', out);
+	put_text(out, kinds[event->kind]);
+	putc_unlocked('\t', out);
+	put_digits(out, (uint32_t)event->tid);
+	number(out, "cpu", event->cpu);
 	if (event->host)
 		number(out, "host", event->host);
 	switch (event->kind) {
