@@ -1,6 +1,7 @@
 # The test programs and clang-tidy, included by the Makefile.
 
-SANITIZE := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# The sanitizers' reports need only line numbers, and gcc is slow to describe variables.
+SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/workloads/*.c))
@@ -16,7 +17,7 @@ MPI_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I o
 test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
 	-$(Q)$(MAKE) --no-print-directory static
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
-	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O0 -g -fsanitize=thread' \
+	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O0 -g1 -fsanitize=thread' \
 		$(BUILD)/threads/tests/unit/test_collector
 	$(Q)$(MAKE) --no-print-directory fuzzers
 
