@@ -1,5 +1,6 @@
 """The static binary on each machine in KERNELS. `scenarios` records; Perfetto judges out here."""
 
+import contextlib
 import json
 import os
 import re
@@ -58,11 +59,17 @@ def runs(request):
     }
     folder = Path(tempfile.mkdtemp(prefix="weft-kernels-", dir="/var/tmp"))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        yield {
+        started = {
             machine: pool.submit(machine.run, scenarios_for(machine), folder / machine.name)
             for machine in MACHINES + BIG_GUESTS
             if machine in wanted
         }
+        # Niceness is a thread's own, so judging takes only the time that the machines leave.
+        niceness = os.getpriority(os.PRIO_PROCESS, 0)
+        os.nice(15)
+        yield started
+        with contextlib.suppress(PermissionError):
+            os.setpriority(os.PRIO_PROCESS, 0, niceness)
         pool.shutdown(cancel_futures=True)
     if request.session.testsfailed:
         print(f"\nThe traces and consoles are in {folder}")
