@@ -30,3 +30,14 @@ def pytest_configure():
     """weft keeps ignoring a signal that it inherits ignored, as from `&` or nohup."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
+def pytest_collection_modifyitems(items):
+    """Kernel tests go machine by machine, so that one is judged while later ones still run."""
+    places = {None: 0}
+
+    def place(item):
+        machine = item.callspec.params.get("machine") if hasattr(item, "callspec") else None
+        return places.setdefault(machine, len(places))
+
+    items.sort(key=place)
