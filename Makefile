@@ -30,8 +30,8 @@ BPF_FLAGS := -target bpf -mcpu=v2 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -
 BPF_SOURCES := $(wildcard bpf/*.bpf.c bpf/sources/*.bpf.c)
 USER_SOURCES := $(sort $(shell find user -name '*.c'))
 PROTO := $(BUILD)/gen/perfetto.pb-c
-SKELETON := $(BUILD)/gen/weft.skel.h
-BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+SKELETON := $(BUILD)/gen/weft.skel.h $(BUILD)/gen/weft_direct.skel.h
+BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o) $(BPF_SOURCES:%.c=$(BUILD)/%.direct.o)
 USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o) $(PROTO).o
 
 .DELETE_ON_ERROR:
@@ -77,14 +77,22 @@ $(BUILD)/bpf/%.o: bpf/%.c
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -MD -MP -c -o $@ $<
 
-$(BUILD)/weft.bpf.o: $(BPF_OBJECTS)
+# bpf/reads.h says why there are two builds.
+$(BUILD)/bpf/%.direct.o: bpf/%.c
+	$(call say,BPF,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_FLAGS) -DREADS_DIRECTLY -MD -MP -c -o $@ $<
+
+$(BUILD)/weft.bpf.o: $(filter-out %.direct.o,$(BPF_OBJECTS))
+$(BUILD)/weft_direct.bpf.o: $(filter %.direct.o,$(BPF_OBJECTS))
+$(BUILD)/weft.bpf.o $(BUILD)/weft_direct.bpf.o:
 	$(call say,LINK,$@)
 	$(Q)$(BPFTOOL) gen object $@ $^
 
-$(SKELETON): $(BUILD)/weft.bpf.o
+$(SKELETON): $(BUILD)/gen/%.skel.h: $(BUILD)/%.bpf.o
 	$(call say,SKEL,$@)
 	@mkdir -p $(@D)
-	$(Q)$(BPFTOOL) gen skeleton $< name weft_bpf >$@
+	$(Q)$(BPFTOOL) gen skeleton $< name $(patsubst weft,weft_bpf,$*) >$@
 
 clean:
 	rm -rf $(BUILD)

@@ -32,16 +32,20 @@ __noinline int climb_path(__u32 slot)
 	return append_name(&describer->record, READ(dentry, d_name.name)) && parent != dentry;
 }
 
-__noinline int describe_path(__u64 address, __u32 slot)
+__noinline int describe_path(__u32 slot)
 {
 	struct describer *describer = describer_of(slot);
-	struct path *path = (struct path *)address;
-	struct dentry *dentry = READ(path, dentry);
-	struct inode *inode = READ(dentry, d_inode);
-	struct super_block *system = READ(inode, i_sb);
+	struct super_block *system;
+	struct dentry *dentry;
+	struct inode *inode;
+	struct path *path;
 
-	if (!describer)
+	if (!describer || !describer->path)
 		return 0;
+	path = (struct path *)describer->path;
+	dentry = READ(path, dentry);
+	inode = READ(dentry, d_inode);
+	system = READ(inode, i_sb);
 	describer->record.inode = READ(inode, i_ino);
 	describer->record.mode = READ(inode, i_mode);
 	describer->record.magic = READ(system, s_magic);
@@ -63,8 +67,9 @@ __noinline int send_description(__u32 slot)
 	struct record_resource *record;
 	struct key_bucket *bucket;
 
-	if (!describer || slot == DESCRIBER_LIST)
+	if (!describer)
 		return 0;
+	describe_path(slot);
 	record = &describer->record;
 	bucket = bucket_of(record->key);
 	record->head.tid = current_tid();

@@ -11,7 +11,7 @@ enum describer_slot {
 	DESCRIBER_WAKING,
 	DESCRIBER_ENTER,
 	DESCRIBER_RETURN,
-	DESCRIBER_LIST, /* always describes, and leaves the record for its program to write */
+	DESCRIBER_LIST, /* always describes, and its program writes the record */
 	DESCRIBER_SLOTS,
 };
 
@@ -36,6 +36,7 @@ struct describer {
 	struct wait_memory memory;
 	struct set_survey set;
 	struct blockers blockers;
+	__u64 path; /* a struct path that the record has yet to describe, or 0 */
 	__u64 dentry, mount;
 	struct record_resource record;
 };
@@ -71,7 +72,7 @@ static __always_inline __u64 mix(__u64 hash, __u64 value)
 
 static __always_inline __u64 hashed_key(__u64 hash, enum resource_form form)
 {
-	return (mix(hash, form) | KEY_IS_HASHED) & ~KEY_AWAITS_ROOM;
+	return (mix(hash, form) | KEY_IS_HASHED) & ~(KEY_IS_NEW | KEY_AWAITS_ROOM);
 }
 
 static __always_inline struct key_bucket *bucket_of(__u64 key)
@@ -88,14 +89,15 @@ static __always_inline bool is_described(__u64 key, __u32 slot)
 	return bucket && slot != DESCRIBER_LIST && (bucket->newer == key || bucket->older == key);
 }
 
-/* An empty record to fill in, or NULL. */
+/* An empty record to fill in, or NULL. `path` is a struct path for it to hold, or 0. */
 static __always_inline struct record_resource *begin_description(__u64 key, enum resource_form form,
-								 __u32 slot)
+								 __u64 path, __u32 slot)
 {
 	struct describer *describer = describer_of(slot);
 
 	if (!describer)
 		return NULL;
+	describer->path = path;
 	__builtin_memset(&describer->record, 0, RESOURCE_HEAD_SIZE);
 	describer->record.head.type = RECORD_RESOURCE;
 	describer->record.head.small = form;
@@ -119,7 +121,18 @@ static __always_inline bool append_name(struct record_resource *record, const vo
 	return true;
 }
 
-/* Adds the inode and the path of a struct path to the record. */
-int describe_path(__u64 path, __u32 slot);
+/* Adds the inode and the names of the describer's path to its record. */
+int describe_path(__u32 slot);
 
 int send_description(__u32 slot);
+
+/*
+ * Each key_of_ function only begins a description, and marks the key as new. The program then
+ * passes the key through this, since calls that went any deeper would run out of stack.
+ */
+static __always_inline __u64 tell(__u64 key, __u32 slot)
+{
+	if (unlikely(key & KEY_IS_NEW))
+		send_description(slot);
+	return key & ~KEY_IS_NEW;
+}

@@ -110,7 +110,7 @@ static __always_inline void read_inet_address(struct sock_common *common,
 }
 
 /* A socket's name changes as it is bound and connected, so the key has its address. */
-__noinline __u64 tell_of_socket(__u64 address, __u32 slot)
+__noinline __u64 key_of_socket(__u64 address, __u32 slot)
 {
 	struct file *file = (struct file *)address;
 	struct inode *inode = READ(file, f_inode);
@@ -128,7 +128,7 @@ __noinline __u64 tell_of_socket(__u64 address, __u32 slot)
 	key = mix(mix(number, (__u64)name ^ facts.address[0]), facts.address[1]);
 	key = hashed_key(mix(key, facts.port << 1 | is_listening), FORM_SOCKET);
 	if (likely(is_described(key, slot)) ||
-	    !(record = begin_description(key, FORM_SOCKET, slot)))
+	    !(record = begin_description(key, FORM_SOCKET, 0, slot)))
 		return key;
 	facts.type = READ(sock, sk_type);
 	facts.protocol = READ(sock, sk_protocol);
@@ -137,8 +137,7 @@ __noinline __u64 tell_of_socket(__u64 address, __u32 slot)
 	record->head.flags = file_traits(address);
 	if (is_unix(facts.family) && name)
 		read_unix_name(record, name);
-	send_description(slot);
-	return key;
+	return key | KEY_IS_NEW;
 }
 
 /* Numbers and pointers are reused, and a file may be renamed, so the key has some of each. */
@@ -159,21 +158,19 @@ static __always_inline __u64 hash_path(struct path *path)
 	return mix(mix(hash, READ(parent, d_name.hash_len)), READ(inode, i_generation));
 }
 
-__noinline __u64 tell_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder)
+__noinline __u64 key_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder)
 {
 	__u64 key = hashed_key(mix(hash_path((struct path *)path), holder), form);
 	struct record_resource *record;
 
-	if (likely(is_described(key, slot)) || !(record = begin_description(key, form, slot)))
+	if (likely(is_described(key, slot)) || !(record = begin_description(key, form, path, slot)))
 		return key;
 	record->holder = holder;
 	record->head.flags = TRAIT_AWAITS;
-	describe_path(path, slot);
-	send_description(slot);
-	return key;
+	return key | KEY_IS_NEW;
 }
 
-__noinline __u64 tell_of_file(__u64 file, __u32 slot)
+__noinline __u64 key_of_file(__u64 file, __u32 slot)
 {
 	struct record_resource *record;
 	__u64 key;
@@ -183,12 +180,11 @@ __noinline __u64 tell_of_file(__u64 file, __u32 slot)
 	/* With O_PATH a socket's name on disk can be opened, and that has no socket behind it. */
 	if (file_type((struct file *)file) == MODE_SOCKET &&
 	    READ((struct file *)file, private_data))
-		return tell_of_socket(file, slot);
+		return key_of_socket(file, slot);
 	key = hashed_key(hash_path((struct path *)path_of(file)), FORM_FILE);
-	if (likely(is_described(key, slot)) || !(record = begin_description(key, FORM_FILE, slot)))
+	if (likely(is_described(key, slot)) ||
+	    !(record = begin_description(key, FORM_FILE, path_of(file), slot)))
 		return key;
 	record->head.flags = file_traits(file);
-	describe_path(path_of(file), slot);
-	send_description(slot);
-	return key;
+	return key | KEY_IS_NEW;
 }

@@ -43,9 +43,15 @@ static __always_inline __u64 name_start(struct file *file)
 	return READ_AT(name);
 }
 
-/* These give a key that the collector has been told of, or 0 if given 0. */
-__u64 tell_of_file(__u64 file, __u32 slot);
-__u64 tell_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder);
+/* 0 for no file. */
+__u64 key_of_file(__u64 file, __u32 slot);
+__u64 key_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder);
+
+/* A key that the collector has been told of, or 0. */
+static __always_inline __u64 tell_of_file(__u64 file, __u32 slot)
+{
+	return tell(key_of_file(file, slot), slot);
+}
 
 /* The TRAIT_ bits. */
 __u32 file_traits(__u64 file);

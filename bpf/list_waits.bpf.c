@@ -38,9 +38,11 @@ static __always_inline void take_copy(struct wait_memory *memory)
 static __always_inline void write_wait(struct seq_file *out, __u32 tid, __u64 key,
 				       struct record_resource *record, __u64 ts)
 {
-	if (!(key & KEY_IS_HASHED) && !begin_description(key, FORM_PLAIN, DESCRIBER_LIST))
-		return;
-	record->key = key;
+	if (key & KEY_IS_NEW)
+		describe_path(DESCRIBER_LIST);
+	else
+		begin_description(key, FORM_PLAIN, 0, DESCRIBER_LIST);
+	record->key = key & ~KEY_IS_NEW;
 	record->head.flags |= RESOURCE_IS_LISTED;
 	record->head.tid = tid;
 	record->head.ts = ts;

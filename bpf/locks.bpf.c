@@ -110,16 +110,17 @@ __noinline __u64 key_of_futex(__u64 address, __u32 slot, __u64 futex, __u32 oper
 	key = mix(mix(key, facts.address), (__u64)holder << 32 | facts.use);
 	/* A join expects the thread's id, and the next thread may get the same stack. */
 	key = hashed_key(mix(key, facts.use == FUTEX_USE_SHARED ? expected : 0), FORM_FUTEX);
-	if (likely(is_described(key, slot)) || !(record = begin_description(key, FORM_FUTEX, slot)))
+	if (likely(is_described(key, slot)))
 		return key;
+	/* The process may be gone by the time that the collector looks for a symbol. */
 	space = READ(task, mm);
+	record = begin_description(key, FORM_FUTEX, path_of((__u64)READ(space, exe_file)), slot);
+	if (!record)
+		return key;
 	facts.code_start = READ(space, start_code);
 	record->futex = facts;
 	record->holder = holder;
-	/* The process may be gone by the time that the collector looks for a symbol. */
-	describe_path(path_of((__u64)READ(space, exe_file)), slot);
-	send_description(slot);
-	return key;
+	return key | KEY_IS_NEW;
 }
 
 #define LOCK_OFFSET(field)                                           \
@@ -183,5 +184,5 @@ __noinline __u64 key_of_file_lock(__u64 task, __u64 file, __u32 slot, __u32 is_f
 					  READ((struct task_struct *)task, tgid),
 					  &describer->blockers);
 	/* A lock of an open file description has the pid -1. */
-	return tell_of_path(path_of(file), slot, FORM_FILE_LOCK, holder < TID_LIMIT ? holder : 0);
+	return key_of_path(path_of(file), slot, FORM_FILE_LOCK, holder < TID_LIMIT ? holder : 0);
 }

@@ -49,7 +49,7 @@ static __always_inline __u64 key_of_set(const struct set_survey *set, bool saw_a
 					enum plain_key plain)
 {
 	if (saw_all && set->remote_count == 1 && !(set->traits & TRAIT_SERVES))
-		return tell_of_file(set->remote, slot);
+		return key_of_file(set->remote, slot);
 	return (__u64)(set->traits | (saw_all ? 0 : TRAIT_AWAITS)) << KEY_VALUE_SHIFT | plain;
 }
 
@@ -110,8 +110,8 @@ __noinline __u64 key_of_ready_in_epoll(__u64 task, __u32 epoll_fd)
 
 	if (!epoll || first == (void *)epoll + bpf_core_field_offset(epoll->rdllist))
 		return KEY_NONE;
-	return tell_of_file(file_of_item(HOLDER_OF(first, struct epitem, rdllink)),
-			    DESCRIBER_WAKING);
+	return key_of_file(file_of_item(HOLDER_OF(first, struct epitem, rdllink)),
+			   DESCRIBER_WAKING);
 }
 
 static __always_inline __u32 lowest_bit(__u64 word)
@@ -198,7 +198,7 @@ __noinline __u64 key_of_poll(__u64 task, __u32 slot, __u32 count, __u32 is_selec
 	if (!describer || !polled || !polled->count)
 		return KEY_NONE;
 	if (polled->count == 1)
-		return tell_of_file(polled_file(task, 0), slot) | (reads ? 0 : KEY_AWAITS_ROOM);
+		return key_of_file(polled_file(task, 0), slot) | (reads ? 0 : KEY_AWAITS_ROOM);
 	describer->set.remote_count = describer->set.traits = 0;
 #pragma nounroll
 	for (__u32 i = 0; i < MAX_SURVEYED && i < polled->count; i++)
@@ -242,7 +242,7 @@ __noinline __u64 key_of_ready_in_poll(__u64 task)
 		__u64 file = polled_file(task, i);
 
 		if (is_waking_its_waiters(file))
-			return tell_of_file(file, DESCRIBER_WAKING);
+			return key_of_file(file, DESCRIBER_WAKING);
 	}
 	return KEY_NONE;
 }

@@ -3,24 +3,26 @@
 
 #include "shared.h"
 
-static void *(*const cast_to_readable)(const void *address, __u32 type) = (void *)CAST_PLACEHOLDER;
-
 /*
- * From 6.2 (a35b9af4ec2c) any address can be cast to a typed pointer, and a load through that
- * costs a tenth of a helper's call. The type has a plain number at its start, so that the verifier
- * takes what was read for a number, even if it is a pointer.
+ * The programs are built twice. With READS_DIRECTLY, for 6.2 and later (a35b9af4ec2c), an address
+ * is cast to a typed pointer, and a load through that costs a tenth of a helper's call. A choice
+ * at each read would double the code, and the time that it takes to load.
  */
-#define READ_AT(address)                                                                      \
-	({                                                                                    \
-		const void *read_address = (address);                                         \
-		__typeof__(*(address)) read_value;                                            \
-		if (settings.reads_directly)                                                  \
-			read_value = *(volatile __typeof__(read_value) *)cast_to_readable(    \
-				read_address, bpf_core_type_id_kernel(struct timespec64));    \
-		else                                                                          \
-			bpf_probe_read_kernel(&read_value, sizeof(read_value), read_address); \
-		read_value;                                                                   \
+#ifdef READS_DIRECTLY
+static void *(*const bpf_rdonly_cast)(const void *address, __u32 type) = (void *)CAST_PLACEHOLDER;
+
+/* The type begins with a plain number, so the verifier takes even a pointer for one. */
+#define READ_AT(address)                                      \
+	(*(volatile __typeof__(*(address)) *)bpf_rdonly_cast( \
+		address, bpf_core_type_id_kernel(struct timespec64)))
+#else
+#define READ_AT(address)                                                         \
+	({                                                                       \
+		__typeof__(*(address)) read_value;                               \
+		bpf_probe_read_kernel(&read_value, sizeof(read_value), address); \
+		read_value;                                                      \
 	})
+#endif
 
 #define READ(pointer, field) READ_AT(&(pointer)->field)
 

@@ -15,6 +15,12 @@
 #define MAX_TARGET_PIDS 64
 #define MAX_NESTED_IDS 4
 
+/*
+ * A helper that no kernel has. The loader turns its calls into calls of bpf_rdonly_cast, since
+ * bpftool 7.1 cannot link two files that both declare a kernel function.
+ */
+#define CAST_PLACEHOLDER 0x77656674
+
 enum target_kind {
 	TARGET_COMMAND,
 	TARGET_PIDS,
@@ -41,7 +47,6 @@ struct settings {
 	__u8 takes_callers_marks;
 	__u8 holds_spans;
 	__u8 record_text;
-	__u8 reads_directly;
 	__u8 switch_has_state;
 	__u8 record_unknown_syscalls;
 	__u8 probes_have_cookies;

@@ -50,6 +50,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 		read_reason(prev, preempted ? 0 : state, &record);
 	else if (!prev->pid)
 		record.head.flags |= SWITCH_FROM_IDLE;
+	record.wait_key = tell(record.wait_key, DESCRIBER_SWITCH);
 	if (prev_tags & TAG_OWN)
 		record.head.flags |= SWITCH_FROM_OWN;
 	if (!next->pid)
@@ -122,7 +123,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	 */
 	if (settings.long_block_ns && !task_is_on_cpu(task))
 		send_stack_of_long_block(task);
-	record.wait_key = key_at_waking(task);
+	record.wait_key = tell(key_at_waking(task), DESCRIBER_WAKING);
 	record.head.flags = waking_flags();
 	record.head.tid = waker_tid(record.head.flags);
 	if (unlikely(task->pending.signal.sig[0] & SIGKILL_BIT))

@@ -7,7 +7,8 @@
 #include "record_head.h"
 
 #define KEY_IS_HASHED (1ULL << 63)
-#define KEY_AWAITS_ROOM 1ULL /* it polls for room to write; no part of the resource's identity */
+#define KEY_IS_NEW (1ULL << 62) /* only inside a program, until the description is sent */
+#define KEY_AWAITS_ROOM 1ULL	/* it polls for room to write; no part of the resource's identity */
 
 /* A plain key's low byte. The rest is its value. */
 enum plain_key {
@@ -132,6 +133,3 @@ struct wait_listing {
 	__u8 asks_for_memory;
 	__u8 only_locks;
 };
-
-/* A helper that no kernel has. The loader turns calls of it into calls of bpf_rdonly_cast. */
-#define CAST_PLACEHOLDER 0x77656674

@@ -91,7 +91,7 @@ static __always_inline __u64 key_of_fault(__u64 task, __u32 slot, __u32 form)
 
 	if (!area)
 		return KEY_NONE;
-	return file ? tell_of_path(path_of(file), slot, form, 0) : KEY_ANONYMOUS_FAULT;
+	return file ? key_of_path(path_of(file), slot, form, 0) : KEY_ANONYMOUS_FAULT;
 }
 
 /* The pause looks like any other wait for a disk, but for the note that came just before. */
@@ -126,8 +126,7 @@ static __always_inline __u64 key_of_lookup(struct task_struct *task, __u32 slot)
 
 	if (!lookup || !READ(lookup, path.dentry))
 		return KEY_NONE;
-	return tell_of_path((__u64)lookup + bpf_core_field_offset(lookup->path), slot, FORM_FILE,
-			    0);
+	return key_of_path((__u64)lookup + bpf_core_field_offset(lookup->path), slot, FORM_FILE, 0);
 }
 
 static __always_inline bool waits_for_lock(__u32 command)
@@ -171,8 +170,8 @@ __noinline __u64 key_of_block(__u64 task, __u32 how, __u64 first, __u64 second, 
 	if (wait == WAITS_IN_FLOCK || (wait == WAITS_IN_FCNTL && waits_for_lock(second)))
 		return key_of_file_lock(task, file, slot, wait == WAITS_IN_FLOCK);
 	if (is_paused)
-		return tell_of_path(path_of(file), slot, FORM_WRITEBACK, 0);
-	return tell_of_file(file, slot);
+		return key_of_path(path_of(file), slot, FORM_WRITEBACK, 0);
+	return key_of_file(file, slot);
 }
 
 static __always_inline struct kernfs_node *parent_of_node(struct kernfs_node *node)
@@ -229,13 +228,12 @@ __noinline __u64 key_of_quota(__u64 task, __u32 slot)
 	cgroup = READ(group, css.cgroup);
 	node = READ(cgroup, kn);
 	key = hashed_key(mix((__u64)node, READ(node, id)), FORM_QUOTA);
-	if (is_described(key, slot) || !(record = begin_description(key, FORM_QUOTA, slot)))
+	if (is_described(key, slot) || !(record = begin_description(key, FORM_QUOTA, 0, slot)))
 		return key;
 	record->inode = READ(node, id);
 	folder = (__u64)node;
 #pragma nounroll
 	for (int depth = 0; depth < MAX_GROUP_DEPTH && folder; depth++)
 		folder = climb_group(folder, slot);
-	send_description(slot);
-	return key;
+	return key | KEY_IS_NEW;
 }

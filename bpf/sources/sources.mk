@@ -5,7 +5,7 @@ SOURCE_LIST := $(BUILD)/gen/source_list.h
 BPF_FLAGS += -isystem $(BUILD)/gen
 
 $(BPF_OBJECTS): | $(SOURCE_LIST)
-$(SOURCE_NAMES:%=$(BUILD)/bpf/sources/%.bpf.o): $(SOURCE_LIST)
+$(filter $(BUILD)/bpf/sources/%,$(BPF_OBJECTS)): $(SOURCE_LIST)
 
 # It is written only if it would change, so that nothing is rebuilt in vain.
 $(SOURCE_LIST): FORCE

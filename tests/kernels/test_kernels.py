@@ -15,11 +15,12 @@ import judge
 import machines
 import pytest
 from harness import THREAD_SLICES, WITH_STACK, Trace, arg, by_name
+from planted_waits import assert_held, assert_named, planted
 from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
-    hang loss contention held_contention odd_returns deep_returns left_calls under_filter"""
-GUEST_ONLY = "cgroup reused_tids hotplug"
+    hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter"""
+GUEST_ONLY = "cgroup pressure reused_tids hotplug"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
@@ -465,3 +466,24 @@ def test_several_drain_threads_give_one_trace(trace_of):
         ]
     times = [event.ts for event in trace.events()[:-1]]
     assert times == sorted(times)
+
+
+@on(MACHINES)
+def test_each_wait_is_named(trace_of):
+    trace = trace_of("named_waits")
+    assert_named(trace, planted(trace.stdout))
+    assert_held(trace)
+
+
+@on(GUESTS)
+def test_waits_for_the_disk_for_memory_and_for_a_quota(trace_of):
+    trace = trace_of("pressure")
+    report = trace.report()
+    waits = {(row["kind"], row["name"]): row for row in report["waits"]}
+    for kind, thread in [("page_fault", "mapped"), ("file", "dd"), ("writeback", "dd")]:
+        assert thread in by_name(waits[kind, "/dev/nvme0n1"]["threads"])
+    if not lacks(trace_of, "telling wake-ups"):
+        assert waits["page_fault", "/dev/nvme0n1"]["ended_by"][0]["name"] == "(disk)"
+    assert "dd" in by_name(waits["reclaim", "memory"]["threads"])
+    throttled_ns = dict(trace.output_rows())["throttled_usec"] * 1000
+    assert waits["quota", "/rationed"]["total_ns"] == pytest.approx(throttled_ns, rel=0.1)

@@ -10,6 +10,7 @@
 #include "base/util.h"
 #include "live/capture/setup.h"
 #include "weft.skel.h"
+#include "weft_direct.skel.h"
 
 struct programs {
 	struct weft_bpf *bpf;
@@ -48,10 +49,6 @@ static void *map_array(const struct bpf_map *map, size_t size, int protection)
 	return mapped == MAP_FAILED ? NULL : mapped;
 }
 
-/*
- * A call of a kernel function that does not exist makes 5.13 to 5.15 refuse a program, even if it
- * cannot be reached. So the programs call a placeholder, which is replaced where there is one.
- */
 static void link_casts(char *image, size_t size, int32_t cast_id)
 {
 	const struct bpf_insn placeholder = { .code = BPF_JMP | BPF_CALL, .imm = CAST_PLACEHOLDER };
@@ -60,20 +57,27 @@ static void link_casts(char *image, size_t size, int32_t cast_id)
 				       .imm = cast_id };
 	char *end = image + size;
 
-	while (cast_id &&
-	       (image = memmem(image, (size_t)(end - image), &placeholder, sizeof(call))))
+	while ((image = memmem(image, (size_t)(end - image), &placeholder, sizeof(call))))
 		image = mempcpy(image, &call, sizeof(call));
 }
 
+/* The build that reads directly has the same programs, maps and variables as the other. */
 static int open_programs(struct programs *programs, int32_t cast_id)
 {
 	struct weft_bpf *bpf = programs->bpf = calloc(1, sizeof(*bpf));
 	AUTO_FREE char *image = NULL;
+	const void *direct;
 
-	if (!bpf || weft_bpf__create_skeleton(bpf) || !(image = malloc(bpf->skeleton->data_sz)))
+	if (!bpf || weft_bpf__create_skeleton(bpf))
 		return -ENOMEM;
-	bpf->skeleton->data = memcpy(image, bpf->skeleton->data, bpf->skeleton->data_sz);
-	link_casts(image, bpf->skeleton->data_sz, cast_id);
+	if (cast_id > 0) {
+		direct = weft_direct__elf_bytes(&bpf->skeleton->data_sz);
+		image = malloc(bpf->skeleton->data_sz);
+		if (!image)
+			return -ENOMEM;
+		bpf->skeleton->data = memcpy(image, direct, bpf->skeleton->data_sz);
+		link_casts(image, bpf->skeleton->data_sz, cast_id);
+	}
 	return bpf_object__open_skeleton(bpf->skeleton, NULL);
 }
 

@@ -181,7 +181,6 @@ int support__probe(struct kernel_support *support)
 		.preempt_count_from_rq = preempt_count_from_rq(btf),
 		.timers_from_rq = distance_from_rq(btf, "hrtimer_bases", NULL),
 	};
-	support->cast_id = MAX(support->cast_id, 0);
 	btf__free(btf);
 	return 0;
 }

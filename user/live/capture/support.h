@@ -24,7 +24,7 @@ struct kernel_support {
 	bool preemptible_tracepoints; /* unless the preemption mode is none or voluntary */
 	bool network_tracepoints;
 	bool writeback_tracepoints;
-	int32_t cast_id; /* bpf_rdonly_cast's, in the kernel's BTF; or 0 */
+	int32_t cast_id; /* bpf_rdonly_cast's, in the kernel's BTF; or negative */
 	/* Distances between per-CPU variables, or 0. */
 	int64_t preempt_count_from_rq, timers_from_rq;
 };
