@@ -36,6 +36,7 @@ int BPF_PROG(note_dirtier)
 
 	if (notes) {
 		notes->dirtier = current_tid();
+		notes->dirtied_pages = CURRENT_FIELD(nr_dirtied);
 		notes->dirtied_ts = bpf_ktime_get_boot_ns();
 	}
 	return 0;

@@ -9,7 +9,7 @@
 #define P_PID 1
 
 #define TASK_KILLABLE 0x102
-#define DIRTIER_NOTE_NS 1000000
+#define DIRTIER_NOTE_NS 100000000
 
 #define FAULT_STACK_WORDS 96
 #define PAGE_OFFSET_MASK 0xfffULL
@@ -94,7 +94,10 @@ static __always_inline __u64 key_of_fault(__u64 task, __u32 slot, __u32 form)
 	return file ? key_of_path(path_of(file), slot, form, 0) : KEY_ANONYMOUS_FAULT;
 }
 
-/* The pause looks like any other wait for a disk, but for the note that came just before. */
+/*
+ * The pause looks like any other wait for a disk, but for the note that came just before. A writer
+ * that was let off has had its count of pages reset since.
+ */
 static __always_inline bool is_paused_for_writeback(struct task_struct *task)
 {
 	struct cpu_notes *notes = this_cpu_notes();
@@ -102,7 +105,8 @@ static __always_inline bool is_paused_for_writeback(struct task_struct *task)
 	if (!notes || notes->dirtier != (__u32)READ(task, pid))
 		return false;
 	notes->dirtier = 0;
-	return task_state(task) == TASK_KILLABLE &&
+	return task_state(task) == TASK_KILLABLE && notes->dirtied_pages &&
+	       notes->dirtied_pages == (__u32)READ(task, nr_dirtied) &&
 	       bpf_ktime_get_boot_ns() - notes->dirtied_ts < DIRTIER_NOTE_NS;
 }
 

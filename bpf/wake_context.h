@@ -8,6 +8,8 @@
 #define IN_HARDIRQ_MASK 0x7fff0000
 #define IN_SOFTIRQ_MASK 0x00000100
 
+#define KSOFTIRQD_NAME 0x71726974666f736bULL /* its first eight letters */
+
 /* Monotonic, real and boot time. */
 #define TIMER_CLOCKS 3
 
@@ -25,7 +27,7 @@ struct cpu_notes {
 	__u32 softirq_vector;
 	__u32 queued_by;    /* the thread whose packet waits for the next softirq */
 	__u32 delivered_by; /* the thread whose packet this softirq delivers */
-	__u32 dirtier;
+	__u32 dirtier, dirtied_pages;
 	__u64 dirtied_ts;
 };
 
@@ -61,12 +63,23 @@ static __always_inline void *this_cpu_variable(__s64 distance_from_rq)
 	return (void *)(cpu->run_queue + distance_from_rq);
 }
 
+static __always_inline bool current_is_ksoftirqd(void)
+{
+	struct task_struct *task = current_task();
+
+	return (READ(task, flags) & PF_KTHREAD) && READ_AT((__u64 *)task->comm) == KSOFTIRQD_NAME;
+}
+
 static __always_inline __u32 preempt_count(void)
 {
 #if defined(__TARGET_ARCH_x86)
 	__u32 *count = this_cpu_variable(settings.preempt_count_from_rq);
 
-	return count ? READ_AT(count) : 0;
+	/* Without the count, only the thread that runs nothing but softirqs is known to be in one.
+	 */
+	if (!count)
+		return current_is_ksoftirqd() ? IN_SOFTIRQ_MASK : 0;
+	return READ_AT(count);
 #else
 	return CURRENT_FIELD(thread_info.preempt_count);
 #endif

@@ -231,6 +231,7 @@ struct task_struct {
 	struct files_struct *files;
 	struct nameidata *nameidata;
 	struct reclaim_state *reclaim_state;
+	int nr_dirtied;
 	int *clear_child_tid;
 	__u64 self_exec_id;
 };

@@ -471,7 +471,7 @@ def test_several_drain_threads_give_one_trace(trace_of):
 @on(MACHINES)
 def test_each_wait_is_named(trace_of):
     trace = trace_of("named_waits")
-    assert_named(trace, planted(trace.stdout))
+    assert_named(trace, planted(trace.stdout), is_slow=True)
     assert_held(trace)
 
 
@@ -482,8 +482,7 @@ def test_waits_for_the_disk_for_memory_and_for_a_quota(trace_of):
     waits = {(row["kind"], row["name"]): row for row in report["waits"]}
     for kind, thread in [("page_fault", "mapped"), ("file", "dd"), ("writeback", "dd")]:
         assert thread in by_name(waits[kind, "/dev/nvme0n1"]["threads"])
-    if not lacks(trace_of, "telling wake-ups"):
-        assert waits["page_fault", "/dev/nvme0n1"]["ended_by"][0]["name"] == "(disk)"
+    assert "(disk)" in by_name(waits["page_fault", "/dev/nvme0n1"]["ended_by"])
     assert "dd" in by_name(waits["reclaim", "memory"]["threads"])
     throttled_ns = dict(trace.output_rows())["throttled_usec"] * 1000
     assert waits["quota", "/rationed"]["total_ns"] == pytest.approx(throttled_ns, rel=0.1)

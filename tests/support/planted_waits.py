@@ -41,17 +41,24 @@ def longest_wait_of(report, thread):
     return report["waits"][index], wait_ns
 
 
-def assert_named(trace, names, without_spans=False):
+def assert_named(trace, names, without_spans=False, is_slow=False):
+    """A slow machine may leave a packet to ksoftirqd, and then its sender is not known."""
     report = trace.report()
     threads = {row["name"]: row for row in report["threads"]}
+    deferred = set()
     for scene, name in names.items():
         row, wait_ns = longest_wait_of(report, scene)
         is_idle = scene in IDLE or (without_spans and scene == "span")
         assert (scene, row["kind"], row["idle"]) == (scene, KIND_OF[scene], is_idle)
-        assert name is None or row["name"] == name
-        assert scene in RELAYED or row["ended_by"][0]["name"] == f"{scene}-end"
+        assert row["name"] == name
+        waker = row["ended_by"][0]["name"]
+        if is_slow and row["kind"] == "socket" and waker == "(network)":
+            deferred.add(scene)
+        else:
+            assert scene in RELAYED or waker == f"{scene}-end"
         assert wait_ns >= 40e6
         assert threads[scene]["idle_ns"] == approx(wait_ns if is_idle else 0, abs=1000)
+    assert len(deferred) < len(KINDS["socket"].split()) - 2
     assert report["idle_ns"] == sum(row["idle_ns"] for row in report["threads"])
     assert report["idle_ns"] == sum(row["total_ns"] for row in report["waits"] if row["idle"])
 

@@ -132,7 +132,7 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		{ bpf->progs.on_switch, config->sched },
 		{ bpf->progs.on_waking, config->sched },
 		{ bpf->progs.list_waits, config->sched },
-		{ bpf->progs.note_softirq, tells_wakers },
+		{ bpf->progs.note_softirq, config->sched },
 		{ bpf->progs.note_packet, tells_wakers && support->network_tracepoints },
 		{ bpf->progs.note_dirtier, config->sched && support->writeback_tracepoints },
 		{ bpf->progs.on_syscall_entry, config->syscalls.any },

@@ -114,9 +114,10 @@ void waits__begin(struct stitcher *stitcher, struct thread *thread, struct block
 		return;
 	if (!blocking->resource)
 		blocking->resource = resource_of_call(stitcher, blocking, call);
-	/* io_uring counts as waiting for I/O whatever its requests are on. */
-	thread->waits_for_io =
-		blocking->io_wait && !resource__is(blocking->resource, RESOURCE_IO_URING);
+	/* The kernel counts these two as waits for I/O, whatever ends them. */
+	thread->waits_for_io = blocking->io_wait &&
+			       !resource__is(blocking->resource, RESOURCE_IO_URING) &&
+			       !resource__is(blocking->resource, RESOURCE_WRITEBACK);
 	thread->waits_for_work = blocking->resource && blocking->resource->brings_work;
 }
 
@@ -131,7 +132,9 @@ static enum wake_cause cause_of(const struct thread *thread, uint8_t flags)
 	if (flags & WAKING_BY_DISK)
 		return CAUSE_DISK;
 	/* Many disks complete in their hard interrupt, which says nothing of itself. */
-	return flags && thread->is_blocked && thread->waits_for_io ? CAUSE_DISK : CAUSE_UNTOLD;
+	if (thread->is_blocked && thread->waits_for_io)
+		return CAUSE_DISK;
+	return thread->is_blocked && thread->wait == WAIT_SLEEP ? CAUSE_TIMER : CAUSE_UNTOLD;
 }
 
 void waits__end(struct stitcher *stitcher, struct thread *thread,
@@ -140,7 +143,8 @@ void waits__end(struct stitcher *stitcher, struct thread *thread,
 	struct known_resource *known =
 		record->wait_key ? resources__find(stitcher, record->wait_key) : NULL;
 
-	if (record->head.flags)
+	/* With no waker, it has interrupted the idle task. */
+	if (record->head.flags || !record->head.tid)
 		waking->waking.cause = cause_of(thread, record->head.flags);
 	if (known && known->takes_after_set && known->resource->kind != RESOURCE_QUOTA)
 		waking->waking.resource =
