@@ -83,6 +83,9 @@ int list_waits(struct bpf_iter__task *context)
 	}
 	if (needs_memory)
 		take_copy(memory);
+	/* What was read at the switch is better than a lock that could not be read now. */
+	if (wait_listing.only_locks && needs_memory && !memory->longs[FUTEX_LEAD / 8])
+		return 0;
 	if (task_state(task) & TASK_ASLEEP)
 		key = read_wait(task, address, DESCRIBER_LIST, &call, flags);
 	else

@@ -48,6 +48,14 @@ __noinline int copy_wait_memory(__u32 slot, __u32 wait, __u64 first, __u64 secon
 	return 0;
 }
 
+/* For any of the sizes that a page can have. */
+static __always_inline bool is_at_page(struct vm_area_struct *area, __u64 address, __u64 page)
+{
+	__u64 bytes = address - READ(area, vm_start), pages = page - READ(area, vm_pgoff);
+
+	return bytes == pages << 12 || bytes == pages << 14 || bytes == pages << 16;
+}
+
 /* The area of the fault, if a struct vm_fault of this address space lies here; or 0. */
 __noinline __u64 area_of_fault(__u64 place, __u64 space)
 {
@@ -60,7 +68,7 @@ __noinline __u64 area_of_fault(__u64 place, __u64 space)
 	if ((__u64)READ(area, vm_mm) != space || address < READ(area, vm_start) ||
 	    address >= READ(area, vm_end))
 		return 0;
-	return (__u64)area;
+	return is_at_page(area, address, READ(fault, pgoff)) ? (__u64)area : 0;
 }
 
 /*

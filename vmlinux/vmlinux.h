@@ -87,7 +87,7 @@ struct vm_area_struct {
 
 struct vm_fault {
 	struct vm_area_struct *vma;
-	unsigned long address;
+	unsigned long pgoff, address;
 };
 
 struct kernfs_node {

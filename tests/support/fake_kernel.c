@@ -136,6 +136,30 @@ static void send_for(struct machine *machine, int cpu, struct task *task, struct
 		note_missed(task);
 }
 
+/* One of a few files, terminals or locks, or none. In a gap its description is lost. */
+static uint64_t tell_of_resource(struct machine *machine, int cpu, uint32_t tid, bool is_quota)
+{
+	uint32_t number = pick(machine, 12);
+	struct record_resource record = {
+		.head = { .type = RECORD_RESOURCE, .tid = tid, .ts = machine->now },
+		.key = KEY_IS_HASHED | (number * 2 + is_quota) * 2,
+	};
+
+	if (number > (is_quota ? 1 : 8))
+		return KEY_NONE;
+	record.head.flags = PATH_IS_WHOLE | (number % 3 || is_quota ? TRAIT_AWAITS : TRAIT_SERVES);
+	if (is_quota)
+		record.head.small = FORM_QUOTA;
+	else if (number == 1)
+		record.head.small = FORM_FILE_LOCK;
+	record.holder = tid;
+	record.text_size =
+		(uint32_t)snprintf(record.text, sizeof(record.text), "n\xff%u", number) + 1;
+	if (!machine->in_gap[cpu])
+		deliver(machine, (uint32_t)cpu, &record, RESOURCE_HEAD_SIZE + record.text_size);
+	return record.key;
+}
+
 static void switch_to(struct machine *machine, int cpu, struct task *next, uint16_t state)
 {
 	struct task *prev = machine->running[cpu];
@@ -145,6 +169,8 @@ static void switch_to(struct machine *machine, int cpu, struct task *next, uint1
 	describe(machine, cpu, next, NULL);
 	if ((prev && !prev->described) || (next && !next->described))
 		machine->full_for[cpu]++;
+	if (prev && prev->described && state <= RAW_UNINTERRUPTIBLE)
+		record.wait_key = tell_of_resource(machine, cpu, prev->tid, !state);
 	record.head = head(machine, RECORD_SWITCH, prev ? prev->tid : 0);
 	record.head.small = state;
 	record.head.flags =
@@ -311,6 +337,10 @@ static void wake(struct machine *machine, int cpu, struct task *task)
 					task->tid, 120, KEY_NONE };
 
 	record.head.flags = (uint8_t)pick(machine, 3);
+	if (record.head.flags)
+		record.head.flags |= (uint8_t)(WAKING_BY_TIMER << pick(machine, 4));
+	if (!pick(machine, 4))
+		record.wait_key = tell_of_resource(machine, cpu, task->tid, pick(machine, 2));
 	record.head.small = (uint16_t)pick(machine, FAKE_CPUS);
 	describe(machine, cpu, waker, NULL);
 	send_for(machine, cpu, task, &record.head, sizeof(record), RECORD_LOSS_SCHED);

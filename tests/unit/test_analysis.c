@@ -22,6 +22,22 @@ static struct split sum_of_threads(const struct report *report)
 	return sum;
 }
 
+static void assert_shares_are_the_waits(const struct report *report)
+{
+	const struct split *time = &report->whole.sum.time;
+	uint64_t idle_ns = 0, throttled_ns = 0;
+
+	vector__for_each (&report->waits.rows, row) {
+		idle_ns += (*row)->is_idle ? (*row)->durations.total : 0;
+		if ((*row)->resource->kind == RESOURCE_QUOTA)
+			throttled_ns += (*row)->durations.total;
+	}
+	assert_true(report->only_phase || (idle_ns && throttled_ns));
+	assert_int_equal(idle_ns, time->share_ns[SHARE_IDLE]);
+	assert_int_equal(idle_ns, split__share(time, SHARE_IDLE));
+	assert_int_equal(throttled_ns, time->share_ns[SHARE_THROTTLED]);
+}
+
 /* The total is kept apart from the threads' own, so their agreeing checks both. */
 static void the_parts_add_up_on_a_random_machine(void **state)
 {
@@ -43,6 +59,7 @@ static void the_parts_add_up_on_a_random_machine(void **state)
 		threads = sum_of_threads(report);
 		assert_true(threads.ns[PART_RUNNING] > 0 && threads.ns[PART_INPUT] > 0);
 		assert_memory_equal(&threads, &report->whole.sum.time, sizeof(threads));
+		assert_shares_are_the_waits(report);
 		for (size_t i = 0; i < report__count(report, TALLY_SPANS); i++)
 			assert_int_equal(split__total(&report__tally(report, TALLY_SPANS, i)->time),
 					 report__tally(report, TALLY_SPANS, i)->durations.total);

@@ -108,7 +108,8 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 				.switched = { MAX_TID,
 					      -1,
 					      VACANT_LOST,
-					      { STATE_PREEMPTED, WAIT_SLEEP, round % 3 == 0 } },
+					      { STATE_PREEMPTED, WAIT_SLEEP, round % 3 == 0,
+						round % 7 ? MAX_TID : 0, NULL } },
 			};
 
 			if (round % 2 && i % 2) {
@@ -117,9 +118,11 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 				event.waking.prio = -1;
 				event.waking.target_cpu = MAX_CPUS - 1;
 				event.waking.context = WAKE_BY_SOFTIRQ;
+				event.waking.cause = CAUSE_DEATH;
 			}
-			promised += (size_t)bundle_encoder__add(encoder, &event, name,
-								&memos[i % 8], 0);
+			promised +=
+				(size_t)bundle_encoder__add(encoder, &event, name, &memos[i % 8],
+							    round % 7 ? MAX_CHUNK_BYTES : 0);
 		}
 
 		out.size = 0;

@@ -92,7 +92,7 @@ static void count_wait(struct host_analysis *analysis, const struct live_thread 
 		return;
 	if (thread->share == SHARE_IDLE || is_parked(wait))
 		set_aside(analysis, thread, wait_ns);
-	if (is_parked(wait))
+	if (thread->share != SHARE_IDLE && is_parked(wait))
 		row->parked_ns += wait_ns;
 	/* A thread that exits wakes all the others, but has released nothing. */
 	if (waker.cause == CAUSE_DEATH)

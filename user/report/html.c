@@ -87,6 +87,8 @@ static void write_row_counts(struct json *json, const struct report *report)
 	json__integer(json, "syscalls", report__count(report, TALLY_SYSCALLS));
 	json__integer(json, "spans", report__count(report, TALLY_SPANS));
 	json__integer(json, "operations", report__count(report, TALLY_OPERATIONS));
+	json__integer(json, "waits", report->waits.rows.count);
+	json__integer(json, "stuck", report->stuck.count);
 	json__end_object(json);
 }
 
@@ -96,6 +98,7 @@ static int write_data(struct json *json, const void *context)
 	int error = report_json__write(json, report, PAGE_ROWS);
 
 	json__bool(json, "has_sched", report->has_sched);
+	report_json__split(json, "aside_ns", &report->aside);
 	write_row_counts(json, report);
 	write_series(json, report);
 	if (!error)

@@ -36,8 +36,7 @@ static const struct thread *find_joined(const struct thread *waiter, uint64_t ad
 	return NULL;
 }
 
-/* HotSpot's own threads, which wait for work and run none of the program's locks. */
-static bool serves_java(const struct thread *thread)
+bool futexes__serves_java(const struct thread *thread)
 {
 	static const char *const prefixes[] = {
 		"GC Thread#",	   "G1 ",
@@ -55,8 +54,7 @@ static bool serves_java(const struct thread *thread)
 }
 
 /* Java parks a thread on a condition whether it wants a lock or work. */
-static enum resource_kind kind_of(enum futex_use use, const struct thread *waiter,
-				  const struct variable_answer *variable)
+static enum resource_kind kind_of(enum futex_use use, const struct variable_answer *variable)
 {
 	bool is_pythons = strncmp(variable->name, PYTHON_RUNTIME, strlen(PYTHON_RUNTIME)) == 0;
 
@@ -65,7 +63,7 @@ static enum resource_kind kind_of(enum futex_use use, const struct thread *waite
 	if (use == FUTEX_USE_MUTEX)
 		return RESOURCE_MUTEX;
 	if (variable->runs_java)
-		return serves_java(waiter) ? RESOURCE_CONDITION : RESOURCE_FUTEX;
+		return RESOURCE_FUTEX;
 	return use == FUTEX_USE_CONDITION ? RESOURCE_CONDITION : RESOURCE_FUTEX;
 }
 
@@ -110,9 +108,10 @@ void futexes__describe(struct stitcher *stitcher, const struct record_resource *
 	}
 	variable = name_variable(stitcher, waiter, record, executable);
 	if (waiter) {
-		fields.kind = kind_of(record->futex.use, waiter, &variable);
+		fields.kind = kind_of(record->futex.use, &variable);
 		holder = record->holder ? find_owner(stitcher, waiter, record) : NULL;
 	}
+	known->is_javas = variable.runs_java && fields.kind == RESOURCE_FUTEX;
 	fields.brings_work = fields.kind == RESOURCE_CONDITION;
 	known->holder = holder ? holder->info.kernel_tid : 0;
 	resource__make(space, fields, fields.kind == RESOURCE_GIL ? "GIL" : variable.name);

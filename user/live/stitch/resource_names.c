@@ -13,7 +13,7 @@ struct naming {
 	const struct record_resource *record;
 	size_t text_size;
 	bool withholds;
-	struct resource fields;
+	enum resource_kind kind;
 	char name[NAME_SIZE];
 };
 
@@ -61,7 +61,7 @@ static void name_detached(struct naming *naming)
 	snprintf(naming->name, NAME_SIZE, "anon_inode:%.*s", length, record->text);
 	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (strcmp(naming->name + strlen("anon_inode:"), kinds[i].name) == 0)
-			naming->fields.kind = kinds[i].kind;
+			naming->kind = kinds[i].kind;
 }
 
 static void name_file(struct naming *naming, enum resource_kind kind)
@@ -69,7 +69,7 @@ static void name_file(struct naming *naming, enum resource_kind kind)
 	const struct record_resource *record = naming->record;
 	bool is_pipe = S_ISFIFO(record->mode);
 
-	naming->fields.kind = kind == RESOURCE_FILE && is_pipe ? RESOURCE_PIPE : kind;
+	naming->kind = kind == RESOURCE_FILE && is_pipe ? RESOURCE_PIPE : kind;
 	if (record->magic == PIPEFS_MAGIC || (is_pipe && naming->withholds))
 		name_by_number(naming, "pipe");
 	else if (record->head.flags & PATH_IS_DETACHED)
@@ -112,7 +112,7 @@ static const char *name_socket(struct naming *naming)
 	const struct socket_facts *facts = &naming->record->socket;
 	bool is_inet = facts->family == AF_INET || facts->family == AF_INET6;
 
-	naming->fields.kind = RESOURCE_SOCKET;
+	naming->kind = RESOURCE_SOCKET;
 	if (!naming->withholds && is_inet && facts->port)
 		name_inet(naming);
 	else if (!naming->withholds && facts->family == AF_UNIX && naming->text_size)
@@ -158,7 +158,6 @@ void resource_names__describe(struct stitcher *stitcher, const struct record_res
 	naming.record = record;
 	naming.text_size = MIN(size - RESOURCE_HEAD_SIZE, sizeof(record->text));
 	naming.withholds = stitcher->config.withholds_names;
-	naming.fields = (struct resource){ .brings_work = record->head.flags & TRAIT_SERVES };
 	if (form == FORM_FUTEX) {
 		join_path(&naming);
 		futexes__describe(stitcher, record, naming.name, known, space);
@@ -172,5 +171,8 @@ void resource_names__describe(struct stitcher *stitcher, const struct record_res
 		note_lock_holder(stitcher, record, known);
 	known->takes_after_set = !(record->head.flags & (TRAIT_SERVES | TRAIT_AWAITS)) ||
 				 record->magic == ANON_INODE_FS_MAGIC;
-	resource__make(space, naming.fields, naming.name);
+	resource__make(space,
+		       (struct resource){ .kind = naming.kind,
+					  .brings_work = record->head.flags & TRAIT_SERVES },
+		       naming.name);
 }

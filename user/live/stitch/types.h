@@ -108,6 +108,7 @@ struct known_resource {
 	uint32_t holder;	/* a kernel tid, or 0 */
 	bool holder_is_visible; /* under that id, whether or not it is traced */
 	bool takes_after_set;	/* it brings work if what it is polled with does */
+	bool is_javas;		/* it brings work to the virtual machine's own threads */
 	const char *protocol;	/* of a socket, or NULL */
 	struct resource *resource;
 	struct resource *opposite; /* the same but for brings_work, once needed */

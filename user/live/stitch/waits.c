@@ -1,6 +1,7 @@
 #include "live/stitch/waits.h"
 
 #include "live/stitch/emit.h"
+#include "live/stitch/futexes.h"
 #include "live/stitch/lookup.h"
 #include "live/stitch/resources.h"
 #include "model/wait.h"
@@ -98,6 +99,8 @@ static inline void read_key(struct stitcher *stitcher, const struct thread *thre
 	blocking->resource = known->resource;
 	if (known->resource->brings_work && !may_be_idle(thread, key))
 		blocking->resource = resources__variant(stitcher, known, false);
+	else if (known->is_javas && futexes__serves_java(thread))
+		blocking->resource = resources__variant(stitcher, known, true);
 	if (known->holder)
 		blocking->holder_tid =
 			visible_holder(stitcher, known->holder, known->holder_is_visible);

@@ -11,9 +11,10 @@ const traffic = direction => phase => sum(Object.values(phase.net).map(device =>
 const measuredPercent = (number, row) => row.has_metrics ? percent(number) : '–';
 const timeSoFar = (ns, row) => time(ns) + (row.unfinished ? '+' : '');
 const offset = ns => `${((ns - data.start_ns) / 1e9).toFixed(6)} s`;
+const credits = (list, most) => list.slice(0, most).map(who => `${who.name}${who.tid ? ' ' + who.tid : ''}: ${time(who.wait_ns)}`).join(', ');
 
 const isMerged = data.hosts.length > 1;
-const hostColumn = isMerged ? [['host', row => row.host]] : [];
+const hostColumn = isMerged ? [['host', row => row.host || '']] : [];
 const usageColumns = [
   numberColumn('duration', 'duration_ns', timeSoFar), numberColumn('CPU', 'cpu_percent', measuredPercent),
   numberColumn('memory', 'memory_used_bytes', size), numberColumn('disk read', 'disk_read_bytes', size),
@@ -29,8 +30,29 @@ function drawSummary() {
       element('h1', {}, `${time(data.duration_ns)} on ${isMerged ? `${data.hosts.length} hosts` : data.host}${data.only_phase ? ` in the phase ${data.only_phase}` : ''}`),
       element('div', {class: 'dim'}, data.kernel ? `Linux ${data.kernel}, ${data.cpus} CPUs. weft record ${data.options.slice(0, 300)}` : ''));
   if (!data.has_sched) return;
-  main.append(splitBar(data.time_ns), element('div', {},
-      ...partsOf(data.time_ns).map(part => key(`${PARTS[part][0]} ${shareOf(data.time_ns, part)}`, PARTS[part][1]))));
+  const busy = Object.fromEntries(Object.entries(data.time_ns).map(([part, ns]) => [part, ns - data.aside_ns[part]]));
+  const aside = sum(Object.values(data.aside_ns));
+  main.append(splitBar(busy), element('div', {},
+      ...partsOf(busy).map(part => key(`${PARTS[part][0]} ${shareOf(busy, part)}`, PARTS[part][1])),
+      element('span', {class: 'dim'}, aside ? `besides ${time(aside)} idle or parked` : '')));
+}
+
+function drawWaits() {
+  const slowTime = row => row.idle ? 0 : row.total_ns - row.parked_ns;
+  const threadOf = new Map(data.stuck.map(row => [row.tid, `${row.name} ${row.tid}`]));
+  main.append(...data.deadlocks.map(ring => element('p', {class: 'warning'},
+      `Deadlock: ${[...ring, ring[0]].map(tid => threadOf.get(tid) || tid).join(' waits for ')}.`)));
+  table('Waits', data.waits.sort((a, b) => slowTime(b) - slowTime(a)), [
+    ['kind', row => row.kind + (row.idle ? ', idle' : '')], ['for', row => row.name], ...hostColumn,
+    numberColumn('count', 'count', count), numberColumn('total', 'total_ns', time), numberColumn('parked', 'parked_ns', time),
+    numberColumn('p99', 'p99_ns', time), numberColumn('max', 'max_ns', time),
+    ['waited most', row => credits(row.threads, 1)], ['ended most by', row => credits(row.ended_by, 1)],
+  ], data.row_counts.waits);
+  table('Still stuck at the end', data.stuck, [
+    ['thread', row => `${row.name} ${row.tid}`], ...hostColumn, numberColumn('from the start', 'since_ns', offset),
+    ['kind', row => row.kind + (row.idle ? ', idle' : '')], ['for', row => row.resource],
+    ['held by', row => row.holder_tid ? `${row.holder || '(untraced)'} ${row.holder_tid}` : ''],
+  ], data.row_counts.stuck);
 }
 
 drawSummary();
@@ -43,6 +65,7 @@ table('Phases', data.phases, [
   ['name', row => row.name + (row.index ? ` #${row.index + 1}` : '')], ...hostColumn, ...usageColumns,
 ], data.phase_count);
 drawCharts();
+drawWaits();
 table('Commands', data.commands, [
   nameColumn, numberColumn('processes', 'count', count), numberColumn('thread time', 'thread_ns', time), ...splitColumns('thread_ns'),
 ], data.row_counts.commands);
@@ -52,7 +75,7 @@ table('Processes', busiestFirst(data.processes), [
 ], data.process_count);
 table('Threads', busiestFirst(data.threads), [
   nameColumn, ...hostColumn, numberColumn('tid', 'tid', String), numberColumn('wall', 'wall_ns', time), ...splitColumns('wall_ns'),
-  ['kept waiting by', row => row.woken_by.slice(0, 2).map(waker => `${waker.name}${waker.tid ? ' ' + waker.tid : ''}: ${time(waker.wait_ns)}`).join(', ')],
+  ['kept waiting by', row => credits(row.woken_by, 2)],
 ], data.thread_count);
 table('Spans', data.spans, [
   nameColumn, numberColumn('count', 'count', count), numberColumn('unfinished', 'unfinished', count),
