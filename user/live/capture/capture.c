@@ -41,7 +41,7 @@ static int attach(struct capture *capture)
 		error = uprobes__attach(&config->probes, capture->programs, config->pids,
 					config->inherit ? 0 : config->pid_count,
 					&capture->probe_fds);
-	if (!error && config->stacks)
+	if (!error && config->stacks && !config->only_lists)
 		error = sampling__start(programs__sampler_fd(capture->programs), capture->cpu_count,
 					config->sample_period_ns, &capture->sampling);
 	return error;

@@ -19,6 +19,7 @@ struct capture_config {
 	uint64_t cgroup_id;
 	bool inherit;
 	bool sched;
+	bool only_lists;  /* hooks nothing, and gives each task's state, wait and user stack once */
 	uint32_t sources; /* the set that options have asked for */
 	bool record_text; /* command lines and paths */
 	struct syscall_selection syscalls;

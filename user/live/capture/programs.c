@@ -95,7 +95,7 @@ static int load(struct programs *programs, const struct capture_config *config, 
 		return report_refusal("open", error);
 	bpf = programs->bpf;
 	programs->traces_whole_node = config->target == TARGET_NODE;
-	programs->hooks = hooks__choose(support.preemptible_tracepoints);
+	programs->hooks = hooks__choose(support.preemptible_tracepoints && !config->only_lists);
 	setup__apply(bpf, &(struct setup){ .config = config,
 					   .support = &support,
 					   .hook_way = programs->hooks.way,

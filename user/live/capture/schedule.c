@@ -101,7 +101,8 @@ static int take_blocked_stacks(struct schedule *schedule)
 	const struct capture_config *capture = schedule->config.capture;
 
 	return capture->stacks && capture->sched
-		       ? survey__blocked_stacks(schedule->config.programs, &schedule->surveyed)
+		       ? survey__blocked_stacks(schedule->config.programs, !capture->only_lists,
+						&schedule->surveyed)
 		       : 0;
 }
 
@@ -230,6 +231,10 @@ static int run_last(struct surveyor *surveyor, uint64_t *end_ts)
 
 	meter__destroy(schedule->meter);
 	schedule->meter = NULL;
+	if (schedule->config.capture->only_lists) {
+		*end_ts = now_of(schedule);
+		return 0;
+	}
 	/* The loss or the arrival that calls for a census may not have been interleaved yet. */
 	if (read_final_losses(schedule) || schedule->config.capture->target == TARGET_CGROUP)
 		error = take_census(schedule);

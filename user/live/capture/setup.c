@@ -189,6 +189,15 @@ static void choose_twins(struct weft_bpf *bpf, bool by_perf)
 	}
 }
 
+static void drop_hooks(struct weft_bpf *bpf)
+{
+	struct bpf_program *program;
+
+	bpf_object__for_each_program(
+		program, bpf->obj) if (bpf_program__expected_attach_type(program) != BPF_TRACE_ITER)
+		bpf_program__set_autoload(program, false);
+}
+
 /* A map that is not needed keeps its single entry. */
 static void size_maps(struct weft_bpf *bpf, const struct capture_config *config, uint32_t cpu_count)
 {
@@ -209,7 +218,7 @@ static void size_maps(struct weft_bpf *bpf, const struct capture_config *config,
 		{ bpf->maps.site_indexes, sites },
 		{ bpf->maps.probe_hits, probe_plan__count(&config->probes) },
 		{ bpf->maps.blocked_stacks,
-		  config->stacks && config->sched ? MAX_BLOCKED_STACKS : 0 },
+		  config->stacks && config->sched && !config->only_lists ? MAX_BLOCKED_STACKS : 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)
@@ -222,5 +231,7 @@ void setup__apply(struct weft_bpf *bpf, const struct setup *setup)
 	choose_programs(bpf, setup->config, setup->support);
 	choose_sources(bpf, setup->config, setup->support);
 	choose_twins(bpf, setup->hook_way == HOOKS_BY_PERF);
+	if (setup->config->only_lists)
+		drop_hooks(bpf);
 	size_maps(bpf, setup->config, setup->cpu_count);
 }

@@ -147,7 +147,7 @@ int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *rep
 	return error ? error : interleaver__frame(frames, &end, sizeof(end));
 }
 
-int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
+int survey__blocked_stacks(struct programs *programs, bool with_kernel, struct buffer *frames)
 {
 	CLEANUP(buffer__free) struct buffer heads = { 0 };
 	size_t head_size = offsetof(struct record_stack, user);
@@ -156,6 +156,8 @@ int survey__blocked_stacks(struct programs *programs, struct buffer *frames)
 
 	for (size_t at = 0; at + head_size <= heads.size && !error; at += head_size) {
 		memcpy(&stack, heads.data + at, head_size);
+		if (!with_kernel)
+			stack.head.small = 0;
 		stack.user_size = stack.pc ? (uint32_t)peek__stack(&stack) : 0;
 		error = interleaver__frame(frames, &stack, head_size + stack.user_size);
 	}

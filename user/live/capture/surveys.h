@@ -10,8 +10,8 @@ bool proc_numbers_as_we_do(void);
 /* Every traced task with its state, its call and, if `with_text`, its command line and path. */
 int survey__census(struct programs *programs, bool with_text, struct buffer *frames);
 
-/* The stacks of the traced tasks that are blocked. */
-int survey__blocked_stacks(struct programs *programs, struct buffer *frames);
+/* The stacks of the traced tasks that are blocked. Naming kernel frames is slow. */
+int survey__blocked_stacks(struct programs *programs, bool with_kernel, struct buffer *frames);
 
 /*
  * The functions and syscalls that the kernel has held for longer than `age_ns`. A function that
