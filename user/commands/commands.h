@@ -3,6 +3,7 @@
 #include "commands/options.h"
 
 extern const struct cli_command record_command;
+extern const struct cli_command stuck_command;
 extern const struct cli_command mark_command;
 extern const struct cli_command report_command;
 extern const struct cli_command compare_command;
