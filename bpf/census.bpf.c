@@ -1,10 +1,23 @@
 /* Lists the traced tasks with what each is doing, including those that never run. */
 #include "calls.h"
 #include "identity.h"
+#include "look_records.h"
 #include "targets.h"
 
 /* What weft's time namespace adds to the boot clock that records carry. */
 __s64 boot_clock_offset_ns SEC(".data") = 0;
+
+struct new_targets new_targets SEC(".data") = { 0 };
+
+__noinline __u32 tag_if_new_target(__u64 task)
+{
+	__u32 pid = visible_pid((struct task_struct *)task);
+
+	for (__u32 i = 0; i < new_targets.count && i < MAX_TARGET_PIDS; i++)
+		if (new_targets.pids[i] == pid)
+			return TAG_TRACED;
+	return 0;
+}
 
 static __always_inline void read_clock_offset(void)
 {
@@ -62,6 +75,8 @@ int list_tasks(struct bpf_iter__task *context)
 	tags = before & TAG_CLASSIFIED ? before : classify_task(address);
 	if (settings.target == TARGET_CGROUP && settings.inherit && !(tags & TAG_EXITED))
 		tags = (tags & ~TAG_TRACED) | (classify_task(address) & TAG_TRACED);
+	if (new_targets.count)
+		tags = (tags & ~TAG_TRACED) | tag_if_new_target(address);
 	if (!((tags | before) & (TAG_TRACED | TAG_DESCRIBED)))
 		return 0;
 	/* The task may be changing its own role, so store only when there is a need. */

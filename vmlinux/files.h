@@ -30,6 +30,7 @@ struct file_lock___old {
 
 struct pipe_inode_info {
 	struct wait_queue_head rd_wait, wr_wait;
+	unsigned int readers, writers;
 };
 
 struct eventfd_ctx {
@@ -74,10 +75,23 @@ struct nameidata {
 	struct path path;
 };
 
+typedef struct {
+	__s64 counter;
+} atomic64_t;
+
+typedef struct {
+	atomic64_t refcnt;
+} file_ref_t;
+
 struct file {
 	struct path f_path;
 	struct inode *f_inode;
 	void *private_data;
+	file_ref_t f_ref;
+};
+
+struct file___old {
+	atomic64_t f_count;
 };
 
 struct fdtable {

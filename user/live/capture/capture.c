@@ -193,6 +193,29 @@ int capture__stop(struct capture *capture)
 	return error;
 }
 
+static void destroy_stages(struct capture *capture)
+{
+	schedule__destroy(capture->schedule);
+	collector__destroy(capture->collector);
+	stack_stage__destroy(capture->stack_stage);
+	variables__destroy(capture->variables);
+	capture->schedule = NULL;
+	capture->collector = NULL;
+	capture->stack_stage = NULL;
+	capture->variables = NULL;
+}
+
+void capture__retarget(struct capture *capture, const struct new_targets *targets)
+{
+	destroy_stages(capture);
+	programs__set_new_targets(capture->programs, targets);
+}
+
+int capture__count_pipe_end(struct capture *capture, struct pipe_end_count *count)
+{
+	return programs__count_pipe_end(capture->programs, count);
+}
+
 struct capture_totals capture__totals(struct capture *capture)
 {
 	return collector__totals(capture->collector);
@@ -220,10 +243,7 @@ void capture__destroy(struct capture *capture)
 		return;
 	if (capture->collector)
 		capture__stop(capture);
-	schedule__destroy(capture->schedule);
-	collector__destroy(capture->collector);
-	stack_stage__destroy(capture->stack_stage);
-	variables__destroy(capture->variables);
+	destroy_stages(capture);
 	sampling__destroy(capture->sampling);
 	uprobes__detach(&capture->probe_fds);
 	programs__destroy(capture->programs);

@@ -24,6 +24,10 @@ int capture__failure_fd(const struct capture *capture);
 /* Returns once the sink has taken every event up to now, and EVENT_END. */
 int capture__stop(struct capture *capture);
 
+/* These two need `only_lists`. After the first, a capture that has stopped can start again. */
+void capture__retarget(struct capture *capture, const struct new_targets *targets);
+int capture__count_pipe_end(struct capture *capture, struct pipe_end_count *count);
+
 struct capture_totals capture__totals(struct capture *capture);
 void capture__count_probe_hits(struct capture *capture, uint64_t hits[MAX_PROBES]);
 uint64_t capture__ring_bytes(const struct capture *capture);

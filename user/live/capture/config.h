@@ -4,6 +4,7 @@
 #include "live/probes/plan.h"
 #include "live/sources/list.h"
 #include "live/syscalls/selection.h"
+#include "look_records.h"
 #include "records.h"
 
 enum stack_mode {

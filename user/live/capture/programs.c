@@ -250,6 +250,26 @@ void programs__set_wait_listing(struct programs *programs, struct wait_listing l
 	programs->bpf->data->wait_listing = listing;
 }
 
+void programs__set_new_targets(struct programs *programs, const struct new_targets *targets)
+{
+	programs->bpf->data->new_targets = *targets;
+}
+
+int programs__count_pipe_end(struct programs *programs, struct pipe_end_count *count)
+{
+	AUTO_CLOSE int fd = bpf_iter_create(bpf_link__fd(programs->bpf->links.count_pipe_end));
+	char nothing;
+
+	if (fd < 0)
+		return log__errno("cannot list the tasks");
+	programs->bpf->data->pipe_end_count = *count;
+	while (read(fd, &nothing, sizeof(nothing)) < 0)
+		if (errno != EAGAIN && errno != EINTR)
+			return log__errno("cannot list the tasks");
+	*count = programs->bpf->data->pipe_end_count;
+	return 0;
+}
+
 int programs__wait_memories_fd(const struct programs *programs)
 {
 	return bpf_map__fd(programs->bpf->maps.wait_memories);

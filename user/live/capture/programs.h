@@ -39,6 +39,8 @@ int programs__sampler_fd(const struct programs *programs);
 int programs__open_task_list(struct programs *programs, enum task_list list);
 
 void programs__set_wait_listing(struct programs *programs, struct wait_listing listing);
+void programs__set_new_targets(struct programs *programs, const struct new_targets *targets);
+int programs__count_pipe_end(struct programs *programs, struct pipe_end_count *count);
 int programs__wait_memories_fd(const struct programs *programs);
 
 /* What weft's boot clock is ahead of the kernel's. Known once a task list has been read. */

@@ -140,6 +140,7 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		{ bpf->progs.on_cgroup_move, config->target == TARGET_CGROUP },
 		{ bpf->progs.on_probe, config->probes.sites.count },
 		{ bpf->progs.on_return_probe, config->probes.sites.count },
+		{ bpf->progs.count_pipe_end, config->only_lists },
 		{ bpf->progs.on_sample, config->stacks },
 		{ bpf->progs.list_blocked, config->stacks && config->sched },
 	};
