@@ -8,7 +8,7 @@
 
 #define NAMED __attribute__((noinline))
 #define POOL_SIZE 300
-#define POOL_STACK_SIZE (64 * 1024L)
+#define POOL_STACK_SIZE (128 * 1024L)
 
 pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER, ledger = PTHREAD_MUTEX_INITIALIZER,
 		journal = PTHREAD_MUTEX_INITIALIZER;
@@ -126,7 +126,20 @@ static NAMED void flood(int fd)
 		CHECK(write(fd, bytes, sizeof(bytes)) > 0);
 }
 
-static void full_pipe(bool has_second_reader)
+/* It leaves its family, as a daemon does. */
+static void start_orphan(void)
+{
+	pid_t middle = fork();
+
+	if (middle)
+		waitpid(middle, NULL, 0);
+	else if (fork())
+		_exit(0);
+	else
+		rest("spare");
+}
+
+static void full_pipe(const char *scene)
 {
 	int ends[2];
 	pid_t child;
@@ -136,8 +149,10 @@ static void full_pipe(bool has_second_reader)
 	close(ends[child != 0]);
 	if (!child)
 		flood(ends[1]);
-	if (has_second_reader && fork() == 0)
+	if (strcmp(scene, "spare-reader") == 0 && fork() == 0)
 		rest("spare");
+	if (strcmp(scene, "orphan-reader") == 0)
+		start_orphan();
 	introduce("parent");
 	waitpid(child, NULL, 0);
 }
@@ -156,7 +171,7 @@ static void pool(void)
 	pthread_t thread;
 
 	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, 2 * POOL_STACK_SIZE);
+	pthread_attr_setstacksize(&small, POOL_STACK_SIZE);
 	for (int i = 0; i < POOL_SIZE; i++)
 		CHECK(pthread_create(&thread, &small, await_work, NULL) == 0);
 	introduce("spinner");
@@ -200,8 +215,8 @@ int main(int argc, char **argv)
 		file_locks(false, strcmp(scene, "spare-thread") == 0);
 	else if (strcmp(scene, "ranges") == 0)
 		file_locks(true, false);
-	else if (strcmp(scene, "pipe") == 0 || strcmp(scene, "spare-reader") == 0)
-		full_pipe(strcmp(scene, "spare-reader") == 0);
+	else if (strcmp(scene, "pipe") == 0 || strstr(scene, "-reader"))
+		full_pipe(scene);
 	else if (strcmp(scene, "pool") == 0)
 		pool();
 	else if (strcmp(scene, "lost-owner") == 0)

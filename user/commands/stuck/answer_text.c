@@ -86,21 +86,17 @@ static int compare_groups(const void *left, const void *right)
 static void print_ring(const struct scene *scene, const struct wait_ring *ring)
 {
 	size_t count = ring->threads.count;
-	bool has_pipe = false, has_timeout = false;
+	bool has_timeout = false;
 
 	printf("%s of %zu thread%s:\n", ring->is_deadlock ? "Deadlock" : "Ring", count,
 	       count == 1 ? "" : "s");
 	vector__for_each (&ring->threads, thread) {
 		sentences__threads(scene, thread, 1, INDENT);
-		has_pipe |= (*thread)->resource->kind == RESOURCE_PIPE;
 		has_timeout |= (*thread)->bond == BOND_TIMED;
 	}
 	if (!ring->is_deadlock)
 		puts(has_timeout ? "  A timeout will break this ring."
 				 : "  weft cannot tell whether anything else can end these waits.");
-	else if (has_pipe && !scene->searched_everywhere)
-		puts("  Only relatives were searched for the pipe; --search-all rules out the "
-		     "rest.");
 	putchar('\n');
 }
 

@@ -124,13 +124,17 @@ static bool can_end_wait(const struct claim *held, const struct claim *wanted)
 
 /* A process's claims lie together. */
 static int collect(const struct file_search *search, const struct claim *wanted,
-		   struct u32_vector *pids)
+		   struct seen_thread *thread, struct u32_vector *pids)
 {
-	vector__for_each (&search->descriptors.claims, held)
-		if (can_end_wait(held, wanted) &&
-		    (!pids->count || *vector__last(pids) != held->pid) &&
+	vector__for_each (&search->descriptors.claims, held) {
+		if (!can_end_wait(held, wanted))
+			continue;
+		if (held->kind == CLAIM_PIPE_END && vector__append(&thread->other_ends, *held))
+			return -ENOMEM;
+		if ((!pids->count || *vector__last(pids) != held->pid) &&
 		    vector__append(pids, held->pid))
 			return -ENOMEM;
+	}
 	return 0;
 }
 
@@ -153,12 +157,12 @@ int file_holders__find(struct file_search *search, struct seen_thread *thread,
 	if (error)
 		return error;
 	if (is_pipe ? want_pipe(search, thread, &wanted) : want_lock(thread, &wanted)) {
-		error = collect(search, &wanted, pids);
+		error = collect(search, &wanted, thread, pids);
 		if (!error && !pids->count && !search->is_everywhere) {
 			search->is_everywhere = true;
 			error = descriptors__search_everywhere(&search->descriptors);
 			if (!error)
-				error = collect(search, &wanted, pids);
+				error = collect(search, &wanted, thread, pids);
 		}
 	} else if (thread->listed_holder && !thread->call.has_moved) {
 		thread->bond = BOND_UNCHECKED;

@@ -213,7 +213,7 @@ int holders__find(struct scene *scene, bool searches_everywhere)
 	vector__for_each (&scene->threads, item) {
 		struct seen_thread *thread = *item;
 
-		thread->holders.count = 0;
+		thread->holders.count = thread->other_ends.count = 0;
 		thread->bond = BOND_NONE;
 		thread->lost_owner = 0;
 		if (may_have_holder(thread->resource))

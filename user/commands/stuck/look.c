@@ -1,7 +1,6 @@
 #include "commands/stuck/look.h"
 
 #include "base/log.h"
-#include "live/capture/capture.h"
 
 struct look {
 	struct scene *scene;
@@ -111,18 +110,15 @@ static int settle_threads(struct look *look)
 	return 0;
 }
 
-int look__take(struct scene *scene, const struct capture_config *config, bool at_targets)
+int look__take(struct scene *scene, struct capture *capture, bool at_targets)
 {
 	AUTO_STATE state = state__create(1);
 	struct look look = { scene, state, at_targets, scene->threads.count };
-	struct capture *capture = NULL;
-	int error = state ? capture__create(config, scene->names, &capture) : log__out_of_memory();
+	int error = state ? capture__start(capture, clock__now(CLOCK_BOOTTIME), state,
+					   (struct sink){ consume, &look })
+			  : log__out_of_memory();
 
 	if (!error)
-		error = capture__start(capture, clock__now(CLOCK_BOOTTIME), state,
-				       (struct sink){ consume, &look });
-	if (!error)
 		error = capture__stop(capture);
-	capture__destroy(capture);
 	return error ? error : settle_threads(&look);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/stuck/scene.h"
-#include "live/capture/config.h"
+#include "live/capture/capture.h"
 
-/* Adds the threads that `config` selects and the scene lacks. Prints any failure. */
-int look__take(struct scene *scene, const struct capture_config *config, bool at_targets);
+/* Adds the threads that the capture selects and the scene lacks. Prints any failure. */
+int look__take(struct scene *scene, struct capture *capture, bool at_targets);

@@ -55,14 +55,23 @@ static void free_thread(void *pointer)
 	struct seen_thread *thread = pointer;
 
 	vector__free(&thread->holders);
+	vector__free(&thread->other_ends);
 	free(thread);
+}
+
+void scene__forget_rings(struct scene *scene)
+{
+	vector__for_each (&scene->rings, ring) {
+		vector__for_each (&ring->threads, thread)
+			(*thread)->is_in_ring = false;
+		vector__free(&ring->threads);
+	}
+	vector__free(&scene->rings);
 }
 
 void scene__free(struct scene *scene)
 {
-	vector__for_each (&scene->rings, ring)
-		vector__free(&ring->threads);
-	vector__free(&scene->rings);
+	scene__forget_rings(scene);
 	vector__free(&scene->threads);
 	idmap__clear(&scene->threads_by_tid, free_thread);
 	idmap__clear(&scene->processes_by_pid, free_process);

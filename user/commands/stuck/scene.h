@@ -3,7 +3,7 @@
 
 #include "base/arena.h"
 #include "base/idmap.h"
-#include "commands/stuck/inspect.h"
+#include "commands/stuck/descriptors.h"
 #include "model/event.h"
 
 struct seen_thread;
@@ -30,7 +30,7 @@ DEFINE_VECTOR(holders, struct holder);
 /* Whether only its holders can end a wait. */
 enum bond {
 	BOND_NONE,
-	BOND_UNCHECKED, /* so it seems, but the thread's call could not be read */
+	BOND_UNCHECKED, /* so it seems, but its call or some holder could not be read */
 	BOND_TIMED,	/* they, or its timeout */
 	BOND_FIRM,
 };
@@ -49,6 +49,7 @@ struct seen_thread {
 
 	struct open_call call;
 	struct holders holders;
+	struct claims other_ends; /* of its pipe */
 	enum bond bond;
 	bool awaits_any_child;
 	uint32_t lost_owner; /* a mutex's owner that is no thread of the process, or 0 */
@@ -82,6 +83,7 @@ struct seen_process *scene__need_process(struct scene *scene, uint32_t pid);
 struct seen_thread *scene__add_thread(struct scene *scene, struct seen_process *process,
 				      uint32_t tid);
 
+void scene__forget_rings(struct scene *scene);
 void scene__free(struct scene *scene);
 
 static inline struct seen_thread *scene__thread(const struct scene *scene, uint32_t tid)

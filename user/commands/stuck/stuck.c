@@ -4,14 +4,10 @@
 #include "commands/commands.h"
 #include "commands/record/targets.h"
 #include "commands/stuck/answer.h"
-#include "commands/stuck/holders.h"
-#include "commands/stuck/look.h"
-#include "commands/stuck/wait_rings.h"
+#include "commands/stuck/inquiry.h"
 #include "live/capture/support.h"
 #include "live/capture/surveys.h"
 
-/* Each step along a chain of holders outside the targets loads the programs again. */
-#define MAX_OUTSIDE_LOOKS 4
 #define UNUSED_RING_BYTES (64 * KIB)
 
 struct stuck_options {
@@ -92,41 +88,6 @@ static int check_targets(struct stuck_options *options)
 	return 0;
 }
 
-/* Selects the holders that nothing is known of yet, without their children. */
-static void select_outsiders(struct scene *scene, struct capture_config *config)
-{
-	struct seen_process *process;
-
-	config->target = TARGET_PIDS;
-	config->inherit = false;
-	config->pid_count = 0;
-	idmap__for_each (&scene->processes_by_pid, process) {
-		if (process->was_asked_for || process->was_looked_at ||
-		    process->pid == (uint32_t)getpid() || config->pid_count == MAX_TARGET_PIDS)
-			continue;
-		process->was_asked_for = true;
-		config->pids[config->pid_count++] = process->pid;
-	}
-}
-
-static int investigate(struct scene *scene, const struct stuck_options *options)
-{
-	struct capture_config config = options->capture;
-
-	for (int look = 0; look <= MAX_OUTSIDE_LOOKS; look++) {
-		int error = look__take(scene, &config, look == 0);
-
-		if (error)
-			return error;
-		if (holders__find(scene, options->searches_all))
-			return log__out_of_memory();
-		select_outsiders(scene, &config);
-		if (!config.pid_count)
-			break;
-	}
-	return wait_rings__find(scene) ? log__out_of_memory() : 0;
-}
-
 static int run(int argc, char **argv)
 {
 	struct stuck_options options = { .capture = { .only_lists = true,
@@ -149,7 +110,7 @@ static int run(int argc, char **argv)
 	scene.names = names__create();
 	error = scene.names ? check_targets(&options) : log__out_of_memory();
 	if (!error)
-		error = investigate(&scene, &options);
+		error = inquiry__run(&scene, &options.capture, options.searches_all);
 	if (!error)
 		error = options.json ? answer__print_json(&scene) : answer__print_text(&scene);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;

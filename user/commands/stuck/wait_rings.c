@@ -36,20 +36,10 @@ static void spread_freedom(struct scene *scene)
 	}
 }
 
-static enum bond bond_of(const struct scene *scene, const struct seen_thread *thread)
-{
-	if (!thread->holders.count)
-		return BOND_NONE;
-	/* A process that could not be read may have the pipe too. */
-	if (thread->resource->kind == RESOURCE_PIPE && scene->unreadable_processes)
-		return MIN(thread->bond, BOND_UNCHECKED);
-	return thread->bond;
-}
-
 static void find_trapped(struct scene *scene, enum bond weakest)
 {
 	vector__for_each (&scene->threads, thread) {
-		(*thread)->is_trapped = bond_of(scene, *thread) >= weakest;
+		(*thread)->is_trapped = (*thread)->holders.count && (*thread)->bond >= weakest;
 		(*thread)->trail = 0;
 	}
 	spread_freedom(scene);
@@ -111,7 +101,9 @@ static int add_rings(struct scene *scene, enum bond weakest)
 
 int wait_rings__find(struct scene *scene)
 {
-	int error = add_rings(scene, BOND_FIRM);
+	int error;
 
+	scene__forget_rings(scene);
+	error = add_rings(scene, BOND_FIRM);
 	return error ? error : add_rings(scene, BOND_UNCHECKED);
 }
