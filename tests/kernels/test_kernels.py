@@ -20,7 +20,7 @@ from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
     hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter"""
-GUEST_ONLY = "cgroup pressure reused_tids hotplug"
+GUEST_ONLY = "deadlocks cgroup pressure reused_tids hotplug"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
@@ -298,6 +298,28 @@ def test_frame_pointer_stacks(machine, trace_of):
         )
         assert whole > 0.9 * samples_with(stacks, "spin") > 20
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
+
+
+@on(GUESTS)
+def test_stuck_finds_the_deadlocks_and_no_more(results):
+    assert (results / "deadlocks.status").read_text() == "0\n", (
+        results / "deadlocks.err"
+    ).read_text()
+    ids = {
+        path.stem: {role: int(tid) for role, tid in map(str.split, path.read_text().splitlines())}
+        for path in results.glob("*.ids")
+    }
+    orphan = ids.pop("orphan-reader")
+    one, everything = (
+        json.loads((results / f"stuck-{n}.json").read_text()) for n in ("orphan", "all")
+    )
+    assert sorted(map(sorted, everything["deadlocks"])) == sorted(
+        sorted(ring.values()) for ring in ids.values()
+    )
+    assert one["searched_all"] and one["deadlocks"] == one["possible_deadlocks"] == []
+    [writer] = [row for row in one["stuck"] if row["tid"] == orphan["child"]]
+    assert {holder["pid"] for holder in writer["holders"]} == {orphan["parent"], orphan["spare"]}
+    assert "flood" in [frame["function"] for frame in writer["stack"]]
 
 
 @on(MACHINES)
