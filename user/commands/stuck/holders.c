@@ -79,6 +79,15 @@ static bool has_thread(const struct seen_process *process, uint32_t own_tid)
 	return false;
 }
 
+/* An id from another PID namespace, or of a dead owner, may be some stranger's here. */
+static int add_owner(struct scene *scene, struct seen_thread *thread, uint32_t pid, uint32_t tid)
+{
+	if (pid != thread->process->pid && thread->call.is_known &&
+	    !inspect__shares_memory(thread->tid, thread->call.args[0], tid))
+		return 0;
+	return add_holder(scene, thread, pid, tid);
+}
+
 /* The kernel's list names only owners that it has listed too. */
 static int find_unlisted_owner(struct scene *scene, struct seen_thread *thread,
 			       const struct mutex_words *words)
@@ -99,7 +108,7 @@ static int find_unlisted_owner(struct scene *scene, struct seen_thread *thread,
 	if (!tid || !inspect__status(tid, &status))
 		return 0;
 	thread->bond = bond_of_futex(&thread->call);
-	return add_holder(scene, thread, status.pid, tid);
+	return add_owner(scene, thread, status.pid, tid);
 }
 
 static int find_owner(struct scene *scene, struct seen_thread *thread)
@@ -117,7 +126,7 @@ static int find_owner(struct scene *scene, struct seen_thread *thread)
 		thread->bond = BOND_NONE; /* it has changed hands since */
 	else if (!has_words && thread->resource->kind == RESOURCE_MUTEX)
 		thread->bond = MIN(thread->bond, BOND_UNCHECKED);
-	return add_holder(scene, thread, listed->process->pid, listed->tid);
+	return add_owner(scene, thread, listed->process->pid, listed->tid);
 }
 
 /* As the waiter numbers it; or 0 if several will do. */

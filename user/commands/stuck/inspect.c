@@ -9,6 +9,8 @@
 #include "base/io.h"
 #include "base/proc.h"
 
+#define NO_DEVICE "00:00"
+
 struct call_reading {
 	uint32_t tid;
 	char text[256];
@@ -20,6 +22,16 @@ struct memory_reading {
 	size_t size;
 	bool is_whole;
 	char bytes[MAX_INSPECTED_BYTES];
+};
+
+struct sharing {
+	uint32_t tid, other;
+	uint64_t address;
+	bool is_shared;
+};
+
+struct mapped_object {
+	char device[16], inode[24];
 };
 
 static struct proc_path path_of(uint32_t tid, const char *entry)
@@ -48,6 +60,8 @@ static void read_status_line(char *line, struct task_status *status)
 		status->pid = (uint32_t)number;
 	else if (strcmp(line, "PPid:") == 0)
 		status->parent = (uint32_t)number;
+	else if (strcmp(line, "Threads:") == 0)
+		status->thread_count = (uint32_t)number;
 	else if (strcmp(line, "NSpid:") == 0)
 		status->own_id = (uint32_t)number;
 	else if (strstr(line, "voluntary_ctxt_switches:"))
@@ -87,6 +101,7 @@ struct open_call inspect__call(uint32_t tid)
 	if (!inspect__status(tid, &status) || !status.is_asleep)
 		return call;
 	call.switches = status.switches;
+	call.thread_count = status.thread_count;
 	errand__run(&kind, status.pid, &reading, sizeof(reading));
 	/* The other answers are "running", and -1 for a thread that is in no call. */
 	call.is_known = isdigit((unsigned char)reading.text[0]);
@@ -124,6 +139,48 @@ bool inspect__memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
 	errand__run(&kind, address, &reading, sizeof(reading));
 	memcpy(bytes, reading.bytes, reading.size);
 	return reading.is_whole;
+}
+
+/* With an address it gives the object there, and with 0 it looks for that object. */
+static bool find_mapping(uint32_t tid, uint64_t address, struct mapped_object *object)
+{
+	AUTO_FCLOSE FILE *maps = fopen(path_of(tid, "maps").text, "re");
+	AUTO_FREE char *line = NULL;
+	size_t capacity = 0;
+
+	while (maps && getline(&line, &capacity, maps) > 0) {
+		struct mapped_object found = { 0 };
+		char *rest;
+		uint64_t start = strtoull(line, &rest, 16), end = strtoull(rest + 1, &rest, 16);
+
+		if (sscanf(rest, "%*s %*s %15s %23s", found.device, found.inode) != 2)
+			continue;
+		if (address ? start <= address && address < end
+			    : memcmp(&found, object, sizeof(found)) == 0) {
+			*object = found;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void compare_mappings(void *data)
+{
+	struct sharing *sharing = data;
+	struct mapped_object object = { 0 };
+
+	sharing->is_shared = find_mapping(sharing->tid, sharing->address, &object) &&
+			     strcmp(object.device, NO_DEVICE) != 0 &&
+			     find_mapping(sharing->other, 0, &object);
+}
+
+bool inspect__shares_memory(uint32_t tid, uint64_t address, uint32_t other)
+{
+	static const struct errand_kind kind = { compare_mappings, NULL, MEMORY_PATIENCE_NS };
+	struct sharing sharing = { tid, other, address, false };
+
+	errand__run(&kind, other, &sharing, sizeof(sharing));
+	return sharing.is_shared;
 }
 
 bool inspect__kernel_function(uint32_t tid, char name[KERNEL_FUNCTION_SIZE])

@@ -99,10 +99,12 @@ static int settle_threads(struct look *look)
 		struct seen_thread *thread = scene->threads.items[i];
 		char function[KERNEL_FUNCTION_SIZE];
 
-		if (seen_thread__has_exited(thread))
+		if (seen_thread__has_exited(thread)) {
 			thread->resource = NULL;
-		else if (vector__append(&thread->process->threads, thread))
+			thread->process->exited_threads++;
+		} else if (vector__append(&thread->process->threads, thread)) {
 			return log__out_of_memory();
+		}
 		if (thread->state == STATE_UNINTERRUPTIBLE &&
 		    inspect__kernel_function(thread->tid, function))
 			thread->kernel_function = arena__strdup(&scene->arena, function);

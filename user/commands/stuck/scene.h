@@ -17,6 +17,7 @@ struct seen_process {
 	bool is_target, was_asked_for;
 	bool was_looked_at;	     /* or else only its name is known */
 	struct seen_threads threads; /* those that have not exited */
+	uint32_t exited_threads;
 };
 
 /* Whoever can end a wait. Any thread of a process can release what the process holds. */

@@ -10,6 +10,7 @@
 #define MAX_FUNCTION_WIDTH 80
 #define MAX_COMMAND_WIDTH 120
 #define STACK_INDENT 4
+#define LIBC_START "__libc_start_"
 
 static void print_task(const char *name, uint32_t id)
 {
@@ -77,8 +78,8 @@ static const char *relation_to_holders(const struct seen_thread *thread)
 static void print_holder(const struct scene *scene, const struct seen_thread *waiter,
 			 const struct holder *holder)
 {
-	if (!holder->tid && holder->process == waiter->process) {
-		fputs("its own process", stdout);
+	if (holder->tid ? holder->tid == waiter->tid : holder->process == waiter->process) {
+		fputs(holder->tid ? "itself" : "its own process", stdout);
 		return;
 	}
 	print_task(scene__name_of(scene, holder), holder__id(holder));
@@ -155,7 +156,8 @@ static void print_stack(const struct seen_thread *thread, int indent)
 		return;
 	while (end > 1 && is_in_libc(&frames[end - 1]) && is_in_libc(&frames[end - 2]))
 		end--;
-	if (strcmp(frames[0].function->text, "_start") == 0 && end > 1)
+	/* The outermost frame of a main thread is the program's own entry point. */
+	if (end > 2 && strncmp(frames[1].function->text, LIBC_START, strlen(LIBC_START)) == 0)
 		outer++;
 	while (outer + 1 < end && is_in_libc(&frames[outer]))
 		outer++;
@@ -163,6 +165,10 @@ static void print_stack(const struct seen_thread *thread, int indent)
 	for (uint32_t shown = 0; end > outer && shown < MAX_SHOWN_FRAMES; shown++) {
 		fputs(shown ? " < " : "", stdout);
 		text__print(stdout, frames[--end].function->text, MAX_FUNCTION_WIDTH);
+		/* Frames with no symbol all have their file's name. */
+		while (end > outer && frames[end].function->text[0] == '[' &&
+		       frames[end - 1].function == frames[end].function)
+			end--;
 	}
 	puts(end > outer ? " < ..." : "");
 }

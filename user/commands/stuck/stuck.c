@@ -1,4 +1,6 @@
 /* `weft stuck`: what the threads of a hung process wait for, and who holds that. */
+#include <sys/resource.h>
+
 #include "base/clock.h"
 #include "base/log.h"
 #include "commands/commands.h"
@@ -8,6 +10,8 @@
 #include "live/capture/support.h"
 #include "live/capture/surveys.h"
 
+/* A machine on which something hangs is often a busy one. */
+#define PROMPT_NICE (-15)
 #define UNUSED_RING_BYTES (64 * KIB)
 
 struct stuck_options {
@@ -107,6 +111,7 @@ static int run(int argc, char **argv)
 		log__print("stuck needs a target: give -p PID, --cgroup PATH or -a");
 		return EXIT_USAGE;
 	}
+	setpriority(PRIO_PROCESS, 0, PROMPT_NICE);
 	scene.names = names__create();
 	error = scene.names ? check_targets(&options) : log__out_of_memory();
 	if (!error)

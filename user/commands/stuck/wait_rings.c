@@ -1,9 +1,12 @@
 #include "commands/stuck/wait_rings.h"
 
+/* A thread that was born after the look may be free. */
 static bool is_all_trapped(const struct seen_process *process)
 {
+	size_t seen = process->threads.count + process->exited_threads;
+
 	vector__for_each (&process->threads, thread)
-		if (!(*thread)->is_trapped)
+		if (!(*thread)->is_trapped || (*thread)->call.thread_count > seen)
 			return false;
 	return process->threads.count > 0;
 }
