@@ -193,6 +193,13 @@ def test_a_lost_owner_and_an_uninterruptible_wait(lab):
     assert rows[vfork.pid]["kernel_function"] == Path(f"/proc/{vfork.pid}/wchan").read_text()
 
 
+def test_memory_that_never_arrives_does_not_hold_weft(lab):
+    target = lab.spawn_ready(lab.build("awkward.c"), "fault", 2)
+    tids = {int(task.name) for task in Path(f"/proc/{target.pid}/task").iterdir()}
+    _, rows = ask(target.pid)
+    assert set(rows) >= tids - {target.pid} != set()
+
+
 def test_rings_in_pid_namespaces_have_wefts_ids(lab):
     rings, targets = [], []
     for scene, sleeps in [("shared", (FUTEX, FUTEX)), ("pipe", (CHILD, PIPE))]:
