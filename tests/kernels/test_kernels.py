@@ -20,10 +20,12 @@ from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
     hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter"""
-GUEST_ONLY = "deadlocks cgroup pressure reused_tids hotplug"
+GUEST_ONLY = "cgroup pressure reused_tids hotplug"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
+# An emulated CPU takes seconds to load the programs, so CI has one guest do this.
+STUCK_GUESTS = [g for g in GUESTS if g.name == "5.10" or not g.in_ci]
 BIG_GUESTS = [replace(g, name="8-cpus", cpus=8) for g in GUESTS if g.name == "6.12"]
 
 STACKS = f"""{WITH_STACK}
@@ -45,7 +47,8 @@ def on(these):
 def scenarios_for(machine):
     if machine in BIG_GUESTS:
         return ["many_cpus"]
-    return ANYWHERE.split() + (GUEST_ONLY.split() if machine in GUESTS else [])
+    stuck = ["deadlocks"] if machine in STUCK_GUESTS else []
+    return ANYWHERE.split() + stuck + (GUEST_ONLY.split() if machine in GUESTS else [])
 
 
 @pytest.fixture(scope="module")
@@ -300,7 +303,7 @@ def test_frame_pointer_stacks(machine, trace_of):
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
 
 
-@on(GUESTS)
+@on(STUCK_GUESTS)
 def test_stuck_finds_the_deadlocks_and_no_more(results):
     assert (results / "deadlocks.status").read_text() == "0\n", (
         results / "deadlocks.err"
