@@ -22,7 +22,7 @@ static const char *introduction(const struct resource *resource, enum wait_kind 
 		[RESOURCE_CHILD] = "a ",
 		[RESOURCE_TIMER] = "the end of a ",
 		[RESOURCE_PAGE_FAULT] = "a page of ",
-		[RESOURCE_DISK] = "a disk, in ",
+		[RESOURCE_DISK] = "storage, in ",
 		[RESOURCE_RECLAIM] = "the reclaim of ",
 		[RESOURCE_WRITEBACK] = "the writeback of ",
 		[RESOURCE_QUOTA] = "the CPU quota of ",
@@ -33,7 +33,8 @@ static const char *introduction(const struct resource *resource, enum wait_kind 
 	if (is_buffer && wait == WAIT_INPUT)
 		return "input from ";
 	if (resource->kind == RESOURCE_PIPE && wait == WAIT_OUTPUT)
-		return "room in the full ";
+		return strncmp(resource->name, "pipe:", strlen("pipe:")) ? "room in the full pipe "
+									 : "room in the full ";
 	return phrases[resource->kind] ? phrases[resource->kind] : "";
 }
 
