@@ -1,6 +1,7 @@
 #include "live/sources/source.h"
 
 const struct source irq_source = {
+	.name = "irq",
 	.option = "irqs",
 	.help = "Hard and soft interrupts",
 	.tracepoint = "irq_handler_entry",

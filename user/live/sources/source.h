@@ -38,7 +38,8 @@ struct source_program {
 
 /* Every list ends at its first empty item. */
 struct source {
-	const char *option, *help; /* a flag of `weft record`; or NULL */
+	const char *name;	   /* in the list of `weft record --events`; or NULL */
+	const char *option, *help; /* a flag of its own as well; or NULL */
 	bool comes_with_node;	   /* it is on under -a, unless scheduling is off */
 	const char *tracepoint;	   /* a kernel that has this one has them all */
 	/* If there is more to it than the tracepoint: the test, and what `weft doctor` says. */
