@@ -73,7 +73,8 @@ int list_tasks(struct bpf_iter__task *context)
 	record.head.ts = bpf_ktime_get_boot_ns();
 	before = stored->all;
 	tags = before & TAG_CLASSIFIED ? before : classify_task(address);
-	if (settings.target == TARGET_CGROUP && settings.inherit && !(tags & TAG_EXITED))
+	if (settings.target == TARGET_CGROUP && settings.inherit &&
+	    !(tags & (TAG_EXITED | TAG_OF_COMMAND)))
 		tags = (tags & ~TAG_TRACED) | (classify_task(address) & TAG_TRACED);
 	if (new_targets.count)
 		tags = (tags & ~TAG_TRACED) | tag_if_new_target(address);

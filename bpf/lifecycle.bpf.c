@@ -14,6 +14,8 @@ static __always_inline __u32 newborn_tags(__u64 child, __u32 creator_tags, bool 
 		return classify_task(child);
 	if (!is_thread && !settings.inherit)
 		return TAG_CLASSIFIED;
+	if (creator_tags & TAG_OF_COMMAND)
+		return TAG_CLASSIFIED | TAG_TRACED | TAG_OF_COMMAND;
 	if (settings.target == TARGET_CGROUP && !is_thread)
 		return classify_task(child);
 	return TAG_CLASSIFIED | (creator_tags & (TAG_TRACED | (is_thread ? TAG_OWN : 0)));
@@ -178,7 +180,7 @@ __noinline int recheck_cgroup(__u64 address)
 	__u32 tags = settle_task(address);
 	__u32 is_traced = classify_task(address) & TAG_TRACED;
 
-	if (!tags || (tags & TAG_TRACED) == is_traced)
+	if (!tags || (tags & TAG_OF_COMMAND) || (tags & TAG_TRACED) == is_traced)
 		return 0;
 	change_role(tid, (tags & ~TAG_TRACED) | is_traced);
 	describe_task(address, TASK_FOUND, 0);

@@ -37,6 +37,7 @@ struct settings {
 	__u32 target;
 	__u32 target_pids[MAX_TARGET_PIDS]; /* as weft's PID namespace numbers them */
 	__u32 target_pid_count;
+	__u32 command_pid; /* under --with-command, or 0 */
 	__u32 own_pid;
 	__u32 pid_namespace;
 	__u32 wakeup_bytes;

@@ -5,8 +5,9 @@
 
 #define TAG_CLASSIFIED 0x01
 #define TAG_TRACED 0x02
-#define TAG_ARMED 0x04 /* COMMAND before its exec */
-#define TAG_OWN 0x08   /* weft's syscalls are left out, or writing the trace would feed it */
+#define TAG_ARMED 0x04	    /* COMMAND before its exec */
+#define TAG_OWN 0x08	    /* weft's syscalls are left out, or writing the trace would feed it */
+#define TAG_OF_COMMAND 0x80 /* COMMAND or its descendant, so traced in whatever cgroup it is */
 #define TAG_DESCRIBED 0x100
 #define TAG_MISSED 0x10000 /* one of its records was lost, so it must be described again */
 #define TAG_EXITED 0x1000000

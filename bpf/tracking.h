@@ -49,6 +49,6 @@ static __always_inline void introduce_current(__u32 tags)
 
 static __always_inline __u32 start_armed_task(__u32 tid)
 {
-	change_role(tid, TAG_CLASSIFIED | TAG_TRACED);
+	change_role(tid, TAG_CLASSIFIED | TAG_TRACED | TAG_OF_COMMAND);
 	return settle_task(bpf_get_current_task());
 }

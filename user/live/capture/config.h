@@ -17,6 +17,7 @@ struct capture_config {
 	enum target_kind target;
 	uint32_t pids[MAX_TARGET_PIDS]; /* for a command, the process that is about to exec it */
 	uint32_t pid_count;
+	uint32_t command_pid; /* about to exec a COMMAND that joins other targets; or 0 */
 	uint64_t cgroup_id;
 	bool inherit;
 	bool sched;

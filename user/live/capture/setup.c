@@ -60,9 +60,10 @@ int setup__check_support(const struct capture_config *config, struct kernel_supp
 				 "-f and --usdt need a kernel built with CONFIG_UPROBE_EVENTS=y");
 	for (uint32_t id = 0; id < source_count; id++)
 		if (source_set__has(config->sources & ~support->sources, id))
-			return log__fail(ENOTSUP,
-					 "--%s needs the tracepoint %s, which this kernel lacks",
-					 sources[id]->option, sources[id]->tracepoint);
+			return log__fail(
+				ENOTSUP,
+				"--events %s needs the tracepoint %s, which this kernel lacks",
+				sources[id]->name, sources[id]->tracepoint);
 	if (config->probes.reads_text && !support->sleepable_uprobes)
 		log__warn("%s", support__string_advice);
 	/* Until 6.10 (46ba0e49b642) a link's pid filter passed only a process's first thread. */
@@ -97,6 +98,7 @@ static void write_settings(const struct capture_config *config,
 		.timers_from_rq = support->timers_from_rq,
 		.target = config->target,
 		.target_pid_count = config->pid_count,
+		.command_pid = config->command_pid,
 		.own_pid = (uint32_t)getpid(),
 		.pid_namespace = stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE
 								   : (uint32_t)space.st_ino,

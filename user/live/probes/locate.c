@@ -71,7 +71,7 @@ int locate__executables(const struct probe_targets *targets, struct binary_vecto
 					 targets->pids[i], process_maps__explain(error));
 		error = add(binaries, binary);
 	}
-	if (targets->pid_count)
+	if (error || (targets->pid_count && !targets->command_path))
 		return error;
 	if (!targets->command_path)
 		return log__fail(
@@ -192,7 +192,8 @@ int locate__named(const struct probe_targets *targets, const char *name,
 		  struct binary_vector *binaries)
 {
 	bool means_own_file = strchr(name, '/') && (name[0] != '/' || !strncmp(name, "/proc/", 6));
-	bool wants_own = !targets->pid_count && !targets->only_in_containers;
+	bool wants_own =
+		(!targets->pid_count || targets->command_path) && !targets->only_in_containers;
 	size_t before = binaries->count;
 	int error = add_from_processes(targets->pids, targets->pid_count, name, binaries);
 

@@ -33,10 +33,11 @@ static int adopt_file(struct probe_plan *plan, struct binary **binary)
 static bool keep_their_stacks(const struct probe_targets *targets)
 {
 	struct binary *program = NULL;
-	bool keep = targets->pid_count || targets->command_path;
+	uint32_t count = targets->pid_count + (targets->command_path ? 1 : 0);
+	bool keep = count;
 
-	for (uint32_t i = 0; keep && i < MAX(targets->pid_count, 1); i++) {
-		int error = targets->pid_count
+	for (uint32_t i = 0; keep && i < count; i++) {
+		int error = i < targets->pid_count
 				    ? process_maps__open_executable(targets->pids[i], &program)
 				    : binary__open(targets->command_path, "", "", &program);
 
