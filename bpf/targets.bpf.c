@@ -57,6 +57,8 @@ __noinline __u32 classify_task(__u64 address)
 		return tags;
 	if (pid == settings.own_pid)
 		tags |= TAG_OWN;
+	if (pid == settings.command_pid)
+		return tags | TAG_ARMED;
 	switch (settings.target) {
 	case TARGET_COMMAND:
 		return is_target_pid(pid) ? tags | TAG_ARMED : tags;

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import judge
 import pytest
-from harness import THREAD_SLICES, go, run, wait_until, workload
+from harness import THREAD_SLICES, WEFT, Trace, go, run, wait_until, workload
 from skips import skippable
 
 COUNTS = f"""select cmdline, count(*) from {THREAD_SLICES} join process using (upid)
@@ -74,3 +74,35 @@ def test_a_path_to_probe_resolves_in_the_cgroups_container(lab, group):
     weft = lab.start("--cgroup", group / "target", "-f", f"{lab.folder}/inside/app:work")
     target.communicate()
     assert lab.finish(weft).count("work") == 600
+
+
+def test_command_joins_a_cgroup_that_it_is_not_in(lab, group):
+    member = burst_in(lab, group / "target", 10)
+    # Each move makes weft look at every task's cgroup again.
+    script = f"""echo $$ >{group}/target/cgroup.procs; echo $$ >{group}/outside/cgroup.procs
+        sleep 0.2; {workload("family")}; true"""
+    options = ["--cgroup", group / "target", "--with-command", "--user", "root"]
+    trace = lab.record(*options, "--", "sh", "-c", script)
+    assert member.pid in {row["pid"] for row in trace.report()["processes"]}
+    # The shell asks for its parent too.
+    assert trace.reported("syscalls")["getppid"] - 4900 in (0, 1)
+
+
+def test_the_advice_for_a_version_1_group_works(lab):
+    roots = run("findmnt", "-n", "-t", "cgroup", "-O", "pids", "-o", "TARGET").stdout.split()
+    if not roots:
+        pytest.skip("no cgroup v1 hierarchy is mounted")
+    group = Path(roots[0]) / f"{lab.folder.name} it's"
+    (group / "below").mkdir(parents=True)
+    try:
+        members = {burst_in(lab, folder, 1).pid for folder in (group, group / "below")}
+        for path in (f"/{group.name}", group):
+            advice = lab.record("--cgroup", path, status=125).stderr
+            assert "version 1" in advice
+        command = advice.strip().split("run: weft")[1]
+        assert run("sh", "-c", f"{WEFT} {command} -d 50ms -o {lab.path}").returncode == 0
+        assert {row["pid"] for row in Trace(lab.path).report()["processes"]} == members
+    finally:
+        lab.close()
+        (group / "below").rmdir()
+        group.rmdir()

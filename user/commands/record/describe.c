@@ -17,6 +17,8 @@ static void describe_target(const struct record_options *options, FILE *out)
 		fprintf(out, "--cgroup %s ", capture->record_text ? options->cgroup : "(withheld)");
 	for (uint32_t i = 0; capture->target == TARGET_PIDS && i < capture->pid_count; i++)
 		fprintf(out, "-p %u ", capture->pids[i]);
+	if (options->with_command)
+		fputs("--with-command ", out);
 	if (!capture->inherit)
 		fputs("--no-inherit ", out);
 }
@@ -38,9 +40,14 @@ static void describe_events(const struct record_options *options, FILE *out)
 	fprintf(out, " --interval %gms", (double)capture->interval_ns / NS_PER_MS);
 	if (capture->only_targets_mark)
 		fputs(" --marks targets", out);
-	for (uint32_t id = 0; id < source_count; id++)
-		if (source_set__has(capture->sources, id))
+	for (uint32_t id = 0; id < source_count; id++) {
+		if (!source_set__has(capture->sources, id))
+			continue;
+		if (sources[id]->option)
 			fprintf(out, " --%s", sources[id]->option);
+		else
+			fprintf(out, " --events %s", sources[id]->name);
+	}
 	if (capture->min_duration_ns)
 		fprintf(out, " --min-duration %" PRIu64 "ns", capture->min_duration_ns);
 	if (options->duration_ns)

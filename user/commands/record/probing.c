@@ -74,7 +74,7 @@ int probing__plan(struct record_options *options, const struct targets *targets,
 	memcpy(planning.pids, capture->pids, sizeof(planning.pids));
 	if (capture->target == TARGET_PIDS)
 		planning.pid_count = capture->pid_count;
-	else if (command_path)
+	if (command_path && (capture->target != TARGET_PIDS || options->with_command))
 		snprintf(planning.command_path, sizeof(planning.command_path), "%s", command_path);
 	if (count && capture->target == TARGET_CGROUP)
 		planning.containers = targets__containers(targets);

@@ -121,6 +121,11 @@ static int set_marks(void *settings, const char *value)
 	return 0;
 }
 
+static int add_events(void *settings, const char *value)
+{
+	return source_set__parse(&((struct record_options *)settings)->capture.sources, value);
+}
+
 static int set_syscalls(void *settings, const char *value)
 {
 	struct record_options *options = settings;
@@ -251,6 +256,7 @@ OPTION_SETTER(set_output, struct record_options, output, value)
 OPTION_SETTER(set_pid_file, struct record_options, pid_file, value)
 OPTION_SETTER(set_user, struct record_options, user, value)
 OPTION_SETTER(set_detach, struct record_options, detach, true)
+OPTION_SETTER(set_with_command, struct record_options, with_command, true)
 OPTION_SETTER(set_no_inherit, struct record_options, capture.inherit, false)
 OPTION_SETTER(set_no_cmdline, struct record_options, capture.record_text, false)
 
@@ -258,6 +264,7 @@ static const struct cli_option table[] = {
 	{ "pid", 'p', "PID[,PID...]", add_pids, "Trace running processes and their children" },
 	{ "cgroup", 0, "PATH", set_cgroup, "Trace a cgroup v2 and those below it" },
 	{ "all", 'a', NULL, set_whole_node, "Trace the whole node" },
+	{ "with-command", 0, NULL, set_with_command, "With -p or --cgroup, trace COMMAND too" },
 	{ "output", 'o', "PATH", set_output,
 	  "Default weft.pftrace; - is standard output.\n%h host, %p pid, %r rank, %t time" },
 	{ "duration", 'd', "TIME", set_duration, "Stop after 500ms, 10s, 1.5m or 2h" },
@@ -295,7 +302,7 @@ static const struct cli_option table[] = {
 	{ "trigger", 0, "NAME=TIME", add_trigger,
 	  "Dump when a function, syscall or phase\nhas lasted TIME; repeatable" },
 	{ "user", 0, "NAME", set_user, "Who COMMAND runs as; default sudo's caller" },
-	{ "no-cmdline", 0, NULL, set_no_cmdline, "Leave out command lines and paths" },
+	{ "no-cmdline", 0, NULL, set_no_cmdline, "Leave out command lines, paths and addresses" },
 };
 
 static int add_source(void *settings, const char *option)
@@ -306,16 +313,21 @@ static int add_source(void *settings, const char *option)
 	return 0;
 }
 
-/* The sources' flags come from their descriptors, and are listed after --sched. */
+/* The sources' names and flags come from their descriptors, and are listed after --sched. */
 static int parse(int argc, char **argv, struct record_options *options, int *rest)
 {
-	struct cli_option all[ARRAY_SIZE(table) + MAX_SOURCES];
+	struct cli_option all[ARRAY_SIZE(table) + 1 + MAX_SOURCES];
+	char events_help[sizeof(struct source_names) + 32];
 	struct cli_command command = record_command;
 	size_t count = 0;
 
+	snprintf(events_help, sizeof(events_help), "Also record any of %s", sources__names().text);
 	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
 		all[count++] = table[i];
-		for (uint32_t id = 0; table[i].apply == set_sched && id < source_count; id++)
+		if (table[i].apply != set_sched)
+			continue;
+		all[count++] = (struct cli_option){ "events", 0, "LIST", add_events, events_help };
+		for (uint32_t id = 0; id < source_count; id++)
 			if (sources[id]->option)
 				all[count++] = (struct cli_option){ sources[id]->option, 0, NULL,
 								    add_source, sources[id]->help };
@@ -354,6 +366,13 @@ static int complete(struct record_options *options)
 				 "nothing to record: give -- COMMAND, -p PID, --cgroup PATH or -a");
 	if (options->user && !options->command)
 		return log__fail(EINVAL, "--user needs a COMMAND to run");
+	if (options->with_command && !options->command)
+		return log__fail(EINVAL, "--with-command needs a COMMAND to run");
+	/* The other targets cover COMMAND already. */
+	options->with_command &= options->capture.target != TARGET_COMMAND && !whole_node;
+	if (options->with_command && options->capture.pid_count == MAX_TARGET_PIDS)
+		return log__fail(E2BIG, "with --with-command, -p takes %d processes at most",
+				 MAX_TARGET_PIDS - 1);
 	if (!options->capture.stacks &&
 	    (options->capture.sample_period_ns || options->capture.long_block_ns))
 		return log__fail(EINVAL, "--frequency and --long-block need --stacks");

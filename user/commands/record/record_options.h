@@ -20,6 +20,6 @@ struct record_options {
 	char syscalls[1024]; /* as given */
 	VECTOR(struct probe_option) probes;
 	uint64_t duration_ns;
-	bool detach;
+	bool detach, with_command;
 	struct destination_options destination;
 };

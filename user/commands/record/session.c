@@ -88,6 +88,16 @@ static int plan_probes(struct session *session)
 		     : replacements__watch(&session->replacements, &options->capture.probes);
 }
 
+/* Only once the probes are planned: until its exec, COMMAND's process has weft's own files. */
+static void add_command_to_targets(struct session *session)
+{
+	struct capture_config *capture = &session->options->capture;
+
+	capture->command_pid = (uint32_t)session->command.pid;
+	if (capture->target == TARGET_PIDS)
+		capture->pids[capture->pid_count++] = capture->command_pid;
+}
+
 /*
  * Raises the limit on files and the priority, where that is allowed. COMMAND should inherit
  * neither, so its process is made first.
@@ -142,6 +152,8 @@ static int prepare(struct session *session)
 	session->state = state__create(1);
 	options->capture.caller_uid = session->caller.is_other ? session->caller.uid : getuid();
 	error = session->names && session->state ? plan_probes(session) : log__out_of_memory();
+	if (!error && options->with_command)
+		add_command_to_targets(session);
 	if (!error)
 		error = capture__create(&options->capture, session->names, &session->capture);
 	if (!error)
@@ -199,10 +211,12 @@ static void wait_for_end(struct session *session)
 {
 	uint64_t now = clock__now(CLOCK_BOOTTIME), duration_ns = session->options->duration_ns;
 	uint64_t deadline = duration_ns ? now + duration_ns : UINT64_MAX;
+	/* A COMMAND that is a target itself is recorded to its end. */
+	struct targets *targets = session->options->with_command ? NULL : session->targets;
 	struct pollfd fds[] = {
 		{ .fd = capture__failure_fd(session->capture), .events = POLLIN },
 		{ .fd = session->signal_fd, .events = POLLIN },
-		{ .fd = session->targets ? targets__fd(session->targets) : -1, .events = POLLIN },
+		{ .fd = targets ? targets__fd(targets) : -1, .events = POLLIN },
 	};
 
 	while (now < deadline && !fds[0].revents) {
@@ -220,7 +234,7 @@ static void wait_for_end(struct session *session)
 			deadline =
 				MIN(deadline, now + (session->command.pid ? SIGNAL_GRACE_NS : 0));
 		if ((session->options->command && command__poll(&session->command)) ||
-		    (session->targets && targets__have_exited(session->targets))) {
+		    (targets && targets__have_exited(targets))) {
 			clock__sleep(LAST_SWITCH_NS);
 			break;
 		}

@@ -16,6 +16,7 @@
 #include "base/proc.h"
 #include "base/util.h"
 #include "base/vector.h"
+#include "commands/record/old_cgroups.h"
 
 #define TGID_FIELD "\nTgid:"
 
@@ -116,13 +117,13 @@ static int open_cgroup(const char *path)
 {
 	AUTO_FREE char *root = targets__cgroup_root();
 	AUTO_FREE char *below_root = NULL;
+	AUTO_FREE char *old = old_cgroups__find(path);
 	int fd;
 
+	if (old && (!root || file_system_of(path) == CGROUP_SUPER_MAGIC))
+		return old_cgroups__refuse(old, root);
 	if (!root)
 		return log__fail(ENOENT, "--cgroup: the cgroup v2 file system is not mounted");
-	if (file_system_of(path) == CGROUP_SUPER_MAGIC)
-		return log__fail(EINVAL, "--cgroup: %s is a version 1 cgroup; give one under %s",
-				 path, root);
 	if (asprintf(&below_root, "%s/%s", root, path) < 0) {
 		below_root = NULL;
 		return log__out_of_memory();
@@ -132,6 +133,8 @@ static int open_cgroup(const char *path)
 	if (fd < 0 || (file_system_of(path) != CGROUP2_SUPER_MAGIC &&
 		       file_system_of(below_root) != CGROUP2_SUPER_MAGIC)) {
 		close_fd(&fd);
+		if (old)
+			return old_cgroups__refuse(old, root);
 		return log__fail(ENOENT, "--cgroup: no such cgroup: %s (cgroup v2 is at %s)", path,
 				 root);
 	}
