@@ -127,6 +127,8 @@ static void print_source(FILE *out, const struct source_event *source)
 	text(out, "track", source->track->text);
 	text(out, "name", source->name ? source->name->text : "");
 	fprintf(out, "\tvalue=%.17g", source->value);
+	if (source->lane)
+		number(out, "lane", source->lane);
 	print_args(out, source->args, source->arg_count);
 }
 

@@ -269,6 +269,7 @@ struct source_event {
 	uint8_t type;  /* enum source_type */
 	uint8_t owner; /* enum track_owner */
 	uint8_t arg_count;
+	uint16_t lane; /* if not 0, the track has a row for each of its slices that overlap */
 	const struct name *track;      /* which of the owner's tracks it is on */
 	const struct name *owner_name; /* of a device or a cgroup */
 	const struct name *name;       /* of a begin or an instant */
@@ -398,8 +399,8 @@ static inline uint64_t event__track_key(const struct event *event)
 		owner_id = event->cpu;
 	else if (source->owner != OWNER_THREAD)
 		owner_id = source->owner_name->id;
-	return 1ULL << (LANE_KEY_BITS - 1) | (uint64_t)source->track->id << 24 |
-	       (uint64_t)source->owner << 22 | owner_id;
+	return (uint64_t)source->lane << LANE_KEY_BITS | 1ULL << (LANE_KEY_BITS - 1) |
+	       (uint64_t)source->track->id << 24 | (uint64_t)source->owner << 22 | owner_id;
 }
 
 #define TRACK_TITLE_SIZE (2 * MAX_NAME_LENGTH + 2)

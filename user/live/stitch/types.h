@@ -139,6 +139,7 @@ struct stitcher {
 	struct idmap source_slices;    /* the innermost that is open on each track */
 	struct idmap resource_buckets; /* the newest known_resource of each */
 	struct idmap plain_resources;  /* those with a constant name */
+	struct idmap source_lanes;
 	const struct name *call_names[ABI_COUNT][SYSCALL_NR_LIMIT];
 	const struct name *errno_names[CACHED_ERRNOS];
 };
