@@ -8,6 +8,9 @@
 #include "live/stitch/emit.h"
 #include "live/stitch/lookup.h"
 #include "live/stitch/slices.h"
+#include "live/stitch/source_details.h"
+#include "live/stitch/source_lanes.h"
+#include "live/syscalls/table.h"
 
 _Static_assert((int)EDGE_END == (int)SOURCE_END && (int)EDGE_COUNTER == (int)SOURCE_COUNTER &&
 		       (int)EDGE_KINDS == (int)SOURCE_TYPES,
@@ -17,6 +20,7 @@ _Static_assert((int)EDGE_END == (int)SOURCE_END && (int)EDGE_COUNTER == (int)SOU
 struct named_kind {
 	const struct source_kind *described;
 	const struct name *track, *name, *keys[SOURCE_VALUES];
+	struct detail_keys detail_keys;
 };
 
 /* An open slice is kept as the decoded record of its begin. */
@@ -27,6 +31,8 @@ struct decoded_record {
 	uint16_t cpu;
 	struct source_event source;
 	int64_t values[SOURCE_VALUES];
+	uint64_t key;
+	const struct source_details *details; /* only while its record is in hand */
 };
 
 static const struct named_kind *find_kind(struct stitcher *stitcher, uint16_t code)
@@ -47,6 +53,7 @@ static const struct named_kind *find_kind(struct stitcher *stitcher, uint16_t co
 		return NULL;
 	}
 	kind->described = described;
+	kind->detail_keys = detail_keys__intern(names);
 	kind->track = names__intern(names, described->track);
 	kind->name = described->name ? names__intern(names, described->name) : NULL;
 	for (int i = 0; i < SOURCE_VALUES && described->fields[i].key; i++)
@@ -69,20 +76,48 @@ static uint64_t track_of(const struct decoded_record *decoded)
 	return event__track_key(&event);
 }
 
+/* Tells the track from others, whatever the lane. */
+static uint64_t lanes_of(struct decoded_record decoded)
+{
+	decoded.source.lane = 0;
+	return track_of(&decoded);
+}
+
+static bool has_field(const struct decoded_record *decoded, int index, bool is_unfinished)
+{
+	const struct source_kind *kind = decoded->kind->described;
+	const struct source_field *field = &kind->fields[index];
+	bool is_end = decoded->source.type == SOURCE_END;
+
+	if (decoded->values[index] == SOURCE_UNKNOWN ||
+	    (field->is_errno && !decoded->values[index]))
+		return false;
+	return field->only_at_end ? is_end && !is_unfinished : !is_end || !kind->overlaps;
+}
+
+static struct arg field_arg(const struct decoded_record *decoded, int index)
+{
+	struct arg arg = { .key = decoded->kind->keys[index], .number = decoded->values[index] };
+	const char *error = NULL;
+
+	if (decoded->kind->described->fields[index].is_errno)
+		error = syscalls__errno_name(-arg.number);
+	return error ? (struct arg){ .key = arg.key, .type = ARG_TEXT, .text = error } : arg;
+}
+
 /* `reason` is NULL unless it is an end that no record has told of. */
 static void emit_decoded(struct stitcher *stitcher, struct decoded_record decoded,
 			 const struct arg *reason)
 {
-	const struct named_kind *kind = decoded.kind;
 	struct source_event *source = &decoded.source;
 	struct event event = event_of(&decoded);
-	bool is_true_end = source->type == SOURCE_END && !reason;
-	struct arg args[SOURCE_VALUES + 1];
+	struct arg args[SOURCE_VALUES + MAX_DETAIL_ARGS + 1];
 
-	for (int i = 0; i < SOURCE_VALUES && kind->keys[i]; i++)
-		if (is_true_end || !kind->described->fields[i].only_at_end)
-			args[source->arg_count++] =
-				(struct arg){ .key = kind->keys[i], .number = decoded.values[i] };
+	for (int i = 0; i < SOURCE_VALUES && decoded.kind->keys[i]; i++)
+		if (has_field(&decoded, i, reason))
+			args[source->arg_count++] = field_arg(&decoded, i);
+	for (int i = 0; decoded.details && i < decoded.details->count; i++)
+		args[source->arg_count++] = decoded.details->args[i];
 	if (reason)
 		args[source->arg_count++] = *reason;
 	source->args = args;
@@ -95,6 +130,8 @@ static struct decoded_record *pop(struct stitcher *stitcher, uint64_t track)
 
 	if (top && top->outer && idmap__put(&stitcher->source_slices, track, top->outer))
 		stitcher->error = log__out_of_memory();
+	if (top && top->source.lane)
+		source_lanes__release(&stitcher->source_lanes, lanes_of(*top), top->key);
 	return top;
 }
 
@@ -130,6 +167,7 @@ static void begin(struct stitcher *stitcher, const struct decoded_record *decode
 		abandon_top(stitcher, track, UNFINISHED_UNENDED);
 	if (open) {
 		*open = *decoded;
+		open->details = NULL;
 		open->outer = idmap__get(&stitcher->source_slices, track);
 	}
 	if (!open || idmap__put(&stitcher->source_slices, track, open)) {
@@ -154,6 +192,26 @@ static const struct name *text_of(struct stitcher *stitcher, const struct record
 
 	text__clean(text, record->text, SOURCE_TEXT_SIZE);
 	return names__intern(stitcher->config.names, text);
+}
+
+/* Returns false for an end with no begin, and for a begin that finds no lane. */
+static bool find_lane(struct stitcher *stitcher, struct decoded_record *decoded)
+{
+	uint64_t lanes = lanes_of(*decoded);
+	int lane;
+
+	decoded->source.lane = source_lanes__find(&stitcher->source_lanes, lanes, decoded->key);
+	if (decoded->source.type != SOURCE_BEGIN)
+		return decoded->source.lane;
+	if (decoded->source.lane)
+		abandon_top(stitcher, track_of(decoded), UNFINISHED_UNENDED);
+	lane = source_lanes__take(&stitcher->source_lanes, lanes, decoded->key);
+	if (lane < 0)
+		stitcher->error = log__out_of_memory();
+	else if (!lane)
+		stitcher->unplaced_loss[LOSS_SOURCES]++;
+	decoded->source.lane = (uint16_t)lane;
+	return lane > 0;
 }
 
 /* Returns false for a thread that is not traced, and for a CPU that there is not. */
@@ -186,19 +244,26 @@ void sources__record(struct stitcher *stitcher, const struct record *head, size_
 {
 	struct decoded_record decoded = { .kind = find_kind(stitcher, head->small) };
 	struct source_event *source = &decoded.source;
-	struct record_source record = { 0 };
+	struct record_source_detail whole = { 0 };
+	const struct record_source *record = &whole.source;
+	struct source_details details;
 
-	memcpy(&record, head, MIN(size, sizeof(record)));
-	if (!decoded.kind || head->flags >= EDGE_KINDS || !find_owner(stitcher, &record, &decoded))
+	memcpy(&whole, head, MIN(size, sizeof(whole)));
+	if (!decoded.kind || head->flags >= EDGE_KINDS || !find_owner(stitcher, record, &decoded))
 		return;
-	memcpy(decoded.values, record.values, sizeof(decoded.values));
+	memcpy(decoded.values, record->values, sizeof(decoded.values));
+	source_details__read(&details, &decoded.kind->detail_keys, &whole);
+	decoded.details = &details;
+	decoded.key = whole.key;
 	source->type = head->flags;
 	source->owner = decoded.kind->described->owner;
 	source->track = decoded.kind->track;
 	if (source->type == SOURCE_COUNTER)
-		source->value = (double)record.values[0];
+		source->value = (double)record->values[0];
 	else if (source->type != SOURCE_END)
-		source->name = decoded.kind->name ? decoded.kind->name : text_of(stitcher, &record);
+		source->name = decoded.kind->name ? decoded.kind->name : text_of(stitcher, record);
+	if (decoded.kind->described->overlaps && !find_lane(stitcher, &decoded))
+		return;
 	if (source->type == SOURCE_BEGIN)
 		begin(stitcher, &decoded);
 	else if (source->type == SOURCE_END)
@@ -258,4 +323,5 @@ void sources__clear(struct stitcher *stitcher)
 {
 	idmap__clear(&stitcher->source_slices, free_slices);
 	idmap__clear(&stitcher->source_kinds, free);
+	source_lanes__clear(&stitcher->source_lanes);
 }

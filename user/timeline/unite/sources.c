@@ -1,5 +1,7 @@
 #include "timeline/unite/sources.h"
 
+#include "model/source_args.h"
+
 void shared_sources__put(struct story *story, const struct event *event)
 {
 	struct live_track *track = state__track(story->state, story->host, event__track_key(event));
@@ -22,16 +24,10 @@ static void end_slices(struct story *story, const struct live_track *track)
 	while (stack->depth && !story->error) {
 		struct event end = slice_stack__begin(
 			stack, state__slice_at(story->state, stack, stack->depth - 1));
-		struct source_event source = *end.source;
 		struct arg args[MAX_ARGS];
+		struct source_event source = source__unfinished_end(
+			end.source, arg__text(NAME_UNFINISHED, "the recording ended"), args);
 
-		source.arg_count = MIN(source.arg_count, MAX_ARGS - 1);
-		for (uint8_t i = 0; i < source.arg_count; i++)
-			args[i] = source.args[i];
-		args[source.arg_count++] = arg__text(NAME_UNFINISHED, "the recording ended");
-		source.args = args;
-		source.type = SOURCE_END;
-		source.name = NULL;
 		end.source = &source;
 		story__emit(story, end);
 	}

@@ -31,16 +31,16 @@ int decode_native_source(struct decoder *decoder, const Pf__KernelEvent *message
 	return add_event(decoder, source, cpu, message->timestamp);
 }
 
-static struct arg arg_of(struct names *names, const Pf__Annotation *annotation)
+/* A text may be an address, of which there is no end, so it is not interned. */
+static int decode_arg(struct decoder *decoder, const Pf__Annotation *annotation, struct arg *arg)
 {
-	struct arg arg = { .key = names__intern_bytes(names, annotation->name),
-			   .number = annotation->number };
-
-	if (annotation->text) {
-		arg.type = ARG_NAME;
-		arg.name = names__intern_bytes(names, annotation->text);
-	}
-	return arg;
+	*arg = (struct arg){ .key = names__intern_bytes(decoder->names, annotation->name),
+			     .number = annotation->number };
+	if (!annotation->text)
+		return 0;
+	arg->type = ARG_TEXT;
+	arg->text = decoder__keep_text(decoder, annotation->text);
+	return arg->text ? 0 : -ENOMEM;
 }
 
 static bool is_sound(const Pf__TrackEvent *message, const Pf__SourceTrack *track)
@@ -49,7 +49,7 @@ static bool is_sound(const Pf__TrackEvent *message, const Pf__SourceTrack *track
 
 	return message->type >= TRACK_SLICE_BEGIN && message->type <= TRACK_COUNTER_VALUE &&
 	       message->n_annotations <= MAX_ARGS && track->owner < OWNER_KINDS &&
-	       track->owner_id < id_limit;
+	       track->owner_id < id_limit && track->lane <= UINT16_MAX;
 }
 
 int decode_source_packet(struct decoder *decoder, const Pf__Packet *packet)
@@ -60,6 +60,7 @@ int decode_source_packet(struct decoder *decoder, const Pf__Packet *packet)
 	struct source_event source = { .type = (uint8_t)(message->type - TRACK_SLICE_BEGIN),
 				       .owner = (uint8_t)track->owner,
 				       .track = names__intern_bytes(decoder->names, track->name),
+				       .lane = (uint16_t)track->lane,
 				       .args = args,
 				       .value = message->counter_value };
 
@@ -70,7 +71,8 @@ int decode_source_packet(struct decoder *decoder, const Pf__Packet *packet)
 	if (source.type == SOURCE_BEGIN || source.type == SOURCE_INSTANT)
 		source.name = names__intern_bytes(decoder->names, message->name);
 	for (; source.arg_count < message->n_annotations; source.arg_count++)
-		args[source.arg_count] =
-			arg_of(decoder->names, message->annotations[source.arg_count]);
+		if (decode_arg(decoder, message->annotations[source.arg_count],
+			       &args[source.arg_count]))
+			return -ENOMEM;
 	return add_event(decoder, source, track->owner_id, packet->timestamp);
 }

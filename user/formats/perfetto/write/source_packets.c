@@ -65,6 +65,8 @@ static int append_event(const struct event *event, uint64_t uuid, struct buffer 
 	track.owner_name = source->owner_name ? (char *)source->owner_name->text : NULL;
 	PB_SET(track, owner, source->owner);
 	PB_SET(track, owner_id, source->owner == OWNER_CPU ? event->cpu : event->tid);
+	if (source->lane)
+		PB_SET(track, lane, source->lane);
 	packet.track_event = &message;
 	packet.source_track = &track;
 	return schema__append_packet(out, &packet);
