@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/setup.h"
+#include "live/sources/loading.h"
 #include "weft.skel.h"
 #include "weft_direct.skel.h"
 
@@ -179,6 +180,11 @@ void programs__destroy(struct programs *programs)
 void programs__set_recording(struct programs *programs, bool recording)
 {
 	__atomic_store_n(&programs->bpf->data->recording, recording, __ATOMIC_SEQ_CST);
+}
+
+int programs__survey_sources(struct programs *programs)
+{
+	return sources__run_iterators(programs->bpf->obj);
 }
 
 int programs__rings_fd(const struct programs *programs)

@@ -25,6 +25,9 @@ void programs__destroy(struct programs *programs);
 
 void programs__set_recording(struct programs *programs, bool recording);
 
+/* Has the sources tell of what was going on before the recording. */
+int programs__survey_sources(struct programs *programs);
+
 int programs__rings_fd(const struct programs *programs);
 int programs__phase_alerts_fd(const struct programs *programs);
 int programs__held_calls_fd(const struct programs *programs);

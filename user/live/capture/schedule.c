@@ -337,6 +337,8 @@ static int begin(struct surveyor *surveyor, struct interleaver *interleaver,
 	if (!error)
 		error = take_blocked_stacks(schedule);
 	if (!error)
+		error = programs__survey_sources(config->programs);
+	if (!error)
 		error = survey__counters(config->capture, config->cpu_count,
 					 config->clock_offset_ns, &schedule->surveyed);
 	return error ? error : deliver_surveys(schedule);

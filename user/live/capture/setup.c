@@ -8,6 +8,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/call_waits.h"
+#include "live/sources/loading.h"
 #include "live/syscalls/table.h"
 #include "weft.skel.h"
 
@@ -174,8 +175,8 @@ static void choose_sources(struct weft_bpf *bpf, const struct capture_config *co
 		bool is_wanted = capture_config__has_source(config, id) &&
 				 source_set__has(support->sources, id);
 
-		for (size_t i = 0; setup__source_program(bpf, id, i); i++)
-			bpf_program__set_autoload(setup__source_program(bpf, id, i), is_wanted);
+		source__choose(sources[id], bpf->obj, is_wanted,
+			       support->absent_source_programs[id]);
 	}
 }
 

@@ -10,6 +10,7 @@
 #include "base/io.h"
 #include "base/util.h"
 #include "live/sources/list.h"
+#include "live/sources/loading.h"
 
 /* The probe's own data pointer, then the tracepoint's four. */
 #define SWITCH_WITH_STATE_PARAMS 5
@@ -181,6 +182,8 @@ int support__probe(struct kernel_support *support)
 		.preempt_count_from_rq = preempt_count_from_rq(btf),
 		.timers_from_rq = distance_from_rq(btf, "hrtimer_bases", NULL),
 	};
+	for (uint32_t id = 0; id < source_count; id++)
+		support->absent_source_programs[id] = source__absent_programs(sources[id], btf);
 	btf__free(btf);
 	return 0;
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "live/sources/source.h"
+
 #define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define UPROBE_PMU_PATH "/sys/bus/event_source/devices/uprobe/type"
 
@@ -16,6 +18,7 @@ struct kernel_support {
 	bool sched_tracepoints;
 	bool syscall_tracepoints;
 	uint32_t sources; /* the set whose tracepoints it has */
+	uint32_t absent_source_programs[MAX_SOURCES];
 	bool switch_has_state;
 	bool uprobes;
 	bool cookies;

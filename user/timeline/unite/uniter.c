@@ -5,6 +5,7 @@
 #include "timeline/unite/meters.h"
 #include "timeline/unite/samples.h"
 #include "timeline/unite/slices.h"
+#include "timeline/unite/source_lanes.h"
 #include "timeline/unite/sources.h"
 #include "timeline/unite/tasks.h"
 
@@ -12,6 +13,7 @@ struct uniter {
 	struct story story;
 	struct shared_cpus cpus;
 	struct shared_lanes lanes;
+	struct shared_source_lanes source_lanes;
 	struct shared_meters meters;
 	struct echo point; /* of a mark from no known thread */
 };
@@ -44,6 +46,7 @@ void uniter__destroy(struct uniter *uniter)
 	shared_tasks__free(&uniter->story);
 	late_notes__free(&uniter->story.samplers);
 	shared_lanes__free(&uniter->lanes);
+	shared_source_lanes__free(&uniter->source_lanes);
 	shared_cpus__free(&uniter->cpus);
 	shared_meters__free(&uniter->meters);
 	echo__free(&uniter->point);
@@ -151,7 +154,10 @@ int uniter__put(struct uniter *uniter, uint32_t recording, const struct event *e
 		shared_tasks__end(story, event);
 		break;
 	case EVENT_SOURCE:
-		shared_sources__put(story, event);
+		if (shared_source_lanes__take(event))
+			shared_source_lanes__put(story, &uniter->source_lanes, event);
+		else
+			shared_sources__put(story, event);
 		break;
 	case EVENT_GAP_BEGIN:
 	case EVENT_GAP_END:
@@ -176,6 +182,7 @@ int uniter__leave(struct uniter *uniter, uint32_t recording, uint64_t ts)
 	struct story *story = turn_to(uniter, recording, ts);
 
 	shared_lanes__leave(story, &uniter->lanes);
+	shared_source_lanes__leave(story, &uniter->source_lanes);
 	shared_sources__leave(story);
 	shared_tasks__leave(story);
 	shared_cpus__leave(story, &uniter->cpus);
