@@ -1,6 +1,7 @@
 #include "formats/perfetto/read/mender.h"
 
 #include "base/log.h"
+#include "model/source_args.h"
 
 #define UNNAMED "(name lost)"
 
@@ -21,6 +22,7 @@ void mender__free(struct mender *mender)
 		vector__free(&host->running_tids);
 	vector__free(&mender->hosts);
 	vector__free(&mender->patches);
+	arena__free(&mender->source_ends);
 }
 
 static int end_slices(struct mender *mender, uint16_t host, uint64_t ts)
@@ -36,6 +38,37 @@ static int end_slices(struct mender *mender, uint16_t host, uint64_t ts)
 		end.tid = thread->tid;
 		for (uint32_t i = 0; i < thread->stack.depth && !error; i++)
 			error = vector__append(&mender->patches, end);
+	}
+	return error;
+}
+
+static int end_source_slice(struct mender *mender, struct event event, uint64_t ts)
+{
+	struct arg *args = arena__alloc(&mender->source_ends, MAX_ARGS * sizeof(*args));
+	struct source_event *end = arena__alloc(&mender->source_ends, sizeof(*end));
+
+	if (!args || !end)
+		return -ENOMEM;
+	*end = source__unfinished_end(event.source, mender->reason, args);
+	event.source = end;
+	event.ts = ts;
+	return vector__append(&mender->patches, event);
+}
+
+static int end_source_slices(struct mender *mender, uint16_t host, uint64_t ts)
+{
+	const struct live_track *track;
+	int error = 0;
+
+	TAILQ_FOREACH (track, &mender->state->hosts[host].tracks, link) {
+		const struct slice_stack *stack = &track->stack;
+
+		for (uint32_t i = track->is_lane ? 0 : stack->depth; i && !error; i--)
+			error = end_source_slice(
+				mender,
+				slice_stack__begin(stack,
+						   state__slice_at(mender->state, stack, i - 1)),
+				ts);
 	}
 	return error;
 }
@@ -68,8 +101,11 @@ int mender__bridge(struct mender *mender, uint64_t from_ts, uint64_t to_ts)
 	int error = vector__reach(&mender->hosts, 0) ? 0 : -ENOMEM;
 
 	mender->has_seen_gap = true;
+	arena__reset(&mender->source_ends);
 	for (; begin.host < mender->hosts.count && !error; begin.host++) {
 		error = end_slices(mender, begin.host, from_ts);
+		if (!error)
+			error = end_source_slices(mender, begin.host, from_ts);
 		if (!error)
 			error = vacate_cpus(mender, begin.host, from_ts);
 		if (!error)
@@ -173,7 +209,12 @@ int mender__note_host(struct mender *mender, const struct event *event)
 static bool ends_nothing(const struct mender *mender, const struct event *event)
 {
 	const struct live_thread *thread;
+	const struct live_track *track;
 
+	if (event->kind == EVENT_SOURCE && event->source->type == SOURCE_END) {
+		track = state__track(mender->state, event->host, event__track_key(event));
+		return !track || !track->stack.depth;
+	}
 	if (event->kind != EVENT_SLICE_END || event->slice.lane)
 		return false;
 	thread = state__thread(mender->state, event->host, event->tid);

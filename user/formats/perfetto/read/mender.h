@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/arena.h"
 #include "base/vector.h"
 #include "model/state.h"
 
@@ -12,6 +13,7 @@ struct mender {
 	VECTOR(struct mended_host) hosts; /* up to the last that has shown itself */
 	bool has_seen_gap;
 	VECTOR(struct event) patches;
+	struct arena source_ends; /* what the latest gap's patches point to */
 	struct thread_info unnamed[2];
 	struct arg reason;
 };
