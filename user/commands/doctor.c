@@ -50,9 +50,10 @@ static bool report_kernel(const struct kernel_support *support, bool is_x86)
 	       "the interrupted thread shows as the waker; a kernel whose BTF has per-CPU "
 	       "variables fixes that");
 	for (uint32_t id = 0; id < source_count; id++)
-		if (sources[id]->is_present)
+		if (sources[id]->feature)
 			report(OPTIONAL,
-			       source_set__has(support->sources, id) && sources[id]->is_present(),
+			       source_set__has(support->sources, id) &&
+				       (!sources[id]->is_present || sources[id]->is_present()),
 			       sources[id]->feature, sources[id]->advice);
 	return usable;
 }
