@@ -164,8 +164,13 @@ static int consume(void *context, const struct event *event)
 	case EVENT_END:
 		analysis->report->is_complete = true;
 		break;
-	case EVENT_COUNTER:
 	case EVENT_SOURCE:
+		if (host_analysis__is_counting(analysis))
+			host_analysis__check(analysis,
+					     source_tables__add(&analysis->report->sources,
+								analysis->state, event));
+		break;
+	case EVENT_COUNTER:
 	case EVENT_CLOCKS:
 	case EVENT_WATERMARK:
 		break;
@@ -202,6 +207,7 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 	tallies__sort(report);
 	wait_table__finish(&report->waits);
 	stuck_threads__sort(&report->stuck);
+	source_tables__finish(&report->sources);
 	idmap__clear(&analyser->tallies, NULL);
 	free(analyser);
 	*finished = report;

@@ -123,6 +123,7 @@ void report__destroy(struct report *report)
 	free(report->unrecorded);
 	stuck_threads__free(&report->stuck);
 	deadlocks__free(&report->deadlocks);
+	source_tables__free(&report->sources);
 	series__free(&report->series);
 	call_tree__free(&report->running_stacks);
 	call_tree__free(&report->blocked_stacks);

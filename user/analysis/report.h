@@ -5,6 +5,7 @@
 #include "analysis/histogram.h"
 #include "analysis/row_file.h"
 #include "analysis/series.h"
+#include "analysis/source_tables.h"
 #include "analysis/split.h"
 #include "analysis/stuck.h"
 #include "analysis/usage.h"
@@ -141,6 +142,7 @@ struct report {
 	struct stuck_threads stuck;
 	struct deadlocks deadlocks;
 	struct series series;
+	struct source_tables sources;
 	struct call_tree running_stacks, blocked_stacks;
 };
 

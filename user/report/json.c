@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "report/caveats.h"
+#include "report/source_json.h"
 #include "report/waits_json.h"
 
 typedef void row_writer(struct json *json, const struct report *report, const void *row);
@@ -302,6 +303,7 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	write_tallies(json, report, "syscalls", TALLY_SYSCALLS, limit);
 	write_tallies(json, report, "spans", TALLY_SPANS, limit);
 	write_tallies(json, report, "operations", TALLY_OPERATIONS, limit);
+	source_json__write(json, report, limit);
 	write_slowest(json, report);
 	waits_json__waits(json, report, limit);
 	waits_json__stuck(json, report, limit);

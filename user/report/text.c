@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "report/answer.h"
 #include "report/caveats.h"
+#include "report/source_text.h"
 #include "report/table.h"
 #include "report/waits_text.h"
 
@@ -350,6 +351,7 @@ int report_text__print(const struct report *report, size_t rows)
 	print_operations(report, rows);
 	if (!error)
 		error = print_syscalls(report, rows);
+	source_text__print(report, rows);
 	print_run_queue(report);
 	print_slowest(report);
 	caveats__print_notes(report->omitted);
