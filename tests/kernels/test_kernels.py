@@ -14,13 +14,14 @@ from pathlib import Path
 import judge
 import machines
 import pytest
+import source_checks
 from harness import THREAD_SLICES, WITH_STACK, Trace, arg, by_name
 from planted_waits import assert_held, assert_named, planted
 from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
     hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter"""
-GUEST_ONLY = "cgroup pressure reused_tids hotplug"
+GUEST_ONLY = "cgroup sources pressure reused_tids hotplug"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
@@ -511,3 +512,8 @@ def test_waits_for_the_disk_for_memory_and_for_a_quota(trace_of):
     assert "dd" in by_name(waits["reclaim", "memory"]["threads"])
     throttled_ns = dict(trace.output_rows())["throttled_usec"] * 1000
     assert waits["quota", "/rationed"]["total_ns"] == pytest.approx(throttled_ns, rel=0.1)
+
+
+@on(GUESTS)
+def test_disk_reclaim_and_tcp_agree_with_the_kernels_counters(trace_of, results):
+    source_checks.check_guest(trace_of("sources"), results)

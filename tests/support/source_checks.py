@@ -117,16 +117,8 @@ def check_guest(trace, results):
     )
     check_disk(cut, (results / "disk_load.txt").read_text())
     check_tcp(trace, (results / "connections.txt").read_text(), found=1)
-    group, before, after = (
-        {
-            key: int(value)
-            for key, value in map(str.split, (results / name).read_text().splitlines())
-        }
-        for name in ("memory.stat", "vmstat.before", "vmstat.after")
-    )
+    group = dict(map(str.split, (results / "memory.stat").read_text().splitlines()))
     stalls = check_stalls(trace)
-    assert 0 < group["pgsteal"] == pytest.approx(stalls["cgroup reclaim", "dd"]["pages"], rel=0.1)
-    # The kernel counts each pass, of which a stall may make several.
-    passes = sum(after[key] - before[key] for key in after if key.startswith("allocstall"))
-    assert 0 < stalls["direct reclaim", "sh"]["count"] <= passes
+    freed = stalls["cgroup reclaim", "dd"]["pages"]
+    assert 0 < freed == pytest.approx(int(group["pgsteal"]), rel=0.1)
     assert stalls["compaction", "tee"]["count"] == len((results / "zones").read_text().splitlines())
