@@ -80,6 +80,11 @@ static __always_inline struct gendisk___disk *disk_of(struct bio___disk *bio)
 	return BPF_CORE_READ((struct bio___old *)bio, bi_disk);
 }
 
+static __always_inline __s64 age_of(const struct disk_work *work)
+{
+	return (__s64)(bpf_ktime_get_boot_ns() - work->since_ts);
+}
+
 static __always_inline void send_begin(const struct disk_work *work, __u64 key, __s64 bytes,
 				       __s64 queue_ns)
 {
@@ -98,8 +103,7 @@ static __always_inline void send_end(const struct disk_work *work, __u64 key, bo
 {
 	struct record_source_detail record = {
 		.source = { .head = SOURCE_HEAD(disk, work->kind, EDGE_END, 0),
-			    .values = { [SERVICE_NS] = bpf_ktime_get_boot_ns() - work->since_ts,
-					[FAILED] = has_failed } },
+			    .values = { [SERVICE_NS] = age_of(work), [FAILED] = has_failed } },
 		.key = key,
 	};
 
@@ -191,7 +195,8 @@ int on_disk_issue(__u64 *ctx)
 	queued_ts = work->since_ts;
 	work->since_ts = bpf_ktime_get_boot_ns();
 	work->end_sector = end_of_request(request);
-	send_begin(work, address, BPF_CORE_READ(request, __data_len), work->since_ts - queued_ts);
+	send_begin(work, address, BPF_CORE_READ(request, __data_len),
+		   (__s64)(work->since_ts - queued_ts));
 	return 0;
 }
 
@@ -207,14 +212,22 @@ int BPF_PROG(on_disk_complete, void *completed, __u8 status, unsigned int bytes)
 		return 0;
 	work = bpf_map_lookup_elem(&issued_requests, &address);
 	if (work) {
-		if (work->end_sector == end_of_request(request))
+		/* An append to a zone, which is among the others, learns its sector only now. */
+		if (work->kind == OTHER || work->end_sector == end_of_request(request))
 			send_end(work, address, status);
 		bpf_map_delete_elem(&issued_requests, &address);
 	}
 	bio = (__u64)BPF_CORE_READ(request, bio);
 	work = bpf_map_lookup_elem(&queued_bios, &bio);
 	if (work) {
-		if (work->kind == FLUSH)
+		bool was_refused = work->kind != FLUSH && status;
+
+		/* The driver failed it without taking it, so it has no slice yet. */
+		if (was_refused) {
+			send_begin(work, bio, bytes, age_of(work));
+			work->since_ts = bpf_ktime_get_boot_ns();
+		}
+		if (was_refused || work->kind == FLUSH)
 			send_end(work, bio, status);
 		bpf_map_delete_elem(&queued_bios, &bio);
 	}

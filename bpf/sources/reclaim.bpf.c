@@ -49,7 +49,7 @@ int BPF_PROG(on_reclaim_begin)
 }
 
 SEC("tp_btf/mm_vmscan_direct_reclaim_end")
-int BPF_PROG(on_reclaim_end, unsigned long pages)
+int BPF_PROG(on_reclaim_end, long pages)
 {
 	return report(DIRECT, EDGE_END, pages);
 }
@@ -61,7 +61,7 @@ int BPF_PROG(on_cgroup_reclaim_begin)
 }
 
 SEC("tp_btf/mm_vmscan_memcg_reclaim_end")
-int BPF_PROG(on_cgroup_reclaim_end, unsigned long pages)
+int BPF_PROG(on_cgroup_reclaim_end, long pages)
 {
 	return report(CGROUP, EDGE_END, pages);
 }

@@ -83,6 +83,13 @@ def test_disk_requests_are_the_kernels_and_only_the_targets(lab, make_disk):
     assert "writer" in weft("report", trace.path).stdout.split("Disk requests")[1]
 
 
+def test_the_whole_node_has_a_process_that_is_no_child(lab, make_disk):
+    load = lab.spawn_ready(workload("disk_load"), make_disk(), 0, "wait")
+    recorder = lab.start("-a", "--events", "disk", "--no-cmdline", "--sched", "none")
+    output = load.communicate()[0]
+    check_disk(lab.finish(recorder, signal.SIGINT), output)
+
+
 def test_reclaim_in_a_small_cgroup_is_on_the_reader(lab, small_cgroup):
     # Unlike a tmpfs, a disk's file system caches the holes that are read.
     with tempfile.NamedTemporaryFile(dir="/var/tmp") as file:

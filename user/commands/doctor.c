@@ -71,6 +71,15 @@ static bool report_trial(const struct kernel_support *support)
 	config.syscalls.any = support->syscall_tracepoints;
 	fflush(stdout);
 	works = capture__create(&config, NULL, &capture) == 0;
+	if (!works && config.sources) {
+		config.sources = 0;
+		capture__destroy(capture);
+		capture = NULL;
+		works = capture__create(&config, NULL, &capture) == 0;
+		if (works)
+			report(OPTIONAL, false, "loading every source of --events",
+			       "`weft doctor -v` shows the kernel's log");
+	}
 	if (works)
 		snprintf(subject + strlen(subject), sizeof(subject) - strlen(subject),
 			 ", with rings of %s", units__size(capture__ring_bytes(capture)).text);
