@@ -28,7 +28,7 @@ static bool report(enum need need, bool present, const char *subject, const char
 	return present || need == OPTIONAL;
 }
 
-static bool report_kernel(const struct kernel_support *support, bool is_x86)
+static bool report_kernel(const struct kernel_support *support)
 {
 	bool usable = true;
 
@@ -45,7 +45,9 @@ static bool report_kernel(const struct kernel_support *support, bool is_x86)
 	       "fixes that");
 	report(OPTIONAL, support->sleepable_uprobes, "reading strings from untouched pages",
 	       support__string_advice);
-	report(OPTIONAL, support->preempt_count_from_rq || !is_x86,
+	report(OPTIONAL, support->cast_id > 0, "reading kernel memory without a helper",
+	       "naming a wait costs more at each switch; Linux 6.2 fixes that");
+	report(OPTIONAL, support__tells_interrupts(support),
 	       "telling wake-ups by interrupts from those by threads",
 	       "the interrupted thread shows as the waker; a kernel whose BTF has per-CPU "
 	       "variables fixes that");
@@ -141,7 +143,7 @@ static int run(int argc, char **argv)
 	       (unsigned int)host.cpu_count);
 	usable = report(REQUIRED, support__probe(&support) == 0, "kernel BTF at " KERNEL_BTF_PATH,
 			support__btf_advice) &&
-		 report_kernel(&support, strcmp(host.machine, "x86_64") == 0);
+		 report_kernel(&support);
 	report(OPTIONAL, cgroup_root, "cgroup v2, for --cgroup",
 	       "mount it: mount -t cgroup2 none FOLDER");
 	usable &=
