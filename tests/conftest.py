@@ -7,7 +7,7 @@ from pathlib import Path
 import judge
 import pytest
 
-pytest.register_assert_rewrite("harness", "skips", "source_checks")
+pytest.register_assert_rewrite("harness", "planted_waits", "skips", "source_checks")
 from harness import Lab  # noqa: E402
 
 pytest_plugins = ["skips"]

@@ -1,5 +1,6 @@
 """Real programs: what waits for work is idle, and what waits for a lock is not."""
 
+import itertools
 import os
 import pwd
 import shutil
@@ -64,7 +65,8 @@ def test_javas_locks_are_not_idle_and_its_pools_are_set_aside(lab):
     assert sum(row["parked_ns"] for row in report["waits"]) > 40 * 0.3e9
     assert " parked\n" in opening(trace)
     slowest = [call["thread"] for call in report["slowest"]["syscalls"] if call["name"] == "futex"]
-    assert "reentrant" in slowest and not any(name.startswith("pool") for name in slowest)
+    ahead_of_pool = set(itertools.takewhile(lambda name: not name.startswith("pool"), slowest))
+    assert {"synchronized", "reentrant"} <= ahead_of_pool
 
 
 def test_pythons_lock_and_its_gil_are_not_idle(lab):

@@ -497,7 +497,7 @@ def test_several_drain_threads_give_one_trace(trace_of):
 @on(MACHINES)
 def test_each_wait_is_named(trace_of):
     trace = trace_of("named_waits")
-    assert_named(trace, planted(trace.stdout), is_slow=True)
+    assert_named(trace, planted(trace.stdout))
     assert_held(trace)
 
 

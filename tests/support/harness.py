@@ -20,7 +20,7 @@ TIMEOUT = 300
 
 SYNC_MARKER = bytes.fromhex("82477a76b28d42ba81dc33326d57a079")
 THREAD_SLICES = """slice join thread_track on track_id = thread_track.id
-    join thread using (utid)"""
+    and slice.category is not 'wait' join thread using (utid)"""
 # Each callsite's stack, outermost first.
 WITH_STACK = """with recursive stack(id, text) as (
     select site.id, name from stack_profile_callsite site

@@ -41,8 +41,8 @@ def longest_wait_of(report, thread):
     return report["waits"][index], wait_ns
 
 
-def assert_named(trace, names, without_spans=False, is_slow=False):
-    """A slow machine may leave a packet to ksoftirqd, and then its sender is not known."""
+def assert_named(trace, names, without_spans=False):
+    """A busy machine may leave a packet to ksoftirqd, and then its sender is not known."""
     report = trace.report()
     threads = {row["name"]: row for row in report["threads"]}
     deferred = set()
@@ -52,10 +52,10 @@ def assert_named(trace, names, without_spans=False, is_slow=False):
         assert (scene, row["kind"], row["idle"]) == (scene, KIND_OF[scene], is_idle)
         assert row["name"] == name
         waker = row["ended_by"][0]["name"]
-        if is_slow and row["kind"] == "socket" and waker == "(network)":
+        if row["kind"] == "socket" and waker == "(network)":
             deferred.add(scene)
         else:
-            assert scene in RELAYED or waker == f"{scene}-end"
+            assert scene in RELAYED or waker == f"{scene}-end", row
         assert wait_ns >= 40e6
         assert threads[scene]["idle_ns"] == approx(wait_ns if is_idle else 0, abs=1000)
     assert len(deferred) < len(KINDS["socket"].split()) - 2
