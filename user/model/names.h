@@ -31,6 +31,32 @@ enum known_name {
 	NAME_PRODUCING_OUTPUT,
 	NAME_NAME,
 	NAME_SKIPPED,
+	NAME_ARG1, /* a syscall's other arguments, as its registers held them */
+	NAME_ARG2,
+	NAME_ARG3,
+	NAME_ARG4,
+	NAME_ARG5,
+	NAME_ARG6,
+	NAME_FILE, /* these three say what a call's first descriptor is, */
+	NAME_PEER,
+	NAME_PROTOCOL,
+	NAME_FILE2, /* these its second, */
+	NAME_PEER2,
+	NAME_PROTOCOL2,
+	NAME_RET_FILE, /* and these the one that it made */
+	NAME_RET_PEER,
+	NAME_RET_PROTOCOL,
+	NAME_RET_FD,
+	NAME_RET_FD2,
+	NAME_PATH2,
+	NAME_FAMILY,
+	NAME_ADDRESS,
+	NAME_FLAGS,
+	NAME_MODE,
+	NAME_RESOLVE,
+	NAME_EXIT_SIGNAL,
+	NAME_TIME_NS,
+	NAME_STATUS,
 	KNOWN_NAME_COUNT,
 };
 

@@ -3,6 +3,9 @@
 
 #include "formats/perfetto/varint.h"
 
+/* An annotation's text with an iid from here on is no name: it lasts only as long as its chunk. */
+#define FIRST_PASSING_IID (1U << 19)
+
 #define TAG_PACKET_TIMESTAMP VARINT_TAG(8)
 #define TAG_PACKET_SEQUENCE VARINT_TAG(10)
 #define TAG_PACKET_TRACK_EVENT BYTES_TAG(11)

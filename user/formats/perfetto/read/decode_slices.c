@@ -63,6 +63,11 @@ static inline int decode_arg(struct decoder *decoder, struct cursor fields, stru
 		return 0;
 	if (tag == TAG_ANNOTATION_TEXT && value <= (size_t)(fields.end - fields.at))
 		return decode_text(decoder, take_bytes(&fields, value, &is_bad), arg);
+	if (value >= FIRST_PASSING_IID) {
+		arg->type = ARG_TEXT;
+		arg->text = decoder__look_up(decoder, PASSING_TEXTS, value);
+		return tag == TAG_ANNOTATION_TEXT_IID && arg->text ? 0 : -EBADMSG;
+	}
 	arg->type = ARG_NAME;
 	arg->name = decoder__look_up(decoder, ANNOTATION_TEXTS, value);
 	return tag == TAG_ANNOTATION_TEXT_IID && arg->name ? 0 : -EBADMSG;
@@ -166,6 +171,14 @@ int decode_slice(struct decoder *decoder, struct bytes body)
 	return is_bad ? -EBADMSG : decode_track_event(decoder, track_event, event);
 }
 
+static int learn_text(struct decoder *decoder, Pf__InternedString *entry)
+{
+	if (entry->iid < FIRST_PASSING_IID)
+		return decoder__learn_names(decoder, ANNOTATION_TEXTS, &entry, 1);
+	return decoder__remember(decoder, PASSING_TEXTS, entry->iid,
+				 decoder__keep_text(decoder, entry->text ? entry->text : ""));
+}
+
 int decode_slice_state(struct decoder *decoder, const Pf__Packet *packet)
 {
 	const Pf__ClockSnapshot *snapshot = packet->clock_snapshot;
@@ -181,7 +194,7 @@ int decode_slice_state(struct decoder *decoder, const Pf__Packet *packet)
 	if (!error)
 		error = decoder__learn_names(decoder, ANNOTATION_NAMES, data->annotation_names,
 					     data->n_annotation_names);
-	return error ? error
-		     : decoder__learn_names(decoder, ANNOTATION_TEXTS, data->annotation_texts,
-					    data->n_annotation_texts);
+	for (size_t i = 0; i < data->n_annotation_texts && !error; i++)
+		error = learn_text(decoder, data->annotation_texts[i]);
+	return error;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text_hash.h"
 #include "formats/perfetto/schema.h"
 #include "formats/perfetto/slice_tags.h"
 
@@ -18,6 +19,8 @@ enum intern_table {
 	ANNOTATION_NAMES = 2,
 	ANNOTATION_TEXTS = 4,
 };
+
+_Static_assert(MAX_NAMES < FIRST_PASSING_IID, "names and passing texts share a table");
 
 static uint64_t iid_of(const struct name *name)
 {
@@ -47,13 +50,26 @@ static int start_chunk(struct slice_encoder *encoder, struct buffer *out)
 	return schema__append_packet(out, &packet);
 }
 
-static int define_name(struct slice_encoder *encoder, enum intern_table table,
-		       const struct name *name, struct buffer *out)
+static int define_text(enum intern_table table, uint64_t iid, const char *text, struct buffer *out)
 {
 	Pf__InternedString entry = PF__INTERNED_STRING__INIT, *entries = &entry;
 	Pf__InternedData data = PF__INTERNED_DATA__INIT;
 	Pf__Packet packet = PF__PACKET__INIT;
 
+	PB_SET(entry, iid, iid);
+	entry.text = (char *)text;
+	data.event_names = data.annotation_names = data.annotation_texts = &entries;
+	data.n_event_names = table == EVENT_NAMES;
+	data.n_annotation_names = table == ANNOTATION_NAMES;
+	data.n_annotation_texts = table == ANNOTATION_TEXTS;
+	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
+	packet.interned_data = &data;
+	return schema__append_packet(out, &packet);
+}
+
+static int define_name(struct slice_encoder *encoder, enum intern_table table,
+		       const struct name *name, struct buffer *out)
+{
 	if (name->id >= encoder->interned.size) {
 		size_t missing = name->id + 1 - encoder->interned.size;
 		void *added = buffer__extend(&encoder->interned, missing);
@@ -63,15 +79,48 @@ static int define_name(struct slice_encoder *encoder, enum intern_table table,
 		memset(added, 0, missing);
 	}
 	encoder->interned.data[name->id] |= table;
-	PB_SET(entry, iid, iid_of(name));
-	entry.text = (char *)name->text;
-	data.event_names = data.annotation_names = data.annotation_texts = &entries;
-	data.n_event_names = table == EVENT_NAMES;
-	data.n_annotation_names = table == ANNOTATION_NAMES;
-	data.n_annotation_texts = table == ANNOTATION_TEXTS;
-	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
-	packet.interned_data = &data;
-	return schema__append_packet(out, &packet);
+	return define_text(table, iid_of(name), name->text, out);
+}
+
+/* Every read of a file names it, and yet a million files must not fill the table of names. */
+static bool is_passing_text(const struct arg *arg)
+{
+	return arg->type == ARG_TEXT && arg->key->id >= NAME_FILE &&
+	       arg->key->id <= NAME_RET_PROTOCOL;
+}
+
+static inline uint32_t *place_of(struct slice_encoder *encoder, const char *text, size_t size)
+{
+	return &encoder->passing_ends[text_hash(text, size) % PASSING_TEXT_PLACES];
+}
+
+/* Its iid in this chunk, or 0. A text that has lost its place to another is told again. */
+static inline uint32_t find_passing_text(struct slice_encoder *encoder, const char *text)
+{
+	const uint8_t *texts = encoder->passing_texts.data;
+	size_t size = strlen(text) + 1;
+	uint32_t end = *place_of(encoder, text, size);
+
+	/* Each text is kept between NULs, so that none is taken for the tail of a longer one. */
+	if (end > size && !texts[end - size - 1] && memcmp(texts + end - size, text, size) == 0)
+		return FIRST_PASSING_IID + end;
+	return 0;
+}
+
+static int intern_passing_text(struct slice_encoder *encoder, const char *text, uint32_t *iid,
+			       struct buffer *out)
+{
+	struct buffer *texts = &encoder->passing_texts;
+	size_t size = strlen(text) + 1;
+
+	*iid = find_passing_text(encoder, text);
+	if (*iid)
+		return 0;
+	if (buffer__append(texts, "", 1) || buffer__append(texts, text, size))
+		return log__out_of_memory();
+	*place_of(encoder, text, size) = (uint32_t)texts->size;
+	*iid = FIRST_PASSING_IID + (uint32_t)texts->size;
+	return define_text(ANNOTATION_TEXTS, *iid, text, out);
 }
 
 /* A kind is its own iid. */
@@ -106,7 +155,9 @@ static int intern(struct slice_encoder *encoder, enum intern_table table, const 
 	return is_interned(encoder, table, name) ? 0 : define_name(encoder, table, name, out);
 }
 
-static int intern_all(struct slice_encoder *encoder, const struct event *event, struct buffer *out)
+/* `iids` gets one for each argument that is a text: 0 if that is written in place. */
+static int intern_all(struct slice_encoder *encoder, const struct event *event, uint32_t *iids,
+		      struct buffer *out)
 {
 	int error = 0;
 
@@ -120,6 +171,9 @@ static int intern_all(struct slice_encoder *encoder, const struct event *event, 
 		error = intern(encoder, ANNOTATION_NAMES, arg->key, out);
 		if (!error && arg->type == ARG_NAME)
 			error = intern(encoder, ANNOTATION_TEXTS, arg->name, out);
+		iids[i] = 0;
+		if (!error && is_passing_text(arg))
+			error = intern_passing_text(encoder, arg->text, &iids[i], out);
 	}
 	return error;
 }
@@ -146,7 +200,7 @@ static inline uint8_t *end_message(uint8_t *body, uint8_t *end)
 	return size < 0x80 ? end : widen_length(body, size);
 }
 
-static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg)
+static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg, const uint32_t *iid)
 {
 	uint8_t *body = put_field(out, TAG_EVENT_ANNOTATION, 0);
 
@@ -155,6 +209,8 @@ static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg)
 		out = put_field(out, TAG_ANNOTATION_NUMBER, (uint64_t)arg->number);
 	} else if (arg->type == ARG_NAME) {
 		out = put_field(out, TAG_ANNOTATION_TEXT_IID, iid_of(arg->name));
+	} else if (*iid) {
+		out = put_field(out, TAG_ANNOTATION_TEXT_IID, *iid);
 	} else {
 		size_t length = strlen(arg->text);
 
@@ -163,7 +219,8 @@ static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg)
 	return end_message(body, out);
 }
 
-static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, uint64_t track)
+static inline uint8_t *put_track_event(uint8_t *out, const struct event *event,
+				       const uint32_t *iids, uint64_t track)
 {
 	/* Copied, since the compiler must assume that any byte written changes the event. */
 	const uint16_t kind = event->kind;
@@ -174,7 +231,7 @@ static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, 
 	if (kind != EVENT_SLICE_END && slice.kind)
 		out = put_field(out, TAG_EVENT_CATEGORY, slice.kind);
 	for (size_t i = 0; i < slice.arg_count; i++)
-		out = put_annotation(out, &slice.args[i]);
+		out = put_annotation(out, &slice.args[i], &iids[i]);
 	if (kind == EVENT_SLICE_END) {
 		out = put_field(out, TAG_EVENT_TYPE, TRACK_SLICE_END);
 	} else {
@@ -190,7 +247,7 @@ static inline uint8_t *put_track_event(uint8_t *out, const struct event *event, 
 
 /* `out` has the room. */
 static inline void put_packet(struct slice_encoder *encoder, const struct event *event,
-			      uint64_t track, struct buffer *out)
+			      const uint32_t *iids, uint64_t track, struct buffer *out)
 {
 	bool is_cut = event->kind == EVENT_SLICE_END && event->slice.cut_ns;
 	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts, last_ts = encoder->last_ts;
@@ -200,7 +257,7 @@ static inline void put_packet(struct slice_encoder *encoder, const struct event 
 
 	next = put_field(body, TAG_PACKET_TIMESTAMP, is_late ? ts : ts - last_ts);
 	next = put_field(next, TAG_PACKET_SEQUENCE, SEQUENCE_SLICES);
-	next = put_track_event(next, event, track);
+	next = put_track_event(next, event, iids, track);
 	if (is_late)
 		next = put_field(next, TAG_PACKET_CLOCK, PERFETTO_BOOTTIME);
 	else
@@ -224,28 +281,38 @@ static size_t text_size(const struct event *event)
 }
 
 static NEVER_INLINE int prepare(struct slice_encoder *encoder, const struct event *event,
-				struct buffer *out)
+				uint32_t *iids, struct buffer *out)
 {
 	int error = encoder->chunk_started ? 0 : start_chunk(encoder, out);
 
 	if (!error)
-		error = intern_all(encoder, event, out);
+		error = intern_all(encoder, event, iids, out);
 	if (!error && !buffer__reserve(out, MAX_OVERHEAD + text_size(event)))
 		return log__out_of_memory();
 	return error;
 }
 
-/* Mostly its arguments are numbers, and the chunk has its names and the room for it. */
-static inline bool is_prepared(const struct slice_encoder *encoder, const struct event *event,
-			       const struct buffer *out)
+static NEVER_INLINE bool is_known_text(struct slice_encoder *encoder, const struct arg *arg,
+				       uint32_t *iid)
+{
+	*iid = is_passing_text(arg) ? find_passing_text(encoder, arg->text) : 0;
+	return *iid;
+}
+
+/* Mostly the chunk has the event's names and texts already, and the room for it. */
+static inline bool is_prepared(struct slice_encoder *encoder, const struct event *event,
+			       uint32_t *iids, const struct buffer *out)
 {
 	if (!encoder->chunk_started || out->capacity - out->size <= MAX_OVERHEAD ||
 	    (event->slice.kind && !encoder->has_categories))
 		return false;
-	for (size_t i = 0; i < event->slice.arg_count; i++)
-		if (event->slice.args[i].type != ARG_INT ||
-		    !is_interned(encoder, ANNOTATION_NAMES, event->slice.args[i].key))
+	for (size_t i = 0; i < event->slice.arg_count; i++) {
+		const struct arg *arg = &event->slice.args[i];
+
+		if (!is_interned(encoder, ANNOTATION_NAMES, arg->key) ||
+		    (arg->type != ARG_INT && !is_known_text(encoder, arg, &iids[i])))
 			return false;
+	}
 	return event->kind == EVENT_SLICE_END ||
 	       is_interned(encoder, EVENT_NAMES, event->slice.name);
 }
@@ -253,20 +320,23 @@ static inline bool is_prepared(const struct slice_encoder *encoder, const struct
 int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
 		       struct buffer *out)
 {
-	int error = is_prepared(encoder, event, out) ? 0 : prepare(encoder, event, out);
+	uint32_t iids[MAX_ARGS];
+	int error = is_prepared(encoder, event, iids, out) ? 0 : prepare(encoder, event, iids, out);
 
 	if (!error)
-		put_packet(encoder, event, track, out);
+		put_packet(encoder, event, iids, track, out);
 	return error;
 }
 
 void slice_encoder__restart(struct slice_encoder *encoder)
 {
 	encoder->chunk_started = encoder->has_categories = false;
-	encoder->interned.size = 0;
+	encoder->interned.size = encoder->passing_texts.size = 0;
+	memset(encoder->passing_ends, 0, sizeof(encoder->passing_ends));
 }
 
 void slice_encoder__free(struct slice_encoder *encoder)
 {
 	buffer__free(&encoder->interned);
+	buffer__free(&encoder->passing_texts);
 }

@@ -7,10 +7,15 @@
 #include "base/buffer.h"
 #include "model/event.h"
 
+#define PASSING_TEXT_PLACES 512
+
 struct slice_encoder {
 	bool chunk_started, has_categories;
 	uint64_t last_ts;
 	struct buffer interned; /* by name id: the tables of this chunk that hold the name */
+	/* The names of descriptors in this chunk. A text's iid follows from its offset. */
+	struct buffer passing_texts;
+	uint32_t passing_ends[PASSING_TEXT_PLACES]; /* by hash: the offset past the latest, or 0 */
 };
 
 int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
