@@ -4,14 +4,31 @@
 #include "commands/load_report.h"
 #include "fuzz.h"
 #include "report/html.h"
+#include "report/print/printer.h"
 #include "report/text.h"
 #include "timeline/export.h"
 #include "timeline/files.h"
+#include "timeline/single_pass.h"
 
 /* Bits of a choice. Those below them pick the format. */
 #define CHOICE_CUTS_TIME 4
 #define CHOICE_KEEPS_ONE_PROCESS 8
 #define CHOICE_OF_INPUTS 16 /* each fuzzer gives it a meaning */
+
+static inline void print_calls(const char *path, bool json)
+{
+	struct single_pass *pass = NULL;
+	struct printer *printer;
+
+	if (single_pass__open(path, &pass))
+		return;
+	printer = printer__create(&(struct print_options){ .json = json },
+				  single_pass__headers(pass), single_pass__state(pass), stdout);
+	if (printer && single_pass__play(pass, printer__sink(printer)) == 0)
+		printer__finish(printer);
+	printer__destroy(printer);
+	single_pass__close(pass);
+}
 
 static inline void report_on(const char *path)
 {
@@ -45,5 +62,7 @@ static inline void export_all(const struct input *inputs, size_t count, size_t c
 			  &events) == 0 &&
 	    format == &perfetto_format)
 		report_on(output.path);
+	if (format == &chrome_format)
+		print_calls(inputs->path, choice & CHOICE_CUTS_TIME);
 	timeline__close(timeline);
 }

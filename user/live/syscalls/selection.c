@@ -17,8 +17,16 @@ static const struct {
 	{ "%signal", CLASS_SIGNAL }, { "%ipc", CLASS_IPC },
 };
 
+static size_t index_of(const struct syscall_info *call)
+{
+	size_t count;
+
+	return (size_t)(call - syscalls__all(&count));
+}
+
 static void choose(struct syscall_selection *selection, const struct syscall_info *call)
 {
+	selection->named[index_of(call)] = true;
 	for (int abi = 0; abi < ABI_COUNT; abi++)
 		if (call->numbers[abi] >= 0)
 			selection->chosen[abi][call->numbers[abi]] = true;
@@ -54,7 +62,7 @@ static int choose_item(struct syscall_selection *selection, const char *item)
 	if (call)
 		choose(selection, call);
 	else if (units__parse_count(name, &nr) == 0 && nr < SYSCALL_NR_LIMIT)
-		selection->chosen[ABI_NATIVE][nr] = true;
+		selection->chosen[ABI_NATIVE][nr] = selection->numbered[nr] = true;
 	else
 		return log__fail(EINVAL,
 				 "--syscalls: there is no syscall '%s'; give all, none, or a list "
@@ -86,6 +94,32 @@ int syscall_selection__parse(struct syscall_selection *selection, const char *li
 	return error;
 }
 
+bool syscall_selection__has_name(const struct syscall_selection *selection, const char *name,
+				 bool is_arm64)
+{
+	const struct syscall_info *call = syscalls__by_name(name);
+	uint64_t nr;
+
+	if (selection->beyond_table || (call && selection->named[index_of(call)]))
+		return true;
+	if (call)
+		nr = (uint64_t)(is_arm64 ? call->arm64_number : call->x86_64_number);
+	else if (units__parse_count(name, &nr))
+		return false;
+	return nr < SYSCALL_NR_LIMIT && selection->numbered[nr];
+}
+
+static void write_details(struct syscall_rule *rule, const struct call_form *form, bool with_paths)
+{
+	rule->flags |= form->rule_flags;
+	rule->details = form->details;
+	if (with_paths || !call_form__extra_is_text(form))
+		return;
+	rule->flags &= ~RULE_HAS_OUTPUT;
+	rule->details.extra = EXTRA_NONE;
+	rule->details.extra_arg = 0;
+}
+
 void syscall_selection__write_rules(const struct syscall_selection *selection, bool with_paths,
 				    struct settings *settings)
 {
@@ -96,8 +130,10 @@ void syscall_selection__write_rules(const struct syscall_selection *selection, b
 			struct syscall_rule *rule = &settings->rules[abi][nr];
 
 			rule->flags = selection->chosen[abi][nr] ? RULE_RECORD : 0;
-			if (!call)
+			if (!call) {
+				rule->flags |= RULE_DETAILED;
 				continue;
+			}
 			/* The kernel makes these two itself, to run a probe. */
 			if (strcmp(call->name, "uprobe") == 0 ||
 			    strcmp(call->name, "uretprobe") == 0)
@@ -111,6 +147,7 @@ void syscall_selection__write_rules(const struct syscall_selection *selection, b
 			rule->fd_arg = call->fd_arg;
 			rule->size_arg = call->size_arg;
 			rule->path_arg = with_paths ? call->path_arg : 0;
+			write_details(rule, &call->forms[abi], with_paths);
 		}
 	}
 }

@@ -10,12 +10,14 @@
 
 #if defined(__x86_64__)
 const char syscalls__compat_abi[] = "i386";
+static const enum call_abi own_abis[ABI_COUNT] = { CALL_ABI_X86_64, CALL_ABI_I386 };
 #define NUMBERS(x86_64, i386, arm64, arm) \
 	{                                 \
 		x86_64, i386              \
 	}
 #elif defined(__aarch64__)
 const char syscalls__compat_abi[] = "arm";
+static const enum call_abi own_abis[ABI_COUNT] = { CALL_ABI_ARM64, CALL_ABI_ARM };
 #define NUMBERS(x86_64, i386, arm64, arm) \
 	{                                 \
 		arm64, arm                \
@@ -29,8 +31,14 @@ enum syscall_index {
 	SYSCALL_COUNT
 };
 
+_Static_assert(SYSCALL_COUNT <= MAX_SYSCALL_NAMES, "a selection has a place for each name");
+
 static struct syscall_info calls[SYSCALL_COUNT] = {
-#define SYSCALL(call, ...) { .name = #call, .numbers = NUMBERS(__VA_ARGS__) },
+#define SYSCALL(call, x86_64, i386, arm64, arm)         \
+	{ .name = #call,                                \
+	  .numbers = NUMBERS(x86_64, i386, arm64, arm), \
+	  .x86_64_number = (x86_64),                    \
+	  .arm64_number = (arm64) },
 #include "live/syscalls/numbers.def"
 #undef SYSCALL
 };
@@ -47,6 +55,16 @@ static const struct {
 };
 
 static const struct syscall_info *by_number[ABI_COUNT][SYSCALL_NR_LIMIT];
+
+static void add_to_abi(struct syscall_info *call, enum syscall_abi abi)
+{
+	struct keyed_args keyed = { call->fd_arg, call->polls ? 0 : call->size_arg,
+				    call->path_arg };
+
+	by_number[abi][call->numbers[abi]] = call;
+	call->forms[abi] =
+		call_form__make(signature__of(call->name, own_abis[abi]), keyed, abi == ABI_COMPAT);
+}
 
 __attribute__((constructor)) static void join_tables(void)
 {
@@ -67,7 +85,7 @@ __attribute__((constructor)) static void join_tables(void)
 	for (size_t i = 0; i < SYSCALL_COUNT; i++)
 		for (int abi = 0; abi < ABI_COUNT; abi++)
 			if (calls[i].numbers[abi] >= 0)
-				by_number[abi][calls[i].numbers[abi]] = &calls[i];
+				add_to_abi(&calls[i], abi);
 }
 
 const struct syscall_info *syscalls__all(size_t *count)

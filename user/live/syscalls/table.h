@@ -5,7 +5,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "live/syscalls/form.h"
 #include "model/event.h"
+
+#define MAX_SYSCALL_NAMES 640
 
 enum syscall_class {
 	CLASS_FILE = 1 << 0, /* takes a path */
@@ -20,13 +23,15 @@ enum syscall_class {
 /* Argument positions count from 1; 0 means none. */
 struct syscall_info {
 	const char *name;
-	int16_t numbers[2]; /* native and 32-bit, or -1 */
+	int16_t numbers[2];		     /* native and 32-bit, or -1 */
+	int16_t x86_64_number, arm64_number; /* for a trace from any machine */
 	uint8_t classes;
 	uint8_t wait; /* enum wait_kind */
 	uint8_t fd_arg;
 	uint8_t size_arg;
 	uint8_t path_arg;
 	bool polls; /* size_arg counts descriptors */
+	struct call_form forms[ABI_COUNT];
 };
 
 /* Every call that any architecture has, sorted by name. */
