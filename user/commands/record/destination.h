@@ -1,4 +1,4 @@
-/* Where a recording goes: one file, rotated pieces or the flight recorder, behind one table. */
+/* Where a recording goes: one file, rotated pieces, the flight recorder or nowhere. */
 #pragma once
 
 #include "base/output.h"
@@ -44,4 +44,4 @@ struct destination_kind {
 	void (*close)(struct destination *self);
 };
 
-extern const struct destination_kind single_file, rotation, flight_recorder;
+extern const struct destination_kind single_file, rotation, flight_recorder, no_file;

@@ -9,6 +9,7 @@
 #include "base/util.h"
 #include "commands/commands.h"
 #include "commands/record/command.h"
+#include "commands/record/printing.h"
 #include "commands/record/session.h"
 #include "commands/record/triggers.h"
 #include "formats/output_name.h"
@@ -252,6 +253,16 @@ static int set_long_block(void *settings, const char *value)
 	return error;
 }
 
+static int set_failed(void *settings, const char *value)
+{
+	struct record_options *options = settings;
+
+	(void)value;
+	options->prints = options->prints_only_failed = true;
+	return 0;
+}
+
+OPTION_SETTER(set_print, struct record_options, prints, true)
 OPTION_SETTER(set_output, struct record_options, output, value)
 OPTION_SETTER(set_pid_file, struct record_options, pid_file, value)
 OPTION_SETTER(set_user, struct record_options, user, value)
@@ -267,6 +278,9 @@ static const struct cli_option table[] = {
 	{ "with-command", 0, NULL, set_with_command, "With -p or --cgroup, trace COMMAND too" },
 	{ "output", 'o', "PATH", set_output,
 	  "Default weft.pftrace; - is standard output.\n%h host, %p pid, %r rank, %t time" },
+	{ "print", 0, NULL, set_print,
+	  "Print each syscall on standard error, as it ends.\nWithout -o, write no file" },
+	{ "failed", 0, NULL, set_failed, "As --print, but only the calls that fail" },
 	{ "duration", 'd', "TIME", set_duration, "Stop after 500ms, 10s, 1.5m or 2h" },
 	{ "detach", 0, NULL, set_detach, "Return once recording has begun" },
 	{ "pid-file", 0, "PATH", set_pid_file, "Hold weft's pid until the trace is complete" },
@@ -390,7 +404,21 @@ static int complete(struct record_options *options)
 				  trigger->pattern);
 	if (options->syscalls[0])
 		return 0;
-	return set_syscalls(options, whole_node ? "none" : "all");
+	return set_syscalls(options, whole_node && !options->prints ? "none" : "all");
+}
+
+static int complete_output(struct record_options *options)
+{
+	int error;
+
+	if (options->prints && !options->capture.syscalls.any)
+		return log__fail(EINVAL, "--syscalls none leaves nothing to print");
+	if (options->prints && !options->output)
+		return printing__leave_out_file(options);
+	if (!options->output)
+		options->output = "weft.pftrace";
+	error = export__check_trace_name(options->output);
+	return error ? error : complete_destination(&options->destination, options->output);
 }
 
 static int run(int argc, char **argv)
@@ -400,15 +428,13 @@ static int run(int argc, char **argv)
 			     .sched = true,
 			     .record_text = true,
 			     .interval_ns = DEFAULT_INTERVAL_NS },
-		.output = "weft.pftrace",
 		.destination.compression = DEFAULT_COMPRESSION,
 	};
 	int rest, result = parse(argc, argv, &options, &rest);
 	int status = result == OPTIONS_HELP_SHOWN ? 0 : EXIT_OWN_FAILURE;
 
 	options.command = !result && rest < argc ? argv + rest : NULL;
-	if (!result && !complete(&options) && !export__check_trace_name(options.output) &&
-	    !complete_destination(&options.destination, options.output))
+	if (!result && !complete(&options) && !complete_output(&options))
 		status = session__run(&options);
 	vector__free(&options.probes);
 	vector__free(&options.destination.triggers);
@@ -424,6 +450,7 @@ const struct cli_command record_command = {
 		 "or COMMAND's. weft exits with COMMAND's status, or 125 for its own failure.\n",
 	.examples =
 		"  sudo weft record -- make -j2\n"
+		"  sudo weft record --failed --syscalls %file -- ./app\n"
 		"  sudo weft record -p 1234 -d 10s --min-duration 1ms\n"
 		"  sudo weft record -f 'parse_*' -f libc:fopen@path=arg1:str --stacks -- ./app\n"
 		"  sudo weft record -a -o bench.%h.pftrace -- ./benchmark\n"

@@ -14,12 +14,13 @@ struct record_options {
 	struct capture_config capture;
 	char *const *command; /* or NULL */
 	const char *cgroup;
-	const char *output;
+	const char *output; /* NULL if the recording is only printed */
 	const char *pid_file;
 	const char *user;
 	char syscalls[1024]; /* as given */
 	VECTOR(struct probe_option) probes;
 	uint64_t duration_ns;
 	bool detach, with_command;
+	bool prints, prints_only_failed;
 	struct destination_options destination;
 };

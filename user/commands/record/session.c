@@ -12,6 +12,7 @@
 #include "commands/record/describe.h"
 #include "commands/record/detach.h"
 #include "commands/record/pid_file.h"
+#include "commands/record/printing.h"
 #include "commands/record/probe_summary.h"
 #include "commands/record/probing.h"
 #include "commands/record/progress.h"
@@ -42,6 +43,7 @@ struct session {
 	char path[PATH_MAX];
 	struct destination *destination;
 	struct reorder reorder;
+	struct printing printing;
 	struct replacements replacements;
 	struct pid_file pid_file;
 
@@ -58,7 +60,7 @@ static int prepare_command(struct session *session)
 		return error;
 	error = command__prepare(&session->command, options->command,
 				 options->user ? &session->user : &session->caller,
-				 output__is_stdout(session->path));
+				 options->output && output__is_stdout(session->path));
 	session->command_failed = error;
 	if (options->capture.target == TARGET_COMMAND)
 		options->capture.pids[options->capture.pid_count++] =
@@ -123,7 +125,8 @@ static const struct destination_kind *choose_destination(const struct destinatio
 static int open_destination(struct session *session)
 {
 	const struct destination_options *options = &session->options->destination;
-	const struct destination_kind *kind = choose_destination(options);
+	const struct destination_kind *kind =
+		session->options->output ? choose_destination(options) : &no_file;
 
 	session->destination = calloc(1, kind->size);
 	if (!session->destination)
@@ -137,7 +140,7 @@ static int open_destination(struct session *session)
 static int prepare(struct session *session)
 {
 	struct record_options *options = session->options;
-	int error = output__expand(options->output, session->path);
+	int error = options->output ? output__expand(options->output, session->path) : 0;
 
 	if (!error)
 		error = account__of_caller(&session->caller);
@@ -185,6 +188,9 @@ static int begin(struct session *session)
 		reorder__init(&session->reorder, sink);
 		sink = reorder__sink(&session->reorder);
 	}
+	if (!error && options->prints)
+		error = printing__begin(&session->printing, options, &header, session->state,
+					&sink);
 	if (!error)
 		error = capture__start(session->capture, session->start_ns, session->state, sink);
 	if (!error)
@@ -240,7 +246,9 @@ static void wait_for_end(struct session *session)
 		}
 		replacements__check(&session->replacements);
 		figures = read_figures(session);
-		progress__update(&session->progress, &figures);
+		/* The status line would be written over the calls. */
+		if (!session->options->prints)
+			progress__update(&session->progress, &figures);
 	}
 	log__status(NULL);
 }
@@ -266,6 +274,8 @@ static int finish(struct session *session)
 
 	replacements__check(&session->replacements);
 	error = capture__stop(session->capture);
+	if (!error)
+		error = printing__finish(&session->printing);
 	figures = read_figures(session);
 	figures.elapsed_ns = elapsed_ns;
 	probe_summary__print(&session->options->capture.probes, session->capture,
@@ -334,6 +344,7 @@ int session__run(struct record_options *options)
 		pid_file__remove(&session.pid_file);
 	capture__destroy(session.capture);
 	reorder__free(&session.reorder);
+	printing__free(&session.printing);
 	if (session.destination)
 		session.destination->kind->close(session.destination);
 	free(session.destination);
