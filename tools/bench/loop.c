@@ -1,4 +1,4 @@
-/* `loop getppid|ping-pong|FUNCTION COUNT` runs for each line, and prints the nanoseconds. */
+/* `loop MODE COUNT` runs for each line, and prints the nanoseconds. run() has the modes. */
 #include "base/clock.h"
 #include "workload.h"
 
@@ -37,6 +37,30 @@ static void play_ping_pong(long rounds)
 	wait(NULL);
 }
 
+static void read_bytes(long count)
+{
+	int fd = open("/dev/zero", O_RDONLY);
+	char byte;
+
+	while (count--)
+		CHECK(read(fd, &byte, 1) == 1);
+	close(fd);
+}
+
+/* In the current folder. Each is removed at once, so that a million need no room. */
+static void use_files(long count)
+{
+	char name[32];
+
+	while (count--) {
+		int fd;
+
+		snprintf(name, sizeof(name), "file-%ld", count);
+		fd = open(name, O_WRONLY | O_CREAT, 0600);
+		CHECK(fd >= 0 && write(fd, "", 1) == 1 && close(fd) == 0 && unlink(name) == 0);
+	}
+}
+
 static void run(const char *mode, long count)
 {
 	long (*function)(long) = library_user;
@@ -47,6 +71,10 @@ static void run(const char *mode, long count)
 		function = caller;
 	if (strcmp(mode, "getppid") == 0)
 		call_getppid(count);
+	else if (strcmp(mode, "read") == 0)
+		read_bytes(count);
+	else if (strcmp(mode, "files") == 0)
+		use_files(count);
 	else if (strcmp(mode, "ping-pong") == 0)
 		play_ping_pong(count);
 	else

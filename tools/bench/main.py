@@ -8,11 +8,29 @@ import sys
 import tempfile
 from pathlib import Path
 
+import call_scenarios
 import checks
 import results
-from scenarios import SCENARIOS
+import scenarios
 
-NEEDED = ["traced", "traced_probes", "perfetto", checks.JUDGE, "perf", "redis-benchmark"]
+NEEDED = ["traced", "traced_probes", "perfetto", checks.JUDGE, "perf", "redis-benchmark", "strace"]
+SCENARIOS = {
+    one.__name__: one
+    for one in (
+        scenarios.syscalls,
+        call_scenarios.reads,
+        scenarios.switches,
+        scenarios.untraced,
+        scenarios.functions,
+        scenarios.startup,
+        scenarios.redis,
+        scenarios.build,
+        scenarios.large_host,
+        scenarios.report,
+        call_scenarios.printing,
+        call_scenarios.many_files,
+    )
+}
 
 
 def main() -> None:

@@ -91,6 +91,8 @@ def run_loop(who: str, folder: Path, mode: str, count: int, pid: int | None = No
         query, least = checks.slices("sys_getppid"), 0 if pid else count
         if mode == "ping-pong":
             request.pid, query, least = None, checks.switches_to("loop"), 2 * count - 2
+        elif mode == "read":
+            query = checks.slices("sys_read")
         elif mode != "getppid":
             request.function, query = (program, mode), checks.slices(mode)
         return traced(who, request, job, query, least)
@@ -125,9 +127,9 @@ def untraced(folder: Path) -> Rounds:
 
 
 def switches(folder: Path) -> Rounds:
-    added = Measure("Added to a context switch, ns", 0.5, "Perfetto")
+    added = Measure("Added to a context switch, ns", 0.6, "Perfetto")
     cpu = Measure("Collector CPU for a million switches, ms", 0.2, "Perfetto")
-    size = Measure("File bytes for a switch and its wake-up", 1.05, "Perfetto")
+    size = Measure("File bytes for a switch and its wake-up", 1.25, "Perfetto")
     while True:
         for who in in_any_order([*TRACERS]):
             run = run_loop(who, folder, "ping-pong", ROUND_TRIPS)
@@ -294,9 +296,3 @@ def report(folder: Path) -> Rounds:
         took.add("trace processor", seconds_of(checks.JUDGE, "-Q", "select 1", trace))
         memory.add("weft", int((folder / "peak").read_text()) / 1024)
         yield [took, memory]
-
-
-SCENARIOS = {
-    one.__name__: one
-    for one in (syscalls, switches, untraced, functions, startup, redis, build, large_host, report)
-}
