@@ -3,10 +3,22 @@
 
 #include "shared.h"
 
+/* Keeps the compiler from testing one copy of the index and using another. */
+static __always_inline __u64 rule_index(__s32 nr)
+{
+	__u64 index = (__u32)nr;
+
+	asm volatile("" : "+r"(index));
+	return index;
+}
+
+/* Without the rule's details, which most callers do not need. */
 static __always_inline struct syscall_rule rule_for(bool compat, __s32 nr)
 {
-	struct syscall_rule rule = { .flags = settings.record_unknown_syscalls ? RULE_RECORD : 0 };
-	__u64 index = (__u32)nr;
+	struct syscall_rule rule = {
+		.flags = settings.record_unknown_syscalls ? RULE_RECORD | RULE_DETAILED : 0,
+	};
+	__u64 index = rule_index(nr);
 
 	if (likely(index < SYSCALL_NR_LIMIT)) {
 		const volatile struct syscall_rule *known = &settings.rules[compat][index];
@@ -17,6 +29,32 @@ static __always_inline struct syscall_rule rule_for(bool compat, __s32 nr)
 		rule.path_arg = known->path_arg;
 	}
 	return rule;
+}
+
+static __always_inline struct detail_rule detail_rule_for(bool compat, __s32 nr)
+{
+	struct detail_rule rule = { 0 };
+	__u64 index = rule_index(nr);
+
+	if (likely(index < SYSCALL_NR_LIMIT)) {
+		const volatile struct detail_rule *known = &settings.rules[compat][index].details;
+
+		rule.file_arg = known->file_arg;
+		rule.file2_arg = known->file2_arg;
+		rule.extra_arg = known->extra_arg;
+		rule.extra = known->extra;
+	}
+	return rule;
+}
+
+/* Begins a call's details, with nothing in them but its registers. */
+static __always_inline void read_call_values(struct pt_regs *regs, bool typed, bool compat,
+					     struct call_details *details)
+{
+	*details = (struct call_details){ 0 };
+#pragma unroll
+	for (__u32 i = 0; i < CALL_REGISTERS; i++)
+		details->values[i] = syscall_arg(regs, typed, compat, i + 1);
 }
 
 /* Fills in all but the number, and returns the address of the path or 0. */

@@ -1,6 +1,7 @@
 /* Lists the traced tasks with what each is doing, including those that never run. */
 #include "calls.h"
 #include "identity.h"
+#include "listed_call.h"
 #include "look_records.h"
 #include "targets.h"
 
@@ -18,6 +19,10 @@ __noinline __u32 tag_if_new_target(__u64 task)
 			return TAG_TRACED;
 	return 0;
 }
+
+/* Linux 5.10 has no stack left for these while a file is named. One census runs at a time. */
+struct record_task listed_task SEC(".data") = { 0 };
+struct listed_call listed_call SEC(".data") = { 0 };
 
 static __always_inline void read_clock_offset(void)
 {
@@ -52,7 +57,7 @@ static __always_inline void read_activity(struct task_struct *task, struct recor
 SEC("iter/task")
 int list_tasks(struct bpf_iter__task *context)
 {
-	struct record_task record = { .head.small = TASK_LISTED };
+	struct record_task *record = &listed_task;
 	struct task_struct *task = context->task;
 	__u64 address;
 	__u32 before, tags;
@@ -69,8 +74,11 @@ int list_tasks(struct bpf_iter__task *context)
 		return 0;
 	if (tags_are_stale(stored->all, address))
 		stored->all = 0;
+	read_listed_call(task, address, stored->all, &listed_call);
+	__builtin_memset(record, 0, sizeof(*record));
+	record->head.small = TASK_LISTED;
 	/* Read the clock first: once it is tagged as described, other CPUs send later records. */
-	record.head.ts = bpf_ktime_get_boot_ns();
+	record->head.ts = bpf_ktime_get_boot_ns();
 	before = stored->all;
 	tags = before & TAG_CLASSIFIED ? before : classify_task(address);
 	if (settings.target == TARGET_CGROUP && settings.inherit &&
@@ -84,14 +92,15 @@ int list_tasks(struct bpf_iter__task *context)
 	if ((tags ^ before) & TAGS_OF_ROLE)
 		store_classification(stored, tags);
 	note_described(stored, tags);
-	read_identity((struct task_struct *)address, tags, &record);
+	read_identity((struct task_struct *)address, tags, record);
 	if (tags & TAG_TRACED)
-		read_activity(task, &record);
+		read_activity(task, record);
 	if ((before & (TAG_DESCRIBED | TAG_MISSED)) == TAG_DESCRIBED)
-		record.head.small = TASK_RELISTED;
+		record->head.small = TASK_RELISTED;
 	/* A held call may yet turn out too short to record. */
 	if ((tags & TAG_OWN) || bpf_map_lookup_elem(&held_calls, &address))
-		record.call.nr = NO_SYSCALL;
-	bpf_seq_write(context->meta->seq, &record, sizeof(record));
+		record->call.nr = NO_SYSCALL;
+	bpf_seq_write(context->meta->seq, record, sizeof(*record));
+	bpf_seq_write(context->meta->seq, &listed_call, sizeof(listed_call));
 	return 0;
 }

@@ -11,6 +11,7 @@ enum describer_slot {
 	DESCRIBER_WAKING,
 	DESCRIBER_ENTER,
 	DESCRIBER_RETURN,
+	DESCRIBER_CENSUS,
 	DESCRIBER_LIST, /* always describes, and its program writes the record */
 	DESCRIBER_SLOTS,
 };

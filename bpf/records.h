@@ -145,7 +145,7 @@ enum task_origin {
 #define TASK_IS_ON_CPU 0x40
 #define TASK_MISSED_RECORDS 0x80
 
-/* small is the origin. In a census, the collector appends a path and the command line. */
+/* small is the origin. In a census, the collector appends a call's details and the command line. */
 struct record_task {
 	struct record head;
 	__u64 start_ts;

@@ -48,8 +48,10 @@ enum scratch_slot {
 	SCRATCH_SLOTS,
 };
 
+/* The largest is a call with two paths. */
 struct scratch {
-	__u64 words[(sizeof(struct record_call) + RECORD_EXE_MAX + RECORD_ARGS_MAX) / 8];
+	__u64 words[(sizeof(struct record_call) + sizeof(struct call_details)) / 8 +
+		    2 * RECORD_PATH_MAX / 8];
 };
 
 /* Room for records that are too big for the stack. */

@@ -15,12 +15,13 @@ import judge
 import machines
 import pytest
 import source_checks
-from harness import THREAD_SLICES, WITH_STACK, Trace, arg, by_name
+from harness import THREAD_SLICES, WITH_STACK, Trace, arg, by_name, weft
 from planted_waits import assert_held, assert_named, planted
 from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
-    hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter"""
+    hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter
+    arguments"""
 GUEST_ONLY = "cgroup sources pressure reused_tids hotplug"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
@@ -149,6 +150,20 @@ def test_the_kernel_has_no_complaint(results):
     assert "Linux version" in log
     assert re.findall(r".*(?:WARNING:|BUG:|Oops|Call [Tt]race|detected stall).*", log) == []
     assert (results / "tainted").read_text() == "0\n"
+
+
+@on(MACHINES)
+def test_arguments_are_decoded(trace_of):
+    text = weft("print", trace_of("arguments").path).stdout
+    for call in (
+        r'openat\(AT_FDCWD, "\.", O_RDONLY\|O_CLOEXEC\|O_DIRECTORY\) = 3</.*/decoded>',
+        r"write\(4</.*/decoded/first>, \.\.\., 11\) = 11",
+        r'renameat2\(3<.*>, "first", AT_FDCWD, "second", RENAME_NOREPLACE\) = 0',
+        r"connect\(\d+<TCP>, 127\.0\.0\.1:\d+\) = -1 ECONNREFUSED",
+        r"accept4\(.*, (127\.0\.0\.1:\d+), SOCK_NONBLOCK\) = \d+<TCP:\1>",
+        r"pipe2\(\[\d+<pipe:\[\d+\]>, ",
+    ):
+        assert re.search(call, text), call
 
 
 @on(MACHINES)

@@ -205,6 +205,7 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 			error = analysis->error;
 	}
 	tallies__sort(report);
+	transfers__finish(&report->transfers);
 	wait_table__finish(&report->waits);
 	stuck_threads__sort(&report->stuck);
 	source_tables__finish(&report->sources);

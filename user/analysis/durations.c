@@ -34,6 +34,9 @@ void durations__start_timing(struct host_analysis *analysis, struct timed_thread
 		slice->time_at_start = thread_time__of_thread(analysis, thread);
 		thread->open_spans++;
 	}
+	if (slice->kind == SLICE_SYSCALL)
+		host_analysis__check(analysis, transfers__begin(&analysis->report->transfers, begin,
+								&slice->transfer));
 	if (slice->kind == SLICE_PHASE)
 		slice->phase = phases__begin(analysis, slice->name);
 }
@@ -177,6 +180,11 @@ void durations__end_timing(struct host_analysis *analysis, struct timed_thread *
 	if (cut_ns)
 		instance.duration_ns =
 			MIN(instance.duration_ns, cut_ns - MIN(cut_ns, slice->start_ns));
+	if (slice->transfer.kind)
+		host_analysis__check(analysis,
+				     transfers__end(&analysis->report->transfers, &slice->transfer,
+						    end, instance.duration_ns,
+						    slice->began_counted || instance.duration_ns));
 	if (slice->kind == SLICE_PHASE)
 		phases__end(analysis, slice->phase, instance.is_unfinished, cut_ns);
 	else if (slice->kind == SLICE_OPERATION_INPUT && outer)

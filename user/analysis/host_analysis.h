@@ -47,6 +47,7 @@ struct timed_slice {
 	struct split time_at_start;		/* of a span */
 	struct open_phase *phase;		/* of a phase */
 	uint64_t input_ns, output_ns;		/* of an operation */
+	struct open_transfer transfer;		/* of a syscall */
 };
 
 /* A stack may come after its process has ended. */

@@ -118,6 +118,7 @@ void report__destroy(struct report *report)
 	row_file__free(&report->threads);
 	row_file__free(&report->processes);
 	row_file__free(&report->phases);
+	transfers__free(&report->transfers);
 	histogram__free(&report->run_queue);
 	wait_table__free(&report->waits);
 	free(report->unrecorded);

@@ -8,6 +8,7 @@
 #include "analysis/source_tables.h"
 #include "analysis/split.h"
 #include "analysis/stuck.h"
+#include "analysis/transfers.h"
 #include "analysis/usage.h"
 #include "analysis/wait_table.h"
 #include "base/vector.h"
@@ -134,6 +135,7 @@ struct report {
 	struct row_file phases; /* of struct listed_phase */
 	uint64_t thread_count, process_count;
 	VECTOR(struct tally *) tallies[TALLY_KINDS]; /* the largest first */
+	struct transfers transfers;
 	struct histogram run_queue;
 	struct instance slowest[SLOW_KINDS][MAX_SLOWEST]; /* until one with no duration */
 	struct wait_table waits;

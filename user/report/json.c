@@ -6,6 +6,7 @@
 #include "base/util.h"
 #include "report/caveats.h"
 #include "report/source_json.h"
+#include "report/transfer_tables.h"
 #include "report/waits_json.h"
 
 typedef void row_writer(struct json *json, const struct report *report, const void *row);
@@ -301,6 +302,7 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 		error = write_rows(json, report, "threads", &report->threads,
 				   report__thread_activity, write_thread, limit);
 	write_tallies(json, report, "syscalls", TALLY_SYSCALLS, limit);
+	transfer_tables__write(json, report, limit);
 	write_tallies(json, report, "spans", TALLY_SPANS, limit);
 	write_tallies(json, report, "operations", TALLY_OPERATIONS, limit);
 	source_json__write(json, report, limit);

@@ -10,6 +10,7 @@
 #include "report/caveats.h"
 #include "report/source_text.h"
 #include "report/table.h"
+#include "report/transfer_tables.h"
 #include "report/waits_text.h"
 
 #define SPLIT_HEADINGS "running|runnable|input|output|lock|child|sleep|other"
@@ -352,6 +353,7 @@ int report_text__print(const struct report *report, size_t rows)
 	if (!error)
 		error = print_syscalls(report, rows);
 	source_text__print(report, rows);
+	transfer_tables__print(report, rows);
 	print_run_queue(report);
 	print_slowest(report);
 	caveats__print_notes(report->omitted);

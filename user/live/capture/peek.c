@@ -73,6 +73,13 @@ size_t peek__path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
 	return end ? (size_t)(end - path) + 1 : 0;
 }
 
+size_t peek__bytes(uint32_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct peek peek = { tid, address, .size = size };
+
+	return fetch(&memory_errand, &peek, "an argument of a call", bytes);
+}
+
 size_t peek__stack(struct record_stack *stack)
 {
 	/* As in the kernel, the copy ends with a page. */

@@ -9,6 +9,9 @@
 /* The size includes the NUL. */
 size_t peek__path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX]);
 
+/* Up to a page. */
+size_t peek__bytes(uint32_t tid, uint64_t address, void *bytes, size_t size);
+
 /* Fills in the copy of the user stack. */
 size_t peek__stack(struct record_stack *stack);
 

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "live/capture/call_tail.h"
 #include "live/capture/held_maps.h"
 #include "live/capture/interleaver.h"
 #include "live/capture/kernel_clock.h"
@@ -23,11 +24,6 @@ static int frame_head(struct buffer *frames, enum record_type type, int64_t cloc
 	return interleaver__frame(frames, &record, sizeof(record));
 }
 
-static size_t read_path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX])
-{
-	return address ? peek__path(tid, address, path) : 0;
-}
-
 bool proc_numbers_as_we_do(void)
 {
 	char link[16] = "";
@@ -38,11 +34,15 @@ bool proc_numbers_as_we_do(void)
 
 static int frame_task(struct buffer *frames, const uint8_t *listed, bool with_args)
 {
-	alignas(8) char space[sizeof(struct record_task) + RECORD_PATH_MAX + RECORD_ARGS_MAX];
+	alignas(8) char space[sizeof(struct record_task) + MAX_CALL_TAIL + RECORD_ARGS_MAX];
 	struct record_task *task = memcpy(space, listed, sizeof(struct record_task));
+	const struct listed_call *call = (const void *)(listed + sizeof(*task));
 	size_t args_size = 0;
 
-	task->path_size = (uint32_t)read_path(task->visible_tid, task->path_address, task->text);
+	if (call->nr != NO_SYSCALL && call->nr == task->call.nr)
+		task->path_size =
+			(uint32_t)call_tail__read(task->visible_tid, &call->details, call->rule,
+						  task->path_address, task->text);
 	if (with_args && task->visible_tid == task->visible_pid &&
 	    (task->head.flags & (TASK_IS_TRACED | TASK_IS_KERNEL)) == TASK_IS_TRACED)
 		args_size = peek__command_line(task->visible_pid, task->text + task->path_size);
@@ -71,7 +71,7 @@ static int list_tasks(struct programs *programs, enum task_list list, struct buf
 int survey__census(struct programs *programs, bool with_text, struct buffer *frames)
 {
 	CLEANUP(buffer__free) struct buffer tasks = { 0 };
-	size_t task_size = sizeof(struct record_task);
+	size_t task_size = sizeof(struct record_task) + sizeof(struct listed_call);
 	bool with_args = with_text && proc_numbers_as_we_do();
 	int error = frame_head(frames, RECORD_CENSUS_BEGIN, programs__clock_offset(programs));
 
@@ -85,7 +85,7 @@ int survey__census(struct programs *programs, bool with_text, struct buffer *fra
 
 static int frame_open_call(struct buffer *frames, const struct held_call *held, uint64_t now)
 {
-	alignas(8) char space[sizeof(struct record_call) + RECORD_PATH_MAX];
+	alignas(8) char space[sizeof(struct record_call) + MAX_CALL_TAIL];
 	struct record_call *call = (void *)space;
 
 	*call = (struct record_call){
@@ -93,9 +93,11 @@ static int frame_open_call(struct buffer *frames, const struct held_call *held, 
 		.args = held->args,
 		.start_ts = held->start_ts,
 	};
-	return interleaver__frame(
-		frames, call,
-		sizeof(*call) + read_path(held->visible_tid, held->path_address, call->path));
+	call->head.flags |= CALL_HAS_DETAILS;
+	return interleaver__frame(frames, call,
+				  sizeof(*call) + call_tail__read(held->visible_tid, &held->details,
+								  held->rule, held->path_address,
+								  call->path));
 }
 
 static int compare_starts(const void *left, const void *right)

@@ -5,14 +5,13 @@
 
 #include "base/text.h"
 #include "base/util.h"
+#include "live/stitch/call_args.h"
 #include "live/stitch/cpus.h"
 #include "live/stitch/emit.h"
 #include "live/stitch/lookup.h"
 #include "live/stitch/slices.h"
 #include "live/stitch/spans.h"
 #include "live/syscalls/table.h"
-
-#define CLEAN_PATH_SIZE CLEAN_SIZE(RECORD_PATH_MAX)
 
 /* The beginning of a call, from whichever record tells of it. */
 struct call {
@@ -21,9 +20,9 @@ struct call {
 	bool was_skipped; /* by a seccomp filter */
 	int32_t nr;
 	const struct call_args *args; /* or NULL */
-	const char *path;
-	size_t path_size;
-	uint64_t late_ts; /* or 0 for now */
+	const struct call_tail *tail; /* or NULL */
+	uint64_t file;		      /* of a brief entry */
+	uint64_t late_ts;	      /* or 0 for now */
 };
 
 static const struct name *name_of_call(struct stitcher *stitcher, const struct call *call,
@@ -48,47 +47,51 @@ static bool is_exec(const struct syscall_info *info)
 	return info && info->path_arg && (info->classes & CLASS_PROCESS);
 }
 
-static uint8_t describe_args(const struct call *call, const struct syscall_info *info,
-			     struct arg *args, char *path)
+static void describe_args(struct stitcher *stitcher, const struct call *call,
+			  const struct syscall_info *info, struct open_call *open,
+			  struct call_arg_list *list)
 {
-	uint8_t count = 0;
-
+	*open = (struct open_call){ .compat = call->compat };
+	list->count = 0;
+	if (info)
+		open->extra = info->forms[call->compat].details.extra;
 	if (info && call->args) {
 		/* Beside a path, AT_FDCWD says nothing. */
 		if (info->fd_arg && !(info->path_arg && call->args->fd == AT_FDCWD))
-			args[count++] = arg__int(NAME_FD, call->args->fd);
+			call_args__add(list, arg__int(NAME_FD, call->args->fd));
 		if (info->size_arg && !info->polls)
-			args[count++] = arg__int(NAME_SIZE, (int64_t)call->args->size);
+			call_args__add(list, arg__int(NAME_SIZE, (int64_t)call->args->size));
 	}
-	if (call->path_size && text__clean(path, call->path, MIN(call->path_size, RECORD_PATH_MAX)))
-		args[count++] = arg__text(NAME_PATH, path);
+	if (call->file)
+		call_args__add_file(stitcher, list, NAME_FILE, call->file);
+	else if (call->tail)
+		call_args__add_inputs(stitcher, list, info, call->tail, open);
 	if (call->compat)
-		args[count++] = arg__text(NAME_ABI, syscalls__compat_abi);
+		call_args__add(list, arg__text(NAME_ABI, syscalls__compat_abi));
 	if (call->began_earlier)
-		args[count++] = arg__text(NAME_BEGAN, "before tracing");
+		call_args__add(list, arg__text(NAME_BEGAN, "before tracing"));
 	if (call->was_skipped)
-		args[count++] = arg__text(NAME_SKIPPED, "by seccomp");
-	return count;
+		call_args__add(list, arg__text(NAME_SKIPPED, "by seccomp"));
 }
 
 static void begin_call(struct stitcher *stitcher, struct thread *thread, const struct call *call)
 {
 	const struct syscall_info *info = syscalls__by_number(call->compat, call->nr);
-	char path[CLEAN_PATH_SIZE];
-	struct arg args[5];
+	struct call_arg_list list;
 	struct event event = {
 		.kind = EVENT_SLICE_BEGIN,
 		.tid = thread->tid,
-		.slice = { .name = name_of_call(stitcher, call, info), .args = args },
+		.slice = { .name = name_of_call(stitcher, call, info), .args = list.args },
 	};
 
 	slices__abandon_call(stitcher, thread, UNFINISHED_LOST);
-	event.slice.arg_count = describe_args(call, info, args, path);
+	describe_args(stitcher, call, info, &thread->call, &list);
+	event.slice.arg_count = list.count;
 	slices__begin(stitcher, &event, call->late_ts, thread->slice_floor);
 	thread->slice_floor = event.ts;
 	thread->in_call = true;
 	thread->call_may_be_unseen = thread->entry_may_be_lost = false;
-	thread->call_lacks_exe = !call->path_size && is_exec(info);
+	thread->call_lacks_exe = !thread->call.has_path && is_exec(info);
 	stitcher->totals.syscalls++;
 }
 
@@ -110,23 +113,25 @@ static const char *exe_of(const struct thread *thread)
 	return command ? command->exe : NULL;
 }
 
+/* `tail` may be NULL. */
 static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t result,
-		     const char *late_path, size_t path_size)
+		     const struct call_tail *tail)
 {
 	const struct name *error = name_of_errno(stitcher, result);
-	char path[CLEAN_PATH_SIZE];
-	struct arg args[3];
-	struct event event = { .kind = EVENT_SLICE_END, .tid = thread->tid, .slice.args = args };
-	uint8_t count = 0;
+	struct call_arg_list list;
+	struct event event = { .kind = EVENT_SLICE_END,
+			       .tid = thread->tid,
+			       .slice.args = list.args };
 
-	args[count++] = arg__int(NAME_RET, result);
+	list.count = 0;
+	call_args__add(&list, arg__int(NAME_RET, result));
 	if (error)
-		args[count++] = arg__name(NAME_ERRNO, error);
-	if (path_size && text__clean(path, late_path, MIN(path_size, RECORD_PATH_MAX)))
-		args[count++] = arg__text(NAME_PATH, path);
-	else if (thread->call_lacks_exe && !result && exe_of(thread))
-		args[count++] = arg__text(NAME_PATH, exe_of(thread));
-	event.slice.arg_count = count;
+		call_args__add(&list, arg__name(NAME_ERRNO, error));
+	if (thread->call_lacks_exe && !result && exe_of(thread))
+		call_args__add(&list, arg__text(NAME_PATH, exe_of(thread)));
+	else if (tail)
+		call_args__add_outputs(stitcher, &list, tail, &thread->call);
+	event.slice.arg_count = list.count;
 	emit(stitcher, &event);
 	thread->slice_floor = event.ts;
 	thread->in_call = false;
@@ -146,18 +151,30 @@ static struct thread *caller(struct stitcher *stitcher, uint32_t cpu, uint32_t k
 	return thread;
 }
 
+#define TAIL_OF(record, size) \
+	call_tail__of((record)->head.flags, (record)->path, (size) - sizeof(*(record)))
+
 void calls__enter(struct stitcher *stitcher, uint32_t cpu, const struct record_enter *record,
 		  size_t size)
 {
+	const struct record_brief_enter *brief = (const void *)record;
 	struct thread *thread = caller(stitcher, cpu, record->head.tid);
-	struct call call = { .compat = record->head.flags & CALL_COMPAT,
-			     .nr = record->args.nr,
-			     .args = &record->args,
-			     .path = record->path,
-			     .path_size = size - sizeof(*record) };
+	struct call call = { .compat = record->head.flags & CALL_COMPAT, .args = &record->args };
+	struct call_args unpacked;
+	struct call_tail tail;
 
-	if (thread)
-		begin_call(stitcher, thread, &call);
+	if (!thread)
+		return;
+	if (record->head.flags & CALL_IS_BRIEF) {
+		unpacked = (struct call_args){ brief->head.small, brief->fd, brief->size };
+		call.args = &unpacked;
+		call.file = brief->file;
+	} else if (size > sizeof(*record)) {
+		tail = TAIL_OF(record, size);
+		call.tail = &tail;
+	}
+	call.nr = call.args->nr;
+	begin_call(stitcher, thread, &call);
 }
 
 /* Whether a return that has no entry is that of a call that seccomp answered. */
@@ -186,7 +203,7 @@ static void add_skipped_call(struct stitcher *stitcher, struct thread *thread, s
 	call.was_skipped = !call.began_earlier;
 	begin_call(stitcher, thread, &call);
 	if (result <= 0) {
-		end_call(stitcher, thread, result, NULL, 0);
+		end_call(stitcher, thread, result, NULL);
 		return;
 	}
 	emit(stitcher, &(struct event){ .kind = EVENT_SLICE_END, .tid = thread->tid });
@@ -217,24 +234,30 @@ void calls__return(struct stitcher *stitcher, uint32_t cpu, const struct record_
 		   size_t size)
 {
 	struct thread *thread = returner(stitcher, cpu, record->head.tid);
+	struct call_tail tail;
 
-	if (thread && thread->in_call)
-		end_call(stitcher, thread, record->result, record->path, size - sizeof(*record));
-	else if (thread)
+	if (!thread)
+		return;
+	if (!thread->in_call) {
 		return_without_entry(stitcher, thread, &record->head, record->result,
 				     (struct call){ 0 });
+	} else if (size > sizeof(*record)) {
+		tail = TAIL_OF(record, size);
+		end_call(stitcher, thread, record->result, &tail);
+	} else {
+		end_call(stitcher, thread, record->result, NULL);
+	}
 }
 
 void calls__filtered_return(struct stitcher *stitcher, uint32_t cpu,
 			    const struct record_call *record, size_t size)
 {
 	struct thread *thread = returner(stitcher, cpu, record->head.tid);
-	struct call call = { .args = &record->args,
-			     .path = record->path,
-			     .path_size = size - sizeof(*record) };
+	struct call_tail tail = TAIL_OF(record, size);
+	struct call call = { .args = &record->args, .tail = &tail };
 
 	if (thread && thread->in_call)
-		end_call(stitcher, thread, record->result, NULL, 0);
+		end_call(stitcher, thread, record->result, &tail);
 	else if (thread)
 		return_without_entry(stitcher, thread, &record->head, record->result, call);
 }
@@ -244,12 +267,12 @@ void calls__held(struct stitcher *stitcher, uint32_t cpu, const struct record_ca
 {
 	struct thread *thread = caller(stitcher, cpu, record->head.tid);
 	bool has_returned = record->head.type == RECORD_CALL, already_seen;
+	struct call_tail tail = TAIL_OF(record, size);
 	struct call call = {
 		.compat = record->head.flags & CALL_COMPAT,
 		.nr = record->args.nr,
 		.args = &record->args,
-		.path = record->path,
-		.path_size = size - sizeof(*record),
+		.tail = &tail,
 		.late_ts = trace_time(stitcher, record->start_ts),
 	};
 
@@ -260,18 +283,18 @@ void calls__held(struct stitcher *stitcher, uint32_t cpu, const struct record_ca
 	if (!already_seen && !thread->exiting)
 		begin_call(stitcher, thread, &call);
 	if (has_returned && thread->in_call)
-		end_call(stitcher, thread, record->result, NULL, 0);
+		end_call(stitcher, thread, record->result, &tail);
 }
 
 void calls__discover(struct stitcher *stitcher, struct thread *thread, uint8_t flags, int32_t nr,
-		     const struct call_args *args, const char *path, size_t path_size)
+		     const struct call_args *args, const char *tail, size_t tail_size)
 {
+	struct call_tail parts = call_tail__of(CALL_HAS_DETAILS, tail, tail_size);
 	struct call call = { .compat = flags & CALL_COMPAT,
 			     .began_earlier = true,
 			     .nr = nr,
 			     .args = args,
-			     .path = path,
-			     .path_size = path_size };
+			     .tail = &parts };
 
 	if (nr < NO_SYSCALL)
 		call.nr = syscalls__by_name("restart_syscall")->numbers[call.compat];

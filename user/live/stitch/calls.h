@@ -11,6 +11,6 @@ void calls__filtered_return(struct stitcher *stitcher, uint32_t cpu,
 			    const struct record_call *record, size_t size);
 void calls__held(struct stitcher *stitcher, uint32_t cpu, const struct record_call *record,
 		 size_t size);
-/* Opens the call that a found thread turns out to be in. `args` may be NULL. */
+/* Opens the call that a found thread turns out to be in. `args` and `tail` may be NULL. */
 void calls__discover(struct stitcher *stitcher, struct thread *thread, uint8_t flags, int32_t nr,
-		     const struct call_args *args, const char *path, size_t path_size);
+		     const struct call_args *args, const char *tail, size_t tail_size);

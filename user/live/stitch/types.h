@@ -11,6 +11,7 @@
 #include "live/stitch/config.h"
 #include "live/stitch/mark_names.h"
 #include "live/stitch/nests.h"
+#include "live/stitch/open_call.h"
 #include "live/totals.h"
 #include "records.h"
 
@@ -62,6 +63,7 @@ struct thread {
 	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
 	bool is_blocked, waits_for_io, waits_for_work;
 	uint8_t wait; /* enum wait_kind, while it is blocked */
+	struct open_call call;
 	uint32_t census;
 	uint64_t last_seen;
 	uint64_t slice_floor; /* when it last began or ended a slice */
