@@ -84,9 +84,9 @@ static __always_inline __s32 read_resumed_call(struct task_struct *task, __u64 f
  * The syscall that a blocked task is in, a RESUMED_ one or NO_SYSCALL. Adds the CALL_ flags that
  * apply.
  */
-static __always_inline __s32 read_blocked_call(struct task_struct *task, __u8 *flags)
+static __always_inline __s32 read_blocked_call(struct task_struct *task, struct pt_regs *regs,
+					       __u8 *flags)
 {
-	struct pt_regs *regs = task_user_regs(task);
 	bool compat = task_call_is_compat(task);
 	struct syscall_rule rule;
 	__s32 nr;

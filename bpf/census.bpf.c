@@ -47,7 +47,8 @@ static __always_inline void read_activity(struct task_struct *task, struct recor
 	if (task_is_on_cpu(task)) {
 		record->head.flags |= TASK_IS_ON_CPU;
 	} else if (record->state && !task->exit_state) {
-		record->call.nr = read_blocked_call(task, &record->head.flags);
+		record->call.nr =
+			read_blocked_call(task, task_user_regs(task), &record->head.flags);
 		record->path_address =
 			read_call_args(task_user_regs(task), USER_REGS_ARE_TYPED, compat,
 				       rule_for(compat, record->call.nr), &record->call);

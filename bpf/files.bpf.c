@@ -170,18 +170,30 @@ __noinline __u64 key_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder)
 	return key | KEY_IS_NEW;
 }
 
+static __always_inline bool is_detached(struct file *file)
+{
+	struct dentry *dentry = READ(file, f_path.dentry);
+
+	return READ(dentry, d_parent) == dentry;
+}
+
 __noinline __u64 key_of_file(__u64 file, __u32 slot)
 {
+	struct inode *inode = READ((struct file *)file, f_inode);
+	__u32 type = READ(inode, i_mode) & MODE_TYPE_MASK;
 	struct record_resource *record;
 	__u64 key;
 
 	if (!file)
 		return 0;
 	/* With O_PATH a socket's name on disk can be opened, and that has no socket behind it. */
-	if (file_type((struct file *)file) == MODE_SOCKET &&
-	    READ((struct file *)file, private_data))
+	if (type == MODE_SOCKET && READ((struct file *)file, private_data))
 		return key_of_socket(file, slot);
-	key = hashed_key(hash_path((struct path *)path_of(file)), FORM_FILE);
+	/* A pipe goes by its number alone, and is the hottest of files. */
+	if (type == MODE_FIFO && is_detached((struct file *)file))
+		key = hashed_key(READ(inode, i_ino), FORM_FILE);
+	else
+		key = hashed_key(hash_path((struct path *)path_of(file)), FORM_FILE);
 	if (likely(is_described(key, slot)) ||
 	    !(record = begin_description(key, FORM_FILE, path_of(file), slot)))
 		return key;

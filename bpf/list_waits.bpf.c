@@ -67,8 +67,8 @@ int list_waits(struct bpf_iter__task *context)
 		return 0;
 	now = bpf_ktime_get_boot_ns();
 	address = address_of(task);
-	nr = read_blocked_call(task, &flags);
-	call = blocked_call_of(task, nr, flags);
+	nr = read_blocked_call(task, task_user_regs(task), &flags);
+	call = blocked_call_of(task_user_regs(task), nr, flags);
 	if (wait_listing.only_locks && !may_have_holder(&call))
 		return 0;
 	memory = &describer->memory;

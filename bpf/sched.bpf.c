@@ -14,14 +14,16 @@ static __always_inline void read_reason(struct task_struct *prev, __u32 state,
 					struct record_switch *record)
 {
 	struct blocked_call call;
+	struct pt_regs *regs;
 
 	if (!state) {
 		if (unlikely(task_is_throttled(prev)))
 			record->wait_key = key_of_quota(bpf_get_current_task(), DESCRIBER_SWITCH);
 		return;
 	}
-	record->syscall_nr = (__s16)read_blocked_call(prev, &record->head.flags);
-	call = blocked_call_of(prev, record->syscall_nr, record->head.flags);
+	regs = task_user_regs(prev);
+	record->syscall_nr = (__s16)read_blocked_call(prev, regs, &record->head.flags);
+	call = blocked_call_of(regs, record->syscall_nr, record->head.flags);
 	if (likely(state & TASK_ASLEEP))
 		record->wait_key = read_wait(prev, bpf_get_current_task(), DESCRIBER_SWITCH, &call,
 					     record->head.flags);

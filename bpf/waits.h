@@ -42,10 +42,9 @@ static __always_inline __u32 call_wait_of(__s32 nr, __u8 flags)
 	return nr == NO_SYSCALL ? WAITS_OUTSIDE_CALLS : WAITS_FOR_UNKNOWN;
 }
 
-static __always_inline struct blocked_call blocked_call_of(struct task_struct *task, __s32 nr,
+static __always_inline struct blocked_call blocked_call_of(struct pt_regs *regs, __s32 nr,
 							   __u8 flags)
 {
-	struct pt_regs *regs = task_user_regs(task);
 	bool compat = flags & CALL_COMPAT;
 
 	return (struct blocked_call){

@@ -90,7 +90,7 @@ void switches__switch(struct stitcher *stitcher, uint32_t cpu, const struct reco
 	if (prev && prev->info.traced) {
 		prev->prio = (int16_t)(record->prev_prio - 1);
 		cpus__see_running(stitcher, cpu, prev);
-		waits__begin(stitcher, prev, &blocking, call, record->wait_key);
+		blocking = waits__begin(stitcher, prev, blocking, call, record->wait_key);
 		if (!(flags & SWITCH_FROM_OWN))
 			note_block(stitcher, prev, blocking, true);
 		if (prev->call_may_be_unseen && !(flags & SWITCH_FROM_OWN) &&
@@ -152,7 +152,7 @@ static void emit_found(struct stitcher *stitcher, struct thread *thread, struct 
 	emit(stitcher,
 	     &(struct event){ .kind = EVENT_THREAD_STATE, .tid = thread->tid, .state = blocking });
 	note_block(stitcher, thread, blocking, false);
-	waits__begin(stitcher, thread, &blocking, call, KEY_NONE);
+	blocking = waits__begin(stitcher, thread, blocking, call, KEY_NONE);
 	if (blocking.resource)
 		emit(stitcher, &(struct event){ .kind = EVENT_WAIT,
 						.tid = thread->tid,

@@ -6,25 +6,30 @@
 #include "live/stitch/resources.h"
 #include "model/wait.h"
 
+/* Passed by value, like a blocking, since a struct that is stored in pieces is slow to load. */
+struct awaited {
+	const struct resource *resource; /* or NULL */
+	uint32_t holder_tid;
+};
+
 /* A name that tells of the call, where nothing names what the call waits for. */
-static const struct resource *resource_of_call(struct stitcher *stitcher,
-					       const struct blocking *blocking,
+static const struct resource *resource_of_call(struct stitcher *stitcher, struct blocking blocking,
 					       const struct syscall_info *call)
 {
 	enum resource_kind kind = RESOURCE_UNKNOWN;
 	const char *name = call ? call->name : "outside any syscall";
 
-	if (blocking->state == STATE_STOPPED || blocking->state == STATE_TRACED) {
+	if (blocking.state == STATE_STOPPED || blocking.state == STATE_TRACED) {
 		name = "stopped";
 	} else if (call && strcmp(call->name, "io_uring_enter") == 0) {
 		kind = RESOURCE_IO_URING;
 		name = "io_uring";
-	} else if (blocking->io_wait) {
+	} else if (blocking.io_wait) {
 		kind = RESOURCE_DISK;
-	} else if (blocking->wait == WAIT_CHILD) {
+	} else if (blocking.wait == WAIT_CHILD) {
 		kind = RESOURCE_CHILD;
 		name = "child";
-	} else if (blocking->wait == WAIT_SLEEP && call && !(call->classes & CLASS_SIGNAL)) {
+	} else if (blocking.wait == WAIT_SLEEP && call && !(call->classes & CLASS_SIGNAL)) {
 		kind = RESOURCE_TIMER;
 		name = "sleep";
 	}
@@ -48,37 +53,39 @@ static const struct resource *resource_of_set(struct stitcher *stitcher, const c
 				(traits & TRAIT_SERVES) || !(traits & TRAIT_AWAITS));
 }
 
-static void read_plain_key(struct stitcher *stitcher, const struct thread *thread, uint64_t key,
-			   struct blocking *blocking)
+static struct awaited read_plain_key(struct stitcher *stitcher, const struct thread *thread,
+				     uint64_t key)
 {
+	struct awaited awaited = { 0 };
 	uint32_t value = (uint32_t)(key >> KEY_VALUE_SHIFT);
 	enum plain_key plain = (uint8_t)(key & ~KEY_AWAITS_ROOM);
 
 	switch (plain) {
 	case KEY_EPOLL:
 	case KEY_POLL:
-		blocking->resource =
+		awaited.resource =
 			resource_of_set(stitcher, plain == KEY_EPOLL ? "epoll" : "poll", value);
 		break;
 	case KEY_RECLAIM:
-		blocking->resource = resources__plain(stitcher, RESOURCE_RECLAIM, "memory", false);
+		awaited.resource = resources__plain(stitcher, RESOURCE_RECLAIM, "memory", false);
 		break;
 	case KEY_ANONYMOUS_FAULT:
-		blocking->resource =
+		awaited.resource =
 			resources__plain(stitcher, RESOURCE_PAGE_FAULT, "anonymous memory", false);
 		break;
 	case KEY_ONLY_CHILD:
 	case KEY_CHOSEN_CHILD:
-		blocking->resource = resources__plain(stitcher, RESOURCE_CHILD, "child", false);
+		awaited.resource = resources__plain(stitcher, RESOURCE_CHILD, "child", false);
 		if (plain == KEY_ONLY_CHILD)
-			blocking->holder_tid = visible_holder(
-				stitcher, value, thread->tid == thread->info.kernel_tid);
+			awaited.holder_tid = visible_holder(stitcher, value,
+							    thread->tid == thread->info.kernel_tid);
 		else if (!thread->info.nested.count && value <= MAX_TID)
-			blocking->holder_tid = value;
+			awaited.holder_tid = value;
 		break;
 	case KEY_NONE:
 		break;
 	}
+	return awaited;
 }
 
 /* Work comes as input or through a condition, and never as room to write. */
@@ -87,41 +94,49 @@ static bool may_be_idle(const struct thread *thread, uint64_t key)
 	return thread->wait != WAIT_OUTPUT && !(key & KEY_AWAITS_ROOM);
 }
 
-static inline void read_key(struct stitcher *stitcher, const struct thread *thread, uint64_t key,
-			    struct blocking *blocking)
+static inline struct awaited read_key(struct stitcher *stitcher, const struct thread *thread,
+				      uint64_t key)
 {
-	struct known_resource *known = key & KEY_IS_HASHED ? resources__find(stitcher, key) : NULL;
+	struct awaited awaited = { 0 };
+	struct known_resource *known;
 
 	if (!(key & KEY_IS_HASHED))
-		read_plain_key(stitcher, thread, key, blocking);
+		return read_plain_key(stitcher, thread, key);
+	known = resources__find(stitcher, key);
 	if (!known)
-		return;
-	blocking->resource = known->resource;
+		return awaited;
+	awaited.resource = known->resource;
 	if (known->resource->brings_work && !may_be_idle(thread, key))
-		blocking->resource = resources__variant(stitcher, known, false);
+		awaited.resource = resources__variant(stitcher, known, false);
 	else if (known->is_javas && futexes__serves_java(thread))
-		blocking->resource = resources__variant(stitcher, known, true);
+		awaited.resource = resources__variant(stitcher, known, true);
 	if (known->holder)
-		blocking->holder_tid =
+		awaited.holder_tid =
 			visible_holder(stitcher, known->holder, known->holder_is_visible);
+	return awaited;
 }
 
-void waits__begin(struct stitcher *stitcher, struct thread *thread, struct blocking *blocking,
-		  const struct syscall_info *call, uint64_t key)
+struct blocking waits__begin(struct stitcher *stitcher, struct thread *thread,
+			     struct blocking blocking, const struct syscall_info *call,
+			     uint64_t key)
 {
-	thread->is_blocked = !blocking__is_runnable(blocking) && blocking->state <= STATE_TRACED;
-	thread->wait = blocking->wait;
+	bool is_blocked = !blocking__is_runnable(&blocking) && blocking.state <= STATE_TRACED;
+	struct awaited awaited = { 0 };
+
+	thread->is_blocked = is_blocked;
+	thread->wait = blocking.wait;
 	if (key)
-		read_key(stitcher, thread, key, blocking);
-	if (!thread->is_blocked)
-		return;
-	if (!blocking->resource)
-		blocking->resource = resource_of_call(stitcher, blocking, call);
+		awaited = read_key(stitcher, thread, key);
+	if (is_blocked && !awaited.resource)
+		awaited.resource = resource_of_call(stitcher, blocking, call);
 	/* The kernel counts these two as waits for I/O, whatever ends them. */
-	thread->waits_for_io = blocking->io_wait &&
-			       !resource__is(blocking->resource, RESOURCE_IO_URING) &&
-			       !resource__is(blocking->resource, RESOURCE_WRITEBACK);
-	thread->waits_for_work = blocking->resource && blocking->resource->brings_work;
+	thread->waits_for_io = blocking.io_wait &&
+			       !resource__is(awaited.resource, RESOURCE_IO_URING) &&
+			       !resource__is(awaited.resource, RESOURCE_WRITEBACK);
+	thread->waits_for_work = awaited.resource && awaited.resource->brings_work;
+	blocking.resource = awaited.resource;
+	blocking.holder_tid = awaited.holder_tid;
+	return blocking;
 }
 
 static enum wake_cause cause_of(const struct thread *thread, uint8_t flags)
@@ -159,7 +174,7 @@ void waits__end(struct stitcher *stitcher, struct thread *thread,
 
 void waits__describe(struct stitcher *stitcher, const struct record_resource *record, size_t size)
 {
-	struct blocking blocking = { 0 };
+	struct awaited awaited;
 	struct thread *thread;
 
 	if (record->head.small != FORM_PLAIN && !resources__add(stitcher, record, size))
@@ -169,13 +184,13 @@ void waits__describe(struct stitcher *stitcher, const struct record_resource *re
 	if (!thread || thread->cpu != NO_CPU ||
 	    thread->is_blocked == (record->head.small == FORM_QUOTA))
 		return;
-	read_key(stitcher, thread, record->key, &blocking);
-	if (!blocking.resource)
+	awaited = read_key(stitcher, thread, record->key);
+	if (!awaited.resource)
 		return;
-	thread->waits_for_work = blocking.resource->brings_work;
+	thread->waits_for_work = awaited.resource->brings_work;
 	emit(stitcher, &(struct event){ .kind = EVENT_WAIT,
 					.tid = thread->tid,
-					.wait = { blocking.holder_tid, blocking.resource } });
+					.wait = { awaited.holder_tid, awaited.resource } });
 }
 
 const struct resource *waits__untraced_work(struct stitcher *stitcher)

@@ -4,9 +4,10 @@
 #include "live/stitch/types.h"
 #include "live/syscalls/table.h"
 
-/* `call` is the syscall that the thread blocks in, or NULL. */
-void waits__begin(struct stitcher *stitcher, struct thread *thread, struct blocking *blocking,
-		  const struct syscall_info *call, uint64_t key);
+/* Returns `blocking` with those two. `call` is the syscall that the thread blocks in, or NULL. */
+struct blocking waits__begin(struct stitcher *stitcher, struct thread *thread,
+			     struct blocking blocking, const struct syscall_info *call,
+			     uint64_t key);
 
 void waits__end(struct stitcher *stitcher, struct thread *thread,
 		const struct record_waking *record, struct event *waking);
