@@ -35,7 +35,21 @@ static __always_inline void take_copy(struct wait_memory *memory)
 		__builtin_memcpy(memory->longs, copy->longs, sizeof(memory->longs));
 }
 
-static __always_inline void write_wait(struct seq_file *out, __u32 tid, __u64 key,
+/*
+ * The scheduler keeps when the task last ran, until it moves the task. Its clock leaves out
+ * interrupts and stolen time, and stands still on an idle CPU, so this is a lower bound.
+ */
+static __always_inline __u64 time_since_running(struct task_struct *task)
+{
+	__u64 last = task->se.exec_start, now;
+
+	if (!bpf_core_field_exists(task->se.cfs_rq))
+		return 0;
+	now = task->se.cfs_rq->rq->clock_task;
+	return last && now > last ? now - last : 0;
+}
+
+static __always_inline void write_wait(struct seq_file *out, struct task_struct *task, __u64 key,
 				       struct record_resource *record, __u64 ts)
 {
 	if (key & KEY_IS_NEW)
@@ -43,8 +57,10 @@ static __always_inline void write_wait(struct seq_file *out, __u32 tid, __u64 ke
 	else
 		begin_description(key, FORM_PLAIN, 0, DESCRIBER_LIST);
 	record->key = key & ~KEY_IS_NEW;
+	/* A throttled task may have spent that time asleep. */
+	record->age_ns = task_state(task) ? time_since_running(task) : 0;
 	record->head.flags |= RESOURCE_IS_LISTED;
-	record->head.tid = tid;
+	record->head.tid = task->pid;
 	record->head.ts = ts;
 	bpf_seq_write(out, record,
 		      RESOURCE_HEAD_SIZE + bounded(record->text_size, sizeof(record->text)));
@@ -90,7 +106,7 @@ int list_waits(struct bpf_iter__task *context)
 		key = read_wait(task, address, DESCRIBER_LIST, &call, flags);
 	else
 		key = task_is_throttled(task) ? key_of_quota(address, DESCRIBER_LIST) : KEY_NONE;
-	if (key)
-		write_wait(context->meta->seq, task->pid, key, &describer->record, now);
+	if (key || task_state(task))
+		write_wait(context->meta->seq, task, key, &describer->record, now);
 	return 0;
 }

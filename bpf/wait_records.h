@@ -95,7 +95,8 @@ struct futex_facts {
 struct record_resource {
 	struct record head;
 	__u64 key;
-	__u64 inode; /* or a cgroup's id */
+	__u64 age_ns; /* in a list, how long the thread has waited at least */
+	__u64 inode;  /* or a cgroup's id */
 	__u32 mode, magic;
 	__u32 holder; /* a mutex's, in the waiter's namespace; or a file lock's kernel pid */
 	__u32 text_size;

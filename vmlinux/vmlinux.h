@@ -170,7 +170,9 @@ struct restart_block {
 	} poll;
 };
 
-struct rq;
+struct rq {
+	__u64 clock_task;
+};
 
 struct hrtimer;
 
@@ -195,6 +197,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
+	__u64 exec_start;
 	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
 };

@@ -10,6 +10,7 @@ import re
 import shutil
 import signal
 import subprocess
+import time
 from pathlib import Path
 
 import judge
@@ -92,6 +93,20 @@ def test_three_mutexes_are_a_deadlock_as_gdb_sees_it(lab):
         assert "take_both" in functions(row) and " take_both " in traces[str(ids[role])]
         line = rf"{role} {ids[role]} waits for the mutex {mutex}, held by \w+ {owners[mutex]}\n"
         assert re.search(line + r" +in pthread_mutex_lock\b.* < take_both", text)
+
+
+def test_a_wait_is_never_called_older_than_it_is(lab):
+    earliest = time.clock_gettime_ns(time.CLOCK_BOOTTIME)
+    process, ids = plant(lab, "mutexes", first=FUTEX, second=FUTEX, third=FUTEX)
+
+    def says_how_long():
+        return "for at least " in stuck("-p", process.pid).stdout
+
+    wait_until(says_how_long, "a second of waiting")
+    _, rows = ask(process.pid)
+    latest = time.clock_gettime_ns(time.CLOCK_BOOTTIME) - 10**9
+    starts = [rows[tid]["since_ns"] for tid in (process.pid, *ids.values())]
+    assert earliest < min(starts) < latest
 
 
 def test_a_ring_with_a_timeout_is_no_deadlock(lab):
@@ -177,7 +192,7 @@ def test_a_pool_is_one_line_and_names_stay_text(lab):
     process, _ = plant(lab, "pool", program, spinner=None)
     wait_until(lambda: thread_states(process.pid).count("S") == 300, "the pool to rest")
     text = stuck("-p", process.pid).stdout
-    running, pool, stack, _, totals = text.splitlines()
+    running, pool, stack, *_, totals = text.splitlines()
     assert running == f"spinner {process.pid} is running"
     assert re.match(r"300 threads of .*\\x1b\[2Jpool.* wait for the condition work_arrived", pool)
     assert "await_work" in stack and "300 waiting, 1 running" in totals and "\x1b" not in text

@@ -4,6 +4,7 @@ import json
 import re
 import signal
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -205,6 +206,13 @@ def test_a_deadlock_is_a_ring_even_if_it_is_killed(lab):
     assert re.fullmatch(r"forks\+0x\w+", stuck[ring[0]][1]) and stuck[ring[2]][1] == "forks"
     text = weft("report", alive.path).stdout
     assert "Deadlock of 3 threads:" in text.split("All threads")[0] and "Still stuck" in text
+    time.sleep(0.3)
+    later = lab.record("-p", target.pid, "-d", "10ms").report()
+    began = {row["tid"]: row["since_ns"] for row in report["stuck"]}
+    for row in later["stuck"]:
+        assert (
+            row["began_earlier"] and began[row["tid"]] - 1e6 < row["since_ns"] < later["start_ns"]
+        )
     recorder = lab.start("-p", target.pid)
     target.kill()
     report = lab.finish(recorder).report()

@@ -36,8 +36,8 @@ static void add_thread(struct host_analysis *analysis, struct stuck_threads *thr
 		.is_idle = timed->share == SHARE_IDLE,
 		.began_unseen = wait->began_unseen,
 		.is_alone = live->process->thread_count == 1,
-		.since_ns = wait->begin_ns,
-		.duration_ns = analysis->now - MIN(analysis->now, wait->begin_ns),
+		.since_ns = wait__since(wait),
+		.duration_ns = analysis->now - MIN(analysis->now, wait__since(wait)),
 		.holder_tid = present_holder(analysis, live, &wait->blocking),
 	};
 	const struct live_thread *holder =

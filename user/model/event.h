@@ -307,6 +307,7 @@ struct event {
 		struct {
 			uint32_t holder_tid;
 			const struct resource *resource;
+			uint64_t age_ns; /* it has lasted at least this long */
 		} wait;
 		struct {
 			union {

@@ -47,6 +47,7 @@ int thread_waits__begin(struct thread_waits *waits, const struct blocking *block
 		return 0;
 	waits->current.begin_ns = waits->holder_seen_ns = ts;
 	waits->current.began_unseen = false;
+	waits->current.earlier_ns = 0;
 	waits->current.blocking = *blocking;
 	return set_resource(waits, blocking->resource);
 }
@@ -54,6 +55,7 @@ int thread_waits__begin(struct thread_waits *waits, const struct blocking *block
 int thread_waits__name(struct thread_waits *waits, const struct event *event)
 {
 	bool is_quota = resource__is(event->wait.resource, RESOURCE_QUOTA);
+	uint64_t oldest_ns = event->ts - MIN(event->ts, event->wait.age_ns);
 
 	if (!waits->is_waiting && is_quota) {
 		waits->is_waiting = true;
@@ -63,6 +65,9 @@ int thread_waits__name(struct thread_waits *waits, const struct event *event)
 		return 0;
 	waits->current.blocking.holder_tid = event->wait.holder_tid;
 	waits->holder_seen_ns = event->ts;
+	if (waits->current.began_unseen && oldest_ns < waits->current.begin_ns)
+		waits->current.earlier_ns =
+			MAX(waits->current.earlier_ns, waits->current.begin_ns - oldest_ns);
 	return set_resource(waits, event->wait.resource);
 }
 

@@ -22,10 +22,17 @@ static inline struct waker waker__of(const struct event *waking)
 
 struct wait {
 	uint64_t begin_ns;
-	bool began_unseen; /* so it is older than that */
+	bool began_unseen;
+	uint64_t earlier_ns; /* if so, it is older than its begin by at least this */
 	struct blocking blocking;
 	struct waker waker;
 };
+
+/* It had begun by then. */
+static inline uint64_t wait__since(const struct wait *wait)
+{
+	return wait->begin_ns - wait->earlier_ns;
+}
 
 /* A copy of the last resource, since a thread often waits for the same one again. */
 struct kept_resource {

@@ -356,24 +356,29 @@ static void give_slices(struct replay *replay)
 	}
 }
 
+static void give_wait(struct replay *replay, const struct live_thread *thread)
+{
+	const struct wait *wait = &thread->waits.current;
+	uint64_t ts = replay->start_ts + replay->count + 1;
+
+	if (thread->waits.is_waiting && wait->blocking.resource)
+		give(replay,
+		     (struct event){ .kind = EVENT_WAIT,
+				     .host = thread->host,
+				     .tid = thread->tid,
+				     .wait = { wait->blocking.holder_tid, wait->blocking.resource,
+					       ts - MIN(ts, wait__since(wait)) } });
+}
+
 /* After the slices, since a wait inside a span is not idle. */
 static void give_waits(struct replay *replay)
 {
 	const struct state *state = replay->checkpoint->state;
 	const struct live_thread *thread;
 
-	for (size_t host = 0; host < state->host_count; host++) {
-		TAILQ_FOREACH (thread, &state->hosts[host].threads, link) {
-			const struct blocking *blocking = &thread->waits.current.blocking;
-
-			if (thread->waits.is_waiting && blocking->resource)
-				give(replay, (struct event){ .kind = EVENT_WAIT,
-							     .host = thread->host,
-							     .tid = thread->tid,
-							     .wait = { blocking->holder_tid,
-								       blocking->resource } });
-		}
-	}
+	for (size_t host = 0; host < state->host_count; host++)
+		TAILQ_FOREACH (thread, &state->hosts[host].threads, link)
+			give_wait(replay, thread);
 }
 
 size_t checkpoint__count(const struct checkpoint *checkpoint)

@@ -65,8 +65,10 @@ static void write_wait(struct json *json, const struct scene *scene,
 	json__text(json, "kind", resource_kind_names[thread->resource->kind]);
 	json__text(json, "resource", thread->resource->name);
 	json__text(json, "part", wait_names[thread->wait]);
-	/* The wait began before weft looked, and the kernel does not keep when. */
-	json__text(json, "since_ns", NULL);
+	if (thread->since_ns)
+		json__integer(json, "since_ns", thread->since_ns);
+	else
+		json__text(json, "since_ns", NULL);
 	write_holders(json, scene, &thread->holders);
 	write_id(json, "lost_owner", thread->lost_owner);
 	json__text(json, "kernel_function", thread->kernel_function);

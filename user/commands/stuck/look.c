@@ -55,6 +55,10 @@ static int note_wait(struct look *look, struct seen_thread *thread, const struct
 {
 	const struct resource *resource = event->wait.resource;
 
+	if (event->wait.age_ns && event->wait.age_ns < event->ts) {
+		thread->age_ns = event->wait.age_ns;
+		thread->since_ns = event->ts - event->wait.age_ns;
+	}
 	thread->listed_holder = event->wait.holder_tid;
 	thread->resource = arena__copy(&look->scene->arena, resource, resource__size(resource));
 	return thread->resource ? 0 : -ENOMEM;

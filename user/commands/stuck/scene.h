@@ -44,6 +44,7 @@ struct seen_thread {
 	uint8_t wait;			 /* enum wait_kind */
 	const struct resource *resource; /* NULL unless it waits */
 	uint32_t listed_holder;		 /* the one that the kernel's list named, or 0 */
+	uint64_t since_ns, age_ns;	 /* its wait had begun by then, that long ago; or 0 */
 	const char *kernel_function;	 /* in which it sleeps uninterruptibly, or NULL */
 	uint32_t depth;
 	const struct stack_frame *frames; /* outermost first */

@@ -173,6 +173,16 @@ static void print_stack(const struct seen_thread *thread, int indent)
 	puts(end > outer ? " < ..." : "");
 }
 
+static void print_age(struct seen_thread *const *alike, size_t count, int indent)
+{
+	uint64_t least_ns = UINT64_MAX;
+
+	for (size_t i = 0; i < count; i++)
+		least_ns = MIN(least_ns, alike[i]->age_ns);
+	if (least_ns >= NS_PER_S)
+		printf("%*sfor at least %s\n", indent, "", units__time(least_ns).text);
+}
+
 void sentences__threads(const struct scene *scene, struct seen_thread *const *alike, size_t count,
 			int indent)
 {
@@ -182,4 +192,5 @@ void sentences__threads(const struct scene *scene, struct seen_thread *const *al
 	print_holding(scene, alike[0]);
 	putchar('\n');
 	print_stack(alike[0], indent + STACK_INDENT);
+	print_age(alike, count, indent + STACK_INDENT);
 }

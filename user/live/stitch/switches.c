@@ -153,6 +153,7 @@ static void emit_found(struct stitcher *stitcher, struct thread *thread, struct 
 	     &(struct event){ .kind = EVENT_THREAD_STATE, .tid = thread->tid, .state = blocking });
 	note_block(stitcher, thread, blocking, false);
 	blocking = waits__begin(stitcher, thread, blocking, call, KEY_NONE);
+	thread->found_in = blocking.resource;
 	if (blocking.resource)
 		emit(stitcher, &(struct event){ .kind = EVENT_WAIT,
 						.tid = thread->tid,

@@ -66,7 +66,8 @@ struct thread {
 	struct open_call call;
 	uint32_t census;
 	uint64_t last_seen;
-	uint64_t slice_floor; /* when it last began or ended a slice */
+	const struct resource *found_in; /* what its call said of the wait that a census found */
+	uint64_t slice_floor;		 /* when it last began or ended a slice */
 	uint64_t blocked_since, woken_at;
 	struct thread_info info;
 	uint32_t exit_word;

@@ -125,6 +125,7 @@ struct blocking waits__begin(struct stitcher *stitcher, struct thread *thread,
 
 	thread->is_blocked = is_blocked;
 	thread->wait = blocking.wait;
+	thread->found_in = NULL;
 	if (key)
 		awaited = read_key(stitcher, thread, key);
 	if (is_blocked && !awaited.resource)
@@ -186,11 +187,14 @@ void waits__describe(struct stitcher *stitcher, const struct record_resource *re
 		return;
 	awaited = read_key(stitcher, thread, record->key);
 	if (!awaited.resource)
+		awaited.resource = thread->found_in;
+	if (!awaited.resource)
 		return;
 	thread->waits_for_work = awaited.resource->brings_work;
-	emit(stitcher, &(struct event){ .kind = EVENT_WAIT,
-					.tid = thread->tid,
-					.wait = { awaited.holder_tid, awaited.resource } });
+	emit(stitcher,
+	     &(struct event){ .kind = EVENT_WAIT,
+			      .tid = thread->tid,
+			      .wait = { awaited.holder_tid, awaited.resource, record->age_ns } });
 }
 
 const struct resource *waits__untraced_work(struct stitcher *stitcher)

@@ -31,5 +31,6 @@ int decode_found_wait(struct decoder *decoder, const Pf__Packet *packet)
 	event->tid = wait->tid;
 	event->wait.holder_tid = wait->holder_tid;
 	event->wait.resource = resource;
+	event->wait.age_ns = wait->age_ns;
 	return 0;
 }

@@ -37,6 +37,8 @@ int resource_table__found_wait(struct resource_table *table, const struct event 
 	PB_SET(wait, resource, (uint32_t)place);
 	if (event->wait.holder_tid)
 		PB_SET(wait, holder_tid, event->wait.holder_tid);
+	if (event->wait.age_ns)
+		PB_SET(wait, age_ns, event->wait.age_ns);
 	packet.found_wait = &wait;
 	return schema__append_packet(out, &packet);
 }
