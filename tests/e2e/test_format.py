@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import judge
-from harness import BUILD, Trace, by_name, workload
+from harness import BUILD, Trace, by_name, weft, workload
+from planted_waits import assert_held, longest_wait_of
 from skips import skippable
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
@@ -124,6 +125,33 @@ def test_a_trace_of_format_3_still_opens_whole():
     assert report["complete"] and report["left_out"]["deep_spans"] == 10
     assert by_name(report["spans"])["descend"]["count"] == 250
     assert len(trace.events("sample")) == 55
+
+
+def test_a_trace_of_format_3_keeps_its_waits_arguments_and_requests():
+    """The workloads `blockers` and `decoded`, then three direct reads by dd, in a guest."""
+    trace = Trace(FIXTURES / "format-3-waits.pftrace")
+    report = trace.report()
+    assert report["complete"] and len(report["waits"]) == 112
+    for thread, kind, name in [
+        ("flock", "file_lock", "/tmp/w/flock"),
+        ("full", "pipe", "pipe:[206]"),
+        ("tcp6", "socket", "[::1]:44011"),
+        ("mutex", "mutex", "ledger"),
+    ]:
+        row, _ = longest_wait_of(report, thread)
+        assert (row["kind"], row["name"]) == (kind, name)
+        assert row["ended_by"][0]["name"] == f"{thread}-end"
+    assert_held(trace)
+    assert [(row["name"], row["requests"]) for row in report["disks"]] == [("nvme0n1", 3)]
+    assert by_name(report["connections"])["127.0.0.1:39919"]["failed"] == 1
+    printed = weft("print", trace.path).stdout
+    assert 'renameat2(3</tmp/w/d>, "first", AT_FDCWD, "second", RENAME_NOREPLACE) = 0' in printed
+    assert "connect(7<TCP>, 127.0.0.1:39919) = -1 ECONNREFUSED" in printed
+    with skippable():
+        assert trace.ask(
+            "select count(*) from slice where name glob 'sys_*'",
+            "select dur / 1000000 from slice where category = 'wait' and name glob '*/tmp/w/flock'",
+        ) == [[(156,)], [(441,)]]
 
 
 def test_the_manuals_sql_gives_rows(lab):

@@ -51,11 +51,14 @@ def assert_named(trace, names, without_spans=False):
         is_idle = scene in IDLE or (without_spans and scene == "span")
         assert (scene, row["kind"], row["idle"]) == (scene, KIND_OF[scene], is_idle)
         assert row["name"] == name
-        waker = row["ended_by"][0]["name"]
-        if row["kind"] == "socket" and waker == "(network)":
+        wakers = [credit["name"] for credit in row["ended_by"]]
+        if row["kind"] == "socket" and wakers[0] == "(network)":
             deferred.add(scene)
+        elif scene == "child":
+            # A launcher's wait for the workload shares this row.
+            assert "child-end" in wakers, row
         else:
-            assert scene in RELAYED or waker == f"{scene}-end", row
+            assert scene in RELAYED or wakers[0] == f"{scene}-end", row
         assert wait_ns >= 40e6
         assert threads[scene]["idle_ns"] == approx(wait_ns if is_idle else 0, abs=1000)
     assert len(deferred) < len(KINDS["socket"].split()) - 2
