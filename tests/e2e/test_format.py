@@ -143,7 +143,7 @@ def test_a_trace_of_format_3_keeps_its_waits_arguments_and_requests():
         assert row["ended_by"][0]["name"] == f"{thread}-end"
     assert_held(trace)
     assert [(row["name"], row["requests"]) for row in report["disks"]] == [("nvme0n1", 3)]
-    assert by_name(report["connections"])["127.0.0.1:39919"]["failed"] == 1
+    assert {row["peer"]: row["failed"] for row in report["connections"]}["127.0.0.1:39919"] == 1
     printed = weft("print", trace.path).stdout
     assert 'renameat2(3</tmp/w/d>, "first", AT_FDCWD, "second", RENAME_NOREPLACE) = 0' in printed
     assert "connect(7<TCP>, 127.0.0.1:39919) = -1 ECONNREFUSED" in printed
