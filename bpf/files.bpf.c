@@ -6,6 +6,9 @@
 #define AF_INET 2
 #define AF_INET6 10
 #define TCP_LISTEN 10
+#define IPPROTO_TCP 6
+#define SOCK_NOSPACE 0x4
+#define UNIX_WRITABLE_SHARE 4
 
 #define MINOR_BITS 20
 #define CONSOLE_MAJOR 4
@@ -68,6 +71,47 @@ __noinline __u32 file_traits(__u64 address)
 	name = name_start(file);
 	return name == NAME_EVENTFD || name == NAME_EPOLL || name == NAME_INOTIFY ? 0
 										  : TRAIT_AWAITS;
+}
+
+/* TCP clears the flag when there is room again, but a Unix socket never does. */
+static __always_inline bool is_full(struct socket *socket, struct sock *sock)
+{
+	if (!(READ(socket, flags) & SOCK_NOSPACE))
+		return false;
+	return READ(sock, __sk_common.skc_family) != AF_UNIX ||
+	       READ_AT((__u32 *)((void *)sock + bpf_core_field_offset(sock->sk_wmem_alloc))) >
+		       READ(sock, sk_sndbuf) / UNIX_WRITABLE_SHARE;
+}
+
+/*
+ * Whether the connection's last data went out, not in. The two times are in jiffies. Within one,
+ * it spoke last if that data is unacknowledged, or if nothing has come since the acknowledgement.
+ */
+static __always_inline bool spoke_last(struct tcp_sock *tcp)
+{
+	__s32 lead = (__s32)(READ(tcp, lsndtime) -
+			     READ((struct inet_connection_sock *)tcp, icsk_ack.lrcvtime));
+
+	if (READ(tcp, snd_una) != READ(tcp, snd_nxt))
+		return lead >= 0;
+	if (!READ(tcp, data_segs_out))
+		return false;
+	return lead > 0 || (lead == 0 && READ(tcp, snd_wl1) == READ(tcp, rcv_nxt));
+}
+
+__noinline int peer_is_awaited(__u64 address, __u32 traits)
+{
+	struct file *file = (struct file *)address;
+	struct socket *socket = READ(file, private_data);
+	struct sock *sock;
+
+	if (file_type(file) != MODE_SOCKET || !socket)
+		return false;
+	sock = READ(socket, sk);
+	if (is_full(socket, sock))
+		return true;
+	return (traits & TRAIT_IS_REMOTE) && READ(sock, sk_protocol) == IPPROTO_TCP &&
+	       spoke_last((struct tcp_sock *)sock);
 }
 
 /* Both ends go by the listener's address. */

@@ -55,3 +55,6 @@ static __always_inline __u64 tell_of_file(__u64 file, __u32 slot)
 
 /* The TRAIT_ bits. */
 __u32 file_traits(__u64 file);
+
+/* Whether it is a socket whose peer has to act: to make room, or to answer what it was sent. */
+int peer_is_awaited(__u64 file, __u32 traits);

@@ -91,9 +91,10 @@ static __always_inline bool task_waits_for_io(struct task_struct *task)
 /* Only a kernel that measures pressure sets it. */
 static __always_inline bool task_is_stalled_on_memory(struct task_struct *task)
 {
+	if (!bpf_core_field_exists(task->in_memstall))
+		return false;
 	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): libbpf covers every size */
-	return bpf_core_field_exists(task->in_memstall) &&
-	       BPF_CORE_READ_BITFIELD(task, in_memstall);
+	return BPF_CORE_READ_BITFIELD(task, in_memstall);
 }
 
 /* The helper came in 5.15 (dd6e10fbd9fb). Before it, they are at the kernel stack's top. */

@@ -2,9 +2,9 @@
 #include "waits.h"
 
 #define POLLIN 0x1
+#define POLLOUT 0x4
+#define EPOLLET 0x80000000U
 #define MAX_SURVEYED 8
-/* Once a set has shown this many peers, looking on for a listener is not worth its cost. */
-#define ENOUGH_REMOTES 4
 #define POLLERS 4096
 #define FD_SET_LONGS (FD_SET_SIZE / 8)
 
@@ -41,16 +41,31 @@ __noinline int survey_member(__u64 file, __u32 slot)
 		describer->set.remote = file;
 		describer->set.remote_count++;
 	}
-	return !(traits & TRAIT_SERVES) && describer->set.remote_count < ENOUGH_REMOTES;
+	if (traits && peer_is_awaited(file, traits)) {
+		describer->set.awaited = file;
+		describer->set.awaited_count++;
+	}
+	return describer->set.awaited_count < 2;
+}
+
+static __always_inline void begin_survey(struct set_survey *set)
+{
+	set->remote_count = set->awaited_count = set->traits = set->depth = 0;
 }
 
 /* A client's set is mostly one connection, with a pipe or an eventfd to interrupt the wait. */
 static __always_inline __u64 key_of_set(const struct set_survey *set, bool saw_all, __u32 slot,
 					enum plain_key plain)
 {
-	if (saw_all && set->remote_count == 1 && !(set->traits & TRAIT_SERVES))
+	__u64 traits = set->traits | (saw_all ? 0 : TRAIT_AWAITS);
+
+	if (saw_all && set->awaited_count == 1)
+		return key_of_file(set->awaited, slot) | KEY_AWAITS_ROOM;
+	if (set->awaited_count)
+		traits |= TRAIT_AWAITS_PEERS;
+	else if (saw_all && set->remote_count == 1 && !(traits & TRAIT_SERVES))
 		return key_of_file(set->remote, slot);
-	return (__u64)(set->traits | (saw_all ? 0 : TRAIT_AWAITS)) << KEY_VALUE_SHIFT | plain;
+	return traits << KEY_VALUE_SHIFT | plain;
 }
 
 static __always_inline __u64 file_of_item(struct epitem *item)
@@ -93,7 +108,7 @@ __noinline __u64 key_of_epoll(__u64 file, __u32 slot)
 
 	if (!describer || !epoll)
 		return KEY_NONE;
-	describer->set.remote_count = describer->set.traits = describer->set.depth = 0;
+	begin_survey(&describer->set);
 	push_item(&describer->set, READ(epoll, rbr.rb_root.rb_node));
 #pragma nounroll
 	for (int i = 0; i < MAX_SURVEYED && survey_next_item(slot); i++)
@@ -107,11 +122,16 @@ __noinline __u64 key_of_ready_in_epoll(__u64 task, __u32 epoll_fd)
 	__u64 file = file_of(task, epoll_fd);
 	struct eventpoll *epoll = file ? epoll_of(file) : NULL;
 	struct list_head *first = READ(epoll, rdllist.next);
+	struct epitem *item = HOLDER_OF(first, struct epitem, rdllink);
+	bool awaited_room;
 
 	if (!epoll || first == (void *)epoll + bpf_core_field_offset(epoll->rdllist))
 		return KEY_NONE;
-	return key_of_file(file_of_item(HOLDER_OF(first, struct epitem, rdllink)),
-			   DESCRIBER_WAKING);
+	/* Only an edge-triggered item can ask for room that it has, and still let the waiter block.
+	 */
+	awaited_room = (READ(item, event.events) & (POLLOUT | EPOLLET)) == POLLOUT;
+	return key_of_file(file_of_item(item), DESCRIBER_WAKING) |
+	       (awaited_room ? KEY_AWAITS_ROOM : 0);
 }
 
 static __always_inline __u32 lowest_bit(__u64 word)
@@ -165,7 +185,7 @@ __noinline int note_polled(__u32 tid, __u32 slot, __u32 count, __u32 is_select)
 #pragma unroll
 		for (__u64 i = 0; i < MAX_POLLED; i++)
 			polled->fds[i] = describer->memory.words[2 * i];
-		return describer->memory.words[1] & POLLIN;
+		return (describer->memory.words[1] & POLLIN) != 0;
 	}
 #pragma unroll
 	for (int i = 0; i < FD_SET_LONGS; i++)
@@ -188,6 +208,11 @@ __noinline __u64 polled_file(__u64 task, __u32 index)
 	return file_of(task, polled->fds[index % MAX_POLLED]);
 }
 
+static __always_inline __u64 key_of_only_file(__u64 file, __u32 slot, bool reads)
+{
+	return key_of_file(file, slot) | (reads && !peer_is_awaited(file, 0) ? 0 : KEY_AWAITS_ROOM);
+}
+
 __noinline __u64 key_of_poll(__u64 task, __u32 slot, __u32 count, __u32 is_select)
 {
 	__u32 tid = READ((struct task_struct *)task, pid);
@@ -198,8 +223,8 @@ __noinline __u64 key_of_poll(__u64 task, __u32 slot, __u32 count, __u32 is_selec
 	if (!describer || !polled || !polled->count)
 		return KEY_NONE;
 	if (polled->count == 1)
-		return key_of_file(polled_file(task, 0), slot) | (reads ? 0 : KEY_AWAITS_ROOM);
-	describer->set.remote_count = describer->set.traits = 0;
+		return key_of_only_file(polled_file(task, 0), slot, reads);
+	begin_survey(&describer->set);
 #pragma nounroll
 	for (__u32 i = 0; i < MAX_SURVEYED && i < polled->count; i++)
 		if (!survey_member(polled_file(task, i), slot))

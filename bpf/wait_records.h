@@ -59,6 +59,7 @@ enum resource_form {
 #define TRAIT_SERVES 0x01 /* a listener, an accepted socket or a terminal */
 #define TRAIT_AWAITS 0x02 /* a pipe, a file, a connection that it made */
 #define TRAIT_IS_REMOTE 0x04
+#define TRAIT_AWAITS_PEERS 0x40 /* only of a set */
 
 #define PATH_IS_WHOLE 0x08    /* it reaches the root */
 #define PATH_IS_DETACHED 0x10 /* it is in no folder, as a pipe or a memfd is */

@@ -119,10 +119,15 @@ struct epoll_filefd {
 	struct file *file;
 };
 
+struct epoll_event {
+	__u32 events;
+};
+
 struct epitem {
 	struct rb_node rbn;
 	struct list_head rdllink;
 	struct epoll_filefd ffd;
+	struct epoll_event event;
 };
 
 struct eventpoll {

@@ -14,10 +14,27 @@ struct sock_common {
 	struct in6_addr skc_v6_daddr, skc_v6_rcv_saddr;
 };
 
+struct refcount_struct {
+	int refs;
+};
+
 struct sock {
 	struct sock_common __sk_common;
 	__u16 sk_type, sk_protocol;
 	__u32 sk_max_ack_backlog;
+	__u32 sk_sndbuf;
+	struct refcount_struct sk_wmem_alloc;
+};
+
+struct inet_connection_sock {
+	struct {
+		__u32 lrcvtime;
+	} icsk_ack;
+};
+
+struct tcp_sock {
+	__u32 lsndtime, data_segs_out;
+	__u32 rcv_nxt, snd_nxt, snd_una, snd_wl1;
 };
 
 struct sockaddr_un {
@@ -39,6 +56,7 @@ struct socket_wq {
 };
 
 struct socket {
+	unsigned long flags;
 	struct sock *sk;
 	struct socket_wq wq;
 };

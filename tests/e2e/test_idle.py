@@ -3,6 +3,7 @@
 import itertools
 import os
 import pwd
+import re
 import shutil
 import signal
 import socket
@@ -156,7 +157,8 @@ def test_a_backend_that_waits_for_a_row_lock_names_the_one_that_had_it(lab):
     wait_until(lambda: ask(holder, blockers) == f"{{{holder_pid}}}", "the row lock")
     ask(holder, "select pg_sleep(0.3); commit")
     assert waiter.stdout.readline() == "3\n"
-    report = lab.finish(recorder, signal.SIGINT).report()
+    trace = lab.finish(recorder, signal.SIGINT)
+    report = trace.report()
     server.send_signal(signal.SIGQUIT)
     server.wait()
     slow = [
@@ -166,6 +168,7 @@ def test_a_backend_that_waits_for_a_row_lock_names_the_one_that_had_it(lab):
         and any(c["tid"] == waiter_pid and c["wait_ns"] > 0.1e9 for c in row["threads"])
     ]
     assert holder_pid in [row["ended_by"][0]["tid"] for row in slow if row["ended_by"]]
+    assert re.search(rf"The most waiting, .* by postgres {holder_pid}\.", opening(trace))
     [backend] = [row for row in report["threads"] if row["tid"] == waiter_pid]
     assert backend["time_ns"]["input"] - backend["idle_ns"] > 0.29e9
     assert by_name(report["stuck"]) and any(

@@ -6,6 +6,7 @@ import os
 import platform
 import re
 import signal
+import sys
 import threading
 
 import judge
@@ -82,6 +83,16 @@ def test_curl_agrees_with_strace(lab):
     assert checked["address"] >= 2 and checked["errno"] and checked["flags"] > 50
 
 
+def test_bytes_that_are_peeked_at_count_once(lab):
+    script = """
+import socket
+near, far = socket.socketpair()
+far.send(b"abc"), near.recv(9, socket.MSG_PEEK), near.recvmsg(9, 0, socket.MSG_PEEK), near.recv(9)
+"""
+    peers = lab.record("--", sys.executable, "-c", script).report()["peers"]
+    assert [(row["reads"], row["read_bytes"]) for row in peers if row["reads"]] == [(3, 3)]
+
+
 def test_each_kind_of_argument_agrees_with_strace(lab):
     assert judge_run(lab, DECODED)["address"] >= 15
 
@@ -107,6 +118,7 @@ def test_the_lines_and_the_tables(lab, options):
     assert b"SECRET" not in trace.path.read_bytes()
 
     report = trace.report()
+    assert any("--min-duration" in warning for warning in report["warnings"]) == bool(options)
     keys = ("reads", "read_bytes", "writes", "written_bytes")
     files, peers = by_name(report["files"]), by_name(report["peers"])
     assert [files[f"{here}/first"][key] for key in keys] == [2, 21, 2, 16]

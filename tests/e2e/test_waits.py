@@ -206,6 +206,7 @@ def test_a_deadlock_is_a_ring_even_if_it_is_killed(lab):
     assert re.fullmatch(r"forks\+0x\w+", stuck[ring[0]][1]) and stuck[ring[2]][1] == "forks"
     text = weft("report", alive.path).stdout
     assert "Deadlock of 3 threads:" in text.split("All threads")[0] and "Still stuck" in text
+    first = alive.path.rename(lab.folder / "first.pftrace")
     time.sleep(0.3)
     later = lab.record("-p", target.pid, "-d", "10ms").report()
     began = {row["tid"]: row["since_ns"] for row in report["stuck"]}
@@ -213,10 +214,30 @@ def test_a_deadlock_is_a_ring_even_if_it_is_killed(lab):
         assert (
             row["began_earlier"] and began[row["tid"]] - 1e6 < row["since_ns"] < later["start_ns"]
         )
+    merged = lab.merge("--host", "other", first, lab.record("--", "true").path)
+    assert merged.report()["deadlocks"] == [ring] and "--host" in merged.stderr
     recorder = lab.start("-p", target.pid)
     target.kill()
     report = lab.finish(recorder).report()
     assert report["deadlocks"] == [ring] and report["stuck"] == []
+
+
+def test_a_flock_that_was_passed_on_is_no_deadlock(lab):
+    script = """
+import fcntl, subprocess
+with open("lock", "w") as lock:
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    subprocess.Popen(["cat"], pass_fds=[lock.fileno()])
+print("ready", flush=True)
+subprocess.run(["flock", "lock", "true"])
+"""
+    taker = lab.spawn_ready(sys.executable, "-c", script)
+    waiting = rf"->.*:{(lab.folder / 'lock').stat().st_ino} "
+    wait_until(lambda: re.search(waiting, Path("/proc/locks").read_text()), "the waiter")
+    report = lab.record("-p", taker.pid, "-d", "10ms").report()
+    assert report["deadlocks"] == [] and by_name(report["stuck"])["flock"]["holder_tid"] is None
+    taker.communicate("")
+    assert taker.returncode == 0
 
 
 def test_a_lock_that_changed_hands_has_its_new_holder(lab):

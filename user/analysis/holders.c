@@ -1,7 +1,7 @@
 #include "analysis/holders.h"
 
-#define MAX_KILLED_RING 64
-#define MAX_KILLED_DEADLOCKS 100
+#define MAX_ENDED_RING 64
+#define MAX_ENDED_DEADLOCKS 100
 
 /* A lock that has woken any waiter since its holder was read may have changed hands. */
 static uint32_t present_holder(const struct host_analysis *analysis, const struct live_thread *live,
@@ -65,25 +65,25 @@ void holders__finish(struct host_analysis *analysis)
 			add_thread(analysis, &analysis->report->stuck, live, &live->waits.current);
 }
 
-void holders__note_kill(struct host_analysis *analysis, const struct live_thread *live,
-			const struct wait *wait)
+void holders__note_leaving(struct host_analysis *analysis, const struct live_thread *live,
+			   const struct wait *wait, enum deadlock_ending ending)
 {
 	CLEANUP(stuck_threads__free) struct stuck_threads chain = { 0 };
 	struct deadlocks *deadlocks = &analysis->report->deadlocks;
 	size_t known = deadlocks->count;
 	uint32_t first = live->tid;
 
-	if (!wait->blocking.holder_tid || known >= MAX_KILLED_DEADLOCKS)
+	if (!wait->blocking.holder_tid || known >= MAX_ENDED_DEADLOCKS)
 		return;
 	add_thread(analysis, &chain, live, wait);
 	while (!analysis->error && vector__last(&chain)->holder_tid != first) {
 		live = state__thread(analysis->state, analysis->index,
 				     vector__last(&chain)->holder_tid);
-		if (!is_waiting(analysis, live) || chain.count == MAX_KILLED_RING)
+		if (!is_waiting(analysis, live) || chain.count == MAX_ENDED_RING)
 			return;
 		add_thread(analysis, &chain, live, &live->waits.current);
 	}
 	host_analysis__check(analysis, deadlocks__find(deadlocks, &chain));
 	if (deadlocks->count > known)
-		vector__last(deadlocks)->was_killed = true;
+		vector__last(deadlocks)->ending = ending;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "analysis/durations.h"
+#include "analysis/holders.h"
 #include "analysis/tallies.h"
 #include "analysis/thread_time.h"
 #include "analysis/waits.h"
@@ -101,6 +102,8 @@ void rows__thread(struct host_analysis *analysis, const struct event *event)
 	traced = event->thread->traced && !thread->process->is_kernel;
 	if (traced == thread->traced)
 		return;
+	if (thread->is_waiting)
+		holders__note_leaving(analysis, live, &live->waits.current, DEADLOCK_OUT_OF_SIGHT);
 	waits__abandon(analysis, live);
 	thread->traced = traced;
 	if (traced)

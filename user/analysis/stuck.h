@@ -20,10 +20,16 @@ struct stuck_thread {
 
 DEFINE_VECTOR(stuck_threads, struct stuck_thread);
 
+enum deadlock_ending {
+	DEADLOCK_LASTS,
+	DEADLOCK_KILLED,
+	DEADLOCK_OUT_OF_SIGHT, /* its recording ended before the merged trace */
+};
+
 /* Each thread waits for the next, and the last for the first. */
 struct deadlock {
 	struct stuck_threads ring;
-	bool was_killed; /* before the end */
+	enum deadlock_ending ending;
 };
 
 DEFINE_VECTOR(deadlocks, struct deadlock);

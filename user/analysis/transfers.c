@@ -1,5 +1,7 @@
 #include "analysis/transfers.h"
 
+#include <sys/socket.h>
+
 enum direction {
 	NO_TRANSFER,
 	READS,
@@ -86,6 +88,17 @@ static struct transfer_row *row_of(struct transfers *transfers, const struct eve
 				    name ? name : UNKNOWN_TRANSFER_NAME);
 }
 
+static bool only_peeks(const struct event *begin)
+{
+	const char *name = begin->slice.name->text;
+	const struct arg *flags;
+
+	if (strncmp(name, "sys_recv", strlen("sys_recv")) != 0)
+		return false;
+	flags = find_arg(begin, strcmp(name, "sys_recvmsg") == 0 ? NAME_ARG3 : NAME_ARG4);
+	return flags && flags->type != ARG_TEXT && (flags->number & MSG_PEEK);
+}
+
 int transfers__begin(struct transfers *transfers, const struct event *begin,
 		     struct open_transfer *transfer)
 {
@@ -100,6 +113,7 @@ int transfers__begin(struct transfers *transfers, const struct event *begin,
 		return 0;
 	protocol = find_text(begin, NAME_PROTOCOL);
 	transfer->kind = *kind;
+	transfer->moves_no_bytes = kinds[*kind].counts_messages || (protocol && only_peeks(begin));
 	transfer->awaits_sender = protocol && strcmp(protocol, "UDP") == 0;
 	for (int i = 0; i < 2 && kinds[*kind].directions[i]; i++) {
 		transfer->rows[i] = row_of(transfers, begin, i ? NAME_FILE2 : NAME_FILE);
@@ -131,7 +145,7 @@ int transfers__end(struct transfers *transfers, const struct open_transfer *tran
 	const char *sender = transfer->awaits_sender ? find_text(end, NAME_ADDRESS) : NULL;
 	uint64_t bytes = 0;
 
-	if (result && result->type == ARG_INT && result->number > 0 && !kind->counts_messages)
+	if (result && result->type == ARG_INT && result->number > 0 && !transfer->moves_no_bytes)
 		bytes = (uint64_t)result->number;
 	for (int i = 0; i < 2 && transfer->rows[i]; i++) {
 		struct transfer_row *row = transfer->rows[i];

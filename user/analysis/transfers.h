@@ -16,7 +16,8 @@ struct transfers {
 struct open_transfer {
 	struct transfer_row *rows[2]; /* of its first and second descriptor */
 	uint8_t kind;
-	bool awaits_sender; /* its end may tell who sent the data */
+	bool moves_no_bytes; /* its result counts messages, or bytes that it only peeks at */
+	bool awaits_sender;  /* its end may tell who sent the data */
 };
 
 /* These two return 0 or -ENOMEM. `begin` is a syscall's. */

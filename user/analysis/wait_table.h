@@ -15,7 +15,7 @@ struct wait_row {
 	bool is_rest; /* of its kind. It has no percentiles and no threads */
 	struct histogram durations;
 	uint64_t folded_count; /* of waits, in the rest */
-	uint64_t parked_ns;    /* in a futex of unknown use, until a timeout or the end */
+	uint64_t parked_ns;    /* in a futex or a set of unknown use, until a timeout or the end */
 	uint64_t last_end_ns;  /* a holder that was read before this may have let go */
 	struct credits threads, ended_by;
 };

@@ -63,11 +63,16 @@ static void credit(const struct host_analysis *analysis, struct credits *credits
 		     wait_ns);
 }
 
+static bool is_from_a_device(const struct wait *wait)
+{
+	return wait->waker.cause == CAUSE_NETWORK || wait->waker.cause == CAUSE_DISK;
+}
+
 /* A lock is passed on by a thread. A park that none ends was most likely a pool's. */
 static bool is_parked(const struct wait *wait)
 {
-	return resource__is(wait->blocking.resource, RESOURCE_FUTEX) &&
-	       (!wait->waker.tid || wait->waker.cause == CAUSE_DEATH);
+	return (!wait->waker.tid || wait->waker.cause == CAUSE_DEATH) && wait->blocking.resource &&
+	       !is_from_a_device(wait) && resource__is_ambiguous(wait->blocking.resource);
 }
 
 static void set_aside(struct host_analysis *analysis, struct timed_thread *thread, uint64_t wait_ns)
@@ -159,7 +164,7 @@ void waits__waking(struct host_analysis *analysis, const struct event *event)
 	blame(analysis, thread, waker__of(event));
 	if (state->waiter && thread->is_waiting) {
 		if (event->waking.cause == CAUSE_DEATH)
-			holders__note_kill(analysis, live, &state->ended_wait);
+			holders__note_leaving(analysis, live, &state->ended_wait, DEADLOCK_KILLED);
 		count_wait(analysis, live, &state->ended_wait);
 	}
 	enter(analysis, live, PART_RUNNABLE);

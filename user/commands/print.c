@@ -95,19 +95,10 @@ OPTION_SETTER(set_json, struct print_request, options.json, true)
 OPTION_SETTER(set_failed, struct print_request, options.only_failed, true)
 OPTION_SETTER(set_phase, struct print_request, options.phase, value)
 
-/* What follows one of a recording's options, or NULL. Its command's words do not count. */
-static const char *recorded_option(const struct trace_header *header, const char *option)
-{
-	const char *found = strstr(header->options, option);
-	const char *command = strstr(header->options, " -- ");
-
-	return found && (!command || found < command) ? found + strlen(option) : NULL;
-}
-
 static void tell_what_is_not_recorded(const struct trace_header *header, bool names_host)
 {
-	const char *syscalls = recorded_option(header, "--syscalls ");
-	const char *shortest = recorded_option(header, "--min-duration ");
+	const char *syscalls = trace_header__option(header, "--syscalls ");
+	const char *shortest = trace_header__option(header, "--min-duration ");
 	const char *subject = names_host ? header->host : "the trace";
 
 	if (syscalls && strncmp(syscalls, "all ", strlen("all ")) != 0)
@@ -116,7 +107,7 @@ static void tell_what_is_not_recorded(const struct trace_header *header, bool na
 	if (shortest)
 		log__warn("%s has no calls that were shorter than %s", subject,
 			  units__time(strtoull(shortest, NULL, 10)).text);
-	if (recorded_option(header, "--no-cmdline"))
+	if (trace_header__option(header, "--no-cmdline"))
 		log__warn("%s was recorded with --no-cmdline, so it has no paths or addresses",
 			  subject);
 }

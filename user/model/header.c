@@ -43,3 +43,11 @@ uint64_t trace_header__start(const struct trace_header *headers)
 		start_ns = MIN(start_ns, headers[i].start_ns);
 	return start_ns;
 }
+
+const char *trace_header__option(const struct trace_header *header, const char *option)
+{
+	const char *found = strstr(header->options, option);
+	const char *command = strstr(header->options, " -- ");
+
+	return found && (!command || found < command) ? found + strlen(option) : NULL;
+}

@@ -30,3 +30,6 @@ void trace_header__renew(struct trace_header *header);
 
 /* The earliest of a list. */
 uint64_t trace_header__start(const struct trace_header *headers);
+
+/* What follows one of a recording's options, or NULL. Its command's words do not count. */
+const char *trace_header__option(const struct trace_header *header, const char *option);

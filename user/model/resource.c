@@ -44,6 +44,13 @@ const struct resource *resource__make(union resource_space *space, struct resour
 	return resource;
 }
 
+bool resource__is_ambiguous(const struct resource *resource)
+{
+	if (resource->kind != RESOURCE_UNKNOWN)
+		return resource->kind == RESOURCE_FUTEX;
+	return strcmp(resource->name, EPOLL_SET) == 0 || strcmp(resource->name, POLL_SET) == 0;
+}
+
 size_t resource__size(const struct resource *resource)
 {
 	return sizeof(*resource) + strlen(resource->name) + 1;

@@ -10,6 +10,12 @@
 /* The name of the one resource of the kind `cpu`. */
 #define UNTRACED_WORK "untraced work"
 
+/* The names of a polled set in which no one descriptor stands out, and of one that awaits several.
+ */
+#define EPOLL_SET "epoll"
+#define POLL_SET "poll"
+#define SEVERAL_PEERS "peers"
+
 /* Stored in traces: add to them, never renumber. */
 enum resource_kind {
 	RESOURCE_UNKNOWN,
@@ -55,6 +61,9 @@ union resource_space {
 /* Completes `fields` with a name of any bytes and a key, and returns the result in `space`. */
 const struct resource *resource__make(union resource_space *space, struct resource fields,
 				      const char *name);
+
+/* Whether a thread may rest on it just as well as be held up: a futex, or a set of descriptors. */
+bool resource__is_ambiguous(const struct resource *resource);
 
 size_t resource__size(const struct resource *resource);
 

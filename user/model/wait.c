@@ -9,7 +9,7 @@ static NEVER_INLINE int replace(struct kept_resource *kept, const struct resourc
 {
 	size_t size = resource__size(resource);
 
-	if (size > kept->capacity) {
+	if (!kept->resource || size > kept->capacity) {
 		void *larger = realloc(kept->resource, size);
 
 		if (!larger)

@@ -85,18 +85,33 @@ static const struct wait_row *longest_wait(const struct report *report, enum res
 	return longest;
 }
 
+/* A wait that times out may have had nothing to do with its resource, or be one of a series. */
+static void print_ending(const struct report *report, const struct wait_row *row)
+{
+	const struct credit *waker = row->ended_by.of, *last = waker + MAX_CREDITS - 1;
+	bool timed_out = !waker->tid && waker->cause == CAUSE_TIMER &&
+			 row->resource->kind != RESOURCE_TIMER &&
+			 row->resource->kind != RESOURCE_WRITEBACK;
+
+	if (!waker->tid && !timed_out)
+		return;
+	printf(", and was ended %sby %s", waker->wait_ns < row->durations.total ? "most " : "",
+	       timed_out ? "a timer" : "");
+	while (waker < last && !waker->tid)
+		waker++;
+	if (!waker->tid)
+		return;
+	if (timed_out)
+		fputs(", and next most by ", stdout);
+	print_thread(report, waker->name, waker->tid, row->host);
+}
+
 static void print_longest_wait(const struct report *report, const struct wait_row *row)
 {
-	const struct credit *waker = row->ended_by.of;
-
 	printf("The most waiting, %s, was %s ", units__time(wait_row__slow_ns(row)).text,
 	       row->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
 	waits_text__resource(row->resource, WAIT_OTHER);
-	if (waker->tid) {
-		printf(", and was ended %sby ",
-		       waker->wait_ns < row->durations.total ? "most " : "");
-		print_thread(report, waker->name, waker->tid, row->host);
-	}
+	print_ending(report, row);
 	puts(".");
 }
 

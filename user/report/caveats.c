@@ -55,6 +55,23 @@ static void say_gaps(struct json *json, const struct report *report)
 			  "Time in the gaps is \"other\".");
 }
 
+static void say_min_duration(struct json *json, const struct report *report)
+{
+	uint64_t longest_ns = 0;
+
+	for (size_t i = 0; i < report->host_count; i++) {
+		const char *ns = trace_header__option(&report->hosts[i].header, "--min-duration ");
+
+		if (ns)
+			longest_ns = MAX(longest_ns, strtoull(ns, NULL, 10));
+	}
+	if (longest_ns)
+		say(json,
+		    "--min-duration left out calls shorter than %s. The tables of syscalls, spans, "
+		    "files and peers count only the rest.",
+		    units__time(longest_ns).text);
+}
+
 static void say_of_report(struct json *json, const struct report *report)
 {
 	say_gaps(json, report);
@@ -62,6 +79,7 @@ static void say_of_report(struct json *json, const struct report *report)
 		say(json, "the trace is %s; this covers its whole chunks.",
 		    report->is_complete ? "damaged" : "cut short");
 	say_omitted(json, report->omitted);
+	say_min_duration(json, report);
 }
 
 static bool overlaps_itself(const struct subject *subject)

@@ -30,6 +30,8 @@ static const char *introduction(const struct resource *resource, enum wait_kind 
 	};
 	bool is_buffer = resource->kind == RESOURCE_PIPE || resource->kind == RESOURCE_SOCKET;
 
+	if (strcmp(resource->name, "anon_inode:[signalfd]") == 0)
+		return "a signal on ";
 	if (is_buffer && wait == WAIT_INPUT)
 		return "input from ";
 	if (resource->kind == RESOURCE_PIPE && wait == WAIT_OUTPUT)
@@ -46,7 +48,7 @@ void waits_text__resource(const struct resource *resource, enum wait_kind wait)
 
 static const char *holder_name(const struct stuck_thread *thread)
 {
-	return thread->holder_name[0] ? thread->holder_name : "(untraced)";
+	return thread->holder_name[0] ? thread->holder_name : "(not in trace)";
 }
 
 static const char *relation_to_holder(const struct stuck_thread *thread)
@@ -72,6 +74,12 @@ void waits_text__stuck_thread(const struct stuck_thread *thread)
 
 void waits_text__deadlocks(const struct report *report)
 {
+	static const char *const endings[] = {
+		[DEADLOCK_LASTS] = ":",
+		[DEADLOCK_KILLED] = ", until it was killed:",
+		[DEADLOCK_OUT_OF_SIGHT] = ", when its recording ended:",
+	};
+
 	vector__for_each (&report->deadlocks, deadlock) {
 		printf("Deadlock of %zu thread%s", deadlock->ring.count,
 		       deadlock->ring.count == 1 ? "" : "s");
@@ -79,7 +87,7 @@ void waits_text__deadlocks(const struct report *report)
 			fputs(" on ", stdout);
 			text__print(stdout, report__host(report, deadlock->ring.items->host), 0);
 		}
-		puts(deadlock->was_killed ? ", until it was killed:" : ":");
+		puts(endings[deadlock->ending]);
 		vector__for_each (&deadlock->ring, thread) {
 			fputs("  ", stdout);
 			waits_text__stuck_thread(thread);
@@ -179,7 +187,7 @@ static void add_stuck(struct table *table, const struct report *report,
 /* A pool's parked threads have waited longest of all, and would fill the table. */
 static uint64_t weigh_stuck(const struct stuck_thread *thread)
 {
-	return thread->resource->kind == RESOURCE_FUTEX ? 0 : thread->duration_ns;
+	return resource__is_ambiguous(thread->resource) ? 0 : thread->duration_ns;
 }
 
 static int print_stuck(const struct report *report, size_t rows)

@@ -110,6 +110,10 @@ static int add_file(struct plan *plan, const struct input *input, int fd, bool c
 		return 0;
 	if (can_reopen && rolling_logs__is_piece(input->path, bytes__of(&stream.window)))
 		return rolling_logs__add(plan, input);
+	if (kind == FILE_WEFT && was_named && (input->host || input->clock || input->unit_ns))
+		log__warn(
+			"%s is a weft trace, so --host, --clock and --time-unit do not apply to it",
+			input->path);
 	if (kind == FILE_WEFT)
 		return add_piece(plan, input, can_reopen && !stream.is_compressed ? NULL : &stream);
 	if (kind != FILE_UNKNOWN)

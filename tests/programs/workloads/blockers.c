@@ -477,9 +477,7 @@ static struct scene scenes[] = {
 	SCENE("join", name_ender, join_ender, name_ender),
 };
 
-#define EACH_SCENE(scene)                                                                     \
-	for (struct scene *scene = scenes; scene < scenes + sizeof(scenes) / sizeof(*scenes); \
-	     scene++)
+static const struct scene *const scenes_end = scenes + sizeof(scenes) / sizeof(*scenes);
 
 static void *run_waiter(void *argument)
 {
@@ -518,8 +516,7 @@ static bool sleeps(pid_t tid)
 
 int main(int argc, char **argv)
 {
-	EACH_SCENE(scene)
-	{
+	for (struct scene *scene = scenes; scene < scenes_end; scene++) {
 		sem_init(&scene->prepared, 0, 0);
 		sem_init(&scene->go, 0, 0);
 		scene->ender = start_thread(run_ender, scene);
@@ -533,8 +530,7 @@ int main(int argc, char **argv)
 	if (argc > 1 && strcmp(argv[1], "attach") == 0)
 		wait_for_go();
 	usleep(HOLD_US);
-	EACH_SCENE(scene)
-	{
+	for (struct scene *scene = scenes; scene < scenes_end; scene++) {
 		if (!scene->resource[0])
 			continue;
 		say("%s %s\n", scene->name, scene->resource);

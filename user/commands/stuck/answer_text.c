@@ -137,11 +137,12 @@ static int print_groups(const struct scene *scene)
 
 static void print_totals(const struct scene *scene)
 {
-	size_t waiting = 0, running = 0;
+	size_t waiting = 0, running = 0, in_futexes = 0;
 
 	vector__for_each (&scene->threads, thread) {
 		if (!(*thread)->process->is_target || seen_thread__has_exited(*thread))
 			continue;
+		in_futexes += resource__is((*thread)->resource, RESOURCE_FUTEX);
 		if ((*thread)->resource)
 			waiting++;
 		else
@@ -149,6 +150,10 @@ static void print_totals(const struct scene *scene)
 	}
 	printf("The targets' threads: %s waiting, %s running.%s\n", units__count(waiting).text,
 	       units__count(running).text, scene->rings.count ? "" : " No deadlock was found.");
+	if (!scene->rings.count && in_futexes > 1)
+		printf("%s wait in futexes with no known holder, where a deadlock would not "
+		       "show.\n",
+		       units__count(in_futexes).text);
 	if (scene->unreadable_processes)
 		printf("The descriptors of %u process%s could not be read, so holders may be "
 		       "missing.\n",

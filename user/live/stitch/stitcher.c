@@ -65,6 +65,9 @@ static void note_late_record(struct stitcher *stitcher, uint32_t cpu, const stru
 	bool is_an_event = cpu != NO_CPU && record->type != RECORD_BELL &&
 			   record->type != RECORD_GAP_BEGIN && record->type != RECORD_GAP_END;
 
+	/* The hooks tell of any task's death as soon as they are attached. */
+	if (record->ts < stitcher->config.start_ts)
+		return;
 	if (is_an_event && (stitcher->record_ts < stitcher->given_until ||
 			    stitcher->record_ts + HARMLESS_DELAY_NS < stitcher->now))
 		stitcher->totals.omitted[OMITTED_RETIMED]++;

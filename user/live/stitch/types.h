@@ -67,6 +67,7 @@ struct thread {
 	uint32_t census;
 	uint64_t last_seen;
 	const struct resource *found_in; /* what its call said of the wait that a census found */
+	uint64_t wait_key;		 /* the kernel's, while it is blocked */
 	uint64_t slice_floor;		 /* when it last began or ended a slice */
 	uint64_t blocked_since, woken_at;
 	struct thread_info info;

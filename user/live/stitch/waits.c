@@ -2,6 +2,7 @@
 
 #include "live/stitch/emit.h"
 #include "live/stitch/futexes.h"
+#include "live/stitch/lock_takers.h"
 #include "live/stitch/lookup.h"
 #include "live/stitch/resources.h"
 #include "model/wait.h"
@@ -45,10 +46,13 @@ static uint32_t visible_holder(struct stitcher *stitcher, uint32_t kernel_tid, b
 	return is_visible ? kernel_tid : 0;
 }
 
-/* A set that can bring no reply and no output, or that has a server's socket, waits for work. */
+/* A set waits for work if it can bring no reply and no output, or serves and is owed nothing. */
 static const struct resource *resource_of_set(struct stitcher *stitcher, const char *name,
 					      uint64_t traits)
 {
+	if ((traits & TRAIT_AWAITS_PEERS) ||
+	    (traits & (TRAIT_IS_REMOTE | TRAIT_SERVES)) == TRAIT_IS_REMOTE)
+		return resources__plain(stitcher, RESOURCE_NETWORK, SEVERAL_PEERS, false);
 	return resources__plain(stitcher, RESOURCE_UNKNOWN, name,
 				(traits & TRAIT_SERVES) || !(traits & TRAIT_AWAITS));
 }
@@ -64,7 +68,7 @@ static struct awaited read_plain_key(struct stitcher *stitcher, const struct thr
 	case KEY_EPOLL:
 	case KEY_POLL:
 		awaited.resource =
-			resource_of_set(stitcher, plain == KEY_EPOLL ? "epoll" : "poll", value);
+			resource_of_set(stitcher, plain == KEY_EPOLL ? EPOLL_SET : POLL_SET, value);
 		break;
 	case KEY_RECLAIM:
 		awaited.resource = resources__plain(stitcher, RESOURCE_RECLAIM, "memory", false);
@@ -126,6 +130,7 @@ struct blocking waits__begin(struct stitcher *stitcher, struct thread *thread,
 	thread->is_blocked = is_blocked;
 	thread->wait = blocking.wait;
 	thread->found_in = NULL;
+	thread->wait_key = key;
 	if (key)
 		awaited = read_key(stitcher, thread, key);
 	if (is_blocked && !awaited.resource)
@@ -156,6 +161,12 @@ static enum wake_cause cause_of(const struct thread *thread, uint8_t flags)
 	return thread->is_blocked && thread->wait == WAIT_SLEEP ? CAUSE_TIMER : CAUSE_UNTOLD;
 }
 
+/* A socket is no longer full when it wakes its writer, so the block's key counts too. */
+static bool awaited_room(const struct thread *thread, uint64_t ready_key)
+{
+	return (ready_key & KEY_AWAITS_ROOM) || thread->wait_key == (ready_key | KEY_AWAITS_ROOM);
+}
+
 void waits__end(struct stitcher *stitcher, struct thread *thread,
 		const struct record_waking *record, struct event *waking)
 {
@@ -168,9 +179,12 @@ void waits__end(struct stitcher *stitcher, struct thread *thread,
 	if (known && known->takes_after_set && known->resource->kind != RESOURCE_QUOTA)
 		waking->waking.resource =
 			resources__variant(stitcher, known, thread->waits_for_work);
+	else if (known && awaited_room(thread, record->wait_key))
+		waking->waking.resource = resources__variant(stitcher, known, false);
 	else if (known)
 		waking->waking.resource = known->resource;
 	thread->is_blocked = false;
+	thread->wait_key = KEY_NONE;
 }
 
 void waits__describe(struct stitcher *stitcher, const struct record_resource *record, size_t size)
@@ -190,6 +204,10 @@ void waits__describe(struct stitcher *stitcher, const struct record_resource *re
 		awaited.resource = thread->found_in;
 	if (!awaited.resource)
 		return;
+	if (record->head.small == FORM_FILE_LOCK && awaited.holder_tid &&
+	    lock_takers__has_let_go(awaited.holder_tid, record->inode))
+		awaited.holder_tid = 0;
+	thread->wait_key = record->key;
 	thread->waits_for_work = awaited.resource->brings_work;
 	emit(stitcher,
 	     &(struct event){ .kind = EVENT_WAIT,

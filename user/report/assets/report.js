@@ -51,7 +51,7 @@ function drawWaits() {
   table('Still stuck at the end', data.stuck, [
     ['thread', row => `${row.name} ${row.tid}`], ...hostColumn, numberColumn('from the start', 'since_ns', offset),
     ['kind', row => row.kind + (row.idle ? ', idle' : '')], ['for', row => row.resource],
-    ['held by', row => row.holder_tid ? `${row.holder || '(untraced)'} ${row.holder_tid}` : ''],
+    ['held by', row => row.holder_tid ? `${row.holder || '(not in trace)'} ${row.holder_tid}` : ''],
   ], data.row_counts.stuck);
 }
 
