@@ -7,6 +7,7 @@ import re
 import shutil
 import subprocess
 import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -290,7 +291,7 @@ def test_min_duration(trace_of):
         f"""select name, depth, {arg("arg1")}, dur >= 6e8 from slice
         where name in ('nap', 'sys_clock_nanosleep') order by ts"""
     )
-    assert rows == [("nap", 0, 600000, 1), ("sys_clock_nanosleep", 1, None, 1)]
+    assert rows == [("nap", 0, 600000, 1), ("sys_clock_nanosleep", 1, time.CLOCK_REALTIME, 1)]
 
 
 @on(MACHINES)
