@@ -6,6 +6,7 @@ import os
 import random
 import shutil
 import socket
+import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -34,6 +35,8 @@ Rounds = Iterator[list[Measure]]
 TRACERS = {"no tracer": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
 TRACER_CPU, JOB_CPU = sorted(os.sched_getaffinity(0))[:2]
 CALLS, ROUND_TRIPS, PROBED_CALLS, REQUESTS = 1_000_000, 200_000, 40_000, 60_000
+# The machine's speed drifts by as much as a tracer adds to a switch, and less within a short run.
+SHORT_RUNS, SHORT_ROUND_TRIPS = 8, 20_000
 BUILDS = 4  # in a round, since what they must show is smaller than their noise
 
 
@@ -131,12 +134,17 @@ def switches(folder: Path) -> Rounds:
     cpu = Measure("Collector CPU for a million switches, ms", 0.2, "Perfetto")
     size = Measure("File bytes for a switch and its wake-up", 1.25, "Perfetto")
     while True:
-        for who in in_any_order([*TRACERS]):
+        times: dict[str, list[float]] = {who: [] for who in TRACERS}
+        for who in in_any_order(["weft", "Perfetto", "perf"]):
             run = run_loop(who, folder, "ping-pong", ROUND_TRIPS)
-            added.add(who, run.added / 2)
-            if run.cost.file_bytes:
-                cpu.add(who, run.cost.cpu_ns / 2 / ROUND_TRIPS)
-                size.add(who, run.cost.file_bytes / 2 / ROUND_TRIPS)
+            times[who].append(run.added / 2)
+            cpu.add(who, run.cost.cpu_ns / 2 / ROUND_TRIPS)
+            size.add(who, run.cost.file_bytes / 2 / ROUND_TRIPS)
+        for _ in range(SHORT_RUNS):
+            for who in in_any_order(["no tracer", "floor", "weft", "Perfetto"]):
+                times[who].append(run_loop(who, folder, "ping-pong", SHORT_ROUND_TRIPS).added / 2)
+        for who, runs in times.items():
+            added.add(who, statistics.median(runs))
         yield [added, cpu, size]
 
 
