@@ -18,8 +18,8 @@ enum describer_slot {
 
 /* What a polled set has shown so far. */
 struct set_survey {
-	__u64 remote,
-		awaited; /* its last connection to a peer, and the last whose peer has to act */
+	__u64 remote;  /* its last connection to a peer */
+	__u64 awaited; /* its last socket whose peer has to act */
 	__u32 remote_count, awaited_count, traits;
 	__u64 unvisited[MAX_SET_DEPTH];
 	__u32 depth, word_number;

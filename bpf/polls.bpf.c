@@ -127,8 +127,7 @@ __noinline __u64 key_of_ready_in_epoll(__u64 task, __u32 epoll_fd)
 
 	if (!epoll || first == (void *)epoll + bpf_core_field_offset(epoll->rdllist))
 		return KEY_NONE;
-	/* Only an edge-triggered item can ask for room that it has, and still let the waiter block.
-	 */
+	/* A level-triggered item that asks for room had none, or the waiter would not block. */
 	awaited_room = (READ(item, event.events) & (POLLOUT | EPOLLET)) == POLLOUT;
 	return key_of_file(file_of_item(item), DESCRIBER_WAKING) |
 	       (awaited_room ? KEY_AWAITS_ROOM : 0);

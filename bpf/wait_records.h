@@ -8,7 +8,7 @@
 
 #define KEY_IS_HASHED (1ULL << 63)
 #define KEY_IS_NEW (1ULL << 62) /* only inside a program, until the description is sent */
-#define KEY_AWAITS_ROOM 1ULL	/* it polls for room to write; no part of the resource's identity */
+#define KEY_AWAITS_ROOM 1ULL	/* or for a reply, so it is not idle; no part of the identity */
 
 /* A plain key's low byte. The rest is its value. */
 enum plain_key {

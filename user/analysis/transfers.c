@@ -9,39 +9,47 @@ enum direction {
 	SYNCS, /* takes time, and moves no bytes of its own */
 };
 
+/* What a call's result counts. */
+enum result {
+	BYTES,
+	MESSAGES,
+	BYTES_UNLESS_ARG3_PEEKS,
+	BYTES_UNLESS_ARG4_PEEKS,
+};
+
 static const struct transfer_kind {
 	const char *name;
 	enum direction directions[2]; /* of its first and second descriptor */
-	bool counts_messages;	      /* so its result is not bytes */
+	enum result result;
 } kinds[] = {
-	{ "(not looked up)", { NO_TRANSFER }, false },
-	{ "(any other call)", { NO_TRANSFER }, false },
-	{ "sys_read", { READS }, false },
-	{ "sys_readv", { READS }, false },
-	{ "sys_pread64", { READS }, false },
-	{ "sys_preadv", { READS }, false },
-	{ "sys_preadv2", { READS }, false },
-	{ "sys_recv", { READS }, false },
-	{ "sys_recvfrom", { READS }, false },
-	{ "sys_recvmsg", { READS }, false },
-	{ "sys_recvmmsg", { READS }, true },
-	{ "sys_recvmmsg_time64", { READS }, true },
-	{ "sys_write", { WRITES }, false },
-	{ "sys_writev", { WRITES }, false },
-	{ "sys_pwrite64", { WRITES }, false },
-	{ "sys_pwritev", { WRITES }, false },
-	{ "sys_pwritev2", { WRITES }, false },
-	{ "sys_send", { WRITES }, false },
-	{ "sys_sendto", { WRITES }, false },
-	{ "sys_sendmsg", { WRITES }, false },
-	{ "sys_sendmmsg", { WRITES }, true },
-	{ "sys_sendfile", { WRITES, READS }, false },
-	{ "sys_sendfile64", { WRITES, READS }, false },
-	{ "sys_copy_file_range", { READS, WRITES }, false },
-	{ "sys_splice", { READS, WRITES }, false },
-	{ "sys_fsync", { SYNCS }, false },
-	{ "sys_fdatasync", { SYNCS }, false },
-	{ "sys_sync_file_range", { SYNCS }, false },
+	{ "(not looked up)", { NO_TRANSFER }, BYTES },
+	{ "(any other call)", { NO_TRANSFER }, BYTES },
+	{ "sys_read", { READS }, BYTES },
+	{ "sys_readv", { READS }, BYTES },
+	{ "sys_pread64", { READS }, BYTES },
+	{ "sys_preadv", { READS }, BYTES },
+	{ "sys_preadv2", { READS }, BYTES },
+	{ "sys_recv", { READS }, BYTES_UNLESS_ARG4_PEEKS },
+	{ "sys_recvfrom", { READS }, BYTES_UNLESS_ARG4_PEEKS },
+	{ "sys_recvmsg", { READS }, BYTES_UNLESS_ARG3_PEEKS },
+	{ "sys_recvmmsg", { READS }, MESSAGES },
+	{ "sys_recvmmsg_time64", { READS }, MESSAGES },
+	{ "sys_write", { WRITES }, BYTES },
+	{ "sys_writev", { WRITES }, BYTES },
+	{ "sys_pwrite64", { WRITES }, BYTES },
+	{ "sys_pwritev", { WRITES }, BYTES },
+	{ "sys_pwritev2", { WRITES }, BYTES },
+	{ "sys_send", { WRITES }, BYTES },
+	{ "sys_sendto", { WRITES }, BYTES },
+	{ "sys_sendmsg", { WRITES }, BYTES },
+	{ "sys_sendmmsg", { WRITES }, MESSAGES },
+	{ "sys_sendfile", { WRITES, READS }, BYTES },
+	{ "sys_sendfile64", { WRITES, READS }, BYTES },
+	{ "sys_copy_file_range", { READS, WRITES }, BYTES },
+	{ "sys_splice", { READS, WRITES }, BYTES },
+	{ "sys_fsync", { SYNCS }, BYTES },
+	{ "sys_fdatasync", { SYNCS }, BYTES },
+	{ "sys_sync_file_range", { SYNCS }, BYTES },
 };
 
 #define OTHER_CALL 1
@@ -88,14 +96,13 @@ static struct transfer_row *row_of(struct transfers *transfers, const struct eve
 				    name ? name : UNKNOWN_TRANSFER_NAME);
 }
 
-static bool only_peeks(const struct event *begin)
+static bool moves_no_bytes(enum result result, const struct event *begin)
 {
-	const char *name = begin->slice.name->text;
 	const struct arg *flags;
 
-	if (strncmp(name, "sys_recv", strlen("sys_recv")) != 0)
-		return false;
-	flags = find_arg(begin, strcmp(name, "sys_recvmsg") == 0 ? NAME_ARG3 : NAME_ARG4);
+	if (result == BYTES || result == MESSAGES)
+		return result == MESSAGES;
+	flags = find_arg(begin, result == BYTES_UNLESS_ARG3_PEEKS ? NAME_ARG3 : NAME_ARG4);
 	return flags && flags->type != ARG_TEXT && (flags->number & MSG_PEEK);
 }
 
@@ -113,7 +120,7 @@ int transfers__begin(struct transfers *transfers, const struct event *begin,
 		return 0;
 	protocol = find_text(begin, NAME_PROTOCOL);
 	transfer->kind = *kind;
-	transfer->moves_no_bytes = kinds[*kind].counts_messages || (protocol && only_peeks(begin));
+	transfer->moves_no_bytes = moves_no_bytes(kinds[*kind].result, begin);
 	transfer->awaits_sender = protocol && strcmp(protocol, "UDP") == 0;
 	for (int i = 0; i < 2 && kinds[*kind].directions[i]; i++) {
 		transfer->rows[i] = row_of(transfers, begin, i ? NAME_FILE2 : NAME_FILE);

@@ -10,8 +10,7 @@
 /* The name of the one resource of the kind `cpu`. */
 #define UNTRACED_WORK "untraced work"
 
-/* The names of a polled set in which no one descriptor stands out, and of one that awaits several.
- */
+/* The names of a polled set in which no one descriptor stands out. */
 #define EPOLL_SET "epoll"
 #define POLL_SET "poll"
 #define SEVERAL_PEERS "peers"
