@@ -29,7 +29,7 @@ def record_phases(lab, *options):
 def test_another_codec_keeps_every_event(lab, codec):
     trace = record_phases(lab, "--irqs", "--stacks")
     copy = lab.convert(trace.path, "--compress", codec)
-    assert copy.events() == trace.events()
+    assert copy.untied_events() == trace.untied_events()
     with skippable():
         assert copy.ask(CALLS, ON_CPU) == trace.ask(CALLS, ON_CPU)
         if codec != "zstd:9":
@@ -71,7 +71,7 @@ def test_pieces_hold_what_is_open_and_join_again(lab):
         assert early.rows(asleep) == [("sleep", None, 0)]
         assert late.rows(asleep) == [("sleep", "before this piece", 1)]
     assert by_name(late.report()["threads"])["sleep"]["time_ns"]["sleep"] >= 299e6
-    assert lab.merge(late.path, early.path).events()[1:-2] == trace.events()[1:-2]
+    assert lab.merge(late.path, early.path).untied_events()[1:-2] == trace.untied_events()[1:-2]
 
 
 def test_a_process_filter_keeps_it_and_its_children(lab):

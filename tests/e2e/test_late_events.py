@@ -56,7 +56,7 @@ def test_cuts_of_a_released_trace_partition_its_stacks(lab):
         assert early.value("select max(ts) from perf_sample") <= middle
         assert late.value("select min(ts) from perf_sample") > middle
     assert moments(early) + moments(late) == moments(trace)
-    assert lab.merge(late.path, early.path).events()[1:-2] == trace.events()[1:-2]
+    assert lab.merge(late.path, early.path).untied_events()[1:-2] == trace.untied_events()[1:-2]
 
 
 @pytest.mark.parametrize("options", [[], ["--min-duration", "1ms"]], ids=str)

@@ -115,6 +115,12 @@ class Trace:
                 events.append(Event(int(ts), kind, int(tid), {k: judge.cell(v) for k, v in fields}))
         return events
 
+    def untied_events(self):
+        """For comparing traces. Events that share a nanosecond are on different tracks, and their
+        order depends on where the chunks begin."""
+        header, *events, end, damage = self.events()
+        return [header, *sorted(events, key=lambda e: (e.ts, e.kind, e.tid, e["cpu"])), end, damage]
+
     def begins(self, name):
         return [event for event in self.events("begin") if event["name"] == name]
 
