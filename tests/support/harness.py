@@ -8,6 +8,7 @@ import subprocess
 import time
 from collections import Counter
 from dataclasses import dataclass
+from itertools import groupby
 from pathlib import Path
 from signal import SIGSTOP
 
@@ -119,7 +120,9 @@ class Trace:
         """For comparing traces. Events that share a nanosecond are on different tracks, and their
         order depends on where the chunks begin."""
         header, *events, end, damage = self.events()
-        return [header, *sorted(events, key=lambda e: (e.ts, e.kind, e.tid, e["cpu"])), end, damage]
+        ties = (tied for _, tied in groupby(events, lambda e: e.ts))
+        untied = (e for tied in ties for e in sorted(tied, key=lambda e: (e.kind, e.tid, e["cpu"])))
+        return [header, *untied, end, damage]
 
     def begins(self, name):
         return [event for event in self.events("begin") if event["name"] == name]
