@@ -28,10 +28,29 @@ struct sock_common___tcp {
 	struct in6_addr___tcp skc_v6_rcv_saddr;
 };
 
+typedef struct {
+	int owned;
+} socket_lock_t___tcp;
+
 struct sock___tcp {
+	socket_lock_t___tcp sk_lock;
 	__u16 sk_type;
 	__u16 sk_protocol;
 	int sk_err;
+};
+
+struct tcp_sock___tcp {
+	__u32 rcv_nxt;
+	__u32 copied_seq;
+	__u32 snd_nxt;
+	__u32 write_seq;
+	__u64 bytes_received;
+	__u64 bytes_sent;
+	__u64 bytes_retrans;
+};
+
+struct task_struct___tcp {
+	unsigned long nvcsw;
 };
 
 struct socket___tcp {
@@ -48,6 +67,7 @@ struct file___tcp {
 };
 
 struct sk_buff___tcp {
+	struct sock___tcp *sk;
 	char cb[48];
 };
 

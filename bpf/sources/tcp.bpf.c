@@ -1,8 +1,9 @@
 /*
- * TCP connections and retransmits. Most of a connection's life passes in interrupts, so a socket is
- * tied to a target when that connects, listens or reads, or is found holding it at the start.
+ * TCP connections, retransmits and messages. Most of a connection's life passes in interrupts, so a
+ * socket is tied to a target when that connects, listens or reads, or is found holding it at the
+ * start.
  */
-#include "sources/tcp_sockets.h"
+#include "sources/tcp_messages.h"
 #include "targets.h"
 
 #define BPF_NOEXIST 1
@@ -59,6 +60,15 @@ __noinline int begin_socket(__u64 socket)
 	return known ? send_with_addresses(&record, known) : 0;
 }
 
+__noinline int follow_messages(__u64 socket)
+{
+	struct known_socket *known = bpf_map_lookup_elem(&tcp_sockets, &socket);
+
+	if (known && known->role != CONNECTING && !stays_on_host(socket))
+		begin_streams(socket, known);
+	return 0;
+}
+
 static __always_inline void send_end(__u64 socket, const struct known_socket *known,
 				     bool has_failed)
 {
@@ -105,8 +115,10 @@ __noinline int remember_socket(__u64 socket, __u32 role, __u64 task)
  */
 static __always_inline void adopt_socket(__u64 socket, enum socket_role role, __u64 task)
 {
-	if (remember_socket(socket, role, task))
+	if (remember_socket(socket, role, task)) {
+		follow_messages(socket);
 		begin_socket(socket);
+	}
 }
 
 __noinline int forget_socket(__u64 socket, int is_closing)
@@ -150,10 +162,12 @@ int BPF_PROG(on_tcp_state, void *changed, int old, int new)
 			adopt_socket(socket, new == TCP_LISTEN ? LISTENING : CONNECTING,
 				     bpf_get_current_task());
 	} else if (new == TCP_ESTABLISHED) {
-		if (finish_connecting(socket))
+		if (finish_connecting(socket)) {
+			follow_messages(socket);
 			begin_socket(socket);
-		else if (old == TCP_SYN_RECV)
+		} else if (old == TCP_SYN_RECV) {
 			adopt_socket(socket, ACCEPTED, 0);
+		}
 	}
 	return 0;
 }
@@ -175,6 +189,27 @@ int BPF_PROG(on_tcp_read, void *read)
 	}
 	if (known && !known->reader_tid)
 		known->reader_tid = visible_tid(bpf_get_current_task());
+	if (known && known->incoming.id)
+		report_read(socket, known);
+	return 0;
+}
+
+/* A socket is locked by the thread that sends, and not by an interrupt that sends for it. */
+SEC("tp_btf/net_dev_queue")
+int BPF_PROG(on_tcp_transmit, void *sent)
+{
+	struct sock___tcp *socket = BPF_CORE_READ((struct sk_buff___tcp *)address_of(sent), sk);
+
+	if (socket)
+		report_writes((__u64)socket, BPF_CORE_READ(socket, sk_lock.owned) != 0);
+	return 0;
+}
+
+/* For what a send has left in the queue, as Nagle's algorithm does. */
+SEC("tp_btf/sock_send_length")
+int BPF_PROG(on_tcp_write, void *written)
+{
+	report_writes(address_of(written), true);
 	return 0;
 }
 

@@ -27,6 +27,8 @@ enum socket_role {
 	ACCEPTED,
 	FOUND,
 	RETRANSMIT,
+	SENT,
+	RECEIVED,
 	LISTENING,
 };
 
@@ -37,10 +39,19 @@ struct listener_key {
 	__u32 family;
 };
 
+/* One direction of a connection, and how far it has been followed. */
+struct byte_stream {
+	__u64 id; /* the same at both ends; 0 if it is not followed */
+	__u64 offset;
+	__u32 first; /* the sequence number at offset 0 */
+};
+
 struct known_socket {
 	__u32 role;
 	__u32 reader_tid; /* of the first to read it, or 0 */
 	__u32 is_inbound;
+	__u32 reader_blocks; /* how often its last reader had blocked by then */
+	struct byte_stream outgoing, incoming;
 	struct source_actor actor;
 	struct listener_key listens_on; /* kept, since a socket may lose its port as it closes */
 };

@@ -155,6 +155,10 @@ static void print_process(FILE *out, const struct process_info *info)
 	print_nested(out, info->nested);
 	number(out, "kernel", info->is_kernel);
 	number(out, "name_only", info->argv_is_name);
+	if (info->rank.is_known)
+		number(out, "rank", info->rank.number);
+	if (info->is_command)
+		number(out, "command", 1);
 	text(out, "exe", info->exe);
 	for (uint32_t i = 0; i < info->argc; i++) {
 		char key[16];

@@ -170,6 +170,23 @@ class Trace:
             assert sum(row[totals[rows]] for row in report[rows]) == report["thread_ns"]
         return report
 
+    def why(self, *options):
+        """The JSON of `weft why`, whose paths must tile their subjects and add up to its tables."""
+        answer = json.loads(weft("why", self.path, "--json", *options).stdout)
+        by_part = Counter()
+        for subject in answer["subjects"]:
+            now = subject["start_ns"]
+            for segment in subject["path"]:
+                assert segment["start_ns"] == now and segment["duration_ns"] > 0
+                now += segment["duration_ns"]
+                by_part[segment["part"]] += segment["duration_ns"]
+            assert now == subject["start_ns"] + subject["duration_ns"]
+        assert by_part == Counter(answer["time_ns"]) and by_part.total() == answer["total_ns"]
+        if all(segment["tid"] for row in answer["subjects"] for segment in row["path"]):
+            for rows in ("threads", "processes", "programs"):
+                assert sum(row["path_ns"] for row in answer[rows]) == answer["total_ns"]
+        return answer
+
     def is_complete(self):
         return len(self.events("recording_end")) == 1
 

@@ -72,7 +72,16 @@ static int add_phase(const struct run *run, const struct phase_total *total, con
 					   .ns = total->added_up_ns,
 					   .elapsed_ns = sum->duration_ns,
 					   .time = sum->time };
+	const struct path_summary *path =
+		host ? NULL : path_overview__find(&run->report->paths, is_whole ? NULL : sum->name);
 
+	if (path && path->item_count) {
+		measurement.path_item_count = path->item_count;
+		measurement.path_items = arena__copy(&run->comparison->storage, path->items,
+						     path->item_count * sizeof(*path->items));
+		if (!measurement.path_items)
+			return log__out_of_memory();
+	}
 	if (!host && run->report->host_count > 1)
 		measurement.slowest_host = intern(run, report__host(run->report, sum->host));
 	return add_measurement(run, &subject, measurement);

@@ -11,7 +11,9 @@ struct measurement {
 	uint64_t count, ns;
 	uint64_t elapsed_ns; /* that `time` covers: less than `ns` if phases overlap */
 	struct split time;
-	const struct name *slowest_host; /* NULL with one host */
+	const struct name *slowest_host;    /* NULL with one host */
+	const struct path_item *path_items; /* the largest on its critical path */
+	size_t path_item_count;
 	uint32_t run;
 	bool has_sched;
 };

@@ -128,6 +128,7 @@ void report__destroy(struct report *report)
 	series__free(&report->series);
 	call_tree__free(&report->running_stacks);
 	call_tree__free(&report->blocked_stacks);
+	path_overview__free(&report->paths);
 	names__destroy(report->names);
 	free(report);
 }

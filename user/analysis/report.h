@@ -3,6 +3,8 @@
 
 #include "analysis/call_tree.h"
 #include "analysis/histogram.h"
+#include "analysis/path/overview.h"
+#include "analysis/programs.h"
 #include "analysis/row_file.h"
 #include "analysis/series.h"
 #include "analysis/source_tables.h"
@@ -16,7 +18,6 @@
 
 #define WHOLE_RECORDING "(whole recording)"
 #define MAX_SLOWEST 10
-#define CMDLINE_SIZE 1024
 
 struct thread_row {
 	uint16_t host;
@@ -146,6 +147,7 @@ struct report {
 	struct series series;
 	struct source_tables sources;
 	struct call_tree running_stacks, blocked_stacks;
+	struct path_overview paths;
 };
 
 static inline size_t report__count(const struct report *report, enum tally_kind kind)

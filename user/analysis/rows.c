@@ -5,36 +5,11 @@
 
 #include "analysis/durations.h"
 #include "analysis/holders.h"
+#include "analysis/programs.h"
 #include "analysis/tallies.h"
 #include "analysis/thread_time.h"
 #include "analysis/waits.h"
-#include "base/text.h"
 #include "base/util.h"
-
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-/* A path such as /proc/self/exe or /dev/fd/3 does not say which program it is. */
-static bool names_a_program(const char *exe)
-{
-	return exe && *exe && !starts_with(exe, "/proc/") && !starts_with(exe, "/dev/fd/");
-}
-
-static void name_program(const struct process_info *info, char name[THREAD_NAME_SIZE])
-{
-	bool has_exe = names_a_program(info->exe);
-	const char *path = has_exe ? info->exe : info->argv[0];
-	/* A program that sets its own title, as "postgres: writer", is named by its first word. */
-	bool may_be_title = !has_exe && !info->argv_is_name && info->argc == 1;
-	AUTO_FREE char *word = strndup(path, may_be_title ? strcspn(path, ": ") : strlen(path));
-	const char *program = "";
-
-	if (word)
-		program = info->argv_is_name ? word : basename(word);
-	text__clean_into(name, THREAD_NAME_SIZE, program);
-}
 
 static struct timed_process *find_process(const struct host_analysis *analysis, uint32_t pid)
 {
@@ -46,19 +21,13 @@ void rows__process(struct host_analysis *analysis, const struct event *event)
 {
 	struct timed_process *process = find_process(analysis, event->tid);
 	const struct process_info *info = event->process;
-	size_t length = 0;
 
 	process->is_kernel = info->is_kernel;
 	process->row.host = analysis->index;
 	process->row.pid = event->tid;
 	process->row.ppid = info->ppid;
-	name_program(info, process->row.name);
-	for (uint32_t i = 0; i < info->argc && length + 2 < CMDLINE_SIZE; i++) {
-		if (i)
-			process->row.cmdline[length++] = ' ';
-		length += text__clean_into(process->row.cmdline + length, CMDLINE_SIZE - length,
-					   info->argv[i]);
-	}
+	program__name(info, process->row.name);
+	program__command_line(info, process->row.cmdline);
 }
 
 /* Rows are numbered as their tasks are first traced, which is the order that they are listed in. */

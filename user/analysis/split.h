@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/util.h"
+#include "model/wait.h"
 
 enum part {
 	PART_RUNNING,
@@ -18,6 +19,16 @@ enum part {
 };
 
 extern const char *const part_names[PARTS];
+
+static inline enum part part__of(const struct blocking *blocking)
+{
+	static const uint8_t parts[WAIT_KINDS] = {
+		[WAIT_OTHER] = PART_OTHER, [WAIT_INPUT] = PART_INPUT, [WAIT_OUTPUT] = PART_OUTPUT,
+		[WAIT_LOCK] = PART_LOCK,   [WAIT_CHILD] = PART_CHILD, [WAIT_SLEEP] = PART_SLEEP,
+	};
+
+	return blocking__is_runnable(blocking) ? PART_RUNNABLE : parts[blocking->wait];
+}
 
 /* Time that is also counted in the parts. */
 enum share {

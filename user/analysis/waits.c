@@ -7,16 +7,7 @@
 
 static int part_of(const struct blocking *blocking)
 {
-	static const uint8_t parts[WAIT_KINDS] = {
-		[WAIT_OTHER] = PART_OTHER, [WAIT_INPUT] = PART_INPUT, [WAIT_OUTPUT] = PART_OUTPUT,
-		[WAIT_LOCK] = PART_LOCK,   [WAIT_CHILD] = PART_CHILD, [WAIT_SLEEP] = PART_SLEEP,
-	};
-
-	if (blocking__is_runnable(blocking))
-		return PART_RUNNABLE;
-	if (blocking->state == STATE_DEAD || blocking->state == STATE_ZOMBIE)
-		return PART_NONE;
-	return parts[blocking->wait];
+	return blocking__is_death(blocking) ? PART_NONE : (int)part__of(blocking);
 }
 
 static bool is_blocked(const struct timed_thread *thread)

@@ -7,22 +7,11 @@
 #include <time.h>
 
 #include "base/log.h"
+#include "base/rank.h"
 #include "base/units.h"
 #include "base/util.h"
 
 #define OLD_SUFFIX ".old"
-
-static const char *find_rank(void)
-{
-	static const char *const variables[] = { "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK",
-						 "MV2_COMM_WORLD_RANK", "SLURM_PROCID" };
-	uint64_t rank;
-
-	for (size_t i = 0; i < ARRAY_SIZE(variables); i++)
-		if (getenv(variables[i]) && units__parse_count(getenv(variables[i]), &rank) == 0)
-			return getenv(variables[i]);
-	return NULL;
-}
 
 static int expand_letter(char letter, char *text, size_t size)
 {
@@ -38,8 +27,8 @@ static int expand_letter(char letter, char *text, size_t size)
 		strftime(text, size, "%Y%m%d-%H%M%S", localtime_r(&now, &local));
 	} else if (letter == '%') {
 		snprintf(text, size, "%%");
-	} else if (letter == 'r' && find_rank()) {
-		snprintf(text, size, "%s", find_rank());
+	} else if (letter == 'r' && rank__own().is_known) {
+		snprintf(text, size, "%u", rank__own().number);
 	} else if (letter == 'r') {
 		return log__fail(EINVAL,
 				 "-o: %%r needs an MPI or Slurm rank, and the environment has "

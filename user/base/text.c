@@ -86,6 +86,19 @@ size_t text__clean_into(char *out, size_t capacity, const char *text)
 	return clean(out, capacity, text, strlen(text));
 }
 
+char *text__keep_end(char *out, size_t capacity, const char *text)
+{
+	size_t length = strlen(text);
+	const char *end = text;
+
+	if (length >= capacity)
+		end += length - (capacity - sizeof("..."));
+	while (end > text && *end && u8_mblen((const uint8_t *)end, strlen(end)) < 0)
+		end++;
+	snprintf(out, capacity, "%s%s", end > text ? "..." : "", end);
+	return out;
+}
+
 size_t text__clean_size(const char *text)
 {
 	size_t size = strlen(text), needed = size + 1;

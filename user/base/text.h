@@ -16,6 +16,10 @@ size_t text__clean(char *out, const char *bytes, size_t size);
 /* The same for a whole string, cut between characters to fit `capacity` with its NUL. */
 size_t text__clean_into(char *out, size_t capacity, const char *text);
 
+/* Copies valid UTF-8 to fit `capacity`, and puts ... in place of a start that does not. Gives
+ * `out`. */
+char *text__keep_end(char *out, size_t capacity, const char *text);
+
 /* The exact capacity that holds all of the cleaned string. */
 size_t text__clean_size(const char *text);
 

@@ -30,6 +30,13 @@ DEFINE_VECTOR(u32_vector, uint32_t);
 DEFINE_VECTOR(u64_vector, uint64_t);
 DEFINE_VECTOR(int_vector, int);
 
+/* For vector__sort: the smallest first. */
+static inline int u64__compare(const void *a, const void *b)
+{
+	return (*(const uint64_t *)a > *(const uint64_t *)b) -
+	       (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
 /* Frees a local vector at the end of its scope. */
 #define AUTO_VECTOR AUTO_FREE
 

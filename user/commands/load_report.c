@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "analysis/analysis.h"
+#include "analysis/path/builder.h"
 #include "base/log.h"
+#include "model/tee.h"
 #include "timeline/single_pass.h"
 
 /* Makes a trace of one host out of a merged one. */
@@ -33,13 +35,24 @@ static int analyse(struct single_pass *pass, const struct trace_header *headers,
 		   struct state *state, struct host_filter *filter, const char *only_phase,
 		   struct report **report)
 {
-	struct analyser *analyser =
-		analyser__create(headers, state, single_pass__take_names(pass), only_phase);
+	struct question question = { .kind = only_phase ? SUBJECT_PHASE : SUBJECT_COMMAND,
+				     .pattern = only_phase,
+				     .is_for_report = true };
+	struct names *names = single_pass__take_names(pass);
+	struct analyser *analyser = analyser__create(headers, state, names, only_phase);
+	struct path_builder *builder =
+		analyser ? path_builder__create(&question, headers, state, names) : NULL;
 	struct sink sink = analyser__sink(analyser);
+	struct path_survey *survey;
 	int error, last_error;
+	struct tee tee;
 
-	if (!analyser)
+	if (!builder) {
+		if (analyser)
+			analyser__finish(analyser, report);
 		return log__out_of_memory();
+	}
+	sink = tee__sink(&tee, sink, path_builder__sink(builder));
 	if (filter) {
 		filter->sink = state__sink(state, sink);
 		sink = (struct sink){ pass_one_host, filter };
@@ -47,6 +60,9 @@ static int analyse(struct single_pass *pass, const struct trace_header *headers,
 	error = single_pass__play(pass, sink);
 	last_error = analyser__finish(analyser, report);
 	(*report)->damaged_chunks = single_pass__damaged_chunks(pass);
+	survey = path_builder__finish(builder);
+	path_overview__fill(&(*report)->paths, survey);
+	path_survey__destroy(survey);
 	return error ? error : last_error;
 }
 

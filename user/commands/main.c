@@ -6,9 +6,9 @@
 #include "commands/commands.h"
 
 static const struct cli_command *const commands[] = {
-	&record_command, &stuck_command,   &mark_command,    &report_command,
-	&print_command,	 &compare_command, &convert_command, &merge_command,
-	&open_command,	 &probes_command,  &doctor_command
+	&record_command, &stuck_command, &mark_command,	   &report_command,
+	&why_command,	 &print_command, &compare_command, &convert_command,
+	&merge_command,	 &open_command,	 &probes_command,  &doctor_command
 };
 
 static void print_help(FILE *out)

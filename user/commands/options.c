@@ -7,7 +7,9 @@
 #include "base/log.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "model/event.h"
 
+#define MAX_ROWS 10000
 #define MAX_OPTIONS 64
 #define OPERAND_CODE 1
 #define FIRST_LONG_CODE 256
@@ -188,4 +190,29 @@ int options__pids(const char *value, struct u32_vector *pids)
 			error = log__out_of_memory();
 	}
 	return error;
+}
+
+int options__tid(const char *value, uint32_t *tid)
+{
+	uint64_t number;
+
+	if (units__parse_count(value, &number) || !number || number > MAX_TID)
+		return log__fail(EINVAL, "--tid: '%s' is not a thread id", value);
+	*tid = (uint32_t)number;
+	return 0;
+}
+
+int options__end_time(const char *value, uint64_t *ns)
+{
+	int error = options__time("--to", value, ns);
+
+	return !error && !*ns ? log__fail(EINVAL, "--to: '%s' leaves nothing", value) : error;
+}
+
+int options__rows(const char *value, uint64_t *rows)
+{
+	if (units__parse_count(value, rows) || !*rows || *rows > MAX_ROWS)
+		return log__fail(EINVAL, "--top: '%s' is not a number from 1 to %d", value,
+				 MAX_ROWS);
+	return 0;
 }

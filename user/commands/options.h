@@ -7,6 +7,7 @@
 #include "base/vector.h"
 
 #define EXIT_USAGE 2
+#define DEFAULT_ROWS 10
 
 struct cli_option {
 	const char *name;
@@ -47,6 +48,9 @@ static inline int options__exit_status(int result)
 /* These print what is wrong with a value, under the option's name. */
 int options__time(const char *option, const char *value, uint64_t *ns);
 int options__pid(const char *value, uint32_t *pid);
+int options__tid(const char *value, uint32_t *tid);
+int options__end_time(const char *value, uint64_t *ns); /* of --to */
+int options__rows(const char *value, uint64_t *rows);	/* of --top */
 int options__pids(const char *value, struct u32_vector *pids);
 int options__size(const char *option, const char *value, uint64_t *bytes);
 

@@ -62,12 +62,12 @@ static int add_tids(void *settings, const char *value)
 	if (!copy)
 		return log__out_of_memory();
 	for (char *rest = copy; rest;) {
-		const char *item = strsep(&rest, ",");
-		uint64_t tid;
+		uint32_t tid;
+		int error = options__tid(strsep(&rest, ","), &tid);
 
-		if (units__parse_count(item, &tid) || !tid || tid > MAX_TID)
-			return log__fail(EINVAL, "--tid: '%s' is not a thread id", item);
-		if (vector__append(&options_of(settings)->tids, (uint32_t)tid))
+		if (error)
+			return error;
+		if (vector__append(&options_of(settings)->tids, tid))
 			return log__out_of_memory();
 	}
 	return 0;
@@ -85,10 +85,7 @@ static int set_from(void *settings, const char *value)
 
 static int set_to(void *settings, const char *value)
 {
-	uint64_t *ns = &options_of(settings)->to_ns;
-	int error = options__time("--to", value, ns);
-
-	return !error && !*ns ? log__fail(EINVAL, "--to: '%s' leaves nothing", value) : error;
+	return options__end_time(value, &options_of(settings)->to_ns);
 }
 
 OPTION_SETTER(set_json, struct print_request, options.json, true)

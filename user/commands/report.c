@@ -2,7 +2,6 @@
 #include <errno.h>
 
 #include "base/log.h"
-#include "base/units.h"
 #include "base/util.h"
 #include "commands/commands.h"
 #include "commands/load_report.h"
@@ -10,9 +9,6 @@
 #include "report/html.h"
 #include "report/json.h"
 #include "report/text.h"
-
-#define DEFAULT_ROWS 10
-#define MAX_ROWS 10000
 
 struct report_options {
 	bool json;
@@ -22,12 +18,7 @@ struct report_options {
 
 static int set_rows(void *settings, const char *value)
 {
-	uint64_t *rows = &((struct report_options *)settings)->rows;
-
-	if (units__parse_count(value, rows) || !*rows || *rows > MAX_ROWS)
-		return log__fail(EINVAL, "--top: '%s' is not a number from 1 to %d", value,
-				 MAX_ROWS);
-	return 0;
+	return options__rows(value, &((struct report_options *)settings)->rows);
 }
 
 static int set_trace(void *settings, const char *value)

@@ -5,11 +5,18 @@
 #include "model/header.h"
 #include "model/state.h"
 
+/* Puts events of its own into the sink, before each one that is exported. Zeroed, it adds none. */
+struct additions {
+	int (*put_before)(void *context, const struct event *event, const struct sink *sink);
+	void *context;
+};
+
 struct export_target {
 	int fd;
 	const char *name;
 	struct compression compression; /* JSON is gzipped unless this is none */
 	bool blocked_stacks;
+	struct additions additions;
 };
 
 struct export_format {

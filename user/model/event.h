@@ -16,6 +16,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/rank.h"
 #include "model/app.h"
 #include "model/metrics.h"
 #include "model/names.h"
@@ -214,7 +215,9 @@ struct process_info {
 	uint32_t uid;
 	uint64_t start_ns;
 	struct nested_ids nested;
+	struct rank rank;
 	bool is_kernel;
+	bool is_command;   /* the COMMAND of its recording */
 	bool argv_is_name; /* the command line is unknown or withheld, so argv is the name alone */
 	const char *exe;   /* as given to exec, or NULL */
 	uint32_t argc;

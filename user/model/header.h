@@ -13,6 +13,7 @@ struct trace_header {
 	uint64_t host_count;	   /* of the whole trace */
 	uint64_t recording_id;	   /* shared by the pieces of one recording */
 	uint64_t resumes_ns;	   /* events up to this time are a checkpoint; or 0 */
+	uint64_t mistakes_wakers;  /* 1 if the kernel shows an interrupted thread as a waker */
 	uint64_t boot_realtime_ns; /* in a merged trace, the wall clock at time 0; not stored */
 	char weft_version[32];
 	char host[264];

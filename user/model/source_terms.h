@@ -28,3 +28,9 @@
 #define KEY_PEER "peer"
 #define KEY_INBOUND "inbound"
 #define KEY_SEGMENTS "segments"
+
+#define MESSAGE_TRACK "messages"
+#define TCP_SENT "sent"
+#define TCP_RECEIVED "received"
+#define KEY_STREAM "stream"
+#define KEY_OFFSET "offset"

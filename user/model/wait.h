@@ -63,6 +63,11 @@ static inline bool blocking__is_runnable(const struct blocking *blocking)
 	return blocking->state == STATE_RUNNABLE || blocking->state == STATE_PREEMPTED;
 }
 
+static inline bool blocking__is_death(const struct blocking *blocking)
+{
+	return blocking->state == STATE_DEAD || blocking->state == STATE_ZOMBIE;
+}
+
 static inline bool resource__is(const struct resource *resource, enum resource_kind kind)
 {
 	return resource && resource->kind == kind;

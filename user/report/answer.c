@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "report/phrases.h"
 #include "report/waits_text.h"
+#include "report/why/overview.h"
 
 #define FULL_BAR "##############################"
 #define BAR_WIDTH (sizeof(FULL_BAR) - 1)
@@ -132,7 +133,6 @@ static void print_causes(const struct report *report)
 	row = longest_wait(report, RESOURCE_KINDS);
 	if (row)
 		print_longest_wait(report, row);
-	waits_text__deadlocks(report);
 }
 
 static void print_bar(const char *phrase, uint64_t ns, uint64_t total_ns)
@@ -171,7 +171,7 @@ static void print_bars(const struct report *report)
 	}
 }
 
-void answer__print(const struct report *report, const struct thread_row *busiest)
+void answer__print(const struct report *report, const struct thread_row *busiest, size_t rows)
 {
 	const struct split *time = &report->whole.sum.time;
 
@@ -193,6 +193,10 @@ void answer__print(const struct report *report, const struct thread_row *busiest
 	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
 	       percent(time->ns[PART_RUNNING], report->whole.sum.duration_ns) / 100,
 	       report__cpu_count(report));
+	why_overview__print(stdout, report, rows);
+	waits_text__deadlocks(report);
+	if (report->paths.summaries.count)
+		putchar('\n');
 	if (busiest)
 		print_busiest_thread(report, busiest);
 	print_causes(report);

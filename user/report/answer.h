@@ -4,4 +4,4 @@
 #include "analysis/report.h"
 
 /* `busiest` is NULL if there is no thread. */
-void answer__print(const struct report *report, const struct thread_row *busiest);
+void answer__print(const struct report *report, const struct thread_row *busiest, size_t rows);

@@ -10,8 +10,9 @@
 #define SENTENCE_SIZE 512
 #define NAME_SIZE 128
 
-/* To an open list, or with no `json` to standard output. */
-PRINTF_LIKE(2) static void say(struct json *json, const char *format, ...)
+#define say(json, ...) caveats__say(json, "WARNING", __VA_ARGS__)
+
+void caveats__say(struct json *json, const char *label, const char *format, ...)
 {
 	char sentence[SENTENCE_SIZE];
 	va_list args;
@@ -23,7 +24,7 @@ PRINTF_LIKE(2) static void say(struct json *json, const char *format, ...)
 		json__text(json, NULL, sentence);
 		return;
 	}
-	fputs("WARNING: ", stdout);
+	printf("%s: ", label);
 	text__print(stdout, sentence, 0);
 	putchar('\n');
 }
@@ -80,6 +81,8 @@ static void say_of_report(struct json *json, const struct report *report)
 		    report->is_complete ? "damaged" : "cut short");
 	say_omitted(json, report->omitted);
 	say_min_duration(json, report);
+	if (report->paths.has_failed)
+		say(json, "the critical path is left out, for want of room to work it out.");
 }
 
 static bool overlaps_itself(const struct subject *subject)

@@ -3,6 +3,10 @@
 
 #include "analysis/comparison.h"
 #include "base/json_writer.h"
+#include "base/log.h"
+
+/* To an open list, or with no `json` to standard output after the label. */
+PRINTF_LIKE(3) void caveats__say(struct json *json, const char *label, const char *format, ...);
 
 /* A line for each, to standard output. */
 void caveats__print_of_report(const struct report *report);

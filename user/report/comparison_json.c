@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 
+#include "analysis/path_growth.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "report/caveats.h"
@@ -10,6 +11,8 @@
 #include "report/headline.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "report/why/sentences.h"
+#include "report/why/summary_json.h"
 
 #define NS_DIGITS 15
 #define HEADLINE_SIZE 8192
@@ -56,6 +59,23 @@ static void write_finding(struct json *json, const char *prefix, const struct fi
 	json__bool(json, prefixed(key, prefix, "too_noisy"), finding->is_too_noisy);
 }
 
+static void write_path(struct json *json, const struct change *change)
+{
+	struct path_growth growths[MAX_GROWTHS];
+	size_t count = path_growth__find(change, growths);
+
+	json__array(json, "path");
+	for (size_t i = 0; i < count; i++) {
+		json__object(json, NULL);
+		json__text(json, "name", path_sentences__item(growths[i].item).text);
+		path_json__item(json, growths[i].item);
+		json__integer(json, "base_ns", growths[i].ns[SIDE_BASE]);
+		json__integer(json, "new_ns", growths[i].ns[SIDE_NEW]);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
 static void write_change(struct json *json, const struct change *change)
 {
 	json__object(json, NULL);
@@ -67,6 +87,7 @@ static void write_change(struct json *json, const struct change *change)
 	json__text(json, "cause", change->cause == PARTS ? NULL : part_names[change->cause]);
 	json__text(json, "second_cause",
 		   change->second_cause == PARTS ? NULL : part_names[change->second_cause]);
+	write_path(json, change);
 	write_side(json, "base", change, SIDE_BASE);
 	write_side(json, "new", change, SIDE_NEW);
 	json__end_object(json);

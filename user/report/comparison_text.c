@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/path_growth.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
@@ -11,6 +12,7 @@
 #include "report/page.h"
 #include "report/phrases.h"
 #include "report/table.h"
+#include "report/why/sentences.h"
 
 static void print_answer(const struct comparison *comparison)
 {
@@ -21,6 +23,36 @@ static void print_answer(const struct comparison *comparison)
 	puts(comparison->runs[SIDE_BASE] == 1 || comparison->runs[SIDE_NEW] == 1
 		     ? "With one run on a side the noise is unknown; give several to tell."
 		     : "Times are medians, with their spread.");
+}
+
+static void print_growth(const struct change *change, const struct path_growth *growth)
+{
+	fputs("  ", stdout);
+	text__print(stdout, change->subject->is_whole ? "COMMAND" : change->subject->name->text, 0);
+	printf(": %s %s of ", units__time(path_growth__size(growth)).text,
+	       growth->ns[SIDE_NEW] > growth->ns[SIDE_BASE] ? "more" : "less");
+	text__print(stdout, path_sentences__item(growth->item).text, 0);
+	putchar('\n');
+}
+
+static void print_growths(const struct comparison *comparison)
+{
+	const char *heading = "\nWhere the critical path changed\n";
+
+	for (size_t i = 0; i < comparison__count(comparison); i++) {
+		const struct subject *subject = comparison__subject(comparison, i);
+		struct path_growth growths[MAX_GROWTHS];
+		struct change change;
+
+		if (!subject->runs[SIDE_NEW] || !subject->runs[SIDE_NEW]->path_item_count)
+			continue;
+		change = change__of(subject);
+		for (size_t j = 0, count = path_growth__find(&change, growths); j < count; j++) {
+			fputs(heading, stdout);
+			heading = "";
+			print_growth(&change, &growths[j]);
+		}
+	}
 }
 
 static void add_cause(struct table *table, const struct change *change, int part)
@@ -89,6 +121,7 @@ int comparison_text__print(const struct comparison *comparison)
 	int error = 0;
 
 	print_answer(comparison);
+	print_growths(comparison);
 	for (int list = 0; list < LISTS && !error; list++)
 		error = print_changes(comparison, list);
 	for (const struct setting *setting = comparison->settings;

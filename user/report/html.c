@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "report/why/overview.h"
 
 #define CHART_DIGITS 4
 /* A box narrower than the graph's width divided by this could not be seen. */
@@ -101,6 +102,8 @@ static int write_data(struct json *json, const void *context)
 	report_json__split(json, "aside_ns", &report->aside);
 	write_row_counts(json, report);
 	write_series(json, report);
+	if (!error)
+		error = why_overview__write_text(json, report);
 	if (!error)
 		error = write_flame(json, "running_stacks", &report->running_stacks);
 	return error ? error : write_flame(json, "blocked_stacks", &report->blocked_stacks);

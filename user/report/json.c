@@ -8,6 +8,7 @@
 #include "report/source_json.h"
 #include "report/transfer_tables.h"
 #include "report/waits_json.h"
+#include "report/why/overview.h"
 
 typedef void row_writer(struct json *json, const struct report *report, const void *row);
 
@@ -290,6 +291,7 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	int error;
 
 	write_summary(json, report);
+	why_overview__write(json, report);
 	write_hosts(json, report);
 	write_phase_totals(json, report, limit);
 	error = write_rows(json, report, "phases", &report->phases, weigh_phase, write_phase,

@@ -21,6 +21,7 @@ EMBED(charts_script, "charts.js");
 EMBED(flames_script, "flames.js");
 EMBED(report_script, "report.js");
 EMBED(comparison_script, "comparison.js");
+EMBED(why_script, "why.js");
 
 static const char head[] =
 	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -31,18 +32,19 @@ static const char head[] =
 
 static int print_page(FILE *out, enum page_kind kind, json_filler *write_data, const void *context)
 {
+	static const char *const titles[] = { "report", "comparison", "why" };
 	int error;
 
 	fprintf(out,
 		"%s<title>weft %s</title>\n<style>\n%s</style>\n<main></main>\n<script id=\"data\" "
 		"type=\"application/json\">",
-		head, kind == PAGE_REPORT ? "report" : "comparison", page_style);
+		head, titles[kind], page_style);
 	error = json__write(out, true, write_data, context);
 	fprintf(out, "</script>\n<script>\n%s", common_script);
 	if (kind == PAGE_REPORT)
 		fprintf(out, "%s%s%s", charts_script, flames_script, report_script);
 	else
-		fputs(comparison_script, out);
+		fputs(kind == PAGE_WHY ? why_script : comparison_script, out);
 	fputs("</script>\n</html>\n", out);
 	return error;
 }

@@ -8,6 +8,7 @@
 enum page_kind {
 	PAGE_REPORT,
 	PAGE_COMPARISON,
+	PAGE_WHY,
 };
 
 /* `write_data` fills an open object. */

@@ -334,7 +334,7 @@ int report_text__print(const struct report *report, size_t rows)
 	if (error)
 		return error;
 	caveats__print_of_report(report);
-	answer__print(report, top_threads.items);
+	answer__print(report, top_threads.items, rows);
 	error = waits_text__tables(report, rows);
 	if (report->host_count > 1) {
 		print_hosts(report, rows * PHASE_ROWS_FACTOR);

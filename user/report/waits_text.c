@@ -8,7 +8,7 @@
 /* A table's cell keeps its start, and of a path the end says more. */
 #define CELL_NAME_BYTES 41
 
-static const char *introduction(const struct resource *resource, enum wait_kind wait)
+const char *waits_text__introduction(const struct resource *resource, enum wait_kind wait)
 {
 	static const char *const phrases[RESOURCE_KINDS] = {
 		[RESOURCE_FILE] = "the file ",
@@ -42,7 +42,7 @@ static const char *introduction(const struct resource *resource, enum wait_kind 
 
 void waits_text__resource(const struct resource *resource, enum wait_kind wait)
 {
-	fputs(introduction(resource, wait), stdout);
+	fputs(waits_text__introduction(resource, wait), stdout);
 	text__print(stdout, resource->name, MAX_NAME_WIDTH);
 }
 

@@ -3,6 +3,9 @@
 
 #include "analysis/report.h"
 
+/* What goes before a resource's name in a sentence, as "the mutex ". */
+const char *waits_text__introduction(const struct resource *resource, enum wait_kind wait);
+
 /* As "the mutex accounts" or "room in pipe:[81]". `wait` may be WAIT_OTHER if it is not known. */
 void waits_text__resource(const struct resource *resource, enum wait_kind wait);
 

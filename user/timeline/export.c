@@ -10,10 +10,14 @@ struct writing {
 static int count_and_write(void *context, const struct event *event)
 {
 	struct writing *writing = context;
+	const struct additions *additions = &writing->target->additions;
+	int error = additions->put_before
+			    ? additions->put_before(additions->context, event, &writing->sink)
+			    : 0;
 
 	if (event->kind != EVENT_WATERMARK)
 		writing->event_count++;
-	return sink__put(&writing->sink, event);
+	return error ? error : sink__put(&writing->sink, event);
 }
 
 static int begin_writing(void *context, const struct trace_header *headers, struct state *state,

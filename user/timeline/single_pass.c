@@ -59,7 +59,7 @@ static int open_plain_trace(const char *path)
 	return -1;
 }
 
-static int open_input(struct single_pass *pass)
+static int open_input(struct single_pass *pass, const char *output)
 {
 	int error;
 
@@ -69,7 +69,7 @@ static int open_input(struct single_pass *pass)
 			return log__out_of_memory();
 		return trace_reader__open(pass->fd, pass->path, pass->names, &pass->reader);
 	}
-	error = files__open_timeline(&(struct input){ .path = pass->path }, 1, NULL,
+	error = files__open_timeline(&(struct input){ .path = pass->path }, 1, output,
 				     &pass->timeline);
 	if (error)
 		return error;
@@ -77,7 +77,7 @@ static int open_input(struct single_pass *pass)
 	return pass->state ? 0 : log__out_of_memory();
 }
 
-int single_pass__open(const char *path, struct single_pass **opened)
+static int open_pass(const char *path, const char *output, struct single_pass **opened)
 {
 	struct single_pass *pass = calloc(1, sizeof(*pass));
 	int error;
@@ -85,13 +85,28 @@ int single_pass__open(const char *path, struct single_pass **opened)
 	if (!pass)
 		return log__out_of_memory();
 	pass->path = path;
-	pass->fd = open_plain_trace(path);
-	error = open_input(pass);
+	pass->fd = output ? -1 : open_plain_trace(path);
+	error = open_input(pass, output);
 	if (error)
 		single_pass__close(pass);
 	else
 		*opened = pass;
 	return error;
+}
+
+int single_pass__open(const char *path, struct single_pass **pass)
+{
+	return open_pass(path, NULL, pass);
+}
+
+int single_pass__open_timeline(const char *path, const char *output, struct single_pass **pass)
+{
+	return open_pass(path, output, pass);
+}
+
+struct timeline *single_pass__timeline(const struct single_pass *pass)
+{
+	return pass->timeline;
 }
 
 void single_pass__close(struct single_pass *pass)

@@ -5,8 +5,14 @@
 #include "model/state.h"
 
 struct single_pass;
+struct timeline;
 
 int single_pass__open(const char *path, struct single_pass **pass);
+
+/* For an input that is to be played again, to write `output`. A pipe is then copied to TMPDIR. */
+int single_pass__open_timeline(const char *path, const char *output, struct single_pass **pass);
+struct timeline *single_pass__timeline(const struct single_pass *pass);
+
 void single_pass__close(struct single_pass *pass);
 
 /* One for each host. */

@@ -3,6 +3,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "timeline/align.h"
+#include "timeline/clock_fit.h"
 #include "timeline/neighbours.h"
 #include "timeline/placement.h"
 #include "timeline/play.h"
@@ -12,7 +13,8 @@ struct timeline {
 	struct play_findings findings; /* of the latest play */
 };
 
-static int survey_piece(struct plan *plan, const struct piece *piece)
+/* `messages` is NULL unless they are wanted. */
+static int survey_piece(struct plan *plan, const struct piece *piece, struct sorter *messages)
 {
 	CLEANUP(piece_reader__close) struct piece_reader reader;
 	int result = piece_reader__open(&reader, piece, plan->names);
@@ -25,6 +27,9 @@ static int survey_piece(struct plan *plan, const struct piece *piece)
 		result = event->kind == EVENT_THREAD ? task_index__add(&host->tasks, event) : 0;
 		if (!result && plan->has_neighbours)
 			result = neighbours__note(plan, piece->hosts[event->host], event);
+		if (!result && messages)
+			result = clock_fit__note(messages, piece->hosts[event->host],
+						 (int64_t)event->ts + piece->offset_ns, event);
 	}
 	return result;
 }
@@ -37,14 +42,20 @@ static bool needs_survey(const struct plan *plan)
 
 static int line_up(struct plan *plan)
 {
+	CLEANUP(sorter__free) struct sorter messages = { 0 };
 	int error = align__pieces(plan);
+	bool fits_clocks;
 
 	if (error)
 		return error;
 	neighbours__find(plan);
-	if (needs_survey(plan))
+	fits_clocks = clock_fit__applies(plan);
+	if (fits_clocks || needs_survey(plan))
 		for (size_t i = 0; i < plan->pieces.count && !error; i++)
-			error = survey_piece(plan, &plan->pieces.items[i]);
+			error = survey_piece(plan, &plan->pieces.items[i],
+					     fits_clocks ? &messages : NULL);
+	if (!error && fits_clocks)
+		error = clock_fit__apply(plan, &messages);
 	if (!error && plan->apps.count)
 		error = placement__run(plan);
 	return error ? error : align__finish(plan);

@@ -10,6 +10,7 @@
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define CHECK(condition)                          \
@@ -40,6 +41,24 @@ static inline pthread_t start_thread(void *(*run)(void *), void *argument)
 
 	CHECK(pthread_create(&thread, NULL, run, argument) == 0);
 	return thread;
+}
+
+static inline long clock_us(clockid_t clock)
+{
+	struct timespec now;
+
+	CHECK(clock_gettime(clock, &now) == 0);
+	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+/* Uses this much of a CPU, however long that takes. It is inlined, so a stack shows its caller. */
+static inline __attribute__((always_inline)) void compute_us(long us)
+{
+	long end = clock_us(CLOCK_THREAD_CPUTIME_ID) + us;
+
+	while (clock_us(CLOCK_THREAD_CPUTIME_ID) < end)
+		for (volatile int i = 0; i < 10000; i++)
+			continue;
 }
 
 /* Lets a test attach first: says that it is ready, and waits for a byte or the end of input. */

@@ -16,7 +16,7 @@ static int write_output(const struct export_job *job, struct timeline *timeline,
 	struct export_target target = { output->fd, output->path,
 					job->has_compression ? job->compression
 							     : DEFAULT_COMPRESSION,
-					job->blocked_stacks };
+					job->blocked_stacks, job->additions };
 	uint64_t events, hosts = timeline__headers(timeline)->host_count;
 	int error;
 	off_t size;
@@ -35,25 +35,33 @@ static int write_output(const struct export_job *job, struct timeline *timeline,
 	return error;
 }
 
-int export_job__run(const struct export_job *job)
+int export_job__write(const struct export_job *job, struct timeline *timeline)
 {
 	CLEANUP(account__free) struct account caller = { 0 };
 	struct output output = NO_OUTPUT;
-	struct timeline *timeline = NULL;
 	int error = account__of_caller(&caller), close_error;
 
 	/* A failed write should give an error to report, and leave no temporary file. */
 	signal(SIGXFSZ, SIG_IGN);
-	log__hold_warnings();
-	if (!error)
-		error = files__open_timeline(job->inputs.items, job->inputs.count, job->output,
-					     &timeline);
 	if (!error)
 		error = output__open(&output, job->output, &caller);
 	if (!error)
 		error = write_output(job, timeline, &output);
-	timeline__close(timeline);
-	log__release_warnings();
 	close_error = output__close(&output);
 	return error ? error : close_error;
+}
+
+int export_job__run(const struct export_job *job)
+{
+	struct timeline *timeline = NULL;
+	int error;
+
+	signal(SIGXFSZ, SIG_IGN);
+	log__hold_warnings();
+	error = files__open_timeline(job->inputs.items, job->inputs.count, job->output, &timeline);
+	if (!error)
+		error = export_job__write(job, timeline);
+	timeline__close(timeline);
+	log__release_warnings();
+	return error;
 }

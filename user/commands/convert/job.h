@@ -8,6 +8,7 @@ struct export_job {
 	struct input_vector inputs;
 	const char *output;
 	struct cut cut;
+	struct additions additions;
 	bool has_compression;
 	struct compression compression;
 	bool blocked_stacks;
@@ -15,3 +16,6 @@ struct export_job {
 
 /* Chooses the format by the output's name. An earlier file gives way only to a finished one. */
 int export_job__run(const struct export_job *job);
+
+/* The same for inputs that are open already. */
+int export_job__write(const struct export_job *job, struct timeline *timeline);

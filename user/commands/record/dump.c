@@ -29,10 +29,11 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 
 	if (error)
 		return error;
-	error = export__write(
-		timeline, &cut, &perfetto_format,
-		&(struct export_target){ output->fd, output->path, dumper->compression, false },
-		&events);
+	error = export__write(timeline, &cut, &perfetto_format,
+			      &(struct export_target){ .fd = output->fd,
+						       .name = output->path,
+						       .compression = dumper->compression },
+			      &events);
 	size = lseek(output->fd, 0, SEEK_END);
 	if (size > 0)
 		commit_error = piece_files__commit(&dumper->files);

@@ -182,6 +182,7 @@ static int begin(struct session *session)
 	trace_header__describe_host(&header);
 	describe_options(options, capture__ring_bytes(session->capture), header.options,
 			 sizeof(header.options));
+	header.mistakes_wakers = !capture__tells_interrupts(session->capture);
 	header.start_ns = session->start_ns = clock__now(CLOCK_BOOTTIME);
 	error = destination->kind->begin(destination, &header, session->state, &sink);
 	if (!error && destination->kind->needs_order && options->capture.min_duration_ns) {

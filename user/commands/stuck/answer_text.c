@@ -8,13 +8,13 @@
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* What is most likely to explain a hang comes first. */
-enum rank {
-	RANK_LOCK,
-	RANK_FULL_PIPE,
-	RANK_HALTED,
-	RANK_OTHER_HOLDER,
-	RANK_RUNNING,
-	RANK_OTHER,
+enum urgency {
+	URGENCY_LOCK,
+	URGENCY_FULL_PIPE,
+	URGENCY_HALTED,
+	URGENCY_OTHER_HOLDER,
+	URGENCY_RUNNING,
+	URGENCY_OTHER,
 };
 
 /* Threads of one process, with one wait and one stack. */
@@ -23,26 +23,27 @@ struct group {
 	size_t count;
 };
 
-static enum rank rank_of(const struct seen_thread *thread)
+static enum urgency urgency_of(const struct seen_thread *thread)
 {
 	if (resource__is(thread->resource, RESOURCE_MUTEX) ||
 	    resource__is(thread->resource, RESOURCE_FILE_LOCK))
-		return RANK_LOCK;
+		return URGENCY_LOCK;
 	if (resource__is(thread->resource, RESOURCE_PIPE) && thread->wait == WAIT_OUTPUT)
-		return RANK_FULL_PIPE;
+		return URGENCY_FULL_PIPE;
 	if (thread->state == STATE_UNINTERRUPTIBLE || thread->state == STATE_STOPPED ||
 	    thread->state == STATE_TRACED)
-		return RANK_HALTED;
+		return URGENCY_HALTED;
 	if (thread->holders.count)
-		return RANK_OTHER_HOLDER;
-	return thread->resource || seen_thread__has_exited(thread) ? RANK_OTHER : RANK_RUNNING;
+		return URGENCY_OTHER_HOLDER;
+	return thread->resource || seen_thread__has_exited(thread) ? URGENCY_OTHER
+								   : URGENCY_RUNNING;
 }
 
 static int compare_waits(const struct seen_thread *a, const struct seen_thread *b)
 {
 	const uint64_t pairs[][2] = {
 		{ a->process->pid, b->process->pid },
-		{ rank_of(a), rank_of(b) },
+		{ urgency_of(a), urgency_of(b) },
 		{ a->resource ? a->resource->key : 0, b->resource ? b->resource->key : 0 },
 		{ a->resource ? a->state : 0, b->resource ? b->state : 0 },
 		{ a->resource ? a->wait : 0, b->resource ? b->wait : 0 },
@@ -79,7 +80,7 @@ static int compare_groups(const void *left, const void *right)
 			  b->process->is_target ? 0 : b->process->pid);
 
 	if (!order)
-		order = ORDER(rank_of(a), rank_of(b));
+		order = ORDER(urgency_of(a), urgency_of(b));
 	return order ? order : ORDER(a->tid, b->tid);
 }
 

@@ -50,6 +50,7 @@ static const struct field {
 	NUMBER("weft.hosts", host_count),
 	NUMBER("weft.recording", recording_id),
 	NUMBER("weft.resumes_ns", resumes_ns),
+	NUMBER("weft.mistakes_wakers", mistakes_wakers),
 };
 
 static char *text_of(const struct trace_header *header, const struct field *field)

@@ -35,6 +35,7 @@ static const struct figure {
 	{ "shuffle_remote_read_bytes", TASK_METRICS "Shuffle Read Metrics.Remote Bytes Read" },
 	{ "shuffle_fetch_wait_ms", TASK_METRICS "Shuffle Read Metrics.Fetch Wait Time" },
 	{ "shuffle_write_bytes", TASK_METRICS "Shuffle Write Metrics.Shuffle Bytes Written" },
+	{ "shuffle_write_ns", TASK_METRICS "Shuffle Write Metrics.Shuffle Write Time" },
 	{ "memory_spilled_bytes", TASK_METRICS "Memory Bytes Spilled" },
 	{ "disk_spilled_bytes", TASK_METRICS "Disk Bytes Spilled" },
 };

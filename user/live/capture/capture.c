@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/collector.h"
+#include "live/capture/peek.h"
 #include "live/capture/schedule.h"
 #include "live/capture/surveys.h"
 #include "live/capture/uprobes.h"
@@ -102,6 +103,9 @@ static struct stitcher_config configure_stitcher(const struct capture *capture, 
 		.cpu_count = capture->cpu_count,
 		.sched = config->sched,
 		.whole_node = config->target == TARGET_NODE,
+		.command_pid =
+			config->target == TARGET_COMMAND ? config->pids[0] : config->command_pid,
+		.read_rank = peek__rank,
 		.withholds_names = !config->record_text,
 		.variables = capture->variables,
 		.syscalls = &config->syscalls,
@@ -230,6 +234,11 @@ void capture__count_probe_hits(struct capture *capture, uint64_t hits[MAX_PROBES
 					by_cpu) == 0)
 			for (uint32_t cpu = 0; cpu < capture->cpu_count; cpu++)
 				hits[probe] += by_cpu[cpu];
+}
+
+bool capture__tells_interrupts(const struct capture *capture)
+{
+	return programs__tell_interrupts(capture->programs);
 }
 
 uint64_t capture__ring_bytes(const struct capture *capture)

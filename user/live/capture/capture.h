@@ -31,6 +31,7 @@ int capture__count_pipe_end(struct capture *capture, struct pipe_end_count *coun
 struct capture_totals capture__totals(struct capture *capture);
 void capture__count_probe_hits(struct capture *capture, uint64_t hits[MAX_PROBES]);
 uint64_t capture__ring_bytes(const struct capture *capture);
+bool capture__tells_interrupts(const struct capture *capture);
 
 /* Detaches. */
 void capture__destroy(struct capture *capture);

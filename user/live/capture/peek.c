@@ -133,3 +133,28 @@ size_t peek__command_line(uint32_t pid, char args[RECORD_ARGS_MAX])
 
 	return fetch(&kind, &peek, "the command line", args);
 }
+
+struct rank_peek {
+	uint32_t pid;
+	struct rank rank;
+};
+
+static void read_rank(void *data)
+{
+	struct rank_peek *peek = data;
+
+	peek->rank = rank__of_process(peek->pid);
+}
+
+struct rank peek__rank(uint32_t pid)
+{
+	static const struct errand_kind kind = { read_rank, NULL, MEMORY_PATIENCE_NS };
+	struct rank_peek peek = { .pid = pid };
+
+	/* Most processes of a build have ended by now, and this costs less than an errand. */
+	if (getsid((pid_t)pid) < 0)
+		return peek.rank;
+	if (errand__run(&kind, pid, &peek, sizeof(peek)) == ERRAND_STUCK)
+		left_out__stuck_read("the rank of process %u", pid);
+	return peek.rank;
+}

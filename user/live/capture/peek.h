@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/rank.h"
 #include "records.h"
 
 /* The size includes the NUL. */
@@ -21,3 +22,5 @@ size_t peek__stack(struct record_stack *stack);
 void peek__waits(struct wait_memory *waits, size_t count);
 
 size_t peek__command_line(uint32_t pid, char args[RECORD_ARGS_MAX]);
+
+struct rank peek__rank(uint32_t pid);

@@ -14,6 +14,7 @@
 #include "weft_direct.skel.h"
 
 struct programs {
+	bool tells_interrupts;
 	struct weft_bpf *bpf;
 	struct cpu_state *cpu_states;
 	union slot *slots;
@@ -96,6 +97,7 @@ static int load(struct programs *programs, const struct capture_config *config, 
 		return report_refusal("open", error);
 	bpf = programs->bpf;
 	programs->traces_whole_node = config->target == TARGET_NODE;
+	programs->tells_interrupts = support__tells_interrupts(&support);
 	programs->hooks = hooks__choose(support.preemptible_tracepoints && !config->only_lists);
 	setup__apply(bpf, &(struct setup){ .config = config,
 					   .support = &support,
@@ -185,6 +187,11 @@ void programs__set_recording(struct programs *programs, bool recording)
 int programs__survey_sources(struct programs *programs)
 {
 	return sources__run_iterators(programs->bpf->obj);
+}
+
+bool programs__tell_interrupts(const struct programs *programs)
+{
+	return programs->tells_interrupts;
 }
 
 int programs__rings_fd(const struct programs *programs)

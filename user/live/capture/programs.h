@@ -28,6 +28,9 @@ void programs__set_recording(struct programs *programs, bool recording);
 /* Has the sources tell of what was going on before the recording. */
 int programs__survey_sources(struct programs *programs);
 
+/* Whether a wake-up by an interrupt can be told from one by the thread that it interrupts. */
+bool programs__tell_interrupts(const struct programs *programs);
+
 int programs__rings_fd(const struct programs *programs);
 int programs__phase_alerts_fd(const struct programs *programs);
 int programs__held_calls_fd(const struct programs *programs);

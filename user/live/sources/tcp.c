@@ -12,6 +12,15 @@
 		}                                                                  \
 	}
 
+#define MESSAGE(direction)                                                                      \
+	{                                                                                       \
+		.track = MESSAGE_TRACK, .owner = OWNER_THREAD, .name = (direction), .fields = { \
+			{ .key = KEY_STREAM },                                                  \
+			{ .key = KEY_OFFSET },                                                  \
+			{ .key = KEY_BYTES }                                                    \
+		}                                                                               \
+	}
+
 const struct source tcp_source = {
 	.name = "tcp",
 	.tracepoint = "tcp_retransmit_skb",
@@ -20,6 +29,8 @@ const struct source tcp_source = {
 	.programs = {
 		{ .name = "on_tcp_state", .skips_are_loss = true },
 		{ .name = "on_tcp_read" },
+		{ .name = "on_tcp_transmit" },
+		{ .name = "on_tcp_write", .optional_tracepoint = "sock_send_length" },
 		{ .name = "on_tcp_retransmit", .skips_are_loss = true },
 		{ .name = "on_tcp_retransmit_synack", .skips_are_loss = true },
 		{ .name = "list_tcp_listeners", .is_iterator = true },
@@ -36,5 +47,7 @@ const struct source tcp_source = {
 		  .owner = OWNER_DEVICE,
 		  .name = "retransmit",
 		  .fields = { { .key = KEY_INBOUND }, { .key = KEY_SEGMENTS } } },
+		MESSAGE(TCP_SENT),
+		MESSAGE(TCP_RECEIVED),
 	},
 };

@@ -19,7 +19,9 @@ struct stitcher_config {
 	uint32_t cpu_count;
 	bool sched;
 	bool whole_node;
-	bool withholds_names; /* of files, peers and cgroups */
+	uint32_t command_pid;			/* or 0 */
+	struct rank (*read_rank)(uint32_t pid); /* or NULL */
+	bool withholds_names;			/* of files, peers and cgroups */
 	const struct syscall_selection *syscalls;
 	uint64_t open_call_ns; /* with a minimum duration, when a call is reported as open; or 0 */
 	int64_t clock_offset_ns;

@@ -35,6 +35,11 @@ static struct process *add_process(struct stitcher *stitcher, const struct recor
 		.nested = nested_ids_of(record->nested_pids),
 		.is_kernel = record->head.flags & TASK_IS_KERNEL,
 	};
+	if (process->pid == stitcher->config.command_pid) {
+		stitcher->config.command_pid = 0;
+		process->info.is_command = true;
+		process->info.rank = rank__own();
+	}
 	text__clean(process->name, record->process_comm, COMM_SIZE - 1);
 	return process;
 }

@@ -23,6 +23,23 @@ static void set_command(struct process *process, struct command_line *command)
 	process->command_is_stale = false;
 }
 
+/* A process keeps its parent's rank if its own cannot be read. Returns whether it has one. */
+static bool find_rank(struct stitcher *stitcher, struct process *process, bool has_own_environment)
+{
+	const struct process *parent = idmap__get(&stitcher->processes, process->info.ppid);
+	/* A whole node has many processes that are no ranks, and whose environments stay unread. */
+	bool may_read = !stitcher->config.whole_node || (parent && rank__is_launcher(parent->name));
+	struct rank own = { 0 };
+
+	if (has_own_environment && may_read && stitcher->config.read_rank)
+		own = stitcher->config.read_rank(process->pid);
+	if (own.is_known)
+		process->info.rank = own;
+	else if (parent && !process->info.rank.is_known)
+		process->info.rank = parent->info.rank;
+	return process->info.rank.is_known;
+}
+
 /* Ids are reused, so a different start time means that the id's last holder has ended unseen. */
 static struct thread *same_thread(struct stitcher *stitcher, const struct record_task *record)
 {
@@ -123,9 +140,10 @@ static bool update_process(struct stitcher *stitcher, struct thread *thread,
 		process->traced = true;
 		stitcher->totals.processes++;
 		follow_address_space(stitcher, process, record);
+		changed = find_rank(stitcher, process, record->head.small == TASK_LISTED);
 	}
 	if (thread != process->leader)
-		return false;
+		return changed;
 	if (strcmp(process->name, thread->info.name) != 0 || process->info.uid != record->uid) {
 		memcpy(process->name, thread->info.name, sizeof(process->name));
 		process->info.uid = record->uid;
@@ -236,6 +254,7 @@ void tasks__exec(struct stitcher *stitcher, uint32_t cpu, const struct record_ex
 	if (!thread->in_call)
 		spans__after_call(stitcher, thread);
 	thread->process->info.uid = record->uid;
+	find_rank(stitcher, thread->process, true);
 	set_command(thread->process,
 		    command_line__create(record->text, exe_size, record->text + exe_size,
 					 size - sizeof(*record) - exe_size));

@@ -57,6 +57,10 @@ function heading(title, note = '') {
   main.append(element('h2', {}, title, ' ', element('small', {}, note)));
 }
 
+function drawAnswer(lines) {
+  if (lines) main.append(element('pre', {class: 'answer'}, lines));
+}
+
 function drawWarnings() {
   main.append(...data.warnings.map(text => element('p', {class: 'warning'}, text)));
 }

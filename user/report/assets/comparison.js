@@ -39,6 +39,9 @@ main.append(
     element('h1', {class: 'sentences'}, data.summary),
     element('p', {class: 'dim'}, `${data.base_runs} base against ${data.new_runs} new. ${noiseNote}`),
     element('div', {}, ...Object.values(PARTS).map(([label, colour]) => key(label, colour))));
+table('Where the critical path changed', data.phases.flatMap(phase => phase.path.map(item => ({...item, phase: phase.name}))), [
+  ['in', row => row.phase], ['on the path', row => row.name], ['base', row => row.base_ns, time], ['new', row => row.new_ns, time],
+]);
 table('Phases', data.phases, [...changeColumns(data.phases), ...slowestHostColumn], data.row_counts.phases);
 table('Phases by host', data.host_phases, [['host', row => row.host], ...changeColumns(data.host_phases)], data.row_counts.host_phases);
 table('Spans', data.spans, changeColumns(data.spans), data.row_counts.spans);

@@ -29,6 +29,7 @@ function drawSummary() {
   main.append(
       element('h1', {}, `${time(data.duration_ns)} on ${isMerged ? `${data.hosts.length} hosts` : data.host}${data.only_phase ? ` in the phase ${data.only_phase}` : ''}`),
       element('div', {class: 'dim'}, data.kernel ? `Linux ${data.kernel}, ${data.cpus} CPUs. weft record ${data.options.slice(0, 300)}` : ''));
+  drawAnswer(data.path_text);
   if (!data.has_sched) return;
   const busy = Object.fromEntries(Object.entries(data.time_ns).map(([part, ns]) => [part, ns - data.aside_ns[part]]));
   const aside = sum(Object.values(data.aside_ns));

@@ -101,7 +101,8 @@ static void for_each_thread(struct story *story, uint32_t pid,
 void shared_tasks__process(struct story *story, const struct event *event)
 {
 	const struct live_process *known = state__process(story->state, story->host, event->tid);
-	const struct process_info *info = event->process;
+	struct process_info united = *event->process, *info = &united;
+	struct event word = *event;
 
 	if (known && event->tid && is_another(info->start_ns, known->info.start_ns)) {
 		for_each_thread(story, event->tid, end_thread);
@@ -110,7 +111,11 @@ void shared_tasks__process(struct story *story, const struct event *event)
 	/* A recording that knows it only as a waker has no more than its name. */
 	if (known && info->argv_is_name && (!known->info.argv_is_name || !info->start_ns))
 		return;
-	story__emit(story, *event);
+	if (known && !info->rank.is_known)
+		info->rank = known->info.rank;
+	info->is_command |= known && known->info.is_command;
+	word.process = info;
+	story__emit(story, word);
 }
 
 static void describe(struct story *story, struct shared_thread *thread, struct thread_info info)

@@ -83,6 +83,9 @@ int task_packets__process(struct task_packets *tasks, const struct event *event,
 	process.has_is_kernel = process.is_kernel = info->is_kernel;
 	process.has_cmdline_is_name = process.cmdline_is_name = info->argv_is_name;
 	process.exe = (char *)info->exe;
+	process.has_rank = info->rank.is_known;
+	process.rank = info->rank.number;
+	process.has_is_command = process.is_command = info->is_command;
 	return append_tree(&packet, &process, NULL, out);
 }
 

@@ -1,0 +1,96 @@
+/* What the parts of the builder share. */
+#pragma once
+
+#include "analysis/path/builder.h"
+#include "analysis/path/lock_queues.h"
+#include "analysis/path/sends.h"
+
+struct followed_process {
+	uint32_t id, pid;
+	bool is_build_tool, is_traced, is_command;
+	uint32_t build_step;
+	/* The exit or the signal that ends all its threads. */
+	struct kill {
+		uint64_t ts;
+		uint32_t thread, turn;
+	} kill;
+	struct path_subject life; /* which ends with the last of its threads to die */
+};
+
+struct followed_thread {
+	uint32_t id;
+	uint32_t turn; /* its latest */
+	struct followed_process *process;
+	bool is_traced, is_kernel, is_on_cpu, is_blocked, is_dead;
+	bool has_sent;	   /* on a socket */
+	bool awaits_peer;  /* its wait began while a socket owed it something */
+	struct turn next;  /* so far, while it is off the CPU */
+	uint64_t lock_key; /* of the queue that it is counted in, or 0 */
+	/* A wake-up that came before it had left the CPU. */
+	struct waking_thread {
+		const struct followed_thread *thread; /* only during the waking's own event */
+		uint32_t id, turn;
+	} early_waker;
+	uint64_t early_wake_ns;
+	/* Since it was last given work, by whom, and through which futex. */
+	uint64_t busy_since_ns, futex_key;
+	uint32_t roused_by;
+	/* Its last wait, if that was for a socket and a later read may name the sender. */
+	uint32_t unexplained_turn;
+	uint8_t unexplained_rule;
+	bool next_is_unexplained;
+	uint64_t heeded_kill_ns;
+	uint64_t rested_ns; /* when it last began a sleep */
+	uint64_t traced_ns, ran_ns, on_cpu_ns, died_ns;
+};
+
+struct followed_slice {
+	uint32_t first_thread, first_turn;
+	bool is_wanted;
+};
+
+struct followed_cpu {
+	uint32_t turn, last_turn; /* which has it now, or 0; and which had it before */
+	uint64_t switched_ns;
+};
+
+struct followed_host {
+	VECTOR(struct followed_cpu) cpus;
+	uint32_t open_gaps;
+	uint64_t last_ns;
+	bool has_traced_process, has_all_calls;
+};
+
+struct path_builder {
+	struct path_survey *survey;
+	struct graph *graph;
+	struct state *state;
+	struct state_slot slot;
+	struct names *names;
+	const struct name *exit_group;
+	uint64_t now;
+	struct lock_queues lock_queues;
+	struct sends sends;
+	struct idmap app_lanes;
+	struct path_subject busiest;
+	uint64_t busiest_ran_ns;
+	struct rank first_rank;
+	bool has_command;
+	struct followed_host hosts[];
+};
+
+static inline struct followed_thread *builder__of(const struct path_builder *builder,
+						  const struct live_thread *live)
+{
+	return slot_of(live, builder->slot.thread);
+}
+
+/* NULL unless it is traced. */
+static inline struct followed_thread *builder__traced(const struct path_builder *builder,
+						      uint16_t host, uint32_t tid)
+{
+	struct followed_thread *thread =
+		tid ? builder__of(builder, state__thread(builder->state, host, tid)) : NULL;
+
+	return thread && thread->is_traced ? thread : NULL;
+}

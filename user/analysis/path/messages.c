@@ -1,0 +1,83 @@
+#include "analysis/path/messages.h"
+
+#include "model/message.h"
+
+static void count(struct path_builder *builder, const struct send *send, uint16_t host)
+{
+	uint64_t key = (uint64_t)send->host * MAX_HOSTS + host;
+	struct host_link *link = idmap__get(&builder->survey->links, key);
+
+	if (!link) {
+		link = idmap__put_new(&builder->survey->links, key, sizeof(*link));
+		graph__check_memory(builder->graph, !link);
+		if (!link)
+			return;
+		*link = (struct host_link){ send->host, host, .fastest_ns = UINT64_MAX };
+	}
+	link->messages++;
+	link->fastest_ns = MIN(link->fastest_ns, builder->now - send->ts);
+}
+
+static uint32_t name_network(struct path_builder *builder, uint16_t from, uint16_t to)
+{
+	const struct trace_header *headers = builder->survey->headers;
+	char name[2 * sizeof(headers->host) + sizeof(" to ")];
+
+	snprintf(name, sizeof(name), "%s to %s", headers[from].host, headers[to].host);
+	return graph__name_resource(builder->graph, RESOURCE_NETWORK, name);
+}
+
+static void link_wait(struct path_builder *builder, const struct followed_thread *reader,
+		      uint16_t host, const struct send *send)
+{
+	struct graph *graph = builder->graph;
+	struct turn wait = graph__turn(graph, reader->unexplained_turn);
+	/* Within the clocks' error it may seem to arrive first, but not before the sender ran. */
+	struct turn message = { .woken_ns = MIN(send->ts, wait.woken_ns),
+				.running_ns = wait.woken_ns,
+				.thread = reader->id,
+				.waker = send->turn,
+				.part = PART_INPUT,
+				.rule = RULE_ARRIVAL,
+				.is_message = true };
+
+	if (graph__turn(graph, send->turn).running_ns >= wait.woken_ns)
+		return;
+	message.resource = name_network(builder, send->host, host);
+	wait.waker = graph__add_turn(graph, &message);
+	wait.rule = reader->unexplained_rule;
+	*(struct turn *)graph__row(graph, &graph->turns, reader->unexplained_turn, true) = wait;
+}
+
+void messages__source_event(struct path_builder *builder, const struct event *event)
+{
+	struct followed_thread *thread = builder__traced(builder, event->host, event->tid);
+	const struct send *send;
+	struct message message;
+
+	if (!thread || !message__read(event, &message))
+		return;
+	if (message.is_sent) {
+		struct send sent = { message.offset, message.offset + message.bytes, builder->now,
+				     thread->is_on_cpu ? thread->turn : 0, event->host };
+
+		graph__check_memory(builder->graph,
+				    sends__add(&builder->sends, message.stream, sent));
+		return;
+	}
+	send = sends__find(&builder->sends, message.stream, message.offset);
+	if (send)
+		count(builder, send, event->host);
+	if (send && send->turn && thread->unexplained_turn)
+		link_wait(builder, thread, event->host, send);
+	thread->unexplained_turn = 0;
+}
+
+void messages__syscall(struct path_builder *builder, const struct event *begin)
+{
+	struct followed_thread *thread = builder__traced(builder, begin->host, begin->tid);
+	const char *name = begin->slice.name->text;
+
+	if (thread && !thread->has_sent)
+		thread->has_sent = strstr(name, "send") || strstr(name, "write");
+}

@@ -1,0 +1,94 @@
+#include "analysis/path/rules.h"
+
+/* A wait this much shorter than the work before it would be a coincidence, for a result. */
+#define BRIEF_WAIT_RATIO 20
+
+static bool is_named(const struct resource *resource, const char *prefix)
+{
+	return strncmp(resource->name, prefix, strlen(prefix)) == 0;
+}
+
+/* The locks, conditions and joins of Python, Java, Rust and Go all look alike to the kernel. */
+static enum path_rule rule_of_futex(const struct wake_up *wake_up)
+{
+	const struct followed_thread *waiter = wake_up->waiter, *waker = wake_up->waker;
+	const struct resource *resource = wake_up->wait->blocking.resource;
+	uint64_t blocked_ns = waiter->next.blocked_ns;
+	uint64_t worked_ns = blocked_ns - MIN(blocked_ns, waiter->busy_since_ns);
+
+	if (!waker || wake_up->ts - blocked_ns < worked_ns / BRIEF_WAIT_RATIO)
+		return RULE_HOLDER;
+	if (resource && waker->futex_key == resource->key)
+		return RULE_HOLDER;
+	/* It works on what the waiter gave it, or has worked beside the waiter all along. */
+	if (waker->roused_by == waiter->id || waker->busy_since_ns <= blocked_ns - worked_ns / 2)
+		return RULE_ARRIVAL;
+	/* It had nothing to do until a third thread gave it something, so it passes that on. */
+	if (waker->roused_by && waker->busy_since_ns > blocked_ns)
+		return RULE_ARRIVAL;
+	return RULE_MAYBE_JOIN;
+}
+
+static enum path_rule rule_of_socket(const struct wake_up *wake_up, const struct resource *socket)
+{
+	if (socket->brings_work)
+		return wake_up->waiter->awaits_peer ? RULE_OTHER_WORK : RULE_ARRIVAL;
+	/* One of a pair that is only ever read serves as a pipe. */
+	if (wake_up->shows_sends && !wake_up->waiter->has_sent && is_named(socket, "socket:["))
+		return RULE_ARRIVAL;
+	return RULE_REPLY;
+}
+
+enum path_rule rules__choose(const struct wake_up *wake_up)
+{
+	const struct blocking *blocking = &wake_up->wait->blocking;
+	const struct resource *resource = blocking->resource;
+
+	if (wake_up->wait->waker.cause == CAUSE_DEATH)
+		return RULE_KILL;
+	if (blocking->wait == WAIT_OUTPUT)
+		return RULE_HOLDER;
+	if (!resource)
+		return blocking->wait == WAIT_LOCK ? rule_of_futex(wake_up) : RULE_ARRIVAL;
+	switch (resource->kind) {
+	case RESOURCE_FUTEX:
+		return rule_of_futex(wake_up);
+	case RESOURCE_SOCKET:
+	case RESOURCE_NETWORK:
+		return rule_of_socket(wake_up, resource);
+	case RESOURCE_FILE:
+		return resource->brings_work || is_named(resource, "anon_inode:") ? RULE_ARRIVAL
+										  : RULE_HOLDER;
+	case RESOURCE_MUTEX:
+	case RESOURCE_GIL:
+	case RESOURCE_FILE_LOCK:
+	case RESOURCE_PAGE_FAULT:
+	case RESOURCE_DISK:
+	case RESOURCE_RECLAIM:
+	case RESOURCE_WRITEBACK:
+		return RULE_HOLDER;
+	case RESOURCE_UNKNOWN:
+		/* A sleep that no signal can end is mostly for one of the kernel's own locks. */
+		return blocking->state == STATE_UNINTERRUPTIBLE ? RULE_HOLDER : RULE_ARRIVAL;
+	default:
+		return RULE_ARRIVAL;
+	}
+}
+
+bool rules__needs_a_thread(const struct wait *wait)
+{
+	const struct resource *resource = wait->blocking.resource;
+
+	return wait->blocking.wait == WAIT_CHILD || resource__is(resource, RESOURCE_JOIN) ||
+	       resource__is(resource, RESOURCE_CHILD) || resource__is(resource, RESOURCE_MUTEX) ||
+	       resource__is(resource, RESOURCE_FILE_LOCK) || resource__is(resource, RESOURCE_PIPE);
+}
+
+bool rules__ends_a_rest(const struct wait *wait)
+{
+	const struct resource *resource = wait->blocking.resource;
+
+	if (resource__is(resource, RESOURCE_GIL) || resource__is(resource, RESOURCE_MUTEX))
+		return false;
+	return wait->blocking.state == STATE_SLEEPING;
+}

@@ -1,0 +1,189 @@
+#include "analysis/path/summary.h"
+
+#include <ctype.h>
+
+#include "analysis/path/groups.h"
+#include "base/hash.h"
+#include "base/text.h"
+
+/* Of the total. The first finding is kept whatever its size. */
+#define NOTABLE_PERCENT 5
+
+_Static_assert(MAX_CHAIN == MAX_HOPS, "a chain holds a route");
+
+struct path_task path_task__of(struct graph *graph, uint32_t id)
+{
+	struct graph_thread thread = graph__thread(graph, id);
+	struct path_task task = { thread.host, graph__process(graph, thread.process).is_kernel,
+				  thread.pid, thread.tid, "" };
+
+	memcpy(task.name, thread.name, sizeof(task.name));
+	return task;
+}
+
+static const struct resource *keep_resource(struct path_summary *summary, struct graph *graph,
+					    uint32_t id)
+{
+	union resource_space space;
+	const struct resource *resource = graph__resource(graph, id, &space);
+	const struct resource *copy =
+		resource ? arena__copy(&summary->storage, resource, resource__size(resource))
+			 : NULL;
+
+	graph__check_memory(graph, resource && !copy);
+	return copy;
+}
+
+/* The threads of a pool differ in a number at the end. */
+static void drop_last_number(char *name)
+{
+	size_t length = strlen(name), stem = length;
+
+	while (stem && isdigit((unsigned char)name[stem - 1]))
+		stem--;
+	if (stem && stem < length && strchr("-_/#: ", name[stem - 1]))
+		snprintf(name + stem, length + 1 - stem, "*");
+}
+
+/* Inodes, addresses and a client's port are new in every run. */
+static bool has_lasting_name(const struct resource *resource)
+{
+	return !strstr(resource->name, ":[") && strncmp(resource->name, "0x", strlen("0x")) != 0 &&
+	       !(resource->kind == RESOURCE_SOCKET && resource->brings_work);
+}
+
+static struct path_item item_of(struct graph *graph, const struct path_cause *cause)
+{
+	union resource_space space;
+	const struct resource *resource = graph__resource(graph, cause->resource, &space);
+	struct path_item item = { .part = cause->part,
+				  .kind = resource ? resource->kind : RESOURCE_KINDS };
+
+	text__clean_into(item.thread, sizeof(item.thread),
+			 cause->thread || !cause->program ? graph__thread(graph, cause->thread).name
+							  : cause->program->text);
+	drop_last_number(item.thread);
+	if (resource && has_lasting_name(resource))
+		text__keep_end(item.resource, sizeof(item.resource), resource->name);
+	item.key = hash__mix(hash__mix(item.part * 256ULL + item.kind, item.thread), item.resource);
+	return item;
+}
+
+static uint64_t thread_key_of(struct graph *graph, const struct path_cause *cause)
+{
+	union resource_space space;
+	const struct resource *resource = graph__resource(graph, cause->resource, &space);
+	uint64_t words[] = { cause->thread, cause->part, resource ? resource->key : 0 };
+
+	return hash__words(words, ARRAY_SIZE(words));
+}
+
+static void group_causes(const struct path_tally *tally, struct cause_groups *by_thread,
+			 struct cause_groups *by_item)
+{
+	struct graph *graph = tally->survey->graph;
+	const struct path_cause *cause;
+
+	idmap__for_each (&tally->causes, cause) {
+		bool is_folded = !cause->thread && !cause->longest_ns;
+		struct cause_group *own =
+			is_folded ? NULL
+				  : cause_groups__add(by_thread, graph, thread_key_of(graph, cause),
+						      cause);
+		struct cause_group *like =
+			cause_groups__add(by_item, graph, item_of(graph, cause).key, cause);
+
+		if (!like)
+			return;
+		like->held_ns += cause->lock ? cause->ns : 0;
+		if (!own)
+			continue;
+		own->held_ns += cause->lock ? cause->ns : 0;
+		like->member_count += !own->member_count;
+		own->member_count = 1;
+	}
+	cause_groups__finish(by_thread);
+	cause_groups__finish(by_item);
+}
+
+static void add_finding(struct path_summary *summary, const struct path_tally *tally,
+			const struct cause_group *group)
+{
+	const struct path_cause *cause = group->heaviest, *behind = group->heaviest_with_other;
+	const struct leading_function *function = path_tally__function(tally, cause);
+	struct path_finding *finding = &summary->findings[summary->finding_count++];
+	struct graph *graph = tally->survey->graph;
+
+	*finding = (struct path_finding){
+		.task = path_task__of(graph, cause->thread),
+		.thread_count = group->member_count,
+		.part = cause->part,
+		.is_message = cause->is_message,
+		.was_busy = path_tally__queued_ns(tally, cause->thread) > cause->ns / 2,
+		.resource = keep_resource(summary, graph, cause->resource),
+		.ns = group->ns,
+	};
+	if (!cause->thread && cause->program)
+		text__clean_into(finding->task.name, THREAD_NAME_SIZE, cause->program->text);
+	if (group->held_ns > group->ns / 2)
+		finding->lock = keep_resource(summary, graph, group->heaviest_with_lock->lock);
+	if (function && function->ns > cause->ns / 3)
+		finding->function = function->name->text;
+	if (!behind)
+		return;
+	finding->is_behind_untraced = behind->other == UNTRACED_THREAD;
+	finding->other_is_main = behind->ns > group->ns / 2;
+	if (!finding->is_behind_untraced)
+		finding->other = path_task__of(graph, behind->other);
+}
+
+static void add_chain(struct path_summary *summary, struct graph *graph,
+		      const struct path_route *route)
+{
+	for (const struct path_hop *hop = route->hops; hop < route->hops + route->count; hop++)
+		summary->chain[summary->link_count++] =
+			(struct path_link){ path_task__of(graph, hop->thread),
+					    keep_resource(summary, graph, hop->resource), hop->part,
+					    hop->rule == RULE_BIRTH, hop->follows_others };
+}
+
+void path_summary__fill(struct path_summary *summary, const struct path_tally *tally)
+{
+	CLEANUP(cause_groups__free) struct cause_groups by_thread = { 0 }, by_item = { 0 };
+	struct graph *graph = tally->survey->graph;
+	const struct cause_groups *shown = &by_thread;
+
+	summary->count = tally->subject_count;
+	summary->total_ns = tally->total_ns;
+	summary->time = tally->time;
+	group_causes(tally, &by_thread, &by_item);
+	/* Where no one thread stands out, as in a build or a convoy, their kind may. */
+	if (!by_thread.rows.count || by_item.rows.items->ns / 2 > by_thread.rows.items->ns)
+		shown = &by_item;
+	vector__for_each (&shown->rows, group) {
+		if (summary->finding_count == MAX_FINDINGS ||
+		    (summary->finding_count && group->ns < tally->total_ns / 100 * NOTABLE_PERCENT))
+			break;
+		if (!summary->finding_count)
+			add_chain(summary, graph, &group->heaviest->route);
+		add_finding(summary, tally, group);
+	}
+	for (size_t i = 0; i < MIN(by_item.rows.count, MAX_PATH_ITEMS); i++) {
+		summary->items[i] = item_of(graph, by_item.rows.items[i].heaviest);
+		summary->items[i].ns = by_item.rows.items[i].ns;
+		summary->item_count++;
+	}
+}
+
+uint64_t path_items__ns(const struct path_item *items, size_t count, uint64_t key)
+{
+	for (size_t i = 0; i < count; i++)
+		if (items[i].key == key)
+			return items[i].ns;
+	return 0;
+}
+
+void path_summary__free(struct path_summary *summary)
+{
+	arena__free(&summary->storage);
+}

@@ -1,0 +1,57 @@
+/* Adds up the paths of any number of subjects, in bounded memory. */
+#pragma once
+
+#include "analysis/path/builder.h"
+#include "analysis/path/walk.h"
+
+/* As the holder of a CPU. */
+#define UNTRACED_THREAD UINT32_MAX
+
+/* Segments that are alike. One with no thread but a program stands for those that were folded. */
+struct path_cause {
+	uint32_t thread, resource, lock;
+	uint32_t other; /* the thread that held the CPU, or an untraced waker */
+	uint8_t part;
+	bool is_message;
+	uint16_t host;
+	uint32_t tid;
+	const struct name *program;
+	uint64_t ns, longest_ns;
+	struct path_route route; /* of the longest */
+};
+
+struct function_time {
+	const struct name *name;
+	uint64_t self_ns, total_ns, blocked_ns;
+	uint64_t stamp; /* of the last stack that counted, since a function may recur in one */
+};
+
+/* The function that a thread was most in, for one part of its time. */
+struct leading_function {
+	const struct name *name;
+	uint64_t ns;
+};
+
+struct path_tally {
+	struct path_survey *survey;
+	uint64_t subject_count, total_ns, network_ns, folded_ns, steps;
+	struct split time;
+	struct idmap causes;
+	size_t cause_limit;
+	struct idmap queued;	/* of uint64_t, by thread */
+	struct idmap functions; /* by a name's id */
+	struct idmap function_shares, leaders;
+	uint64_t stack_count;
+};
+
+struct path_tally path_tally__empty(struct path_survey *survey);
+
+/* Leaves any failure in the graph. */
+void path_tally__add(struct path_tally *tally, const struct path_subject *subject);
+
+/* NULL if it has no stacks. */
+const struct leading_function *path_tally__function(const struct path_tally *tally,
+						    const struct path_cause *cause);
+uint64_t path_tally__queued_ns(const struct path_tally *tally, uint32_t thread);
+
+void path_tally__free(struct path_tally *tally);

@@ -1,0 +1,116 @@
+#include "report/why/notes.h"
+
+#include <inttypes.h>
+
+#include "base/units.h"
+#include "report/caveats.h"
+
+#define FIRST_FORMAT_WITH_RESOURCES 3
+
+uint64_t why_notes__clock_error(const struct path_survey *survey, const struct host_link *link)
+{
+	const struct host_link *back =
+		idmap__get(&survey->links, (uint64_t)link->to * MAX_HOSTS + link->from);
+
+	return back ? MAX(link->fastest_ns, back->fastest_ns) : UINT64_MAX;
+}
+
+static void say_of_hosts(struct json *json, const struct path_survey *survey)
+{
+	size_t host_count = survey->graph->host_count, with_tcp = 0;
+	const struct host_link *link;
+	uint64_t error_ns = 0;
+	bool has_one_way = false;
+
+	for (size_t i = 0; i < host_count; i++)
+		with_tcp += trace_header__option(&survey->headers[i], "--events tcp") != NULL;
+	if (host_count > 1 && with_tcp < host_count)
+		caveats__say(json, "Note",
+			     "the path crosses only between hosts that were recorded with "
+			     "--events tcp, as %zu of these %zu were.",
+			     with_tcp, host_count);
+	idmap__for_each (&survey->links, link) {
+		uint64_t ns = link->from == link->to ? 0 : why_notes__clock_error(survey, link);
+
+		has_one_way |= ns == UINT64_MAX;
+		error_ns = ns == UINT64_MAX ? error_ns : MAX(error_ns, ns);
+	}
+	if (error_ns)
+		caveats__say(json, "Note", "by their messages, the hosts' clocks agree within %s.",
+			     units__time(error_ns).text);
+	if (has_one_way)
+		caveats__say(json, "Note",
+			     "between some hosts messages went only one way, so the network's time "
+			     "there includes an unknown error of their clocks.");
+}
+
+static void say_of_trace(struct json *json, const struct path_survey *survey)
+{
+	bool mistakes_wakers = false;
+
+	if (!survey->has_sched)
+		caveats__say(json, "WARNING",
+			     "the trace has no scheduling events, so no path can be followed; "
+			     "`weft record` has them unless --sched none is given.");
+	else if (survey->headers->format_version < FIRST_FORMAT_WITH_RESOURCES)
+		caveats__say(
+			json, "WARNING",
+			"the trace has format %" PRIu64 ", which does not say what a wait was for. "
+			"Resources have no names, the path ends at sockets, and locks are told "
+			"from conditions by their timing.",
+			survey->headers->format_version);
+	if (survey->graph->has_gaps)
+		caveats__say(json, "WARNING",
+			     "events were lost; time in the gaps is unknown, and `weft report` "
+			     "counts them.");
+	if (!survey->is_complete || survey->damaged_chunks)
+		caveats__say(json, "WARNING", "the trace is %s; this covers its whole chunks.",
+			     survey->is_complete ? "damaged" : "cut short");
+	for (size_t i = 0; i < survey->graph->host_count; i++)
+		mistakes_wakers |= survey->headers[i].mistakes_wakers != 0;
+	if (mistakes_wakers && survey->has_sched)
+		caveats__say(
+			json, "WARNING",
+			"the kernel cannot tell an interrupt's wake-up from a thread's, so the "
+			"path follows only mutexes, file locks, pipes, joins and children.");
+}
+
+static void say_of_subjects(struct json *json, const struct explanation *explanation)
+{
+	const struct path_survey *survey = explanation->survey;
+
+	if (survey->lacks_command && explanation->summary.count)
+		caveats__say(
+			json, "Note",
+			"the trace has no COMMAND, so this is the thread that ran most; choose "
+			"with --phase, --span, --syscall or --tid.");
+	if (explanation->unanchored_count)
+		caveats__say(
+			json, "Note",
+			"no traced thread ends %s of these, so their paths are unknown; --tid with "
+			"--from and --to explains a thread in that time.",
+			units__count(explanation->unanchored_count).text);
+	if (explanation->unfinished_count)
+		caveats__say(json, "Note",
+			     "%s of these never ended, and count as far as they were seen.",
+			     units__count(explanation->unfinished_count).text);
+	if (survey->unfinished_operations)
+		caveats__say(json, "Note", "operations that were never done are left out: %s.",
+			     units__count(survey->unfinished_operations).text);
+	if (survey->has_goroutines)
+		caveats__say(
+			json, "Note",
+			"the path follows threads, so while a goroutine is parked it shows what "
+			"its last thread did for others.");
+	if (explanation->tally.folded_ns)
+		caveats__say(json, "Note",
+			     "%s of the path, in many small pieces, is counted only by program.",
+			     units__time(explanation->tally.folded_ns).text);
+}
+
+void why_notes__say(struct json *json, const struct explanation *explanation)
+{
+	say_of_trace(json, explanation->survey);
+	say_of_subjects(json, explanation);
+	say_of_hosts(json, explanation->survey);
+}
