@@ -30,7 +30,8 @@ def record(lab, script):
 
 
 def opening(trace):
-    return weft("report", trace.path).stdout.split("\n\n")[0]
+    """What it says of all threads, after the critical path."""
+    return weft("report", trace.path).stdout.split("The busiest")[1].split("\n\n")[0]
 
 
 def test_a_server_that_waits_for_a_slow_reader_is_not_idle(lab):

@@ -194,10 +194,10 @@ def test_a_hang_shows_as_unfinished(lab):
     assert by_name(report["syscalls"])["futex"]["unfinished"] == 1
 
 
-def test_the_answer_is_about_the_busiest_thread(lab):
+def test_the_busiest_thread_follows_the_critical_path(lab):
     script = f"sleep 0.5 & sleep 0.5 & {lab.build('profile.c')} 200 20; wait"
     text = run(WEFT, "report", lab.record("--", "sh", "-c", script).path).stdout
-    assert text.splitlines()[1].startswith("The busiest, profile")
+    assert "Its critical path" in text.splitlines()[1] and "\n\nThe busiest, profile" in text
 
 
 def test_names_cannot_command_the_terminal(lab):

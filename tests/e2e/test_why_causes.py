@@ -63,7 +63,7 @@ def test_a_request_queued_behind_a_saturated_pool(lab, subject):
     assert on_path(answer, "cause") >= 0.9 * 400 * MS
     assert answer["threads"][0]["queued_ns"] >= 0.9 * 400 * MS
     assert_only_bystander(trace, answer)
-    assert "queued behind its earlier work" in opening(trace, "--span", subject)
+    assert "queued behind earlier work" in opening(trace, "--span", subject)
 
 
 MAKEFILE = """
@@ -86,7 +86,8 @@ def test_a_serial_step_in_a_parallel_build(lab):
     answer = trace.why()
     assert on_path(answer, "generate", "processes") >= 0.9 * 800 * MS
     assert_only_bystander(trace, answer)
-    generating, compiling, linking = (row["target"] for row in answer["commands"])
+    targets = [row["target"] for row in answer["commands"]]
+    generating, compiling, linking = targets[0], *targets[-2:]
     assert (
         generating.endswith("/schema.h") and compiling in ("a.o", "b.o", "c.o") and linking == "app"
     )

@@ -33,7 +33,7 @@ def test_phases_by_name_glob_and_window(lab):
     later_ns = max(row["start_ns"] for row in saves["subjects"]) - saves["start_ns"]
     assert len(trace.why("--phase", "*a*", "--from", f"{later_ns}ns")["subjects"]) == 1
     done = weft("why", trace.path, "--phase", "load", "--from", "1h", status=1)
-    assert "no such phase between --from and --to" in done.stderr
+    assert "nothing of that between --from and --to" in done.stderr
 
 
 def test_a_window_cuts_a_command_or_a_thread(lab):

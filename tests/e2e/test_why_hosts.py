@@ -115,7 +115,7 @@ def test_without_tcp_events_it_stays_on_its_host_and_says_so(lab):
     for subject in answer["subjects"]:
         assert on_host(subject, subject["host"]) == subject["duration_ns"]
     assert answer["network_ns"] == 0 and of_kind(answer, "socket") > STEPS * 150 * MS
-    assert any("--events tcp" in warning for warning in answer["warnings"])
+    assert any("--events tcp" in note for note in answer["notes"])
     assert_straggler(answer, "step", host="node2")
 
 
@@ -133,7 +133,8 @@ def test_ranks_that_share_a_host_and_a_recording(lab, variable):
         "--no-cmdline", "--compress", "none", "--", *ON_LOOPBACK, "sh", "-c", f"{script} wait"
     )
     assert b"hush" not in trace.path.read_bytes()
-    assert_straggler(trace.why(), "step", rank=2)
+    for name in ("step", "work", "barrier"):
+        assert_straggler(trace.why(), name, rank=2)
     for span in ("work", "barrier"):
         answer = trace.why("--span", span)
         assert_straggler(answer, span, rank=2)

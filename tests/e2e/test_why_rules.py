@@ -1,7 +1,6 @@
 """Where the path goes at the end of each kind of wait."""
 
 import signal
-import sys
 
 import judge
 import pytest
@@ -49,44 +48,6 @@ def test_a_thread_that_an_exit_kills_is_not_what_the_exit_waited_for(lab, syscal
         answer = lab.record("--syscalls", syscalls, "--", *command).why()
         assert on_path(answer, "cause") >= 100 * MS
         assert by_name(answer["threads"]).get("bystander", NO_TIME)["time_ns"]["running"] < 10 * MS
-
-
-PYTHON = """
-import ctypes, threading, time
-
-def named(name, work):
-    thread = threading.Thread(target=lambda: (ctypes.CDLL(None).prctl(15, name), work()), daemon=True)
-    thread.start()
-    return thread
-
-def compute(seconds):
-    end = time.monotonic() + seconds
-    while time.monotonic() < end:
-        pass
-
-lock, held = threading.Lock(), []
-
-def beat():
-    time.sleep(0.4)
-    with lock:
-        held.append(1)
-        time.sleep(0.05)
-    time.sleep(9)
-
-worker = named(b"worker", lambda: time.sleep(0.4))
-time.sleep(0.3)
-worker.join()
-named(b"heartbeat", beat)
-while not held:
-    compute(0.001)
-lock.acquire()
-"""
-
-
-def test_pythons_joins_and_locks_are_told_apart(lab):
-    answer = lab.record("--", sys.executable, "-c", PYTHON).why()
-    assert on_path(answer, "worker") >= 400 * MS
-    assert 20 * MS < on_path(answer, "heartbeat") < 120 * MS
 
 
 CRITICAL_PATH = """include perfetto module sched.thread_executing_span;

@@ -6,6 +6,7 @@ FUZZ_SECONDS makes it a long run, which keeps its corpus and anything it finds i
 import gzip
 import json
 import os
+import random
 import struct
 import subprocess
 import zlib
@@ -71,6 +72,10 @@ def marks_seeds(_):
     ]
 
 
+def path_seeds(_):
+    return [random.Random(seed).randbytes(3000 + seed) for seed in range(20)]
+
+
 def binary_seeds(folder):
     flags = ["-O2", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code"]
     assert (
@@ -93,6 +98,7 @@ TARGETS = {
     "proc": ("proc", proc_seeds),
     "options": ("options", options_seeds),
     "marks": ("marks", marks_seeds),
+    "path": ("path", path_seeds),
     "binary": ("binary", binary_seeds),
 }
 

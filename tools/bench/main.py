@@ -10,10 +10,12 @@ from pathlib import Path
 
 import call_scenarios
 import checks
+import reading_scenarios
 import results
 import scenarios
 
-NEEDED = ["traced", "traced_probes", "perfetto", checks.JUDGE, "perf", "redis-benchmark", "strace"]
+RECORDERS = ["traced", "traced_probes", "perfetto", "perf", "redis-benchmark", "strace"]
+READING = {"report", "why"}
 SCENARIOS = {
     one.__name__: one
     for one in (
@@ -26,7 +28,8 @@ SCENARIOS = {
         scenarios.redis,
         scenarios.build,
         scenarios.large_host,
-        scenarios.report,
+        reading_scenarios.report,
+        reading_scenarios.why,
         call_scenarios.printing,
         call_scenarios.many_files,
     )
@@ -40,7 +43,9 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(SCENARIOS):
         parser.error(f"there is no scenario {unknown.pop()}")
-    if missing := [name for name in NEEDED if not shutil.which(name)]:
+    only_reads = options.names and set(options.names) <= READING
+    needed = [checks.JUDGE] if only_reads else [checks.JUDGE, *RECORDERS]
+    if missing := [name for name in needed if not shutil.which(name)]:
         sys.exit(f"bench: {', '.join(missing)} must be on PATH; see docs/performance.md")
     # SIGINT stops the tracers, and a background job would pass it on as ignored.
     signal.signal(signal.SIGINT, signal.default_int_handler)

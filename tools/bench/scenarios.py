@@ -270,37 +270,3 @@ def large_host(folder: Path) -> Rounds:
         cost.add("weft", cpu_ns)
         pace.add("weft", wall_ns)
         yield [pace, cost]
-
-
-def report(folder: Path) -> Rounds:
-    took = Measure("`weft report` on 10 million events, s", 0.333, "trace processor")
-    memory = Measure("Its peak memory, MiB", 100)
-    trace = folder / "big.pftrace"
-    # A round trip is four syscalls, of two events each, and two switches with their wake-ups.
-    with running(
-        [
-            WEFT,
-            "record",
-            "-o",
-            trace,
-            "-d",
-            "10m",
-            "--",
-            BUILD / "tools/bench/loop",
-            "ping-pong",
-            10_000_000 // 12 + 1,
-        ]
-    ) as weft:
-        assert weft.stdin and weft.stdout
-        weft.stdin.write("\n")
-        weft.stdin.flush()
-        assert weft.stdout.readline()
-        weft.terminate()
-        weft.wait()
-    while True:
-        took.add(
-            "weft", seconds_of("time", "-o", folder / "peak", "-f", "%M", WEFT, "report", trace)
-        )
-        took.add("trace processor", seconds_of(checks.JUDGE, "-Q", "select 1", trace))
-        memory.add("weft", int((folder / "peak").read_text()) / 1024)
-        yield [took, memory]

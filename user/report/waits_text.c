@@ -32,11 +32,15 @@ const char *waits_text__introduction(const struct resource *resource, enum wait_
 
 	if (strcmp(resource->name, "anon_inode:[signalfd]") == 0)
 		return "a signal on ";
+	if (resource->kind == RESOURCE_NETWORK)
+		return strcmp(resource->name, SEVERAL_PEERS) ? "the network, from " : "several ";
 	if (is_buffer && wait == WAIT_INPUT)
 		return "input from ";
 	if (resource->kind == RESOURCE_PIPE && wait == WAIT_OUTPUT)
 		return strncmp(resource->name, "pipe:", strlen("pipe:")) ? "room in the full pipe "
 									 : "room in the full ";
+	if (strncmp(resource->name, "socket:[", strlen("socket:[")) == 0)
+		return "";
 	return phrases[resource->kind] ? phrases[resource->kind] : "";
 }
 

@@ -14,6 +14,8 @@ struct followed_process {
 		uint64_t ts;
 		uint32_t thread, turn;
 	} kill;
+	/* The last wait for its GIL that timed out, until its holder is known. */
+	uint32_t gil_wait, gil_waiter;
 	struct path_subject life; /* which ends with the last of its threads to die */
 };
 
@@ -28,25 +30,30 @@ struct followed_thread {
 	uint64_t lock_key; /* of the queue that it is counted in, or 0 */
 	/* A wake-up that came before it had left the CPU. */
 	struct waking_thread {
-		const struct followed_thread *thread; /* only during the waking's own event */
+		struct followed_thread *thread; /* only during the waking's own event */
 		uint32_t id, turn;
 	} early_waker;
 	uint64_t early_wake_ns;
-	/* Since it was last given work, by whom, and through which futex. */
-	uint64_t busy_since_ns, futex_key;
+	/* Its last rest: when that began and ended, and the thread that ended it, if one did. */
+	uint64_t rested_ns, busy_since_ns;
 	uint32_t roused_by;
+	uint64_t roused_ns;    /* the end of the last rest that a thread ended */
+	uint64_t futex_key;    /* that it last waited for */
+	uint64_t unblocked_ns; /* the end of its last wait of any kind */
+	struct askers askers;
+	bool was_polling, serves_many;
+	bool gil_timed_out; /* in the wait before its next turn */
 	/* Its last wait, if that was for a socket and a later read may name the sender. */
 	uint32_t unexplained_turn;
 	uint8_t unexplained_rule;
 	bool next_is_unexplained;
 	uint64_t heeded_kill_ns;
-	uint64_t rested_ns; /* when it last began a sleep */
 	uint64_t traced_ns, ran_ns, on_cpu_ns, died_ns;
 };
 
 struct followed_slice {
 	uint32_t first_thread, first_turn;
-	bool is_wanted;
+	bool is_wanted, began_earlier;
 };
 
 struct followed_cpu {

@@ -39,6 +39,7 @@ static void choose(struct explanation *explanation, const struct path_subject *s
 	range->start_ns = MIN(range->start_ns, subject->start_ns);
 	range->end_ns = MAX(range->end_ns, subject->end_ns);
 	explanation->unfinished_count += subject->is_unfinished;
+	explanation->began_earlier_count += subject->began_earlier;
 	explanation->unanchored_count += !subject->thread;
 	if (survey->stages.list.count)
 		stages__ask(&survey->stages, subject->name->text,
@@ -159,7 +160,8 @@ struct path_subject explanation__subject(const struct explanation *explanation, 
 static bool are_alike(const struct path_segment *a, const struct path_segment *b)
 {
 	return a->thread == b->thread && a->part == b->part && a->resource == b->resource &&
-	       a->lock == b->lock && a->untraced_waker == b->untraced_waker;
+	       a->lock == b->lock && a->untraced_waker == b->untraced_waker &&
+	       a->has_timed_out == b->has_timed_out;
 }
 
 static void stack_segment(void *context, const struct path_segment *segment)

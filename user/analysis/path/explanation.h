@@ -13,7 +13,7 @@ struct path_difference {
 struct explanation {
 	struct path_survey *survey;
 	uint64_t instance_count; /* that match, whether chosen or not */
-	uint64_t unfinished_count, unanchored_count;
+	uint64_t unfinished_count, began_earlier_count, unanchored_count;
 	struct row_file chosen;	 /* of subjects, the longest first */
 	struct time_range range; /* of those */
 	struct path_subject median;

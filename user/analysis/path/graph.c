@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "base/log.h"
 
-#define TURN_PAGES 256
-#define TASK_PAGES 64
+#define TURN_PAGES 64
+#define TASK_PAGES 16
 #define BLOB_ROW_SIZE 64
 #define MAX_ROW_SIZE 256
 

@@ -25,7 +25,7 @@ enum path_rule {
 /*
  * A thread's turn on a CPU, with the wait and the time in the run queue that led to it. It does not
  * say when it ends: whatever refers to it gives a time. Thread 0 stands for a lock, whose turns are
- * its releases, or for what held a CPU untraced.
+ * its releases, for what held a CPU untraced, or for a request that was made at `blocked_ns`.
  */
 struct turn {
 	uint64_t blocked_ns, woken_ns, running_ns;
@@ -42,6 +42,7 @@ struct graph_thread {
 	uint16_t host;
 	uint32_t pid, tid, process;
 	bool was_traced;
+	bool serves_many; /* it is an event loop that did other work while it was owed a reply */
 	uint64_t rested_ns,
 		ended_ns; /* the begin of its last sleep, and its end; once it has died */
 	char name[THREAD_NAME_SIZE];

@@ -27,8 +27,8 @@ static uint32_t name_network(struct path_builder *builder, uint16_t from, uint16
 	return graph__name_resource(builder->graph, RESOURCE_NETWORK, name);
 }
 
-static void link_wait(struct path_builder *builder, const struct followed_thread *reader,
-		      uint16_t host, const struct send *send)
+static void link_wait(struct path_builder *builder, struct followed_thread *reader, uint16_t host,
+		      const struct send *send)
 {
 	struct graph *graph = builder->graph;
 	struct turn wait = graph__turn(graph, reader->unexplained_turn);
@@ -43,6 +43,11 @@ static void link_wait(struct path_builder *builder, const struct followed_thread
 
 	if (graph__turn(graph, send->turn).running_ns >= wait.woken_ns)
 		return;
+	if (reader->unexplained_rule != RULE_REPLY)
+		reader->askers = askers__pass_on(&send->askers, send->thread, message.woken_ns);
+	else if (reader->was_polling)
+		message.blocked_ns = askers__when(&send->askers, reader->id);
+	reader->serves_many |= reader->unexplained_rule == RULE_OTHER_WORK;
 	message.resource = name_network(builder, send->host, host);
 	wait.waker = graph__add_turn(graph, &message);
 	wait.rule = reader->unexplained_rule;
@@ -58,16 +63,23 @@ void messages__source_event(struct path_builder *builder, const struct event *ev
 	if (!thread || !message__read(event, &message))
 		return;
 	if (message.is_sent) {
-		struct send sent = { message.offset, message.offset + message.bytes, builder->now,
-				     thread->is_on_cpu ? thread->turn : 0, event->host };
+		struct send sent = {
+			message.offset, message.offset + message.bytes,	      builder->now,
+			thread->id,	thread->is_on_cpu ? thread->turn : 0, event->host,
+			thread->askers
+		};
 
 		graph__check_memory(builder->graph,
 				    sends__add(&builder->sends, message.stream, sent));
+		/* It may have been the answer, after which its work is for someone else. */
+		thread->askers = (struct askers){ 0 };
 		return;
 	}
 	send = sends__find(&builder->sends, message.stream, message.offset);
 	if (send)
 		count(builder, send, event->host);
+	else
+		builder->survey->unmatched_reads++;
 	if (send && send->turn && thread->unexplained_turn)
 		link_wait(builder, thread, event->host, send);
 	thread->unexplained_turn = 0;

@@ -15,7 +15,7 @@ enum subject_kind {
 extern const char *const subject_kind_names[SUBJECT_KINDS];
 
 struct question {
-	enum subject_kind kind; /* with a COMMAND, all phases are gathered too */
+	enum subject_kind kind; /* with a COMMAND, phases and ranks' spans are gathered too */
 	const char *pattern;	/* a name or a glob */
 	uint32_t tid;
 	uint64_t from_ns, to_ns; /* from the trace's start; 0 for no limit */
@@ -34,7 +34,7 @@ struct path_subject {
 	uint32_t tid;
 	uint16_t host;
 	uint8_t kind;
-	bool is_unfinished;
+	bool is_unfinished, began_earlier;
 };
 
 static inline uint64_t path_subject__duration(const struct path_subject *subject)

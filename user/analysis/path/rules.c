@@ -8,20 +8,28 @@ static bool is_named(const struct resource *resource, const char *prefix)
 	return strncmp(resource->name, prefix, strlen(prefix)) == 0;
 }
 
+/* A sleep that it was in when the waiter blocked is what was waited for, so it counts as work. */
+static uint64_t began_present_work(const struct followed_thread *waker, uint64_t blocked_ns)
+{
+	return !waker->roused_by && waker->busy_since_ns > blocked_ns ? waker->rested_ns
+								      : waker->busy_since_ns;
+}
+
 /* The locks, conditions and joins of Python, Java, Rust and Go all look alike to the kernel. */
 static enum path_rule rule_of_futex(const struct wake_up *wake_up)
 {
 	const struct followed_thread *waiter = wake_up->waiter, *waker = wake_up->waker;
 	const struct resource *resource = wake_up->wait->blocking.resource;
 	uint64_t blocked_ns = waiter->next.blocked_ns;
-	uint64_t worked_ns = blocked_ns - MIN(blocked_ns, waiter->busy_since_ns);
+	uint64_t worked_ns = blocked_ns - MIN(blocked_ns, waiter->roused_ns);
 
 	if (!waker || wake_up->ts - blocked_ns < worked_ns / BRIEF_WAIT_RATIO)
 		return RULE_HOLDER;
 	if (resource && waker->futex_key == resource->key)
 		return RULE_HOLDER;
 	/* It works on what the waiter gave it, or has worked beside the waiter all along. */
-	if (waker->roused_by == waiter->id || waker->busy_since_ns <= blocked_ns - worked_ns / 2)
+	if (waker->roused_by == waiter->id ||
+	    began_present_work(waker, blocked_ns) <= blocked_ns - worked_ns / 2)
 		return RULE_ARRIVAL;
 	/* It had nothing to do until a third thread gave it something, so it passes that on. */
 	if (waker->roused_by && waker->busy_since_ns > blocked_ns)
@@ -82,13 +90,4 @@ bool rules__needs_a_thread(const struct wait *wait)
 	return wait->blocking.wait == WAIT_CHILD || resource__is(resource, RESOURCE_JOIN) ||
 	       resource__is(resource, RESOURCE_CHILD) || resource__is(resource, RESOURCE_MUTEX) ||
 	       resource__is(resource, RESOURCE_FILE_LOCK) || resource__is(resource, RESOURCE_PIPE);
-}
-
-bool rules__ends_a_rest(const struct wait *wait)
-{
-	const struct resource *resource = wait->blocking.resource;
-
-	if (resource__is(resource, RESOURCE_GIL) || resource__is(resource, RESOURCE_MUTEX))
-		return false;
-	return wait->blocking.state == STATE_SLEEPING;
 }

@@ -15,8 +15,13 @@ enum path_rule rules__choose(const struct wake_up *wake_up);
 /* Whether no interrupt ends such a wait, so that its waker is true on any kernel. */
 bool rules__needs_a_thread(const struct wait *wait);
 
-/* Whether a thread that comes out of this wait starts on something new. */
-bool rules__ends_a_rest(const struct wait *wait);
+/* Whether a thread that comes out of this wait may start on something new. */
+static inline bool rules__is_rest(const struct blocking *blocking)
+{
+	return blocking->state == STATE_SLEEPING &&
+	       !resource__is(blocking->resource, RESOURCE_GIL) &&
+	       !resource__is(blocking->resource, RESOURCE_MUTEX);
+}
 
 static inline bool rules__is_lock(const struct resource *resource)
 {

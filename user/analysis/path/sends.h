@@ -3,12 +3,14 @@
 
 #include <stdbool.h>
 
+#include "analysis/path/askers.h"
 #include "base/idmap.h"
 
 struct send {
 	uint64_t offset, end_offset, ts;
-	uint32_t turn;
+	uint32_t thread, turn;
 	uint16_t host;
+	struct askers askers; /* of that thread */
 };
 
 /* A zeroed struct is empty. Streams are forgotten a generation at a time, as most have no reader.

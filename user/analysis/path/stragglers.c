@@ -27,6 +27,7 @@ struct search {
 	struct sorter arrivals;
 	VECTOR(struct arrival) round;
 	struct straggling current;
+	uint64_t current_ns;  /* the sum of its rounds' mean lengths */
 	struct row_file late; /* of arrivals, whose subjects are the stretches to explain */
 };
 
@@ -218,6 +219,7 @@ static void judge_round(struct search *search)
 		need_rank(search, arrival);
 	}
 	search->current.rounds++;
+	search->current_ns += mean_ns;
 	starts = spread_of(search, start_of);
 	ends = spread_of(search, done_of);
 	/* Ranks that spin in a barrier all leave it together, and seem never to wait. */
@@ -260,6 +262,8 @@ static void explain_worst_rank(struct search *search)
 			path_tally__add(&tally, &late.subject);
 	}
 	path_summary__fill(&search->current.doing, &tally);
+	search->current.stands_out =
+		worst->others_waited_ns > search->current_ns / 100 * NOTABLE_PERCENT;
 }
 
 static void end_name(struct search *search, struct stragglings *found)
@@ -275,7 +279,7 @@ static void end_name(struct search *search, struct stragglings *found)
 	if (found->count > MAX_NAMES_SHOWN)
 		free_straggling(vector__pop(found));
 	*current = (struct straggling){ 0 };
-	search->late.count = 0;
+	search->late.count = search->current_ns = 0;
 	idmap__clear(&search->counts_by_rank, NULL);
 }
 

@@ -14,6 +14,7 @@ struct late_rank {
 struct straggling {
 	const struct name *name;
 	uint64_t rounds;
+	bool stands_out;		/* the first rank cost the others more than noise would */
 	VECTOR(struct late_rank) ranks; /* the one that cost most first */
 	struct path_summary doing;	/* of that one, while it was late */
 };

@@ -29,6 +29,12 @@ static bool matches(const struct question *question, enum subject_kind kind,
 	       (!question->is_for_report && fnmatch(question->pattern, text, 0) == 0);
 }
 
+static bool may_have_stragglers(const struct path_survey *survey)
+{
+	return !survey->question.is_for_report &&
+	       (survey->has_several_ranks || survey->graph->host_count > 1);
+}
+
 /* Also lists the name, for a question that matches none. */
 static bool is_wanted(struct path_builder *builder, enum subject_kind kind, const struct name *name)
 {
@@ -41,7 +47,8 @@ static bool is_wanted(struct path_builder *builder, enum subject_kind kind, cons
 		graph__check_memory(builder->graph, vector__append(&survey->names[kind], name));
 	}
 	if (survey->question.kind == SUBJECT_COMMAND)
-		return kind == SUBJECT_PHASE;
+		return kind == SUBJECT_PHASE ||
+		       (kind == SUBJECT_SPAN && may_have_stragglers(survey));
 	return bits && kind == survey->question.kind && (*bits & MATCHES);
 }
 
@@ -104,7 +111,8 @@ static struct followed_slice begin_on(struct path_builder *builder, uint16_t hos
 	const struct followed_thread *thread = builder__traced(builder, host, tid);
 
 	return (struct followed_slice){ thread ? thread->id : 0,
-					thread && thread->is_on_cpu ? thread->turn : 0, true };
+					thread && thread->is_on_cpu ? thread->turn : 0,
+					.is_wanted = true };
 }
 
 static enum subject_kind kind_of(const struct event *begin)
@@ -118,9 +126,11 @@ void subjects__begin_slice(struct path_builder *builder, const struct event *eve
 {
 	struct followed_slice *slice = slot_of(builder->state->slice, builder->slot.slice);
 
-	if (event->slice.kind <= SLICE_OPERATION &&
-	    is_wanted(builder, kind_of(event), event->slice.name))
-		*slice = begin_on(builder, event->host, event->tid);
+	if (event->slice.kind > SLICE_OPERATION ||
+	    !is_wanted(builder, kind_of(event), event->slice.name))
+		return;
+	*slice = begin_on(builder, event->host, event->tid);
+	slice->began_earlier = event__has_arg(event, NAME_BEGAN);
 }
 
 /* `end` is NULL if it never came. */
@@ -137,17 +147,20 @@ static void end_slice(struct path_builder *builder, const struct open_slice *ope
 		.tid = live ? live->tid : begin->tid,
 		.host = begin->host,
 		.kind = kind_of(begin),
+		.began_earlier = slice->began_earlier,
 		.is_unfinished = !end || event__has_arg(end, NAME_UNFINISHED),
 	};
 
 	/* Such an operation is ended when its room is needed, so its length means nothing. */
 	if (subject.is_unfinished && begin->slice.kind == SLICE_OPERATION) {
-		builder->survey->unfinished_operations++;
+		builder->survey->unfinished_operations +=
+			builder->survey->question.kind == SUBJECT_SPAN;
 		return;
 	}
 	if (subject.is_unfinished && begin->slice.lane)
 		live = state__thread(builder->state, begin->host, begin->tid);
-	builder->survey->has_goroutines |= begin->slice.lane && begin->slice.kind == SLICE_FUNCTION;
+	builder->survey->has_goroutines |= builder->survey->question.kind == SUBJECT_SPAN &&
+					   begin->slice.lane && begin->slice.kind == SLICE_FUNCTION;
 	end_on(builder, &subject, live);
 	if (end && end->slice.cut_ns)
 		subject.end_ns = MIN(subject.end_ns, end->slice.cut_ns);

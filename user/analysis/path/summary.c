@@ -118,7 +118,7 @@ static void add_finding(struct path_summary *summary, const struct path_tally *t
 		.task = path_task__of(graph, cause->thread),
 		.thread_count = group->member_count,
 		.part = cause->part,
-		.is_message = cause->is_message,
+		.has_timed_out = cause->has_timed_out,
 		.was_busy = path_tally__queued_ns(tally, cause->thread) > cause->ns / 2,
 		.resource = keep_resource(summary, graph, cause->resource),
 		.ns = group->ns,

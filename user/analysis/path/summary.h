@@ -31,7 +31,7 @@ struct path_finding {
 	struct path_task task;
 	uint32_t thread_count; /* more than 1 if it stands for threads of like names */
 	uint8_t part;
-	bool is_message, was_busy;
+	bool has_timed_out, was_busy;
 	const struct resource *resource, *lock; /* or NULL */
 	/* Who held the CPU, or an untraced waker; and whether that explains most of the time. */
 	struct path_task other;

@@ -3,10 +3,15 @@
 #include "base/hash.h"
 
 #define MAX_CAUSES 65536
+/* It shows only the heaviest few. */
+#define MAX_CAUSES_IN_REPORT 1024
 
 struct path_tally path_tally__empty(struct path_survey *survey)
 {
-	return (struct path_tally){ .survey = survey, .cause_limit = MAX_CAUSES };
+	return (struct path_tally){ .survey = survey,
+				    .cause_limit = survey->question.is_for_report
+							   ? MAX_CAUSES_IN_REPORT
+							   : MAX_CAUSES };
 }
 
 /* NULL if out of memory. */
@@ -23,7 +28,8 @@ static void *need(struct path_tally *tally, struct idmap *map, uint64_t key, siz
 static uint64_t key_of(const struct path_segment *segment, uint32_t other)
 {
 	uint64_t words[] = { (uint64_t)segment->thread << 32 | segment->resource,
-			     (uint64_t)segment->lock << 32 | other, segment->part };
+			     (uint64_t)segment->lock << 32 | other,
+			     (uint64_t)segment->part << 1 | segment->has_timed_out };
 
 	return hash__words(words, ARRAY_SIZE(words));
 }
@@ -67,7 +73,7 @@ static NEVER_INLINE void fold_lighter_half(struct path_tally *tally)
 	}
 	idmap__clear(&tally->causes, NULL);
 	tally->causes = kept;
-	tally->cause_limit = MAX(MAX_CAUSES, 2 * kept.count);
+	tally->cause_limit = MAX(tally->cause_limit, kept.count / 2 * 3);
 }
 
 static NEVER_INLINE struct path_cause *add_cause(struct path_tally *tally,
@@ -87,7 +93,7 @@ static NEVER_INLINE struct path_cause *add_cause(struct path_tally *tally,
 			.lock = segment->lock,
 			.other = other,
 			.part = segment->part,
-			.is_message = segment->is_message,
+			.has_timed_out = segment->has_timed_out,
 			.host = thread.host,
 			.tid = thread.tid,
 			.program = graph__process(graph, thread.process).program
@@ -244,7 +250,7 @@ static void add_queued(void *context, uint32_t thread, uint64_t ns)
 	struct path_tally *tally = context;
 	uint64_t *sum = idmap__get(&tally->queued, thread);
 
-	if (!sum && tally->queued.count < MAX_CAUSES)
+	if (!sum && tally->queued.count < tally->cause_limit)
 		sum = need(tally, &tally->queued, thread, sizeof(*sum));
 	if (sum)
 		*sum += ns;

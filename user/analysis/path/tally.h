@@ -12,7 +12,7 @@ struct path_cause {
 	uint32_t thread, resource, lock;
 	uint32_t other; /* the thread that held the CPU, or an untraced waker */
 	uint8_t part;
-	bool is_message;
+	bool has_timed_out;
 	uint16_t host;
 	uint32_t tid;
 	const struct name *program;

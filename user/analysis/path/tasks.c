@@ -108,7 +108,7 @@ static void begin_tracing(struct path_builder *builder, const struct live_thread
 
 	thread->traced_ns = builder->now;
 	if (!thread->busy_since_ns)
-		thread->busy_since_ns = builder->now;
+		thread->busy_since_ns = thread->roused_ns = builder->now;
 	if (process->is_traced)
 		return;
 	process->is_traced = true;
@@ -154,11 +154,10 @@ void path_tasks__end_thread(struct path_builder *builder, const struct live_thre
 	if (!thread->is_traced)
 		return;
 	subjects__end_thread(builder, live);
-	if (!thread->is_dead)
-		return;
 	row = graph__row(graph, &graph->threads, thread->id, true);
 	row->rested_ns = thread->rested_ns;
-	row->ended_ns = thread->died_ns;
+	row->ended_ns = thread->is_dead ? thread->died_ns : 0;
+	row->serves_many = thread->serves_many;
 }
 
 void path_tasks__end_process(struct path_builder *builder, const struct live_process *live)

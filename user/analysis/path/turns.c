@@ -1,5 +1,6 @@
 #include "analysis/path/turns.h"
 
+#include "analysis/path/gil.h"
 #include "analysis/path/rules.h"
 
 /* A wake-up that came longer before a block is not for that block. */
@@ -28,6 +29,8 @@ static void add_next(struct path_builder *builder, struct followed_thread *threa
 	if (thread->next_is_unexplained)
 		thread->unexplained_turn = thread->turn;
 	thread->next_is_unexplained = false;
+	if (thread->gil_timed_out)
+		gil__note_timeout(thread);
 }
 
 void turns__kill(struct path_builder *builder, struct followed_process *process,
@@ -96,7 +99,7 @@ void turns__begin_wait(struct path_builder *builder, struct followed_thread *thr
 	/* Python takes the GIL between a poll and its read. */
 	if (!rules__is_lock(resource))
 		thread->unexplained_turn = 0;
-	if (blocking->state == STATE_SLEEPING && !resource__is(resource, RESOURCE_GIL))
+	if (rules__is_rest(blocking))
 		thread->rested_ns = now;
 	thread->next.resource = blocking->state == STATE_UNKNOWN
 					? builder->graph->no_cause
@@ -137,6 +140,7 @@ static void choose_edge(struct path_builder *builder, struct followed_thread *th
 		thread->next.waker = waker.id;
 	} else if (wait->waker.cause == CAUSE_TIMER) {
 		thread->next.rule = RULE_TIMED_OUT;
+		thread->gil_timed_out = resource__is(wait->blocking.resource, RESOURCE_GIL);
 	}
 	thread->next_is_unexplained = is_peer && !waker.turn && wait->waker.cause != CAUSE_TIMER;
 	if (thread->next_is_unexplained)
@@ -144,6 +148,28 @@ static void choose_edge(struct path_builder *builder, struct followed_thread *th
 	if (thread->next.rule != RULE_OTHER_WORK)
 		thread->next.resource =
 			graph__add_resource(builder->graph, wait->blocking.resource);
+}
+
+/* Leads a reply to an event loop through a turn that tells when it was asked for. */
+static void follow_request(struct path_builder *builder, struct followed_thread *thread,
+			   struct followed_thread *waker)
+{
+	struct turn *wait = &thread->next;
+	uint64_t asked_ns = wait->rule == RULE_REPLY ? askers__when(&waker->askers, thread->id) : 0;
+
+	if (wait->rule == RULE_ARRIVAL || wait->rule == RULE_OTHER_WORK)
+		thread->askers = askers__pass_on(&waker->askers, waker->id, wait->woken_ns);
+	if (!asked_ns)
+		return;
+	waker->askers = (struct askers){ 0 };
+	thread->serves_many |= thread->was_polling && asked_ns < thread->unblocked_ns;
+	if (thread->was_polling)
+		wait->waker = graph__add_turn(builder->graph,
+					      &(struct turn){ .blocked_ns = asked_ns,
+							      .woken_ns = wait->woken_ns,
+							      .running_ns = wait->woken_ns,
+							      .waker = wait->waker,
+							      .rule = RULE_ARRIVAL });
 }
 
 /* The wait is the state's latest. */
@@ -161,10 +187,16 @@ static void end_wait(struct path_builder *builder, uint16_t host, struct followe
 		    waker);
 	if (resource__is(resource, RESOURCE_FUTEX))
 		thread->futex_key = resource->key;
-	if (rules__ends_a_rest(wait)) {
-		thread->busy_since_ns = thread->next.woken_ns;
-		thread->roused_by = waker.id;
-	}
+	if (waker.thread && waker.turn)
+		follow_request(builder, thread, waker.thread);
+	thread->serves_many |= thread->next.rule == RULE_OTHER_WORK;
+	thread->unblocked_ns = thread->next.woken_ns;
+	if (!rules__is_rest(&wait->blocking))
+		return;
+	thread->busy_since_ns = thread->next.woken_ns;
+	thread->roused_by = waker.id;
+	if (waker.id)
+		thread->roused_ns = thread->next.woken_ns;
 }
 
 void turns__waking(struct path_builder *builder, const struct event *event)
@@ -184,6 +216,8 @@ void turns__waking(struct path_builder *builder, const struct event *event)
 		return;
 	thread->is_blocked = false;
 	thread->next.woken_ns = builder->now;
+	thread->was_polling =
+		event->waking.resource && event->waking.resource->kind != RESOURCE_QUOTA;
 	if (builder->state->waiter)
 		end_wait(builder, event->host, thread, waker);
 	leave_lock_queue(builder, thread);
@@ -252,6 +286,8 @@ static void switch_out(struct path_builder *builder, const struct event *event,
 	if (blocking->state == STATE_SLEEPING)
 		process->kill.turn = 0;
 	heed_kill(builder, thread);
+	if (!blocking__is_runnable(blocking))
+		gil__note_block(builder->graph, thread, blocking->resource);
 	/* With no syscalls to tell, the end of a main thread is taken for that of its process. */
 	if (blocking__is_death(blocking) && event->tid == process->pid &&
 	    !builder->hosts[event->host].has_all_calls)
@@ -292,11 +328,12 @@ void turns__fork(struct path_builder *builder, const struct event *event)
 	if (thread->next.blocked_ns)
 		return;
 	thread->next = (struct turn){ .blocked_ns = builder->now, .woken_ns = builder->now };
-	thread->busy_since_ns = builder->now;
+	thread->busy_since_ns = thread->roused_ns = builder->now;
 	if (creator && creator->is_on_cpu) {
 		thread->next.rule = RULE_BIRTH;
 		thread->next.waker = creator->turn;
 		thread->roused_by = creator->id;
+		thread->askers = askers__pass_on(&creator->askers, creator->id, builder->now);
 	}
 }
 

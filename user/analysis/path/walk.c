@@ -109,8 +109,11 @@ static void move_to_waker(struct walk *walk, const struct turn *turn, enum path_
 	struct path_route *route = &walk->route;
 	struct path_hop hop = { turn->thread, rule == RULE_OTHER_WORK ? 0 : turn->resource,
 				turn->part, rule, route->count == MAX_HOPS };
+	/* A thread that only marks a phase's end is born for that, and says nothing. */
+	bool is_link = turn->thread && !turn->is_message && rule != RULE_KILL &&
+		       (rule != RULE_BIRTH || route->count);
 
-	if (turn->thread && !turn->is_message && rule != RULE_KILL) {
+	if (is_link) {
 		route->count += !hop.follows_others;
 		route->hops[route->count - 1] = hop;
 	}
@@ -161,27 +164,34 @@ static struct turn find_start_of_wait(struct walk *walk, const struct turn *wait
 	return first;
 }
 
-static uint32_t answerer_of(struct walk *walk, const struct turn *wait)
+/* A reply may come through a turn that is no thread's, and that tells when it was asked for. */
+static void begin_reply(struct walk *walk, const struct turn *wait, uint64_t *since)
 {
 	struct turn waker = read_turn(walk, wait->waker);
+	uint32_t *answerers = walk->frame.answerers;
 
-	return waker.is_message ? read_turn(walk, waker.waker).thread : waker.thread;
+	if (waker.is_message || !waker.thread) {
+		if (waker.blocked_ns)
+			*since = waker.blocked_ns;
+		waker = read_turn(walk, waker.waker);
+	}
+	answerers[1] = answerers[0];
+	answerers[0] = waker.thread;
 }
 
 static void follow_during_wait(struct walk *walk, const struct turn *wait, enum path_rule rule)
 {
 	struct turn first = find_start_of_wait(walk, wait);
 	struct frame *frame = &walk->frame;
+	uint64_t since = first.blocked_ns;
 
 	graph__check_memory(walk->graph, vector__append(&walk->callers, *frame));
-	frame->floor_ns = MAX(frame->floor_ns, first.blocked_ns);
-	frame->resumed = first.previous;
+	if (rule == RULE_REPLY)
+		begin_reply(walk, wait, &since);
+	frame->floor_ns = MAX(frame->floor_ns, since);
+	frame->resumed = since == first.blocked_ns ? first.previous : wait->previous;
 	frame->waiter = wait->thread;
 	frame->may_queue = rule == RULE_REPLY;
-	if (rule == RULE_REPLY) {
-		frame->answerers[1] = frame->answerers[0];
-		frame->answerers[0] = answerer_of(walk, wait);
-	}
 	if (rule == RULE_HOLDER)
 		frame->lock = wait->resource;
 	frame->outer_hop_count = walk->route.count;
@@ -208,14 +218,24 @@ static enum path_rule rule_of(struct walk *walk, const struct turn *turn)
 	return waker.ended_ns < turn->woken_ns + EXIT_NS ? RULE_ARRIVAL : RULE_HOLDER;
 }
 
+static bool may_be_a_pool(const struct walk *walk, const struct turn *turn)
+{
+	enum subject_kind kind = walk->subject->kind;
+
+	return turn->part == PART_LOCK && turn->rule == RULE_ARRIVAL &&
+	       (kind == SUBJECT_SPAN || kind == SUBJECT_SYSCALL);
+}
+
 static void pass_wait(struct walk *walk, const struct turn *turn)
 {
 	enum path_rule rule = rule_of(walk, turn);
-	bool has_no_wait = rule == RULE_BIRTH || rule == RULE_KILL || turn->is_message;
+	bool has_no_wait =
+		rule == RULE_BIRTH || rule == RULE_KILL || turn->is_message || !turn->thread;
 
 	if (rule < RULE_BIRTH) {
 		struct path_segment wait = { .resource = turn->resource, .part = turn->part };
 
+		wait.has_timed_out = rule == RULE_TIMED_OUT && turn->part != PART_SLEEP;
 		wait.untraced_waker = rule == RULE_UNTRACED ? turn->waker : 0;
 		if (charge(walk, wait, turn->blocked_ns))
 			walk->id = turn->previous;
@@ -223,11 +243,8 @@ static void pass_wait(struct walk *walk, const struct turn *turn)
 		follow_during_wait(walk, turn, rule);
 	} else {
 		move_to_waker(walk, turn, rule);
-		if (!walk->callers.count && !turn->is_message)
-			walk->frame.may_queue = turn->part == PART_LOCK &&
-						turn->rule == RULE_ARRIVAL &&
-						walk->subject->kind >= SUBJECT_SPAN &&
-						walk->subject->kind != SUBJECT_THREAD;
+		if (turn->thread && !turn->is_message)
+			walk->frame.may_queue = !walk->callers.count && may_be_a_pool(walk, turn);
 	}
 }
 
@@ -263,32 +280,29 @@ static void step(struct walk *walk)
 		pass_wait(walk, &turn);
 }
 
-/* When another thread last gave it work, as of this turn; and which. */
-static uint64_t busy_since(struct walk *walk, uint32_t id, uint32_t *roused_by)
+/* The end of the last wait that may have brought it work, as of this turn. */
+static uint64_t busy_since(struct walk *walk, uint32_t id)
 {
 	struct turn turn = read_turn(walk, id);
 
-	for (int i = 0; i < MAX_LOOK_BACK && turn.previous && turn.rule != RULE_ARRIVAL &&
-			turn.rule != RULE_OTHER_WORK;
-	     i++)
+	for (int i = 0; i < MAX_LOOK_BACK && turn.previous; i++) {
+		if ((turn.part == PART_INPUT || turn.part == PART_LOCK) &&
+		    turn.rule != RULE_HOLDER && turn.rule != RULE_REPLY)
+			break;
 		turn = read_turn(walk, turn.previous);
-	*roused_by = turn.rule >= RULE_BIRTH ? read_turn(walk, turn.waker).thread : 0;
+	}
 	return turn.woken_ns;
 }
 
 /* The waiter sent its request just before it blocked, unless it was preempted in between. */
 static bool was_busy_when_asked(struct walk *walk)
 {
-	const struct frame *frame = &walk->frame;
-	uint32_t roused_by;
-	uint64_t since = busy_since(walk, walk->id, &roused_by);
-	struct turn asker;
+	uint64_t since = busy_since(walk, walk->id);
+	struct turn asker = read_turn(walk, walk->frame.resumed);
 
-	if (!walk->callers.count)
-		return since < frame->floor_ns;
-	asker = read_turn(walk, frame->resumed);
-	return since + HEAD_START_NS + (asker.running_ns - asker.woken_ns) < frame->floor_ns ||
-	       (since < asker.woken_ns && roused_by != frame->waiter);
+	if (walk->callers.count)
+		since += HEAD_START_NS + (asker.running_ns - asker.woken_ns);
+	return since < walk->frame.floor_ns;
 }
 
 static void note_queueing(struct walk *walk)

@@ -24,7 +24,7 @@ struct path_segment {
 	uint32_t untraced_waker; /* a thread */
 	uint32_t cpu_before;	 /* of time in the run queue, as in a turn */
 	uint8_t part;
-	bool is_message;
+	bool is_message, has_timed_out;
 	const struct path_route *route; /* from the subject's thread to this one */
 };
 

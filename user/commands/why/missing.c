@@ -58,8 +58,7 @@ int missing_subject__report(struct path_survey *survey, const char *path)
 
 	if (survey->outside_window)
 		return log__fail(
-			ENOENT, "%s has no such %s between --from and --to; it lasts %s", path,
-			subject_kind_names[question->kind],
+			ENOENT, "%s has nothing of that between --from and --to; it lasts %s", path,
 			units__time(survey->end_ns - MIN(survey->end_ns, survey->start_ns)).text);
 	if (survey->unfinished_operations)
 		return log__fail(ENOENT, "%s has operations named '%s', but none was done", path,

@@ -12,6 +12,7 @@ function describe(segment) {
   return [
     `${threadName(segment)}: ${PARTS[segment.part][0]}, ${time(segment.duration_ns)}`,
     segment.resource && `${segment.kind} ${segment.resource}`,
+    segment.timed_out && 'until a timeout',
     segment.lock && `while another waited for ${segment.lock}`,
     segment.ended_by && `ended by ${threadName(segment.ended_by)}`,
   ].filter(Boolean).join('\n');
@@ -58,6 +59,7 @@ function drawParallelism() {
 
 drawAnswer(data.summary);
 drawWarnings();
+main.append(...data.notes.map(text => element('p', {class: 'dim note'}, `Note: ${text}`)));
 main.append(splitBar(data.time_ns), element('div', {},
     ...partsOf(data.time_ns).map(part => key(`${PARTS[part][0]} ${shareOf(data.time_ns, part)}`, PARTS[part][1]))));
 data.subjects.forEach(drawWaterfall);

@@ -128,7 +128,7 @@ void why_answer__print(FILE *out, const struct explanation *explanation)
 		print_outlier(out, explanation);
 	}
 	for (size_t i = 0; i < MIN(stragglers->count, MAX_SENTENCES); i++)
-		if (stragglers->items[i].ranks.items->times_last)
+		if (stragglers->items[i].stands_out)
 			print_straggler(out, &stragglers->items[i], survey->headers);
 	vector__for_each (&survey->stages.list, stage) {
 		if ((*stage)->is_asked) {

@@ -237,6 +237,9 @@ static int write_explanation(struct json *json, const struct explanation *explan
 	json__integer(json, "version", REPORT_JSON_VERSION);
 	graph__check(survey->graph, path_json__printed(json, "summary", print_answer, explanation));
 	json__array(json, "warnings");
+	why_notes__warn(json, explanation);
+	json__end_array(json);
+	json__array(json, "notes");
 	why_notes__say(json, explanation);
 	json__end_array(json);
 	json__integer(json, "start_ns", survey->start_ns);

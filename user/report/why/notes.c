@@ -35,6 +35,11 @@ static void say_of_hosts(struct json *json, const struct path_survey *survey)
 		has_one_way |= ns == UINT64_MAX;
 		error_ns = ns == UINT64_MAX ? error_ns : MAX(error_ns, ns);
 	}
+	if (survey->unmatched_reads && with_tcp == host_count)
+		caveats__say(json, "Note",
+			     "%s reads have no sender in this trace, so the path stays at their "
+			     "sockets. Record each peer with --events tcp, and merge.",
+			     units__count(survey->unmatched_reads).text);
 	if (error_ns)
 		caveats__say(json, "Note", "by their messages, the hosts' clocks agree within %s.",
 			     units__time(error_ns).text);
@@ -94,6 +99,10 @@ static void say_of_subjects(struct json *json, const struct explanation *explana
 		caveats__say(json, "Note",
 			     "%s of these never ended, and count as far as they were seen.",
 			     units__count(explanation->unfinished_count).text);
+	if (explanation->began_earlier_count)
+		caveats__say(json, "Note",
+			     "%s of these began before the trace, and count from its start.",
+			     units__count(explanation->began_earlier_count).text);
 	if (survey->unfinished_operations)
 		caveats__say(json, "Note", "operations that were never done are left out: %s.",
 			     units__count(survey->unfinished_operations).text);
@@ -108,9 +117,34 @@ static void say_of_subjects(struct json *json, const struct explanation *explana
 			     units__time(explanation->tally.folded_ns).text);
 }
 
-void why_notes__say(struct json *json, const struct explanation *explanation)
+/* Where the path is likely to have missed an edge. */
+static void say_of_blind_spots(struct json *json, const struct explanation *explanation)
+{
+	const struct path_survey *survey = explanation->survey;
+	const struct split *time = &explanation->summary.time;
+	bool has_event_loop = false;
+
+	vector__for_each (&explanation->tables.threads.rows, thread)
+		has_event_loop |= graph__thread(survey->graph, thread->id).serves_many;
+	if (has_event_loop)
+		caveats__say(json, "Note",
+			     "the path passes an event loop with several requests under way. If a "
+			     "reply came while that was busy, it shows other requests' work.");
+	if (survey->has_several_ranks &&
+	    time->ns[PART_RUNNING] + time->ns[PART_RUNNABLE] > split__total(time) / 2)
+		caveats__say(json, "Note",
+			     "a rank that spins while it waits, as under MPI, shows as running. "
+			     "Spans around the work or the barrier find the late one.");
+}
+
+void why_notes__warn(struct json *json, const struct explanation *explanation)
 {
 	say_of_trace(json, explanation->survey);
+}
+
+void why_notes__say(struct json *json, const struct explanation *explanation)
+{
 	say_of_subjects(json, explanation);
+	say_of_blind_spots(json, explanation);
 	say_of_hosts(json, explanation->survey);
 }

@@ -33,17 +33,23 @@ struct path_text path_sentences__task(const struct path_task *task,
 struct path_text path_sentences__item(const struct path_item *item)
 {
 	const char *thread = *item->thread ? item->thread : "(no traced thread)";
+	union resource_space space;
+	const struct resource *resource;
 	struct path_text words;
 
 	if (item->kind == RESOURCE_KINDS || item->kind == RESOURCE_TIMER ||
-	    item->kind == RESOURCE_CHILD)
+	    item->kind == RESOURCE_CHILD) {
 		snprintf(words.text, sizeof(words.text), "%s %s", thread, part_phrases[item->part]);
-	else if (item->kind == RESOURCE_UNKNOWN)
-		snprintf(words.text, sizeof(words.text), "%s: %s", thread, item->resource);
-	else
-		snprintf(words.text, sizeof(words.text), "%s waiting for %s %s%s%s", thread,
-			 *item->resource ? "the" : "a", resource_kind_names[item->kind],
-			 *item->resource ? " " : "", item->resource);
+	} else if (!*item->resource) {
+		snprintf(words.text, sizeof(words.text), "%s waiting for an unnamed %s", thread,
+			 resource_kind_names[item->kind]);
+	} else {
+		resource = resource__make(&space, (struct resource){ .kind = item->kind },
+					  item->resource);
+		snprintf(words.text, sizeof(words.text), "%s %s%s%s", thread,
+			 item->kind == RESOURCE_UNKNOWN ? "in " : "waiting for ",
+			 waits_text__introduction(resource, WAIT_OTHER), item->resource);
+	}
 	return words;
 }
 
@@ -89,9 +95,6 @@ static void print_doing(FILE *out, const struct path_finding *finding, uint64_t 
 		percent_of(finding->ns, total_ns));
 	if (is_unknown(resource)) {
 		fprintf(out, ": %s", resource->name);
-	} else if (finding->is_message && resource) {
-		fputs(" for the network, from ", out);
-		print_name(out, resource->name);
 	} else if (resource && strcmp(verb, "sleeping") != 0) {
 		fputc(' ', out);
 		print_resource(out, resource, finding->part);
@@ -124,8 +127,10 @@ static void print_details(FILE *out, const struct path_summary *summary, size_t 
 	const struct path_finding *finding = &summary->findings[index];
 
 	print_doing(out, finding, summary->total_ns);
+	if (finding->has_timed_out)
+		fputs(", until a timeout", out);
 	if (finding->function) {
-		fputs(" in ", out);
+		fputs(finding->has_timed_out ? ", in " : " in ", out);
 		print_name(out, finding->function);
 	}
 	print_other(out, finding, headers);
@@ -134,7 +139,8 @@ static void print_details(FILE *out, const struct path_summary *summary, size_t 
 		print_resource(out, finding->lock, PART_OUTPUT);
 	}
 	if (finding->was_busy)
-		fputs("; the request was queued behind its earlier work", out);
+		fputs("; it was already busy, so this may have been queued behind earlier work",
+		      out);
 }
 
 static struct path_text name_threads(const struct path_finding *finding,

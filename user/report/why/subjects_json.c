@@ -47,6 +47,8 @@ static void write_segment(void *context, const struct path_segment *segment)
 	lock = graph__resource(graph, segment->lock, &space);
 	if (lock)
 		json__text(json, "lock", lock->name);
+	if (segment->has_timed_out)
+		json__bool(json, "timed_out", true);
 	if (segment->untraced_waker) {
 		task = path_task__of(graph, segment->untraced_waker);
 		json__object(json, "ended_by");

@@ -12,6 +12,8 @@
 
 #define CELL_BYTES 44
 #define STEP_ROWS_FACTOR 3
+/* The path touches for an instant many commands that it does not wait for. */
+#define STEP_SIZE_RATIO 1000
 #define PARALLELISM_ROWS 10
 #define FULL_BAR "########################"
 #define SPLIT_HEADINGS \
@@ -170,7 +172,10 @@ static void print_build_steps(const struct page_of_text *page)
 	for (size_t i = 0; i < steps->rows.count; i++)
 		graph__check(page->graph, ranking__add(&longest, steps->rows.items[i].ns, i));
 	ranking__finish(&longest);
-	for (size_t i = 0; i < ranking__count(&longest); i++)
+	for (size_t i = 0;
+	     i < ranking__count(&longest) &&
+	     longest.rows.items[i].weight > longest.rows.items->weight / STEP_SIZE_RATIO;
+	     i++)
 		graph__check_memory(page->graph,
 				    vector__append(&places, ranking__index(&longest, i)));
 	vector__sort(&places, u64__compare);
@@ -265,6 +270,7 @@ void why_text__print(const struct explanation *explanation, size_t rows)
 	const struct path_tables *tables = &explanation->tables;
 
 	why_answer__print(stdout, explanation);
+	why_notes__warn(NULL, explanation);
 	why_notes__say(NULL, explanation);
 	if (tables->build_steps.rows.count) {
 		print_build_steps(&page);

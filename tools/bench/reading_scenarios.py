@@ -1,0 +1,85 @@
+"""The scenarios of the commands that read a trace."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import checks
+from results import Measure
+from scenarios import JOB_CPU, Rounds, running, seconds_of
+from tracers import BUILD, WEFT
+
+EVENTS = 10_000_000
+CRITICAL_PATH = """include perfetto module sched.thread_executing_span;
+    select count(*), sum(dur) from _thread_executing_span_critical_path(
+        (select max(utid) from thread where name = 'loop'), trace_start(), trace_dur())"""
+
+
+def record_ping_pong(trace: Path, events: int, syscalls: str = "all") -> Path:
+    """A round trip is two switches with their wake-ups, and four syscalls of two events each."""
+    round_trips = events // (12 if syscalls == "all" else 4) + 1
+    loop = ["taskset", "-c", JOB_CPU, BUILD / "tools/bench/loop", "ping-pong", round_trips]
+    with running([WEFT, "record", "-o", trace, "--syscalls", syscalls, "--", *loop]) as weft:
+        said, _ = weft.communicate("\n")
+    if weft.returncode or " 0 lost" not in said:
+        raise SystemExit(f"bench: the trace to read is not whole\n{said}")
+    return trace
+
+
+def time_weft(folder: Path, *words: object) -> tuple[float, float]:
+    """Seconds, and peak MiB."""
+    seconds = seconds_of("time", "-o", folder / "peak", "-f", "%M", WEFT, *words)
+    return seconds, int((folder / "peak").read_text()) / 1024
+
+
+def report(folder: Path) -> Rounds:
+    took = Measure("`weft report` on 10 million events, s", 0.333, "trace processor")
+    memory = Measure("Its peak memory, MiB", 100)
+    trace = record_ping_pong(folder / "big.pftrace", EVENTS)
+    while True:
+        seconds, peak = time_weft(folder, "report", trace)
+        took.add("weft", seconds)
+        took.add("trace processor", seconds_of(checks.JUDGE, "-Q", "select 1", trace))
+        memory.add("weft", peak)
+        yield [took, memory]
+
+
+def require_both_players(trace: Path) -> None:
+    """The path must go through every round trip, or the walk would have had little to do."""
+    command = [str(word) for word in (WEFT, "report", trace, "--json")]
+    [path] = json.loads(subprocess.check_output(command))["paths"]
+    if path["time_ns"]["running"] < path["total_ns"] / 2 or len(path["causes"]) < 2:
+        raise SystemExit("bench: the path does not follow the ping-pong")
+
+
+def why(folder: Path) -> Rounds:
+    took = Measure("`weft why` on 10 million events, s", 2, "report")
+    judged = Measure("The same, beside a load and Perfetto's query", 0.1, "trace processor")
+    switches = Measure("The same, if all are switches and wake-ups", 2, "report")
+    events = Measure("The same, beside a tenth of those", 12, "1 million")
+    subjects = Measure("`weft why` on 1.7 million syscalls as subjects, s", 12, "a tenth")
+    memory = Measure("The peak memory of any of those, MiB", 100)
+    big = record_ping_pong(folder / "big.pftrace", EVENTS)
+    small = record_ping_pong(folder / "small.pftrace", EVENTS // 10)
+    big_sched = record_ping_pong(folder / "big-sched.pftrace", EVENTS, "none")
+    small_sched = record_ping_pong(folder / "small-sched.pftrace", EVENTS // 10, "none")
+    require_both_players(big)
+    require_both_players(big_sched)
+    while True:
+        peaks = []
+        for measures, words in (
+            ([took, judged], [big]),
+            ([switches, events], [big_sched]),
+            ([subjects], [big, "--syscall", "read"]),
+        ):
+            seconds, peak = time_weft(folder, "why", *words)
+            peaks.append(peak)
+            for measure in measures:
+                measure.add("weft", seconds)
+        took.add("report", seconds_of(WEFT, "report", big))
+        switches.add("report", seconds_of(WEFT, "report", big_sched))
+        events.add("1 million", seconds_of(WEFT, "why", small_sched))
+        subjects.add("a tenth", seconds_of(WEFT, "why", small, "--syscall", "read"))
+        judged.add("trace processor", seconds_of(checks.JUDGE, "-Q", CRITICAL_PATH, big))
+        memory.add("weft", max(peaks))
+        yield [took, judged, switches, events, subjects, memory]
