@@ -197,7 +197,7 @@ def test_a_hang_shows_as_unfinished(lab):
 def test_the_busiest_thread_follows_the_critical_path(lab):
     script = f"sleep 0.5 & sleep 0.5 & {lab.build('profile.c')} 200 20; wait"
     text = run(WEFT, "report", lab.record("--", "sh", "-c", script).path).stdout
-    assert "Its critical path" in text.splitlines()[1] and "\n\nThe busiest, profile" in text
+    assert "Its critical path" in text.splitlines()[1] and "or not:\nThe busiest, profile" in text
 
 
 def test_names_cannot_command_the_terminal(lab):

@@ -125,12 +125,12 @@ def test_the_trace_with_the_path_as_a_track(lab):
     drawn = lab.merge(trace.path, "--span", "job", command="why", name="drawn.pftrace")
     on_track = "from slice join track on track_id = track.id where track.name = 'Critical path'"
     [whole], segments, flows = drawn.ask(
-        f"select ts, dur, track.parent_id {on_track} and slice.name = 'path of job'",
+        f"select ts, dur, track.parent_id is not null {on_track} and slice.name = 'path of job'",
         f"select ts, dur, extract_arg(arg_set_id, 'debug.tid') {on_track} and depth = 1 order by ts",
         """select b.ts - a.ts - a.dur, a.track_id = b.track_id from flow
             join slice a on slice_out = a.id join slice b on slice_in = b.id""",
     )
-    assert whole == (job["start_ns"], job["duration_ns"], None)
+    assert whole == (job["start_ns"], job["duration_ns"], 1)
     assert segments == [(row["start_ns"], row["duration_ns"], row["tid"]) for row in job["path"]]
     hops = sum(a["tid"] != b["tid"] for a, b in zip(job["path"], job["path"][1:], strict=False))
     assert flows == [(0, 0)] * hops and hops > 40
@@ -160,6 +160,14 @@ def test_the_report_opens_with_the_paths(lab):
     assert paths["sh"]["time_ns"] == trace.why()["time_ns"]
     assert paths["save"]["time_ns"] == trace.why("--phase", "save")["time_ns"]
     assert [row["name"] for row in trace.report("--phase", "load")["paths"]] == ["load"]
+
+
+def test_many_small_causes_are_folded_into_their_program(lab):
+    trace = lab.record("--syscalls", "none", "--", workload("brood"), 3000)
+    [path], [program] = trace.report()["paths"], trace.why()["programs"]
+    assert path["time_ns"] == program["time_ns"]
+    cause = path["causes"][0]
+    assert cause["path_ns"] >= program["time_ns"][cause["part"]] / 2
 
 
 def test_the_report_does_without_the_path_if_there_is_no_room_for_it(lab):

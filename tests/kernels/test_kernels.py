@@ -517,6 +517,17 @@ def test_each_wait_is_named(trace_of):
     assert_held(trace)
 
 
+@on(MACHINES)
+def test_the_path_follows_only_wakers_that_the_kernel_can_tell(trace_of):
+    trace = trace_of("named_waits")
+    is_blind = lacks(trace_of, "telling wake-ups")
+    threads = {row["name"]: row["tid"] for row in trace.report()["threads"]}
+    for scene, is_followed in (("mutex", True), ("pipe", True), ("condition", not is_blind)):
+        answer = trace.why("--tid", threads[scene])
+        assert (f"{scene}-end" in [row["name"] for row in answer["threads"]]) == is_followed
+        assert any("cannot tell" in warning for warning in answer["warnings"]) == is_blind
+
+
 @on(GUESTS)
 def test_waits_for_the_disk_for_memory_and_for_a_quota(trace_of):
     trace = trace_of("pressure")

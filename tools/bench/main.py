@@ -15,7 +15,7 @@ import results
 import scenarios
 
 RECORDERS = ["traced", "traced_probes", "perfetto", "perf", "redis-benchmark", "strace"]
-READING = {"report", "why"}
+WITHOUT_RECORDERS = {"report", "why", "many_files"}
 SCENARIOS = {
     one.__name__: one
     for one in (
@@ -43,8 +43,8 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.names) - set(SCENARIOS):
         parser.error(f"there is no scenario {unknown.pop()}")
-    only_reads = options.names and set(options.names) <= READING
-    needed = [checks.JUDGE] if only_reads else [checks.JUDGE, *RECORDERS]
+    is_alone = options.names and set(options.names) <= WITHOUT_RECORDERS
+    needed = [checks.JUDGE] if is_alone else [checks.JUDGE, *RECORDERS]
     if missing := [name for name in needed if not shutil.which(name)]:
         sys.exit(f"bench: {', '.join(missing)} must be on PATH; see docs/performance.md")
     # SIGINT stops the tracers, and a background job would pass it on as ignored.

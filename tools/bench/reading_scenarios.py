@@ -1,7 +1,9 @@
 """The scenarios of the commands that read a trace."""
 
+import contextlib
 import json
 import subprocess
+import time
 from pathlib import Path
 
 import checks
@@ -10,6 +12,7 @@ from scenarios import JOB_CPU, Rounds, running, seconds_of
 from tracers import BUILD, WEFT
 
 EVENTS = 10_000_000
+JUDGE_SECONDS = 30
 CRITICAL_PATH = """include perfetto module sched.thread_executing_span;
     select count(*), sum(dur) from _thread_executing_span_critical_path(
         (select max(utid) from thread where name = 'loop'), trace_start(), trace_dur())"""
@@ -20,7 +23,7 @@ def record_ping_pong(trace: Path, events: int, syscalls: str = "all") -> Path:
     round_trips = events // (12 if syscalls == "all" else 4) + 1
     loop = ["taskset", "-c", JOB_CPU, BUILD / "tools/bench/loop", "ping-pong", round_trips]
     with running([WEFT, "record", "-o", trace, "--syscalls", syscalls, "--", *loop]) as weft:
-        said, _ = weft.communicate("\n")
+        _, said = weft.communicate("\n")
     if weft.returncode or " 0 lost" not in said:
         raise SystemExit(f"bench: the trace to read is not whole\n{said}")
     return trace
@@ -52,9 +55,18 @@ def require_both_players(trace: Path) -> None:
         raise SystemExit("bench: the path does not follow the ping-pong")
 
 
+def time_perfettos_path(trace: Path) -> float:
+    """It is stopped after JUDGE_SECONDS, which can only count against weft."""
+    start = time.monotonic()
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        command = [checks.JUDGE, "-Q", CRITICAL_PATH, str(trace)]
+        subprocess.run(command, check=True, capture_output=True, timeout=JUDGE_SECONDS)
+    return time.monotonic() - start
+
+
 def why(folder: Path) -> Rounds:
     took = Measure("`weft why` on 10 million events, s", 2, "report")
-    judged = Measure("The same, beside a load and Perfetto's query", 0.1, "trace processor")
+    judged = Measure("The same, beside Perfetto's query, stopped at 30 s", 0.1, "trace processor")
     switches = Measure("The same, if all are switches and wake-ups", 2, "report")
     events = Measure("The same, beside a tenth of those", 12, "1 million")
     subjects = Measure("`weft why` on 1.7 million syscalls as subjects, s", 12, "a tenth")
@@ -80,6 +92,6 @@ def why(folder: Path) -> Rounds:
         switches.add("report", seconds_of(WEFT, "report", big_sched))
         events.add("1 million", seconds_of(WEFT, "why", small_sched))
         subjects.add("a tenth", seconds_of(WEFT, "why", small, "--syscall", "read"))
-        judged.add("trace processor", seconds_of(checks.JUDGE, "-Q", CRITICAL_PATH, big))
+        judged.add("trace processor", time_perfettos_path(big))
         memory.add("weft", max(peaks))
         yield [took, judged, switches, events, subjects, memory]

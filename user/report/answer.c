@@ -196,7 +196,7 @@ void answer__print(const struct report *report, const struct thread_row *busiest
 	why_overview__print(stdout, report, rows);
 	waits_text__deadlocks(report);
 	if (report->paths.summaries.count)
-		putchar('\n');
+		puts("\nOver all threads, on the path or not:");
 	if (busiest)
 		print_busiest_thread(report, busiest);
 	print_causes(report);

@@ -24,6 +24,7 @@ struct cause_group *cause_groups__add(struct cause_groups *groups, struct graph 
 	}
 	group = &groups->rows.items[place - 1];
 	group->ns += cause->ns;
+	group->has_folded |= cause->is_folded;
 	group->time.ns[cause->part] += cause->ns;
 	keep_heavier(&group->heaviest, cause);
 	if (cause->other)

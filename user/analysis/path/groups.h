@@ -10,6 +10,7 @@ struct cause_group {
 	uint64_t held_ns;      /* of `ns`, while a lock's holder was followed */
 	uint32_t member_count; /* of the groups that it was made from, where that is set */
 	bool is_cpu_holder;
+	bool has_folded; /* so it has more members than it counts */
 	const struct path_cause *heaviest, *heaviest_with_other, *heaviest_with_lock;
 };
 

@@ -78,32 +78,31 @@ static uint64_t thread_key_of(struct graph *graph, const struct path_cause *caus
 	return hash__words(words, ARRAY_SIZE(words));
 }
 
-static void group_causes(const struct path_tally *tally, struct cause_groups *by_thread,
-			 struct cause_groups *by_item)
+/* Ever coarser. */
+enum grouping {
+	BY_THREAD,
+	BY_ITEM,
+	BY_PROGRAM,
+	GROUPINGS,
+};
+
+static void group_cause(struct graph *graph, struct cause_groups groups[GROUPINGS],
+			const struct path_cause *cause)
 {
-	struct graph *graph = tally->survey->graph;
-	const struct path_cause *cause;
+	uint64_t program = cause->program ? cause->program->id + 1ULL : 0;
+	uint64_t keys[GROUPINGS] = { thread_key_of(graph, cause), item_of(graph, cause).key,
+				     program * PARTS + cause->part };
+	bool is_new_thread = false;
 
-	idmap__for_each (&tally->causes, cause) {
-		bool is_folded = !cause->thread && !cause->longest_ns;
-		struct cause_group *own =
-			is_folded ? NULL
-				  : cause_groups__add(by_thread, graph, thread_key_of(graph, cause),
-						      cause);
-		struct cause_group *like =
-			cause_groups__add(by_item, graph, item_of(graph, cause).key, cause);
+	for (int by = cause->is_folded ? BY_ITEM : BY_THREAD; by < GROUPINGS; by++) {
+		struct cause_group *group = cause_groups__add(&groups[by], graph, keys[by], cause);
 
-		if (!like)
+		if (!group)
 			return;
-		like->held_ns += cause->lock ? cause->ns : 0;
-		if (!own)
-			continue;
-		own->held_ns += cause->lock ? cause->ns : 0;
-		like->member_count += !own->member_count;
-		own->member_count = 1;
+		is_new_thread |= by == BY_THREAD && !group->member_count;
+		group->member_count += is_new_thread;
+		group->held_ns += cause->lock ? cause->ns : 0;
 	}
-	cause_groups__finish(by_thread);
-	cause_groups__finish(by_item);
 }
 
 static void add_finding(struct path_summary *summary, const struct path_tally *tally,
@@ -116,15 +115,19 @@ static void add_finding(struct path_summary *summary, const struct path_tally *t
 
 	*finding = (struct path_finding){
 		.task = path_task__of(graph, cause->thread),
-		.thread_count = group->member_count,
+		.thread_count = group->has_folded ? 0 : group->member_count,
 		.part = cause->part,
 		.has_timed_out = cause->has_timed_out,
 		.was_busy = path_tally__queued_ns(tally, cause->thread) > cause->ns / 2,
 		.resource = keep_resource(summary, graph, cause->resource),
 		.ns = group->ns,
 	};
-	if (!cause->thread && cause->program)
-		text__clean_into(finding->task.name, THREAD_NAME_SIZE, cause->program->text);
+	if (group->has_folded) {
+		finding->task = (struct path_task){ 0 };
+		text__clean_into(finding->task.name, THREAD_NAME_SIZE,
+				 cause->program ? cause->program->text : "");
+		return;
+	}
 	if (group->held_ns > group->ns / 2)
 		finding->lock = keep_resource(summary, graph, group->heaviest_with_lock->lock);
 	if (function && function->ns > cause->ns / 3)
@@ -147,19 +150,37 @@ static void add_chain(struct path_summary *summary, struct graph *graph,
 					    hop->rule == RULE_BIRTH, hop->follows_others };
 }
 
+/* Where no one thread stands out, as in a build or a convoy, their kind may. */
+static const struct cause_groups *choose_grouping(const struct cause_groups groups[GROUPINGS])
+{
+	const struct cause_groups *shown = &groups[BY_THREAD];
+
+	for (int by = BY_ITEM; by < GROUPINGS; by++) {
+		const struct cause_group *largest = groups[by].rows.items;
+
+		if (!largest || (by == BY_PROGRAM && !largest->has_folded))
+			break;
+		if (!shown->rows.count || largest->ns / 2 > shown->rows.items->ns)
+			shown = &groups[by];
+	}
+	return shown;
+}
+
 void path_summary__fill(struct path_summary *summary, const struct path_tally *tally)
 {
-	CLEANUP(cause_groups__free) struct cause_groups by_thread = { 0 }, by_item = { 0 };
+	struct cause_groups groups[GROUPINGS] = { 0 };
+	const struct cause_groups *items = &groups[BY_ITEM], *shown;
 	struct graph *graph = tally->survey->graph;
-	const struct cause_groups *shown = &by_thread;
+	const struct path_cause *cause;
 
 	summary->count = tally->subject_count;
 	summary->total_ns = tally->total_ns;
 	summary->time = tally->time;
-	group_causes(tally, &by_thread, &by_item);
-	/* Where no one thread stands out, as in a build or a convoy, their kind may. */
-	if (!by_thread.rows.count || by_item.rows.items->ns / 2 > by_thread.rows.items->ns)
-		shown = &by_item;
+	idmap__for_each (&tally->causes, cause)
+		group_cause(graph, groups, cause);
+	for (int by = 0; by < GROUPINGS; by++)
+		cause_groups__finish(&groups[by]);
+	shown = choose_grouping(groups);
 	vector__for_each (&shown->rows, group) {
 		if (summary->finding_count == MAX_FINDINGS ||
 		    (summary->finding_count && group->ns < tally->total_ns / 100 * NOTABLE_PERCENT))
@@ -168,11 +189,13 @@ void path_summary__fill(struct path_summary *summary, const struct path_tally *t
 			add_chain(summary, graph, &group->heaviest->route);
 		add_finding(summary, tally, group);
 	}
-	for (size_t i = 0; i < MIN(by_item.rows.count, MAX_PATH_ITEMS); i++) {
-		summary->items[i] = item_of(graph, by_item.rows.items[i].heaviest);
-		summary->items[i].ns = by_item.rows.items[i].ns;
-		summary->item_count++;
+	summary->item_count = MIN(items->rows.count, MAX_PATH_ITEMS);
+	for (size_t i = 0; i < summary->item_count; i++) {
+		summary->items[i] = item_of(graph, items->rows.items[i].heaviest);
+		summary->items[i].ns = items->rows.items[i].ns;
 	}
+	for (int by = 0; by < GROUPINGS; by++)
+		cause_groups__free(&groups[by]);
 }
 
 uint64_t path_items__ns(const struct path_item *items, size_t count, uint64_t key)

@@ -29,7 +29,7 @@ struct path_link {
 /* One thing that a thread did or waited for. */
 struct path_finding {
 	struct path_task task;
-	uint32_t thread_count; /* more than 1 if it stands for threads of like names */
+	uint32_t thread_count; /* more than 1 for threads of like names; 0 for a program's many */
 	uint8_t part;
 	bool has_timed_out, was_busy;
 	const struct resource *resource, *lock; /* or NULL */

@@ -42,6 +42,7 @@ static void fold(struct path_tally *tally, struct idmap *kept, const struct path
 
 	if (!sum)
 		return;
+	sum->is_folded = true;
 	sum->program = cause->program;
 	sum->part = cause->part;
 	sum->ns += cause->ns;

@@ -7,12 +7,13 @@
 /* As the holder of a CPU. */
 #define UNTRACED_THREAD UINT32_MAX
 
-/* Segments that are alike. One with no thread but a program stands for those that were folded. */
+/* Segments that are alike. */
 struct path_cause {
 	uint32_t thread, resource, lock;
 	uint32_t other; /* the thread that held the CPU, or an untraced waker */
 	uint8_t part;
 	bool has_timed_out;
+	bool is_folded; /* it stands for many light ones, and has only a program and a part */
 	uint16_t host;
 	uint32_t tid;
 	const struct name *program;

@@ -41,7 +41,7 @@ struct drawing {
 	/* While they are written. */
 	const struct edge *next;
 	struct idmap tracks; /* ids, by lane and thread */
-	uint32_t last_track;
+	uint32_t group, last_track;
 	uint64_t last_ts;
 };
 
@@ -148,7 +148,18 @@ static void advance(struct drawing *drawing)
 	drawing->next = result > 0 ? record : NULL;
 }
 
-/* Perfetto draws no arrow between hosts, so a merged trace has its threads under the path's track.
+/* Perfetto shows a group above the processes, whereas it hides a lone track among others. */
+static int add_group(struct drawing *drawing, const struct sink *sink, struct event event)
+{
+	struct app_track group = { .id = ++drawing->last_track, .name = TRACK_NAME };
+
+	drawing->group = group.id;
+	event.kind = EVENT_APP_TRACK;
+	event.track = &group;
+	return sink__put(sink, &event);
+}
+
+/* Perfetto draws no arrow between hosts, so a merged trace has its threads in the path's group.
  */
 static int need_track(struct drawing *drawing, const struct sink *sink, struct event event,
 		      const struct graph_thread *thread, uint32_t *id)
@@ -157,7 +168,7 @@ static int need_track(struct drawing *drawing, const struct sink *sink, struct e
 	const struct edge *edge = drawing->next;
 	bool is_visit = edge->level == LEVEL_VISIT;
 	uint64_t key = (uint64_t)(is_visit ? edge->segment.thread : 0) * MAX_LANES + edge->lane;
-	struct app_track track = { .name = TRACK_NAME };
+	struct app_track track = { .name = TRACK_NAME, .parent = drawing->group };
 	struct path_text name;
 
 	*id = (uint32_t)(uintptr_t)idmap__get(&drawing->tracks, key);
@@ -169,8 +180,8 @@ static int need_track(struct drawing *drawing, const struct sink *sink, struct e
 
 		name = path_sentences__task(&task, headers);
 		track.name = name.text;
-		track.parent = (uint32_t)(uintptr_t)idmap__get(&drawing->tracks, edge->lane);
 	} else if (is_visit) {
+		track.parent = 0;
 		track.pid = thread->pid;
 		track.tid = thread->tid;
 	}
@@ -217,8 +228,10 @@ static int write_edge(struct drawing *drawing, const struct sink *sink)
 	CLEANUP(buffer__free) struct buffer args = { 0 };
 	char label[MAX_NAME_LENGTH + LABEL_SIZE] = "on the critical path";
 	uint64_t flows[2], flow_count = 0;
-	int error = need_track(drawing, sink, event, &thread, &app.track);
+	int error = drawing->group ? 0 : add_group(drawing, sink, event);
 
+	if (!error)
+		error = need_track(drawing, sink, event, &thread, &app.track);
 	if (edge->type == APP_BEGIN) {
 		if (edge->level == LEVEL_SUBJECT)
 			snprintf(label, sizeof(label), "path of %s", edge->name->text);

@@ -149,7 +149,9 @@ static struct path_text name_threads(const struct path_finding *finding,
 	struct path_text words = path_sentences__task(&finding->task, headers);
 	size_t length = strlen(words.text);
 
-	if (finding->thread_count > 1)
+	if (!finding->thread_count)
+		snprintf(words.text, sizeof(words.text), "many threads of %s", finding->task.name);
+	else if (finding->thread_count > 1)
 		snprintf(words.text + length, sizeof(words.text) - length, " and %s like it",
 			 units__count(finding->thread_count - 1).text);
 	return words;

@@ -36,7 +36,10 @@ static void write_finding(struct json *json, const struct path_finding *finding,
 {
 	json__object(json, NULL);
 	path_json__task(json, &finding->task, headers);
-	json__integer(json, "thread_count", finding->thread_count);
+	if (finding->thread_count)
+		json__integer(json, "thread_count", finding->thread_count);
+	else
+		json__text(json, "thread_count", NULL);
 	json__text(json, "part", part_names[finding->part]);
 	path_json__resource(json, finding->resource);
 	json__text(json, "lock", finding->lock ? finding->lock->name : NULL);

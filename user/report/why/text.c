@@ -81,7 +81,8 @@ static void print_programs(const struct page_of_text *page)
 
 	for (size_t i = 0; i < MIN(programs->rows.count, page->rows); i++) {
 		table__text(&table, programs->rows.items[i].heaviest->program->text);
-		table__count(&table, programs->rows.items[i].member_count);
+		table__cell(&table, "%s%s", units__count(programs->rows.items[i].member_count).text,
+			    programs->rows.items[i].has_folded ? "+" : "");
 		add_split(page, &table, &programs->rows.items[i]);
 	}
 	table__finish(&table, programs->rows.count);
