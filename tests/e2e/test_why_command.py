@@ -133,8 +133,15 @@ def test_the_trace_with_the_path_as_a_track(lab):
     assert whole == (job["start_ns"], job["duration_ns"], 1)
     assert segments == [(row["start_ns"], row["duration_ns"], row["tid"]) for row in job["path"]]
     hops = sum(a["tid"] != b["tid"] for a, b in zip(job["path"], job["path"][1:], strict=False))
-    assert flows == [(0, 0)] * hops and hops > 40
+    assert len(flows) == hops > 40 and set(flows) <= {(0, 0), (1, 0)}
     assert drawn.why("--span", "job")["subjects"] == [job]
+
+
+def test_the_track_adds_no_thread_at_a_birth(lab):
+    trace = record_scene(lab, "join", 50, 20)
+    drawn = lab.merge(trace.path, command="why", name="drawn.pftrace")
+    threads = "select tid, name from thread order by 1"
+    assert drawn.rows(threads) == trace.rows(threads)
 
 
 def test_the_waterfall(lab):

@@ -78,16 +78,14 @@ def why(folder: Path) -> Rounds:
     require_both_players(big)
     require_both_players(big_sched)
     while True:
-        peaks = []
-        for measures, words in (
-            ([took, judged], [big]),
-            ([switches, events], [big_sched]),
-            ([subjects], [big, "--syscall", "read"]),
-        ):
-            seconds, peak = time_weft(folder, "why", *words)
-            peaks.append(peak)
-            for measure in measures:
-                measure.add("weft", seconds)
+        seconds, peaks = zip(
+            time_weft(folder, "why", big),
+            time_weft(folder, "why", big_sched),
+            time_weft(folder, "why", big, "--syscall", "read"),
+            strict=True,
+        )
+        for measure, run in ((took, 0), (judged, 0), (switches, 1), (events, 1), (subjects, 2)):
+            measure.add("weft", seconds[run])
         took.add("report", seconds_of(WEFT, "report", big))
         switches.add("report", seconds_of(WEFT, "report", big_sched))
         events.add("1 million", seconds_of(WEFT, "why", small_sched))

@@ -43,8 +43,9 @@ struct graph_thread {
 	uint32_t pid, tid, process;
 	bool was_traced;
 	bool serves_many; /* it is an event loop that did other work while it was owed a reply */
-	uint64_t rested_ns,
-		ended_ns; /* the begin of its last sleep, and its end; once it has died */
+	uint64_t described_ns;
+	uint64_t rested_ns; /* when its last rest began */
+	uint64_t ended_ns;  /* or 0 */
 	char name[THREAD_NAME_SIZE];
 };
 

@@ -131,8 +131,10 @@ void path_tasks__thread(struct path_builder *builder, const struct event *event)
 	if (!thread->id)
 		thread->id = graph__new_id(graph, &graph->threads);
 	row = graph__row(graph, &graph->threads, thread->id, true);
-	*row = (struct graph_thread){ live->host, live->info.pid, live->tid, process->id,
-				      .was_traced = row->was_traced || live->info.traced };
+	if (!row->process)
+		*row = (struct graph_thread){ live->host, live->info.pid, live->tid, process->id,
+					      .described_ns = builder->now };
+	row->was_traced |= live->info.traced;
 	memcpy(row->name, live->info.name, sizeof(row->name));
 	thread->process = process;
 	thread->is_kernel = live->process->info.is_kernel;

@@ -63,6 +63,18 @@ static void add_slice(struct drawing *drawing, const struct edge *edge)
 	add_edge(drawing, *edge, APP_END, edge->segment.range.end_ns);
 }
 
+/* Perfetto takes a slice at the very time of a birth for one of an earlier thread of that id. */
+static void add_visit(struct drawing *drawing)
+{
+	struct edge visit = drawing->visit;
+	struct time_range *range = &visit.segment.range;
+
+	range->start_ns = MAX(range->start_ns,
+			      graph__thread(drawing->graph, visit.segment.thread).described_ns);
+	range->start_ns = MIN(range->start_ns, range->end_ns);
+	add_slice(drawing, &visit);
+}
+
 static void add_segment(void *context, const struct path_segment *segment)
 {
 	struct drawing *drawing = context;
@@ -77,7 +89,7 @@ static void add_segment(void *context, const struct path_segment *segment)
 	}
 	if (visit->segment.thread) {
 		visit->flow_out = ++drawing->last_flow;
-		add_slice(drawing, visit);
+		add_visit(drawing);
 	}
 	*visit = (struct edge){ .flow_in = visit->flow_out,
 				.segment = *segment,
@@ -93,7 +105,7 @@ static void add_subject(struct drawing *drawing, const struct path_subject *subj
 	add_edge(drawing, whole, APP_BEGIN, subject->start_ns);
 	explanation__play(drawing->explanation, subject, add_segment, drawing);
 	if (drawing->visit.segment.thread)
-		add_slice(drawing, &drawing->visit);
+		add_visit(drawing);
 	add_edge(drawing, whole, APP_END, subject->end_ns);
 }
 

@@ -8,7 +8,7 @@ const threadName = segment => segment.tid ? `${segment.thread} ${segment.tid}${i
 const rankName = row => row.rank === null ? row.host : `rank ${row.rank}${isMerged ? ` on ${row.host}` : ''}`;
 const orUnknown = format => value => value === null ? 'unknown' : format(value);
 
-function describe(segment) {
+function tipOf(segment) {
   return [
     `${threadName(segment)}: ${PARTS[segment.part][0]}, ${time(segment.duration_ns)}`,
     segment.resource && `${segment.kind} ${segment.resource}`,
@@ -36,7 +36,7 @@ function drawWaterfall(subject) {
   const share = ns => `${100 * ns / subject.duration_ns}%`;
   const bar = segment => onHover(element('span', {
     style: `left:${share(segment.start_ns - subject.start_ns)};width:${share(segment.duration_ns)};background:${PARTS[segment.part][1]}`,
-  }, segment.duration_ns > subject.duration_ns / 12 ? segment.resource || '' : ''), () => describe(segment));
+  }, segment.duration_ns > subject.duration_ns / 12 ? segment.resource || '' : ''), () => tipOf(segment));
   const rows = [...rowsOf(subject.path)].flatMap(([name, segments]) => [
     element('div', {class: 'left', title: name}, name),
     element('div', {class: 'lane'}, ...segments.map(bar)),
