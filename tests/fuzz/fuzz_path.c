@@ -1,5 +1,6 @@
 /* Events that need not make sense, through the critical path. Every walk must end, and must tile.
  */
+#include "analysis/path/builder.h"
 #include "analysis/path/explanation.h"
 #include "fuzz.h"
 #include "model/source_terms.h"

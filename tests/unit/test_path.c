@@ -1,4 +1,5 @@
 /* The streaming walk against a plain one, which keeps every stretch of every thread in memory. */
+#include "analysis/path/builder.h"
 #include "analysis/path/explanation.h"
 #include "base/text.h"
 #include "unit.h"

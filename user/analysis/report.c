@@ -4,17 +4,6 @@
 
 #include "base/util.h"
 
-#define SYSCALL_PREFIX "sys_"
-
-const char *report__name(const struct name *name, bool is_syscall)
-{
-	size_t length = strlen(SYSCALL_PREFIX);
-
-	if (is_syscall && strncmp(name->text, SYSCALL_PREFIX, length) == 0)
-		return name->text + length;
-	return name->text;
-}
-
 uint64_t report__lost(const struct report *report, enum loss_kind kind)
 {
 	uint64_t total = report->lost_in_gaps[kind];

@@ -168,9 +168,6 @@ static inline const char *report__host(const struct report *report, uint16_t hos
 
 uint64_t report__cpu_count(const struct report *report);
 
-/* A syscall is listed as read, though its slices are sys_read. */
-const char *report__name(const struct name *name, bool is_syscall);
-
 /* In gaps and in omissions, so that what was recorded and what was lost add up to what happened. */
 uint64_t report__lost(const struct report *report, enum loss_kind kind);
 uint64_t report__total_lost_in_gaps(const struct report *report);

@@ -137,3 +137,14 @@ const struct name *names__intern_bytes(struct names *names, const char *bytes)
 	text__clean_into(text, sizeof(text), bytes ? bytes : "");
 	return names__intern(names, text);
 }
+
+#define SYSCALL_PREFIX "sys_"
+
+const char *name__shown(const struct name *name, bool is_syscall)
+{
+	size_t length = strlen(SYSCALL_PREFIX);
+
+	if (is_syscall && strncmp(name->text, SYSCALL_PREFIX, length) == 0)
+		return name->text + length;
+	return name->text;
+}

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MAX_NAMES 262144
@@ -73,3 +74,6 @@ const struct name *names__intern_bytes(struct names *names, const char *bytes);
 
 /* NULL if the table does not have it. */
 const struct name *names__find(const struct names *names, const char *text);
+
+/* A syscall is listed as read, though its slices are sys_read. */
+const char *name__shown(const struct name *name, bool is_syscall);

@@ -37,7 +37,7 @@ static void write_side(struct json *json, const char *key, const struct change *
 	json__integer(json, "min_ns", (uint64_t)wall->min_ns);
 	json__integer(json, "max_ns", (uint64_t)wall->max_ns);
 	json__real(json, "cpu_spread_ns", round(change->cpu.sides[side].spread_ns), NS_DIGITS);
-	report_json__split(json, "time_ns", &time);
+	split_json__write(json, "time_ns", &time);
 	json__text(json, "slowest_host", text_or_null(summary->slowest_host));
 	json__end_object(json);
 }

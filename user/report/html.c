@@ -99,7 +99,7 @@ static int write_data(struct json *json, const void *context)
 	int error = report_json__write(json, report, PAGE_ROWS);
 
 	json__bool(json, "has_sched", report->has_sched);
-	report_json__split(json, "aside_ns", &report->aside);
+	split_json__write(json, "aside_ns", &report->aside);
 	write_row_counts(json, report);
 	write_series(json, report);
 	if (!error)

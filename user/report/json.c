@@ -12,18 +12,10 @@
 
 typedef void row_writer(struct json *json, const struct report *report, const void *row);
 
-void report_json__split(struct json *json, const char *key, const struct split *time)
-{
-	json__object(json, key);
-	for (int part = 0; part < PARTS; part++)
-		json__integer(json, part_names[part], time->ns[part]);
-	json__end_object(json);
-}
-
 static void write_time(struct json *json, const char *total_key, const struct split *time)
 {
 	json__integer(json, total_key, split__total(time));
-	report_json__split(json, "time_ns", time);
+	split_json__write(json, "time_ns", time);
 	json__integer(json, "idle_ns", split__share(time, SHARE_IDLE));
 	json__integer(json, "throttled_ns", split__share(time, SHARE_THROTTLED));
 }
@@ -195,7 +187,7 @@ static uint64_t weigh_phase(const void *row)
 
 static void write_tally(struct json *json, enum tally_kind kind, const struct tally *tally)
 {
-	json__text(json, "name", report__name(tally->name, kind == TALLY_SYSCALLS));
+	json__text(json, "name", name__shown(tally->name, kind == TALLY_SYSCALLS));
 	json__integer(json, "count", tally->count);
 	if (kind == TALLY_COMMANDS) {
 		write_time(json, "thread_ns", &tally->time);
@@ -207,7 +199,7 @@ static void write_tally(struct json *json, enum tally_kind kind, const struct ta
 	json__integer(json, "total_ns", tally->durations.total);
 	write_percentiles(json, "", &tally->durations);
 	if (kind == TALLY_SPANS)
-		report_json__split(json, "time_ns", &tally->time);
+		split_json__write(json, "time_ns", &tally->time);
 	if (kind == TALLY_OPERATIONS) {
 		json__integer(json, "input_wait_ns", tally->input->total);
 		write_percentiles(json, "input_", tally->input);
@@ -239,7 +231,7 @@ static void write_slowest(struct json *json, const struct report *report)
 		     slow < report->slowest[kind] + MAX_SLOWEST && slow->duration_ns; slow++) {
 			json__object(json, NULL);
 			json__text(json, "name",
-				   slow->name ? report__name(slow->name, kind == SLOW_SYSCALLS)
+				   slow->name ? name__shown(slow->name, kind == SLOW_SYSCALLS)
 					      : NULL);
 			json__text(json, "host", report__host(report, slow->host));
 			json__integer(json, "tid", slow->tid);

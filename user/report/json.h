@@ -2,6 +2,7 @@
 
 #include "analysis/report.h"
 #include "base/json_writer.h"
+#include "report/split_json.h"
 
 #define PERCENT_DIGITS 4
 #define REPORT_JSON_VERSION 1
@@ -9,5 +10,3 @@
 
 /* Writes the report's keys into an open object. A limit keeps the busiest rows of each list. */
 int report_json__write(struct json *json, const struct report *report, size_t limit);
-
-void report_json__split(struct json *json, const char *key, const struct split *time);

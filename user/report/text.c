@@ -246,7 +246,7 @@ static int print_syscalls(const struct report *report, size_t rows)
 		const struct tally *tally =
 			report__tally(report, TALLY_SYSCALLS, ranking__index(&top, i));
 
-		table__text(&table, report__name(tally->name, true));
+		table__text(&table, name__shown(tally->name, true));
 		table__count(&table, tally->count);
 		table__count(&table, tally->errors);
 		add_percentiles(&table, &tally->durations);

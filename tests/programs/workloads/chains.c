@@ -278,7 +278,7 @@ static void pipes(void)
 
 static void alternate(int own_turn, long us)
 {
-	static int turn;
+	static atomic_int turn;
 
 	for (int hop = 0; hop <= HOPS - own_turn; hop++) {
 		pthread_mutex_lock(&ledger);

@@ -4,7 +4,6 @@
 #include "analysis/path/subjects.h"
 #include "analysis/path/tasks.h"
 #include "analysis/path/turns.h"
-#include "analysis/path/walk.h"
 
 /* Beyond this, the last gap of a host grows to take in the rest. */
 #define MAX_GAPS 65536
@@ -16,24 +15,17 @@ struct path_builder *path_builder__create(const struct question *question,
 	size_t count = state->host_count;
 	struct path_builder *builder =
 		calloc(1, sizeof(*builder) + count * sizeof(builder->hosts[0]));
-	struct path_survey *survey = calloc(1, sizeof(*survey));
-	struct graph *graph = graph__create(count);
+	struct path_survey *survey = path_survey__create(question, headers);
 	struct slot_sizes sizes = { .process = sizeof(struct followed_process),
 				    .thread = sizeof(struct followed_thread),
 				    .slice = sizeof(struct followed_slice) };
 
-	if (!builder || !survey || !graph) {
+	if (!builder || !survey) {
 		free(builder);
-		free(survey);
-		graph__destroy(graph);
+		path_survey__destroy(survey);
 		return NULL;
 	}
-	survey->graph = builder->graph = graph;
-	survey->question = *question;
-	survey->headers = headers;
-	survey->start_ns = survey->parallelism.start_ns = trace_header__start(headers);
-	survey->subjects = row_file__empty(sizeof(struct path_subject));
-	survey->segments = row_file__empty(sizeof(struct path_segment));
+	builder->graph = survey->graph;
 	builder->survey = survey;
 	builder->state = state;
 	builder->names = names;
@@ -235,20 +227,4 @@ struct path_survey *path_builder__finish(struct path_builder *builder)
 	sends__free(&builder->sends);
 	free(builder);
 	return survey;
-}
-
-void path_survey__destroy(struct path_survey *survey)
-{
-	if (!survey)
-		return;
-	graph__destroy(survey->graph);
-	row_file__free(&survey->subjects);
-	row_file__free(&survey->segments);
-	for (int kind = 0; kind < SUBJECT_KINDS; kind++)
-		vector__free(&survey->names[kind]);
-	vector__free(&survey->kinds_by_name);
-	stack_samples__free(&survey->samples);
-	stages__free(&survey->stages);
-	idmap__clear(&survey->links, free);
-	free(survey);
 }

@@ -1,38 +1,8 @@
 /* The sink that makes a graph from events in time order, and gathers a question's subjects. */
 #pragma once
 
-#include "analysis/path/parallelism.h"
-#include "analysis/path/question.h"
-#include "analysis/path/samples.h"
-#include "analysis/path/stages.h"
-#include "model/header.h"
+#include "analysis/path/survey.h"
 #include "model/state.h"
-
-struct host_link {
-	uint16_t from, to;
-	uint64_t messages, fastest_ns; /* from a send to the read */
-};
-
-/* What a pass over a trace has found. */
-struct path_survey {
-	struct graph *graph;
-	struct question question;
-	const struct trace_header *headers;
-	uint64_t start_ns, end_ns;
-	struct row_file subjects;			  /* in the order of their ends */
-	struct row_file segments;			  /* room to turn a path round */
-	VECTOR(const struct name *) names[SUBJECT_KINDS]; /* that the trace has */
-	VECTOR(uint8_t) kinds_by_name;			  /* bits, by a name's id */
-	struct stack_samples samples;
-	struct parallelism parallelism;
-	struct stages stages;
-	struct idmap links; /* of struct host_link */
-	uint64_t outside_window, unfinished_operations, unmatched_reads;
-	uint64_t damaged_chunks; /* for its reader to fill in */
-	uint32_t last_app_track;
-	bool has_sched, has_several_ranks, has_goroutines, is_complete;
-	bool lacks_command; /* so the thread that ran most stands in */
-};
 
 struct path_builder;
 
@@ -49,4 +19,3 @@ struct sink path_builder__sink(struct path_builder *builder);
 
 /* Frees the builder. The caller destroys the survey, whose graph has any error. */
 struct path_survey *path_builder__finish(struct path_builder *builder);
-void path_survey__destroy(struct path_survey *survey);

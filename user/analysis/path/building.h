@@ -1,9 +1,10 @@
 /* What the parts of the builder share. */
 #pragma once
 
-#include "analysis/path/builder.h"
 #include "analysis/path/lock_queues.h"
 #include "analysis/path/sends.h"
+#include "analysis/path/survey.h"
+#include "model/state.h"
 
 struct followed_process {
 	uint32_t id, pid;

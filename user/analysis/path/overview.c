@@ -21,30 +21,25 @@ static bool read_subject(struct path_survey *survey, uint64_t index, struct path
 	return !survey->graph->error && subject->name;
 }
 
-/* A name counts only if a traced thread has ended some phase of it. */
+/* A name counts only if a traced thread has ended some phase of it. Gives how many do. */
 static uint64_t rank_names(struct path_survey *survey, struct ranking *ranking)
 {
-	AUTO_VECTOR struct u64_vector totals = { 0 };
+	AUTO_FREE uint64_t *totals = calloc(COMMAND_KEY + 1, sizeof(*totals));
 	struct path_subject subject;
-	uint64_t count = 0, command_ns = 0;
+	uint64_t count = 0;
 
-	for (uint64_t index = 0; index < survey->subjects.count; index++) {
-		uint64_t *total = &command_ns;
-
-		if (!read_subject(survey, index, &subject) || !subject.turn)
-			continue;
-		if (subject.kind != SUBJECT_COMMAND)
-			total = vector__reach(&totals, key_of(&subject));
-		graph__check_memory(survey->graph, !total);
-		if (total)
-			*total += path_subject__duration(&subject);
-	}
-	if (command_ns)
+	graph__check_memory(survey->graph, !totals);
+	if (!totals)
+		return 0;
+	for (uint64_t index = 0; index < survey->subjects.count; index++)
+		if (read_subject(survey, index, &subject) && subject.turn)
+			totals[key_of(&subject)] += path_subject__duration(&subject);
+	if (totals[COMMAND_KEY])
 		graph__check(survey->graph, ranking__add(ranking, UINT64_MAX, COMMAND_KEY));
-	for (size_t key = 0; key < totals.count; key++) {
-		count += totals.items[key] != 0;
-		if (totals.items[key])
-			graph__check(survey->graph, ranking__add(ranking, totals.items[key], key));
+	for (size_t key = 0; key < survey->kinds_by_name.count; key++) {
+		count += totals[key] != 0;
+		if (totals[key])
+			graph__check(survey->graph, ranking__add(ranking, totals[key], key));
 	}
 	ranking__finish(ranking);
 	return count;

@@ -1,8 +1,8 @@
 /* For each phase or span that ranks share: which of them came last, and what that one was doing. */
 #pragma once
 
-#include "analysis/path/builder.h"
 #include "analysis/path/summary.h"
+#include "analysis/path/survey.h"
 
 struct late_rank {
 	struct rank rank; /* if it is unknown, each host counts as one */

@@ -3,7 +3,6 @@
 #include <fnmatch.h>
 
 #include "analysis/path/turns.h"
-#include "analysis/report.h"
 
 #define MAX_APP_DEPTH 1024
 #define MATCHES (1U << SUBJECT_KINDS)
@@ -21,7 +20,7 @@ struct app_lane {
 static bool matches(const struct question *question, enum subject_kind kind,
 		    const struct name *name)
 {
-	const char *text = report__name(name, kind == SUBJECT_SYSCALL);
+	const char *text = name__shown(name, kind == SUBJECT_SYSCALL);
 
 	if (kind != question->kind)
 		return false;

@@ -1,7 +1,7 @@
 /* Adds up the paths of any number of subjects, in bounded memory. */
 #pragma once
 
-#include "analysis/path/builder.h"
+#include "analysis/path/survey.h"
 #include "analysis/path/walk.h"
 
 /* As the holder of a CPU. */

@@ -1,6 +1,5 @@
 #include "commands/why/missing.h"
 
-#include "analysis/report.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -25,7 +24,7 @@ static void list_names(struct path_survey *survey, enum subject_kind kind)
 	for (size_t i = 0; i < MIN(count, MAX_LISTED); i++) {
 		fputs("  ", stderr);
 		text__print(stderr,
-			    report__name(survey->names[kind].items[i], kind == SUBJECT_SYSCALL), 0);
+			    name__shown(survey->names[kind].items[i], kind == SUBJECT_SYSCALL), 0);
 		fputc('\n', stderr);
 	}
 	if (count > MAX_LISTED)

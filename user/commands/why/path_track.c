@@ -1,6 +1,5 @@
 #include "commands/why/path_track.h"
 
-#include "analysis/report.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "commands/convert/job.h"

@@ -1,6 +1,7 @@
 /* `weft why`: the critical path of a command, a phase, a span, a syscall or a thread. */
 #include <errno.h>
 
+#include "analysis/path/builder.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "commands/commands.h"

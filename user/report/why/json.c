@@ -33,7 +33,7 @@ static void write_thread(const struct writer *writer, const struct cause_group *
 	json__integer(json, "pid", thread.pid);
 	json__integer(json, "tid", thread.tid);
 	json__text(json, "name", thread.name);
-	report_json__split(json, "time_ns", &group->time);
+	split_json__write(json, "time_ns", &group->time);
 	json__integer(json, "queued_ns",
 		      path_tally__queued_ns(&writer->explanation->tally, group->id));
 }
@@ -64,7 +64,7 @@ static void write_build_step(const struct writer *writer, const struct cause_gro
 static void write_program(const struct writer *writer, const struct cause_group *group)
 {
 	json__text(writer->json, "name", group->heaviest->program->text);
-	report_json__split(writer->json, "time_ns", &group->time);
+	split_json__write(writer->json, "time_ns", &group->time);
 }
 
 static void write_resource(const struct writer *writer, const struct cause_group *group)
@@ -244,7 +244,7 @@ static int write_explanation(struct json *json, const struct explanation *explan
 	json__end_array(json);
 	json__integer(json, "start_ns", survey->start_ns);
 	json__integer(json, "total_ns", explanation->summary.total_ns);
-	report_json__split(json, "time_ns", &explanation->summary.time);
+	split_json__write(json, "time_ns", &explanation->summary.time);
 	json__integer(json, "network_ns", explanation->tally.network_ns);
 	path_json__summary(json, &explanation->summary, survey->headers);
 	write_differences(json, explanation);

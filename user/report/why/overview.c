@@ -2,7 +2,7 @@
 
 #include "analysis/path/question.h"
 #include "base/units.h"
-#include "report/json.h"
+#include "report/split_json.h"
 #include "report/why/sentences.h"
 #include "report/why/summary_json.h"
 
@@ -51,7 +51,7 @@ void why_overview__write(struct json *json, const struct report *report)
 		json__text(json, "name", summary->name ? summary->name->text : NULL);
 		json__integer(json, "count", summary->count);
 		json__integer(json, "total_ns", summary->total_ns);
-		report_json__split(json, "time_ns", &summary->time);
+		split_json__write(json, "time_ns", &summary->time);
 		path_json__summary(json, summary, report->paths.headers);
 		json__end_object(json);
 	}

@@ -1,7 +1,6 @@
 #include "report/why/sentences.h"
 
 #include "analysis/path/question.h"
-#include "analysis/report.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/phrases.h"
@@ -56,7 +55,7 @@ struct path_text path_sentences__item(const struct path_item *item)
 void path_sentences__subject(FILE *out, const struct path_summary *summary)
 {
 	if (summary->name)
-		text__print(out, report__name(summary->name, summary->kind == SUBJECT_SYSCALL), 0);
+		text__print(out, name__shown(summary->name, summary->kind == SUBJECT_SYSCALL), 0);
 	else
 		fprintf(out, "%s %ss", units__count(summary->count).text,
 			subject_kind_names[summary->kind]);

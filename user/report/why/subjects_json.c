@@ -1,6 +1,5 @@
 #include "report/why/subjects_json.h"
 
-#include "analysis/report.h"
 #include "report/why/summary_json.h"
 
 #define PAGE_SUBJECTS 10
@@ -91,7 +90,7 @@ void why_subjects__write(struct json *json, const struct explanation *explanatio
 			writer.grid_ns = choose_grid(explanation, subject);
 		json__object(json, NULL);
 		json__text(json, "name",
-			   report__name(subject->name, subject->kind == SUBJECT_SYSCALL));
+			   name__shown(subject->name, subject->kind == SUBJECT_SYSCALL));
 		json__text(json, "host", survey->headers[subject->host].host);
 		json__integer(json, "tid", subject->tid);
 		json__integer(json, "start_ns", subject->start_ns);
