@@ -59,12 +59,22 @@ CRITICAL_PATH = """include perfetto module sched.thread_executing_span;
 @pytest.mark.parametrize("scene", ["futexes", "pipes", "forks"])
 def test_perfetto_agrees_where_the_definitions_coincide(lab, scene):
     # Perfetto knows a thread only from its first wake-up or its birth, so a shell gives it one.
-    trace = lab.record("--", "sh", "-c", f"{workload('chains')} {scene} 300 400; true")
+    # It follows a waker only from the waiter's block, so no thread may preempt its waker.
+    job = f"{workload('chains')} {scene} 300 400; true"
+    trace = lab.record("--", "chrt", "--fifo", "1", "sh", "-c", job)
     answer = trace.why("--span", "job")
     include, query = CRITICAL_PATH.format(**answer["subjects"][0]).split(";")
     theirs = dict(judge.ask(trace.path, [include, query])[1])
     ours = {row["tid"]: row["path_ns"] for row in answer["threads"]}
     assert len(ours) > 1 and ours == approx(theirs, rel=0.02)
+
+
+def test_a_thread_that_preempts_its_waker_keeps_its_own_time(lab):
+    trace = lab.record("--", "taskset", "-c", "0", workload("chains"), "pipes", 300, 400)
+    threads = by_name(trace.why("--span", "job")["threads"])
+    # A hop that is done before its waker has blocked leaves no edge.
+    assert threads["cause"]["time_ns"]["running"] >= 0.9 * 300 * MS
+    assert threads["chains"]["time_ns"]["running"] >= 0.9 * 400 * MS
 
 
 def test_an_untraced_waker_is_named_with_the_option_that_includes_it(lab):
