@@ -120,7 +120,8 @@ def test_a_pipe_gives_the_same_answer(lab):
 
 
 def test_the_trace_with_the_path_as_a_track(lab):
-    trace = record_scene(lab, "pipes", 40, 40)
+    # A thread that preempted its waker could end so short a hop before the waker waits for it.
+    trace = lab.record("--", "chrt", "--fifo", "1", workload("chains"), "pipes", 40, 40)
     [job] = trace.why("--span", "job")["subjects"]
     drawn = lab.merge(trace.path, "--span", "job", command="why", name="drawn.pftrace")
     on_track = "from slice join track on track_id = track.id where track.name = 'Critical path'"

@@ -3,6 +3,7 @@
 import json
 import re
 import statistics
+from itertools import pairwise
 
 import judge
 import pytest
@@ -106,7 +107,12 @@ def test_the_path_crosses_to_a_straggler_whatever_the_clocks_say(lab):
     assert "clocks agree within" in opening(skewed)
 
     drawn = lab.merge(skewed.path, "--phase", "step", command="why", name="drawn.pftrace")
-    assert drawn.value("select count(*) from flow") >= 4 * STEPS
+    hops = sum(
+        (a["host"], a["tid"]) != (b["host"], b["tid"])
+        for subject in answer["subjects"]
+        for a, b in pairwise(subject["path"])
+    )
+    assert drawn.value("select count(*) from flow") == hops >= STEPS
 
 
 def test_without_tcp_events_it_stays_on_its_host_and_says_so(lab):

@@ -135,7 +135,7 @@ def test_an_event_loop_that_serves_others_meanwhile(lab, reconnects):
         trace = record(lab, f"RECONNECTS = {reconnects}\n{PROXY}")
         answer = trace.why("--span", "request", "--slowest", 1)
         assert any("event loop" in note for note in answer["notes"])
-        if on_path(answer, "cause"):
+        if on_path(answer, "cause") >= 0.9 * 300 * MS:
             break
     assert on_path(answer, "cause") >= 0.9 * 300 * MS
     assert "queued behind" not in opening(trace, "--span", "request", "--slowest", 1)
