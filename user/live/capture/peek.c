@@ -1,5 +1,7 @@
 #include "live/capture/peek.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/uio.h>
 
@@ -152,7 +154,7 @@ struct rank peek__rank(uint32_t pid)
 	struct rank_peek peek = { .pid = pid };
 
 	/* Most processes of a build have ended by now, and this costs less than an errand. */
-	if (getsid((pid_t)pid) < 0)
+	if (kill((pid_t)pid, 0) < 0 && errno == ESRCH)
 		return peek.rank;
 	if (errand__run(&kind, pid, &peek, sizeof(peek)) == ERRAND_STUCK)
 		left_out__stuck_read("the rank of process %u", pid);
