@@ -45,12 +45,12 @@ def test_untraced_work_is_blamed_only_for_what_it_held(lab):
 
 def test_a_slow_data_file_and_its_page_faults(lab):
     data = lab.write("data", os.urandom(1 << 20))
-    script = f"{workload('mapped')} data; dd if=data of=/dev/null iflag=direct bs=8k"
-    report = lab.record("--syscalls", "none", "--", "sh", "-ec", script).report()
+    run("sync", data)
+    trace = lab.record("--syscalls", "none", "--", workload("mapped"), data)
+    report, slept = trace.report(), dict(trace.output_rows())
     faults, reads = waits_of(report, "page_fault")[str(data)], waits_of(report, "file")[str(data)]
-    # A disk may answer before its reader has left the CPU.
-    assert 32 <= faults["count"] <= 256 and faults["threads"][0]["name"] == "mapped"
-    assert "dd" in by_name(reads["threads"])
+    assert faults["count"] == slept["faults"] and faults["threads"][0]["name"] == "mapped"
+    assert reads["count"] == slept["calls"] and reads["threads"][0]["name"] == "mapped"
     assert faults["ended_by"][0]["name"] == "(disk)" and "(disk)" in by_name(reads["ended_by"])
 
 

@@ -1,20 +1,74 @@
-/* `mapped FILE` faults in pages of a file that it has dropped from the cache. */
+/*
+ * `mapped FILE` faults in pages of a clean file that it has dropped from the
+ * cache, then reads them past the cache. It prints how often the kernel says
+ * that it slept in the faults, and in the calls on the file.
+ */
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "workload.h"
 
 #define SIZE (1 << 20)
 #define PAGE 4096
+/* A disk may answer before its reader has left the CPU, so one pass is not always enough. */
+#define MIN_SLEEPS 32
+/* A file in memory never makes its reader sleep. */
+#define GIVE_UP_SECONDS 30
+
+static long sleeps_so_far(void)
+{
+	struct rusage usage;
+
+	CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
+	return usage.ru_nvcsw;
+}
+
+static long sleeps_in_dropping(int fd)
+{
+	long before = sleeps_so_far();
+
+	CHECK(posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0);
+	return sleeps_so_far() - before;
+}
+
+static long sleeps_in_faults(int fd)
+{
+	volatile char *bytes = mmap(NULL, SIZE, PROT_READ, MAP_SHARED, fd, 0);
+	long before, sleeps;
+
+	CHECK(bytes != MAP_FAILED && madvise((void *)bytes, SIZE, MADV_RANDOM) == 0);
+	before = sleeps_so_far();
+	for (size_t at = 0; at < SIZE; at += PAGE)
+		(void)bytes[at];
+	sleeps = sleeps_so_far() - before;
+	CHECK(munmap((void *)bytes, SIZE) == 0);
+	return sleeps;
+}
+
+static long sleeps_in_reads(int fd)
+{
+	static _Alignas(PAGE) char page[PAGE];
+	long before = sleeps_so_far();
+
+	for (off_t at = 0; at < SIZE; at += PAGE)
+		CHECK(pread(fd, page, PAGE, at) == PAGE);
+	return sleeps_so_far() - before;
+}
 
 int main(int argc, char **argv)
 {
 	int fd = open(argv[argc - 1], O_RDONLY);
-	volatile char *bytes = mmap(NULL, SIZE, PROT_READ, MAP_SHARED, fd, 0);
+	long faults = 0, drops = 0, reads = 0;
 
-	CHECK(bytes != MAP_FAILED && fdatasync(fd) == 0);
-	CHECK(posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0);
-	CHECK(madvise((void *)bytes, SIZE, MADV_RANDOM) == 0);
-	for (size_t at = 0; at < SIZE; at += PAGE)
-		(void)bytes[at];
+	CHECK(fd >= 0);
+	alarm(GIVE_UP_SECONDS);
+	while (faults < MIN_SLEEPS) {
+		drops += sleeps_in_dropping(fd);
+		faults += sleeps_in_faults(fd);
+	}
+	CHECK(fcntl(fd, F_SETFL, O_DIRECT) == 0);
+	while (reads < MIN_SLEEPS)
+		reads += sleeps_in_reads(fd);
+	printf("faults %ld\ncalls %ld\n", faults, drops + reads);
 	return 0;
 }
