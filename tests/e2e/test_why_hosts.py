@@ -8,42 +8,14 @@ from itertools import pairwise
 import judge
 import pytest
 from harness import WEFT, run, weft, workload
+from hosts import record_hosts
 from paths import MS, of_kind, opening
 from pytest import approx
 
 # Each rank's sleep and CPU time in a step. Rank 1 is the busiest, and rank 2 the straggler.
 WORK = [(5, 0), (0, 20), (100, 0)]
 STEPS = 5
-HOST = """echo ready; read go; hostname node{rank}; ip addr add 10.0.0.{address}/24 dev eth0
-    ip link set eth0 up; exec "$@" """
-
-
-def record_hosts(lab, *options):
-    """Three hosts of namespaces, on a bridge in a fourth."""
-    switch = lab.spawn_ready("unshare", "-n", "sh", "-c", "echo ready; read end")
-    hosts = []
-
-    def at_switch(command):
-        done = run("nsenter", "-n", "-t", switch.pid, "sh", "-ec", command)
-        assert done.returncode == 0, done.stderr
-
-    at_switch("ip link add bridge type bridge; ip link set bridge up")
-    for rank, work in enumerate(WORK):
-        isolation = ["unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc"]
-        script = HOST.format(rank=rank, address=rank + 1)
-        recorder = [WEFT, "record", "--marks", "targets", "-o", f"{rank}.pftrace", *options]
-        job = [workload("lockstep"), rank, "10.0.0.1", *work]
-        hosts.append(lab.spawn_ready(*isolation, "sh", "-ec", script, "sh", *recorder, "--", *job))
-        at_switch(
-            f"ip link add port{rank} type veth peer name eth0 netns {hosts[-1].pid};"
-            f"ip link set port{rank} master bridge up"
-        )
-    for host in hosts:
-        host.stdin.write("\n")
-        host.stdin.flush()
-    for host in hosts:
-        lab.finish(host)
-    return [lab.folder / f"{rank}.pftrace" for rank in range(len(WORK))]
+JOBS = [[workload("lockstep"), rank, "10.0.0.1", *work] for rank, work in enumerate(WORK)]
 
 
 def on_host(subject, host):
@@ -80,7 +52,7 @@ def arrivals_before_departures(trace):
 
 
 def test_the_path_crosses_to_a_straggler_whatever_the_clocks_say(lab):
-    first, second, third = record_hosts(lab, "--events", "tcp", "--no-cmdline")
+    first, second, third = record_hosts(lab, JOBS, "--events", "tcp", "--no-cmdline")
     merged = lab.merge(first, second, third)
     answer = merged.why("--phase", "step")
     assert_crosses(answer)
@@ -116,7 +88,7 @@ def test_the_path_crosses_to_a_straggler_whatever_the_clocks_say(lab):
 
 
 def test_without_tcp_events_it_stays_on_its_host_and_says_so(lab):
-    merged = lab.merge(*record_hosts(lab))
+    merged = lab.merge(*record_hosts(lab, JOBS))
     answer = merged.why("--phase", "step")
     for subject in answer["subjects"]:
         assert on_host(subject, subject["host"]) == subject["duration_ns"]

@@ -2,13 +2,6 @@
 
 #include <sys/socket.h>
 
-enum direction {
-	NO_TRANSFER,
-	READS,
-	WRITES,
-	SYNCS, /* takes time, and moves no bytes of its own */
-};
-
 /* What a call's result counts. */
 enum result {
 	BYTES,
@@ -62,36 +55,25 @@ static uint8_t look_up_kind(const char *name)
 	return OTHER_CALL;
 }
 
-static const struct arg *find_arg(const struct event *event, enum known_name key)
+enum direction transfers__direction(const char *call)
 {
-	for (uint8_t i = 0; event && i < event->slice.arg_count; i++)
-		if (event->slice.args[i].key == &known_names[key])
-			return &event->slice.args[i];
-	return NULL;
-}
-
-/* NULL if it has none, or an empty one. */
-static const char *find_text(const struct event *event, enum known_name key)
-{
-	const struct arg *arg = find_arg(event, key);
-
-	return arg && arg->type == ARG_TEXT && arg->text[0] ? arg->text : NULL;
+	return kinds[look_up_kind(call)].directions[0];
 }
 
 /* `first_name` is NAME_FILE or NAME_FILE2. */
 static struct transfer_row *row_of(struct transfers *transfers, const struct event *begin,
 				   enum known_name first_name)
 {
-	const char *name = find_text(begin, first_name);
-	const char *protocol = find_text(begin, first_name + (NAME_PROTOCOL - NAME_FILE));
+	const char *name = event__text(begin, first_name);
+	const char *protocol = event__text(begin, first_name + (NAME_PROTOCOL - NAME_FILE));
 
 	if (!protocol)
 		return transfer_table__need(&transfers->files, begin->host,
 					    name ? name : UNKNOWN_TRANSFER_NAME);
 	/* A stream goes to its peer, whatever address the call gives. */
-	name = strcmp(protocol, "TCP") != 0 ? find_text(begin, NAME_ADDRESS) : NULL;
+	name = strcmp(protocol, "TCP") != 0 ? event__text(begin, NAME_ADDRESS) : NULL;
 	if (!name)
-		name = find_text(begin, first_name + (NAME_PEER - NAME_FILE));
+		name = event__text(begin, first_name + (NAME_PEER - NAME_FILE));
 	return transfer_table__need(&transfers->peers, begin->host,
 				    name ? name : UNKNOWN_TRANSFER_NAME);
 }
@@ -102,7 +84,7 @@ static bool moves_no_bytes(enum result result, const struct event *begin)
 
 	if (result == BYTES || result == MESSAGES)
 		return result == MESSAGES;
-	flags = find_arg(begin, result == BYTES_UNLESS_ARG3_PEEKS ? NAME_ARG3 : NAME_ARG4);
+	flags = event__arg(begin, result == BYTES_UNLESS_ARG3_PEEKS ? NAME_ARG3 : NAME_ARG4);
 	return flags && flags->type != ARG_TEXT && (flags->number & MSG_PEEK);
 }
 
@@ -118,7 +100,7 @@ int transfers__begin(struct transfers *transfers, const struct event *begin,
 		*kind = look_up_kind(begin->slice.name->text);
 	if (*kind == OTHER_CALL)
 		return 0;
-	protocol = find_text(begin, NAME_PROTOCOL);
+	protocol = event__text(begin, NAME_PROTOCOL);
 	transfer->kind = *kind;
 	transfer->moves_no_bytes = moves_no_bytes(kinds[*kind].result, begin);
 	transfer->awaits_sender = protocol && strcmp(protocol, "UDP") == 0;
@@ -148,8 +130,8 @@ int transfers__end(struct transfers *transfers, const struct open_transfer *tran
 		   const struct event *end, uint64_t duration_ns, bool counts)
 {
 	const struct transfer_kind *kind = &kinds[transfer->kind];
-	const struct arg *result = find_arg(end, NAME_RET);
-	const char *sender = transfer->awaits_sender ? find_text(end, NAME_ADDRESS) : NULL;
+	const struct arg *result = event__arg(end, NAME_RET);
+	const char *sender = transfer->awaits_sender ? event__text(end, NAME_ADDRESS) : NULL;
 	uint64_t bytes = 0;
 
 	if (result && result->type == ARG_INT && result->number > 0 && !transfer->moves_no_bytes)

@@ -6,6 +6,16 @@
 
 #define UNKNOWN_TRANSFER_NAME "(unknown)"
 
+enum direction {
+	NO_TRANSFER,
+	READS,
+	WRITES,
+	SYNCS, /* takes time, and moves no bytes of its own */
+};
+
+/* Of a syscall's first descriptor. It searches a table, so remember the answer. */
+enum direction transfers__direction(const char *call);
+
 /* A zeroed struct is empty. */
 struct transfers {
 	struct transfer_table files, peers;

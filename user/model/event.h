@@ -376,12 +376,26 @@ static inline bool event__is_slice(const struct event *event)
 	       event->kind == EVENT_INSTANT;
 }
 
+/* NULL if it has none, or if there is no event. */
+static inline const struct arg *event__arg(const struct event *event, enum known_name key)
+{
+	for (uint8_t i = 0; event && i < event->slice.arg_count; i++)
+		if (event->slice.args[i].key == &known_names[key])
+			return &event->slice.args[i];
+	return NULL;
+}
+
 static inline bool event__has_arg(const struct event *event, enum known_name key)
 {
-	for (uint8_t i = 0; i < event->slice.arg_count; i++)
-		if (event->slice.args[i].key == &known_names[key])
-			return true;
-	return false;
+	return event__arg(event, key) != NULL;
+}
+
+/* NULL if it has none, or an empty one. */
+static inline const char *event__text(const struct event *event, enum known_name key)
+{
+	const struct arg *arg = event__arg(event, key);
+
+	return arg && arg->type == ARG_TEXT && arg->text[0] ? arg->text : NULL;
 }
 
 #define LANE_KEY_BITS 44

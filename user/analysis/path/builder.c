@@ -1,6 +1,7 @@
 #include "analysis/path/builder.h"
 
 #include "analysis/path/messages.h"
+#include "analysis/path/replies.h"
 #include "analysis/path/subjects.h"
 #include "analysis/path/tasks.h"
 #include "analysis/path/turns.h"
@@ -86,13 +87,21 @@ static void on_syscall(struct path_builder *builder, const struct event *begin)
 {
 	struct followed_thread *thread;
 
-	if (event__has_arg(begin, NAME_PROTOCOL))
-		messages__syscall(builder, begin);
+	replies__begin_call(builder, begin);
 	if (begin->slice.name != builder->exit_group)
 		return;
 	thread = builder__traced(builder, begin->host, begin->tid);
 	if (thread)
 		turns__kill(builder, thread->process, thread);
+}
+
+static void on_slice_end(struct path_builder *builder, const struct event *end)
+{
+	const struct open_slice *ended = builder->state->slice;
+
+	if (ended && ended->begin.slice.kind == SLICE_SYSCALL)
+		replies__end_call(builder, ended->begin.slice.name, end);
+	subjects__end_slice(builder, end);
 }
 
 static void on_app(struct path_builder *builder, const struct event *event)
@@ -135,7 +144,7 @@ static void follow(struct path_builder *builder, const struct event *event)
 		subjects__begin_slice(builder, event);
 		break;
 	case EVENT_SLICE_END:
-		subjects__end_slice(builder, event);
+		on_slice_end(builder, event);
 		break;
 	case EVENT_SAMPLE:
 		if (!survey->question.is_for_report)
@@ -181,6 +190,8 @@ static int consume(void *context, const struct event *event)
 {
 	struct path_builder *builder = context;
 
+	if (event->kind == EVENT_THREAD_END && builder->state->ended_process)
+		replies__forget(slot_of(builder->state->ended_process, builder->slot.process));
 	if (builder->graph->error)
 		return builder->survey->question.is_for_report ? 0 : builder->graph->error;
 	builder->now = MAX(builder->now, event->ts);
@@ -213,11 +224,14 @@ static void end_host(struct path_builder *builder, uint16_t index)
 struct path_survey *path_builder__finish(struct path_builder *builder)
 {
 	struct path_survey *survey = builder->survey;
+	const struct live_process *process;
 
 	survey->end_ns = builder->now;
 	for (size_t i = 0; i < builder->graph->host_count; i++) {
 		if (!builder->graph->error)
 			end_host(builder, (uint16_t)i);
+		TAILQ_FOREACH (process, &builder->state->hosts[i].processes, link)
+			replies__forget(slot_of(process, builder->slot.process));
 		vector__free(&builder->hosts[i].cpus);
 	}
 	builder->now = survey->end_ns;
@@ -225,6 +239,7 @@ struct path_survey *path_builder__finish(struct path_builder *builder)
 	stack_samples__sort(&survey->samples, survey->graph);
 	stages__finish(&survey->stages);
 	sends__free(&builder->sends);
+	vector__free(&builder->call_roles);
 	free(builder);
 	return survey;
 }

@@ -17,12 +17,27 @@ struct followed_process {
 	} kill;
 	/* The last wait for its GIL that timed out, until its holder is known. */
 	uint32_t gil_wait, gil_waiter;
+	struct idmap connections; /* by descriptor; see replies.c */
 	struct path_subject life; /* which ends with the last of its threads to die */
+};
+
+/* What a thread's calls to epoll, and the reads after them, have shown. */
+struct event_loop {
+	uint32_t wait;	       /* the turn after its last sleep in epoll */
+	uint32_t unread_count; /* of the descriptors that this set has announced since */
+	int32_t epoll_fd, last_read_fd;
+	uint64_t waker_key; /* of what ended that sleep, until the first read */
+	/* Of the call that it is in. */
+	int32_t call_fd;
+	uint32_t call_peer, wait_before_call;
+	bool reads_socket, reads_waker;
+	struct send sender; /* if its turn is not 0 */
 };
 
 struct followed_thread {
 	uint32_t id;
-	uint32_t turn; /* its latest */
+	uint32_t turn;	     /* its latest */
+	uint32_t input_turn; /* its latest after a wait for input */
 	struct followed_process *process;
 	bool is_traced, is_kernel, is_on_cpu, is_blocked, is_dead;
 	bool has_sent;	   /* on a socket */
@@ -50,6 +65,7 @@ struct followed_thread {
 	bool next_is_unexplained;
 	uint64_t heeded_kill_ns;
 	uint64_t traced_ns, ran_ns, on_cpu_ns, died_ns;
+	struct event_loop loop;
 };
 
 struct followed_slice {
@@ -79,6 +95,7 @@ struct path_builder {
 	uint64_t now;
 	struct lock_queues lock_queues;
 	struct sends sends;
+	VECTOR(uint8_t) call_roles; /* by a syscall's name id */
 	struct idmap app_lanes;
 	struct path_subject busiest;
 	uint64_t busiest_ran_ns;

@@ -33,7 +33,12 @@ struct turn {
 	uint32_t previous;   /* its thread's turn before it */
 	uint32_t waker;	     /* the turn in which the wait was ended */
 	uint32_t cpu_before; /* what had its CPU just before, if known */
-	uint8_t part;	     /* of the wait */
+	/*
+	 * An event loop's wait was also one for each reply that it read next. Those are a list of
+	 * turns, each blocked from its request, and with the time of its read as `running_ns`.
+	 */
+	uint32_t other_reply;
+	uint8_t part; /* of the wait */
 	uint8_t rule;
 	bool is_message; /* which left at `woken_ns`, and arrived at `running_ns` */
 };

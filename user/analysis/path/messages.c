@@ -27,30 +27,37 @@ static uint32_t name_network(struct path_builder *builder, uint16_t from, uint16
 	return graph__name_resource(builder->graph, RESOURCE_NETWORK, name);
 }
 
+uint32_t messages__add(struct path_builder *builder, const struct followed_thread *reader,
+		       uint16_t host, const struct send *send, uint64_t arrived_ns)
+{
+	/* Within the clocks' error it may seem to arrive first. */
+	return graph__add_turn(builder->graph,
+			       &(struct turn){ .woken_ns = MIN(send->ts, arrived_ns),
+					       .running_ns = arrived_ns,
+					       .thread = reader->id,
+					       .resource = name_network(builder, send->host, host),
+					       .waker = send->turn,
+					       .part = PART_INPUT,
+					       .rule = RULE_ARRIVAL,
+					       .is_message = true });
+}
+
 static void link_wait(struct path_builder *builder, struct followed_thread *reader, uint16_t host,
 		      const struct send *send)
 {
 	struct graph *graph = builder->graph;
-	struct turn wait = graph__turn(graph, reader->unexplained_turn);
-	/* Within the clocks' error it may seem to arrive first, but not before the sender ran. */
-	struct turn message = { .woken_ns = MIN(send->ts, wait.woken_ns),
-				.running_ns = wait.woken_ns,
-				.thread = reader->id,
-				.waker = send->turn,
-				.part = PART_INPUT,
-				.rule = RULE_ARRIVAL,
-				.is_message = true };
+	struct turn wait = graph__turn(graph, reader->unexplained_turn), *message;
 
 	if (graph__turn(graph, send->turn).running_ns >= wait.woken_ns)
 		return;
-	if (reader->unexplained_rule != RULE_REPLY)
-		reader->askers = askers__pass_on(&send->askers, send->thread, message.woken_ns);
-	else if (reader->was_polling)
-		message.blocked_ns = askers__when(&send->askers, reader->id);
-	reader->serves_many |= reader->unexplained_rule == RULE_OTHER_WORK;
-	message.resource = name_network(builder, send->host, host);
-	wait.waker = graph__add_turn(graph, &message);
+	wait.waker = messages__add(builder, reader, host, send, wait.woken_ns);
 	wait.rule = reader->unexplained_rule;
+	message = graph__row(graph, &graph->turns, wait.waker, true);
+	if (wait.rule != RULE_REPLY)
+		reader->askers = askers__pass_on(&send->askers, send->thread, message->woken_ns);
+	else if (reader->was_polling)
+		message->blocked_ns = askers__when(&send->askers, reader->id);
+	reader->serves_many |= wait.rule == RULE_OTHER_WORK;
 	*(struct turn *)graph__row(graph, &graph->turns, reader->unexplained_turn, true) = wait;
 }
 
@@ -80,16 +87,9 @@ void messages__source_event(struct path_builder *builder, const struct event *ev
 		count(builder, send, event->host);
 	else
 		builder->survey->unmatched_reads++;
+	if (send)
+		thread->loop.sender = *send;
 	if (send && send->turn && thread->unexplained_turn)
 		link_wait(builder, thread, event->host, send);
 	thread->unexplained_turn = 0;
-}
-
-void messages__syscall(struct path_builder *builder, const struct event *begin)
-{
-	struct followed_thread *thread = builder__traced(builder, begin->host, begin->tid);
-	const char *name = begin->slice.name->text;
-
-	if (thread && !thread->has_sent)
-		thread->has_sent = strstr(name, "send") || strstr(name, "write");
 }

@@ -5,5 +5,6 @@
 
 void messages__source_event(struct path_builder *builder, const struct event *event);
 
-/* For a call on a socket: notes whether its thread sends. */
-void messages__syscall(struct path_builder *builder, const struct event *begin);
+/* Adds a turn for the time on the network, which leads to the sender's. */
+uint32_t messages__add(struct path_builder *builder, const struct followed_thread *reader,
+		       uint16_t host, const struct send *send, uint64_t arrived_ns);

@@ -26,6 +26,8 @@ static void add_next(struct path_builder *builder, struct followed_thread *threa
 	thread->next.thread = thread->id;
 	thread->next.previous = thread->turn;
 	thread->turn = graph__add_turn(builder->graph, &thread->next);
+	if (thread->next.part == PART_INPUT)
+		thread->input_turn = thread->turn;
 	if (thread->next_is_unexplained)
 		thread->unexplained_turn = thread->turn;
 	thread->next_is_unexplained = false;
@@ -218,6 +220,8 @@ void turns__waking(struct path_builder *builder, const struct event *event)
 	thread->next.woken_ns = builder->now;
 	thread->was_polling =
 		event->waking.resource && event->waking.resource->kind != RESOURCE_QUOTA;
+	if (thread->next.part == PART_INPUT)
+		thread->loop.waker_key = thread->was_polling ? event->waking.resource->key : 0;
 	if (builder->state->waiter)
 		end_wait(builder, event->host, thread, waker);
 	leave_lock_queue(builder, thread);

@@ -248,6 +248,38 @@ static void pass_wait(struct walk *walk, const struct turn *turn)
 	}
 }
 
+static uint64_t distance(uint64_t a, uint64_t b)
+{
+	return MAX(a, b) - MIN(a, b);
+}
+
+/*
+ * Of the replies that an event loop had read, the one that it asked for when it got the work that
+ * is being explained. The loop may have asked before its client could block.
+ */
+static struct turn choose_reply(struct walk *walk, const struct turn *wait)
+{
+	struct frame *frame = &walk->frame;
+	struct turn chosen = *wait;
+
+	if (!walk->callers.count && walk->subject->kind != SUBJECT_SPAN)
+		return chosen;
+	for (uint32_t id = wait->other_reply; id;) {
+		struct turn reply = read_turn(walk, id);
+
+		if (reply.running_ns <= frame->entered_ns &&
+		    reply.blocked_ns + HEAD_START_NS >= frame->floor_ns &&
+		    distance(reply.blocked_ns, frame->floor_ns) <
+			    distance(chosen.blocked_ns, frame->floor_ns))
+			chosen = reply;
+		id = reply.other_reply;
+	}
+	/* Work that was passed on at once has not queued here. */
+	if (chosen.running_ns != wait->running_ns)
+		frame->may_queue &= chosen.blocked_ns > frame->floor_ns + HEAD_START_NS;
+	return chosen;
+}
+
 static void step(struct walk *walk)
 {
 	struct path_segment queued = { .part = PART_RUNNABLE };
@@ -274,10 +306,13 @@ static void step(struct walk *walk)
 	    !charge(walk, queued, turn.woken_ns))
 		return;
 	/* A waker is followed from the moment that matters, which may lie some turns back. */
-	if (walk->now < turn.woken_ns && walk->now <= turn.blocked_ns && turn.rule != RULE_BIRTH)
+	if (walk->now < turn.woken_ns && walk->now <= turn.blocked_ns && turn.rule != RULE_BIRTH) {
 		walk->id = turn.previous;
-	else
-		pass_wait(walk, &turn);
+		return;
+	}
+	if (turn.other_reply)
+		turn = choose_reply(walk, &turn);
+	pass_wait(walk, &turn);
 }
 
 /* The end of the last wait that may have brought it work, as of this turn. */

@@ -127,9 +127,10 @@ static void say_of_blind_spots(struct json *json, const struct explanation *expl
 	vector__for_each (&explanation->tables.threads.rows, thread)
 		has_event_loop |= graph__thread(survey->graph, thread->id).serves_many;
 	if (has_event_loop)
-		caveats__say(json, "Note",
-			     "the path passes an event loop with several requests under way. If a "
-			     "reply came while that was busy, it shows other requests' work.");
+		caveats__say(
+			json, "Note",
+			"the path passes an event loop with several requests under way. They are "
+			"told apart by their times, so it may show another's work.");
 	if (survey->has_several_ranks &&
 	    time->ns[PART_RUNNING] + time->ns[PART_RUNNABLE] > split__total(time) / 2)
 		caveats__say(json, "Note",

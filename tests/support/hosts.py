@@ -1,0 +1,33 @@
+"""Records jobs on several hosts."""
+
+from harness import WEFT, run
+
+HOST = """echo ready; read go; hostname node{rank}; ip addr add 10.0.0.{address}/24 dev eth0
+    ip link set eth0 up; exec "$@" """
+
+
+def record_hosts(lab, jobs, *options):
+    """Runs each job on a host of namespaces, from 10.0.0.1 on, around a bridge."""
+    switch = lab.spawn_ready("unshare", "-n", "sh", "-c", "echo ready; read end")
+    hosts = []
+
+    def at_switch(command):
+        done = run("nsenter", "-n", "-t", switch.pid, "sh", "-ec", command)
+        assert done.returncode == 0, done.stderr
+
+    at_switch("ip link add bridge type bridge; ip link set bridge up")
+    for rank, job in enumerate(jobs):
+        isolation = ["unshare", "--net", "--uts", "--pid", "--fork", "--mount-proc"]
+        script = HOST.format(rank=rank, address=rank + 1)
+        recorder = [WEFT, "record", "--marks", "targets", "-o", f"{rank}.pftrace", *options]
+        hosts.append(lab.spawn_ready(*isolation, "sh", "-ec", script, "sh", *recorder, "--", *job))
+        at_switch(
+            f"ip link add port{rank} type veth peer name eth0 netns {hosts[-1].pid};"
+            f"ip link set port{rank} master bridge up"
+        )
+    for host in hosts:
+        host.stdin.write("\n")
+        host.stdin.flush()
+    for host in hosts:
+        lab.finish(host)
+    return [lab.folder / f"{rank}.pftrace" for rank in range(len(jobs))]

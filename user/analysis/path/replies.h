@@ -1,0 +1,14 @@
+/*
+ * An event loop is owed many replies at once, and one that comes while it is awake wakes nobody.
+ * Its syscalls tell when each was asked for, and that it was still owed during the last wait.
+ */
+#pragma once
+
+#include "analysis/path/building.h"
+
+/* Of any syscall. */
+void replies__begin_call(struct path_builder *builder, const struct event *begin);
+void replies__end_call(struct path_builder *builder, const struct name *name,
+		       const struct event *end);
+
+void replies__forget(struct followed_process *process);
