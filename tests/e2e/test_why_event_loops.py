@@ -55,7 +55,7 @@ for server in servers:
 def test_a_proxy_that_serves_others_meanwhile(lab, reconnects):
     trace = record(lab, f"RECONNECTS = {reconnects}\n{PROXY}")
     answer = trace.why("--span", "request", "--slowest", 1)
-    # Whether the reply finds the loop asleep is chance.
+    # On a new connection, both the request and its reply may find their readers awake.
     assert max(on_path(answer, "cause"), of_kind(answer, "socket")) >= 0.9 * 300 * MS
     assert on_path(answer, "backend") < 0.1 * 300 * MS
     assert any("event loop" in note for note in answer["notes"])
@@ -65,11 +65,12 @@ def test_a_proxy_that_serves_others_meanwhile(lab, reconnects):
 BACKENDS = """
 import os, select
 
-def serve(address, text, seconds):
+def serve(address, text, seconds, late=0):
     listener = socket.create_server(address)
     if not os.fork():
         name(text)
         connection = listener.accept()[0]
+        time.sleep(late)
         connection.recv(1)
         time.sleep(seconds)
         connection.send(b"!")
@@ -77,8 +78,10 @@ def serve(address, text, seconds):
     print(text, listener.getsockname()[1], flush=True)
     return listener.getsockname()
 
-def backend(text, seconds):
-    return socket.create_connection(serve(("127.0.0.1", 0), text, seconds))
+def backend(*arguments):
+    connection = socket.create_connection(serve(("127.0.0.1", 0), *arguments))
+    time.sleep(0.1)
+    return connection
 
 def remote_backend(port):
     while (connection := socket.socket()).connect_ex(("10.0.0.2", port)):
@@ -106,8 +109,15 @@ mark(9, "request")
 """
 
 
-def test_a_reply_that_wakes_nobody_is_charged_to_its_socket(lab):
+def test_a_reply_that_wakes_nobody_leads_to_the_server_that_was_asked(lab):
     connect = 'slow, other = backend("cause", 0.5), backend("bystander", 0.2)'
+    answer = record(lab, BACKENDS + connect + AWAKE).why("--span", "request")
+    assert on_path(answer, "cause") >= 0.9 * 450 * MS
+    assert on_path(answer, "bystander") == 0
+
+
+def test_if_the_request_woke_nobody_either_the_socket_is_charged(lab):
+    connect = 'other, slow = backend("bystander", 0.2), backend("cause", 0.2, 0.4)'
     trace = record(lab, BACKENDS + connect + AWAKE)
     answer = trace.why("--span", "request")
     peer = f"127.0.0.1:{dict(trace.output_rows())['cause']}"

@@ -191,7 +191,8 @@ static int consume(void *context, const struct event *event)
 	struct path_builder *builder = context;
 
 	if (event->kind == EVENT_THREAD_END && builder->state->ended_process)
-		replies__forget(slot_of(builder->state->ended_process, builder->slot.process));
+		replies__forget(builder,
+				slot_of(builder->state->ended_process, builder->slot.process));
 	if (builder->graph->error)
 		return builder->survey->question.is_for_report ? 0 : builder->graph->error;
 	builder->now = MAX(builder->now, event->ts);
@@ -231,7 +232,7 @@ struct path_survey *path_builder__finish(struct path_builder *builder)
 		if (!builder->graph->error)
 			end_host(builder, (uint16_t)i);
 		TAILQ_FOREACH (process, &builder->state->hosts[i].processes, link)
-			replies__forget(slot_of(process, builder->slot.process));
+			replies__forget(builder, slot_of(process, builder->slot.process));
 		vector__free(&builder->hosts[i].cpus);
 	}
 	builder->now = survey->end_ns;
@@ -240,6 +241,7 @@ struct path_survey *path_builder__finish(struct path_builder *builder)
 	stages__finish(&survey->stages);
 	sends__free(&builder->sends);
 	vector__free(&builder->call_roles);
+	idmap__clear(&builder->far_ends, NULL);
 	free(builder);
 	return survey;
 }

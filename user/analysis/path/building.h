@@ -30,7 +30,7 @@ struct event_loop {
 	/* Of the call that it is in. */
 	int32_t call_fd;
 	uint32_t call_peer, wait_before_call;
-	bool reads_socket, reads_waker;
+	bool reads_socket, reads_waker, is_asking;
 	struct send sender; /* if its turn is not 0 */
 };
 
@@ -95,6 +95,7 @@ struct path_builder {
 	uint64_t now;
 	struct lock_queues lock_queues;
 	struct sends sends;
+	struct idmap far_ends;	    /* the connections whose servers are known */
 	VECTOR(uint8_t) call_roles; /* by a syscall's name id */
 	struct idmap app_lanes;
 	struct path_subject busiest;

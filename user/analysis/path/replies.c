@@ -2,6 +2,7 @@
 
 #include "analysis/path/messages.h"
 #include "analysis/transfers.h"
+#include "base/hash.h"
 
 enum call_role {
 	NOT_LOOKED_UP,
@@ -16,8 +17,10 @@ enum call_role {
 
 /* A socket on which its process is the client. */
 struct connection {
-	uint64_t peer_key; /* or 0 until it is used */
-	uint64_t asked_ns; /* the first send since the last read, or 0 */
+	uint64_t peer_key;  /* or 0 until it is used */
+	uint64_t asked_ns;  /* the first send since the last read, or 0 */
+	uint64_t far_end;   /* its key in `far_ends`, or 0 */
+	struct send answer; /* the first from there since it asked, if its turn is not 0 */
 };
 
 static enum call_role look_up_role(const char *name)
@@ -52,27 +55,79 @@ static int32_t number_of(const struct event *event, enum known_name key)
 	return arg && arg->type == ARG_INT ? (int32_t)arg->number : -1;
 }
 
+static const struct resource *peer_of(const struct event *begin, union resource_space *space)
+{
+	return resource__make(space, (struct resource){ .kind = RESOURCE_SOCKET },
+			      event__text(begin, NAME_PEER));
+}
+
 static struct connection *find_connection(const struct followed_thread *thread, int32_t fd)
 {
 	return idmap__get(&thread->process->connections, (uint32_t)fd);
 }
 
-static struct connection *add_connection(struct graph *graph, struct followed_thread *thread,
-					 int32_t fd)
+static void forget_far_end(struct path_builder *builder, const struct connection *connection)
 {
-	struct connection *connection = find_connection(thread, fd);
+	if (idmap__get(&builder->far_ends, connection->far_end) == connection)
+		idmap__remove(&builder->far_ends, connection->far_end);
+}
 
-	if (!connection)
-		connection = idmap__put_new(&thread->process->connections, (uint32_t)fd,
-					    sizeof(*connection));
-	graph__check_memory(graph, !connection);
+static void remove_connection(struct path_builder *builder, struct followed_thread *thread)
+{
+	struct connection *connection =
+		idmap__remove(&thread->process->connections, (uint32_t)thread->loop.call_fd);
+
 	if (connection)
-		*connection = (struct connection){ 0 };
+		forget_far_end(builder, connection);
+	free(connection);
+}
+
+static struct connection *add_connection(struct path_builder *builder,
+					 struct followed_thread *thread)
+{
+	struct connection *connection;
+
+	remove_connection(builder, thread);
+	connection = idmap__put_new(&thread->process->connections, (uint32_t)thread->loop.call_fd,
+				    sizeof(*connection));
+	graph__check_memory(builder->graph, !connection);
 	return connection;
 }
 
+/* A server's socket is named after its client, and one name may serve for several servers. */
+static uint64_t far_end_key(const struct followed_thread *server, const struct resource *socket)
+{
+	uint64_t words[] = { server->process->id, socket->key >> 1 };
+
+	return hash__words(words, ARRAY_SIZE(words));
+}
+
+void replies__waking(struct path_builder *builder, const struct followed_thread *client,
+		     const struct followed_thread *server, const struct resource *socket)
+{
+	struct connection *connection =
+		client->loop.is_asking ? find_connection(client, client->loop.call_fd) : NULL;
+
+	if (!connection || connection->far_end || !resource__is(socket, RESOURCE_SOCKET))
+		return;
+	connection->far_end = far_end_key(server, socket);
+	graph__check_memory(builder->graph,
+			    idmap__put(&builder->far_ends, connection->far_end, connection));
+}
+
+static void note_answer(struct path_builder *builder, const struct followed_thread *thread,
+			const struct event *begin)
+{
+	union resource_space space;
+	struct connection *connection =
+		idmap__get(&builder->far_ends, far_end_key(thread, peer_of(begin, &space)));
+
+	if (connection && connection->asked_ns && !connection->answer.turn && thread->is_on_cpu)
+		connection->answer = (struct send){ .turn = thread->turn, .host = begin->host };
+}
+
 static void begin_transfer(struct path_builder *builder, struct followed_thread *thread,
-			   const char *peer_name, enum call_role role)
+			   const struct event *begin, enum call_role role)
 {
 	struct event_loop *loop = &thread->loop;
 	struct connection *connection = find_connection(thread, loop->call_fd);
@@ -80,16 +135,19 @@ static void begin_transfer(struct path_builder *builder, struct followed_thread 
 	const struct resource *peer;
 	union resource_space space;
 
+	if (!connection && role == CALL_WRITES && builder->far_ends.count)
+		note_answer(builder, thread, begin);
 	if (!connection && !waker_key)
 		return;
-	peer = resource__make(&space, (struct resource){ .kind = RESOURCE_SOCKET }, peer_name);
+	peer = peer_of(begin, &space);
 	loop->reads_waker = peer->key == waker_key;
 	/* A reply that woke the loop shows a client's socket, also one from before the trace. */
 	if (!connection && loop->reads_waker)
-		connection = add_connection(builder->graph, thread, loop->call_fd);
+		connection = add_connection(builder, thread);
 	if (!connection || (connection->peer_key && connection->peer_key != peer->key))
 		return;
 	connection->peer_key = peer->key;
+	loop->is_asking = role == CALL_WRITES;
 	if (role == CALL_READS)
 		loop->call_peer = graph__add_resource(builder->graph, peer);
 	else if (!connection->asked_ns)
@@ -123,11 +181,11 @@ void replies__begin_call(struct path_builder *builder, const struct event *begin
 	else if (role == CALL_WATCHES)
 		watch(find_connection(thread, number_of(begin, NAME_ARG3)), builder->now);
 	else if (role == CALL_CONNECTS)
-		add_connection(builder->graph, thread, loop->call_fd);
+		add_connection(builder, thread);
 	else if (role == CALL_CLOSES)
-		free(idmap__remove(&thread->process->connections, (uint32_t)loop->call_fd));
+		remove_connection(builder, thread);
 	else if (event__text(begin, NAME_PEER))
-		begin_transfer(builder, thread, event__text(begin, NAME_PEER), role);
+		begin_transfer(builder, thread, begin, role);
 }
 
 static void end_poll(struct followed_thread *thread, int32_t ready_count)
@@ -180,10 +238,12 @@ static void end_read(struct path_builder *builder, struct followed_thread *threa
 	/* Data that epoll did not announce may have lain there for long. */
 	bool was_announced = loop->wait == thread->input_turn && loop->unread_count;
 
+	if (connection && !loop->sender.turn)
+		loop->sender = connection->answer;
 	if (connection && connection->asked_ns && was_announced)
 		add_reply(builder, thread, host, connection->asked_ns);
 	if (connection)
-		connection->asked_ns = 0;
+		connection->asked_ns = connection->answer.turn = 0;
 	loop->unread_count -= was_announced && loop->call_fd != loop->last_read_fd;
 	loop->last_read_fd = loop->call_fd;
 	loop->waker_key = 0;
@@ -193,19 +253,23 @@ void replies__end_call(struct path_builder *builder, const struct name *name,
 		       const struct event *end)
 {
 	enum call_role role = role_of(builder, name);
-	struct followed_thread *thread = role == CALL_POLLS || role == CALL_READS
-						 ? builder__traced(builder, end->host, end->tid)
-						 : NULL;
+	struct followed_thread *thread =
+		role == NO_ROLE ? NULL : builder__traced(builder, end->host, end->tid);
 
 	if (!thread || !builder->hosts[end->host].has_all_calls)
 		return;
+	thread->loop.is_asking = false;
 	if (role == CALL_POLLS)
 		end_poll(thread, number_of(end, NAME_RET));
 	else if (thread->loop.reads_socket && number_of(end, NAME_RET) > 0)
 		end_read(builder, thread, end->host);
 }
 
-void replies__forget(struct followed_process *process)
+void replies__forget(struct path_builder *builder, struct followed_process *process)
 {
+	const struct connection *connection;
+
+	idmap__for_each (&process->connections, connection)
+		forget_far_end(builder, connection);
 	idmap__clear(&process->connections, free);
 }

@@ -11,4 +11,8 @@ void replies__begin_call(struct path_builder *builder, const struct event *begin
 void replies__end_call(struct path_builder *builder, const struct name *name,
 		       const struct event *end);
 
-void replies__forget(struct followed_process *process);
+/* A request that wakes a server on this host shows which socket is the other end. */
+void replies__waking(struct path_builder *builder, const struct followed_thread *client,
+		     const struct followed_thread *server, const struct resource *socket);
+
+void replies__forget(struct path_builder *builder, struct followed_process *process);

@@ -1,6 +1,7 @@
 #include "analysis/path/turns.h"
 
 #include "analysis/path/gil.h"
+#include "analysis/path/replies.h"
 #include "analysis/path/rules.h"
 
 /* A wake-up that came longer before a block is not for that block. */
@@ -189,8 +190,10 @@ static void end_wait(struct path_builder *builder, uint16_t host, struct followe
 		    waker);
 	if (resource__is(resource, RESOURCE_FUTEX))
 		thread->futex_key = resource->key;
-	if (waker.thread && waker.turn)
+	if (waker.thread && waker.turn) {
 		follow_request(builder, thread, waker.thread);
+		replies__waking(builder, waker.thread, thread, resource);
+	}
 	thread->serves_many |= thread->next.rule == RULE_OTHER_WORK;
 	thread->unblocked_ns = thread->next.woken_ns;
 	if (!rules__is_rest(&wait->blocking))
