@@ -85,9 +85,10 @@ static void on_thread_state(struct path_builder *builder, const struct event *ev
 
 static void on_syscall(struct path_builder *builder, const struct event *begin)
 {
+	struct followed_slice *slice = slot_of(builder->state->slice, builder->slot.slice);
 	struct followed_thread *thread;
 
-	replies__begin_call(builder, begin);
+	slice->call_role = replies__begin_call(builder, begin);
 	if (begin->slice.name != builder->exit_group)
 		return;
 	thread = builder__traced(builder, begin->host, begin->tid);
@@ -97,10 +98,10 @@ static void on_syscall(struct path_builder *builder, const struct event *begin)
 
 static void on_slice_end(struct path_builder *builder, const struct event *end)
 {
-	const struct open_slice *ended = builder->state->slice;
+	const struct followed_slice *slice = slot_of(builder->state->slice, builder->slot.slice);
 
-	if (ended && ended->begin.slice.kind == SLICE_SYSCALL)
-		replies__end_call(builder, ended->begin.slice.name, end);
+	if (slice && slice->call_role)
+		replies__end_call(builder, slice->call_role, end);
 	subjects__end_slice(builder, end);
 }
 
@@ -139,9 +140,9 @@ static void follow(struct path_builder *builder, const struct event *event)
 		on_thread_state(builder, event);
 		break;
 	case EVENT_SLICE_BEGIN:
+		subjects__begin_slice(builder, event);
 		if (event->slice.kind == SLICE_SYSCALL)
 			on_syscall(builder, event);
-		subjects__begin_slice(builder, event);
 		break;
 	case EVENT_SLICE_END:
 		on_slice_end(builder, event);

@@ -30,7 +30,7 @@ struct event_loop {
 	/* Of the call that it is in. */
 	int32_t call_fd;
 	uint32_t call_peer, wait_before_call;
-	bool reads_socket, reads_waker, is_asking;
+	bool reads_waker, is_asking;
 	struct send sender; /* if its turn is not 0 */
 };
 
@@ -71,6 +71,7 @@ struct followed_thread {
 struct followed_slice {
 	uint32_t first_thread, first_turn;
 	bool is_wanted, began_earlier;
+	uint8_t call_role; /* for replies.c, or 0 */
 };
 
 struct followed_cpu {

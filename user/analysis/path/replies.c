@@ -161,21 +161,23 @@ static void watch(struct connection *connection, uint64_t now)
 		connection->asked_ns = now;
 }
 
-void replies__begin_call(struct path_builder *builder, const struct event *begin)
+uint8_t replies__begin_call(struct path_builder *builder, const struct event *begin)
 {
 	enum call_role role = role_of(builder, begin->slice.name);
-	struct followed_thread *thread =
-		role == NO_ROLE ? NULL : builder__traced(builder, begin->host, begin->tid);
+	bool is_transfer = role == CALL_READS || role == CALL_WRITES;
+	struct followed_thread *thread;
 	struct event_loop *loop;
 
+	if (role == NO_ROLE || (is_transfer && !event__has_arg(begin, NAME_PROTOCOL)))
+		return 0;
+	thread = builder__traced(builder, begin->host, begin->tid);
 	if (!thread || !builder->hosts[begin->host].has_all_calls)
-		return;
+		return 0;
+	thread->has_sent |= role == CALL_WRITES;
 	loop = &thread->loop;
 	loop->call_fd = number_of(begin, NAME_FD);
 	loop->call_peer = loop->sender.turn = 0;
 	loop->reads_waker = false;
-	loop->reads_socket = role == CALL_READS && event__has_arg(begin, NAME_PROTOCOL);
-	thread->has_sent |= role == CALL_WRITES && event__has_arg(begin, NAME_PROTOCOL);
 	if (role == CALL_POLLS)
 		loop->wait_before_call = thread->input_turn;
 	else if (role == CALL_WATCHES)
@@ -186,6 +188,7 @@ void replies__begin_call(struct path_builder *builder, const struct event *begin
 		remove_connection(builder, thread);
 	else if (event__text(begin, NAME_PEER))
 		begin_transfer(builder, thread, begin, role);
+	return role;
 }
 
 static void end_poll(struct followed_thread *thread, int32_t ready_count)
@@ -249,19 +252,16 @@ static void end_read(struct path_builder *builder, struct followed_thread *threa
 	loop->waker_key = 0;
 }
 
-void replies__end_call(struct path_builder *builder, const struct name *name,
-		       const struct event *end)
+void replies__end_call(struct path_builder *builder, uint8_t role, const struct event *end)
 {
-	enum call_role role = role_of(builder, name);
-	struct followed_thread *thread =
-		role == NO_ROLE ? NULL : builder__traced(builder, end->host, end->tid);
+	struct followed_thread *thread = builder__traced(builder, end->host, end->tid);
 
-	if (!thread || !builder->hosts[end->host].has_all_calls)
+	if (!thread)
 		return;
 	thread->loop.is_asking = false;
 	if (role == CALL_POLLS)
 		end_poll(thread, number_of(end, NAME_RET));
-	else if (thread->loop.reads_socket && number_of(end, NAME_RET) > 0)
+	else if (role == CALL_READS && number_of(end, NAME_RET) > 0)
 		end_read(builder, thread, end->host);
 }
 

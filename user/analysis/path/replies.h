@@ -6,10 +6,9 @@
 
 #include "analysis/path/building.h"
 
-/* Of any syscall. */
-void replies__begin_call(struct path_builder *builder, const struct event *begin);
-void replies__end_call(struct path_builder *builder, const struct name *name,
-		       const struct event *end);
+/* Of any syscall. Gives the role to pass at its end, or 0 if that does not matter. */
+uint8_t replies__begin_call(struct path_builder *builder, const struct event *begin);
+void replies__end_call(struct path_builder *builder, uint8_t role, const struct event *end);
 
 /* A request that wakes a server on this host shows which socket is the other end. */
 void replies__waking(struct path_builder *builder, const struct followed_thread *client,
