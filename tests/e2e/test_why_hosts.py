@@ -51,6 +51,7 @@ def arrivals_before_departures(trace):
     return early
 
 
+@pytest.mark.quiet
 def test_the_path_crosses_to_a_straggler_whatever_the_clocks_say(lab):
     first, second, third = record_hosts(lab, JOBS, "--events", "tcp", "--no-cmdline")
     merged = lab.merge(first, second, third)
@@ -87,6 +88,7 @@ def test_the_path_crosses_to_a_straggler_whatever_the_clocks_say(lab):
     assert drawn.value("select count(*) from flow") == hops >= STEPS
 
 
+@pytest.mark.quiet
 def test_without_tcp_events_it_stays_on_its_host_and_says_so(lab):
     merged = lab.merge(*record_hosts(lab, JOBS))
     answer = merged.why("--phase", "step")
@@ -105,6 +107,7 @@ def lockstep(rank):
 
 
 @pytest.mark.parametrize("variable", ["OMPI_COMM_WORLD_RANK", "SLURM_PROCID"])
+@pytest.mark.quiet
 def test_ranks_that_share_a_host_and_a_recording(lab, variable):
     script = "".join(f"{variable}={rank} SECRET=hush {lockstep(rank)} & " for rank in range(3))
     trace = lab.record(
@@ -122,6 +125,7 @@ def test_ranks_that_share_a_host_and_a_recording(lab, variable):
     )
 
 
+@pytest.mark.quiet
 def test_ranks_that_share_a_host_and_record_themselves(lab):
     recorder = f"{WEFT} record --marks targets -o %r.pftrace --"
     script = "".join(f"PMI_RANK={rank} {recorder} {lockstep(rank)} & " for rank in range(3))
