@@ -4,7 +4,6 @@
  * that it slept in the faults, and in the calls on the file.
  */
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "workload.h"
 
@@ -15,20 +14,12 @@
 /* A file in memory never makes its reader sleep. */
 #define GIVE_UP_SECONDS 30
 
-static long sleeps_so_far(void)
-{
-	struct rusage usage;
-
-	CHECK(getrusage(RUSAGE_SELF, &usage) == 0);
-	return usage.ru_nvcsw;
-}
-
 static long sleeps_in_dropping(int fd)
 {
-	long before = sleeps_so_far();
+	long before = times_blocked();
 
 	CHECK(posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED) == 0);
-	return sleeps_so_far() - before;
+	return times_blocked() - before;
 }
 
 static long sleeps_in_faults(int fd)
@@ -37,10 +28,10 @@ static long sleeps_in_faults(int fd)
 	long before, sleeps;
 
 	CHECK(bytes != MAP_FAILED && madvise((void *)bytes, SIZE, MADV_RANDOM) == 0);
-	before = sleeps_so_far();
+	before = times_blocked();
 	for (size_t at = 0; at < SIZE; at += PAGE)
 		(void)bytes[at];
-	sleeps = sleeps_so_far() - before;
+	sleeps = times_blocked() - before;
 	CHECK(munmap((void *)bytes, SIZE) == 0);
 	return sleeps;
 }
@@ -48,11 +39,11 @@ static long sleeps_in_faults(int fd)
 static long sleeps_in_reads(int fd)
 {
 	static _Alignas(PAGE) char page[PAGE];
-	long before = sleeps_so_far();
+	long before = times_blocked();
 
 	for (off_t at = 0; at < SIZE; at += PAGE)
 		CHECK(pread(fd, page, PAGE, at) == PAGE);
-	return sleeps_so_far() - before;
+	return times_blocked() - before;
 }
 
 int main(int argc, char **argv)
@@ -69,6 +60,6 @@ int main(int argc, char **argv)
 	CHECK(fcntl(fd, F_SETFL, O_DIRECT) == 0);
 	while (reads < MIN_SLEEPS)
 		reads += sleeps_in_reads(fd);
-	printf("faults %ld\ncalls %ld\n", faults, drops + reads);
+	say("faults %ld\ncalls %ld\n", faults, drops + reads);
 	return 0;
 }

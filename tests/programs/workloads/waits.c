@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "workload.h"
 
@@ -14,14 +13,6 @@ static pthread_mutex_t held = PTHREAD_MUTEX_INITIALIZER;
 static int empty[2], full[2];
 static const char *path;
 static char bytes[FILE_BYTES];
-
-static long times_blocked(void)
-{
-	struct rusage usage;
-
-	getrusage(RUSAGE_THREAD, &usage);
-	return usage.ru_nvcsw;
-}
 
 /* A virtual disk may answer before the thread has blocked, so the read is tried until it does. */
 static void use_disk(void)

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -49,6 +50,14 @@ static inline long clock_us(clockid_t clock)
 
 	CHECK(clock_gettime(clock, &now) == 0);
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+static inline long times_blocked(void)
+{
+	struct rusage usage;
+
+	CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+	return usage.ru_nvcsw;
 }
 
 /* Uses this much of a CPU, however long that takes. It is inlined, so a stack shows its caller. */
