@@ -2,12 +2,13 @@
 
 import pytest
 from hosts import record_hosts
-from paths import MS, of_kind, on_path, opening
+from paths import MS, on_path, opening
 from python_scenes import command, record
 
 PROXY = """
 import os
 backend, front = (socket.create_server(("127.0.0.1", 0)) for _ in range(2))
+print("backend", backend.getsockname()[1], flush=True)
 
 def serve(connection):
     while request := connection.recv(1):
@@ -56,7 +57,9 @@ def test_a_proxy_that_serves_others_meanwhile(lab, reconnects):
     trace = record(lab, f"RECONNECTS = {reconnects}\n{PROXY}")
     answer = trace.why("--span", "request", "--slowest", 1)
     # On a new connection, both the request and its reply may find their readers awake.
-    assert max(on_path(answer, "cause"), of_kind(answer, "socket")) >= 0.9 * 300 * MS
+    peer = f"127.0.0.1:{dict(trace.output_rows())['backend']}"
+    at_socket = on_path(answer, peer, "resources", "socket") if reconnects else 0
+    assert max(on_path(answer, "cause"), at_socket) >= 0.9 * 300 * MS
     assert on_path(answer, "backend") < 0.1 * 300 * MS
     assert any("event loop" in note for note in answer["notes"])
     assert "queued behind" not in opening(trace, "--span", "request", "--slowest", 1)
