@@ -3,6 +3,7 @@
  * named "bystander" that nothing waits for long. The scene is the span "job", and its length in
  * microseconds is printed.
  */
+#include <linux/perf_event.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -154,11 +155,32 @@ static void pool(void)
 	weft_span_end("request");
 }
 
+/* Unlike a thread's CPU time, it goes on while a hypervisor has taken the CPU away. */
+static int start_task_clock(void)
+{
+	struct perf_event_attr clock = { .type = PERF_TYPE_SOFTWARE,
+					 .size = sizeof(clock),
+					 .config = PERF_COUNT_SW_TASK_CLOCK };
+	int fd = (int)syscall(SYS_perf_event_open, &clock, 0, -1, -1, 0);
+
+	CHECK(fd >= 0);
+	return fd;
+}
+
+static long task_clock_us(int clock)
+{
+	uint64_t ns;
+
+	CHECK(read(clock, &ns, sizeof(ns)) == sizeof(ns));
+	return (long)(ns / 1000);
+}
+
 /* It writes CAUSE_MS MiB, and prints for how long the fsync kept it off the CPU. */
 static void *flush_journal(void *unused)
 {
 	static char block[1 << 20];
 	int fd = open("journal", O_WRONLY | O_CREAT, 0600);
+	int task_clock = start_task_clock();
 	long start_us, cpu_us;
 
 	name_thread("cause");
@@ -166,9 +188,9 @@ static void *flush_journal(void *unused)
 	for (long i = 0; i < cause_us / 1000; i++)
 		CHECK(write(fd, block, sizeof(block)) == sizeof(block));
 	start_us = clock_us(CLOCK_MONOTONIC);
-	cpu_us = clock_us(CLOCK_THREAD_CPUTIME_ID);
+	cpu_us = task_clock_us(task_clock);
 	CHECK(fsync(fd) == 0);
-	cpu_us = clock_us(CLOCK_THREAD_CPUTIME_ID) - cpu_us;
+	cpu_us = task_clock_us(task_clock) - cpu_us;
 	say("%ld\n", clock_us(CLOCK_MONOTONIC) - start_us - cpu_us);
 	return unused;
 }
