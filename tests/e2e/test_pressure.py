@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 import pytest
-from cgroups import cgroup, inside
+from cgroups import cgroup, inside, rationed, throttled_time, under_quota
 from harness import by_name, run, weft, workload
 from pytest import approx
 
@@ -17,10 +17,9 @@ def waits_of(report, kind):
 
 @pytest.mark.quiet
 def test_throttled_time_agrees_with_the_cgroup(lab):
-    with cgroup("cpu", {"cpu.cfs_quota_us": 10000}, {"cpu.max": "10000 100000"}) as group:
-        trace = lab.record("--", "taskset", "-c", "0", *inside(group, SPIN))
-        stat = dict(line.split() for line in (group / "cpu.stat").read_text().splitlines())
-    throttled_ns = int(stat.get("throttled_time") or int(stat["throttled_usec"]) * 1000)
+    with rationed() as group:
+        trace = lab.record("--", *under_quota(group, SPIN))
+        throttled_ns = throttled_time(group)
     report = trace.report()
     [thread] = report["threads"]
     assert thread["throttled_ns"] == approx(throttled_ns, rel=0.1) and throttled_ns > 0.1e9

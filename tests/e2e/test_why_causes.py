@@ -1,12 +1,13 @@
 """`weft why` names a planted cause, and nothing that was merely busy beside it."""
 
 import re
+import shlex
 import shutil
 import socket
 import sys
 
 import pytest
-from cgroups import cgroup, inside
+from cgroups import rationed, throttled_time, under_quota
 from harness import by_name, run, weft, workload
 from paths import MS, of_kind, on_path, opening, record_scene
 from pytest import approx
@@ -166,11 +167,10 @@ def test_an_fsync(lab):
 
 
 def test_a_cpu_quota(lab):
-    with cgroup("cpu", {"cpu.cfs_quota_us": 10000}, {"cpu.max": "10000 100000"}) as group:
-        job = inside(group, f"exec taskset -c 0 {workload('chains')} compute 60 0")
-        trace = lab.record(*beside_bystander(f"sh -c '{job[2]}'"))
-        stat = dict(line.split() for line in (group / "cpu.stat").read_text().splitlines())
-    throttled_ns = int(stat.get("throttled_time") or int(stat["throttled_usec"]) * 1000)
+    with rationed() as group:
+        job = under_quota(group, f"{workload('chains')} compute 60 0")
+        trace = lab.record(*beside_bystander(shlex.join(job)))
+        throttled_ns = throttled_time(group)
     answer = trace.why()
     assert of_kind(answer, "quota") >= 0.9 * throttled_ns > 200 * MS
     assert on_path(answer, "bystander") == 0

@@ -26,3 +26,22 @@ def cgroup(controller, v1, v2):
 
 def inside(group, script):
     return ["sh", "-c", f"echo $$ >{group}/cgroup.procs; {script}"]
+
+
+def rationed():
+    """A group that may use a tenth of a CPU."""
+    return cgroup("cpu", {"cpu.cfs_quota_us": 10000}, {"cpu.max": "10000 100000"})
+
+
+def under_quota(group, script):
+    """Before Linux 6.18 a queue can be throttled as its last task dies. The cgroup counts that
+    time, though no thread waits, so the quota is lifted before the shell ends."""
+    is_v1 = (group / "tasks").exists()
+    lift = f"echo -1 >{group}/cpu.cfs_quota_us" if is_v1 else f"echo max >{group}/cpu.max"
+    return ["taskset", "-c", "0", *inside(group, f"{script} && {lift}")]
+
+
+def throttled_time(group):
+    """In nanoseconds."""
+    stat = dict(line.split() for line in (group / "cpu.stat").read_text().splitlines())
+    return int(stat.get("throttled_time") or int(stat["throttled_usec"]) * 1000)
