@@ -194,7 +194,8 @@ def test_a_hang_is_printed_while_it_lasts(lab):
 
 def test_filters_cuts_and_merges(lab):
     script = f"cat a; {WEFT} mark begin load; cat b; sleep 0.1; {WEFT} mark end load; cat c; true"
-    trace = lab.record("--failed", "--", "sh", "-c", script)
+    # cat writes a complaint in pieces, and a line of weft's could land between them.
+    trace = lab.record("--failed", "--", "sh", "-c", f"exec 2>/dev/null; {script}")
     assert calls_in(trace.stderr) == calls_of(trace, "--failed")
 
     def missing(*options, of=trace):
