@@ -1,5 +1,6 @@
 """A target that cannot be read, or an output that takes nothing, never holds weft."""
 
+import json
 import os
 import signal
 import subprocess
@@ -30,6 +31,7 @@ def server(lab):
     server.enter = ["nsenter", "-m", "-t", server.pid]
     server.app = lab.folder / "served/app"
     yield server
+    assert server.poll() is None, "something waited until the server gave up"
     # Only this frees those who wait for it.
     server.kill()
 
@@ -55,6 +57,8 @@ def test_a_target_with_its_mappings_locked(lab, server):
     assert f"the command line of task {target.pid} is unknown" in trace.stderr
     with skippable():
         assert trace.value(f"select name from process where pid = {target.pid}") == "awkward"
+    stuck = json.loads(run(WEFT, "stuck", "-p", target.pid, "--json").stdout)["stuck"]
+    assert target.pid in {row["tid"] for row in stuck}
 
 
 def test_code_on_a_dead_file_server_is_named_after_its_file(lab, server):

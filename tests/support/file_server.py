@@ -6,6 +6,7 @@ Run it in a mount namespace of its own: file_server.py PROGRAM FOLDER
 import errno
 import os
 import select
+import signal
 import stat
 import struct
 import subprocess
@@ -16,6 +17,7 @@ LOOKUP, FORGET, GETATTR, OPEN, READ, FLUSH, INIT, INTERRUPT, BATCH_FORGET = (
     1, 2, 3, 14, 15, 25, 26, 36, 42,
 )  # fmt: skip
 ROOT, APP = 1, 2
+SECONDS_DEAD = 90
 REQUEST = struct.Struct("IIQQ16x")
 
 
@@ -58,6 +60,8 @@ def main(program, folder):
     print("ready", flush=True)
     serve(device, Path(program).read_bytes())
     print("ready", flush=True)
+    # Whoever waits for it may hold up the whole machine, so a test that hangs must not keep it.
+    signal.alarm(SECONDS_DEAD)
     # The worst kind of death: whoever waits for a request that was taken cannot be killed.
     while True:
         os.read(device, 1 << 20)

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "base/io.h"
 #include "base/rehearsal.h"
@@ -55,6 +56,26 @@ uint32_t proc__live_thread(uint32_t pid)
 struct proc_path proc__path(uint32_t pid, const char *entry)
 {
 	return path_in(proc__live_thread(pid), entry);
+}
+
+/*
+ * No signal ends process_vm_readv's wait for the lock on the mappings, so a thread in it would keep
+ * weft from exiting. The page map takes the same lock, in a wait that an exit does end.
+ */
+static void wait_for_mappings(uint32_t tid)
+{
+	char entry_and_nul[sizeof(uint64_t) + 1];
+
+	io__read_file(path_in(tid, "pagemap").text, entry_and_nul, sizeof(entry_and_nul));
+}
+
+bool proc__read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size)
+{
+	struct iovec local = { bytes, size };
+	struct iovec remote = { (void *)address, size };
+
+	wait_for_mappings(tid);
+	return process_vm_readv((pid_t)tid, &local, 1, &remote, 1, 0) == (ssize_t)size;
 }
 
 struct proc_path proc__fd_path(int fd)

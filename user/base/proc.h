@@ -1,6 +1,8 @@
 /* Ways into another process through /proc. These print nothing. */
 #pragma once
 
+#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct proc_path {
@@ -15,6 +17,9 @@ uint32_t proc__live_thread(uint32_t pid);
 
 /* The path of `entry`, such as "maps", in the folder of that thread. */
 struct proc_path proc__path(uint32_t pid, const char *entry);
+
+/* Whether all `size` bytes came. It may wait for ever, so it belongs in an errand. */
+bool proc__read_memory(uint32_t tid, uint64_t address, void *bytes, size_t size);
 
 /* Opens anew what a descriptor of weft's own holds. */
 struct proc_path proc__fd_path(int fd);

@@ -3,7 +3,6 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 
 #include "base/errand.h"
 #include "base/io.h"
@@ -123,11 +122,9 @@ bool inspect__is_still_in(uint32_t tid, const struct open_call *call)
 static void read_memory(void *data)
 {
 	struct memory_reading *reading = data;
-	struct iovec local = { reading->bytes, reading->size };
-	struct iovec remote = { (void *)reading->address, reading->size };
 
-	reading->is_whole = process_vm_readv((pid_t)reading->tid, &local, 1, &remote, 1, 0) ==
-			    (ssize_t)reading->size;
+	reading->is_whole =
+		proc__read_memory(reading->tid, reading->address, reading->bytes, reading->size);
 }
 
 bool inspect__memory(uint32_t tid, uint64_t address, void *bytes, size_t size)

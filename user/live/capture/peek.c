@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/uio.h>
 
 #include "base/errand.h"
 #include "base/io.h"
@@ -30,13 +29,12 @@ static void read_memory(void *data)
 	for (peek->size = 0; peek->size < wanted;) {
 		uint64_t at = peek->address + peek->size;
 		size_t step = MIN(wanted - peek->size, SMALLEST_PAGE - at % SMALLEST_PAGE);
-		struct iovec local = { peek->bytes + peek->size, step };
-		struct iovec remote = { (void *)at, step };
+		char *bytes = peek->bytes + peek->size;
 
-		if (process_vm_readv((pid_t)peek->tid, &local, 1, &remote, 1, 0) != (ssize_t)step)
+		if (!proc__read_memory(peek->tid, at, bytes, step))
 			return;
 		peek->size += step;
-		if (peek->is_text && memchr(local.iov_base, '\0', step))
+		if (peek->is_text && memchr(bytes, '\0', step))
 			return;
 	}
 }
@@ -103,12 +101,10 @@ static void read_waits(void *data)
 	for (struct wait_memory *wait = peeks->waits; wait < peeks->waits + peeks->count; wait++) {
 		for (size_t i = 0; i < ARRAY_SIZE(wait->ranges); i++) {
 			const struct memory_range *range = &wait->ranges[i];
-			struct iovec local = { wait->bytes + range->offset, range->size };
-			struct iovec remote = { (void *)range->address, range->size };
 
 			if (range->size)
-				process_vm_readv((pid_t)wait->visible_tid, &local, 1, &remote, 1,
-						 0);
+				proc__read_memory(wait->visible_tid, range->address,
+						  wait->bytes + range->offset, range->size);
 		}
 	}
 }
