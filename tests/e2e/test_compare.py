@@ -3,9 +3,13 @@
 import json
 
 import pytest
-from harness import WEFT, by_name, run, workload
+from harness import WEFT, by_name, run, without_hidden_switches, workload
 
 pytestmark = pytest.mark.quiet
+
+
+def first_line(done):
+    return without_hidden_switches(done.stdout).splitlines()[0]
 
 
 def record_runs(lab, sides):
@@ -32,11 +36,11 @@ def test_a_planted_slowdown_is_found_and_a_repeat_is_not(lab):
 
     gated = run(WEFT, "compare", *slow, "--fail-above", "10")
     assert gated.returncode == 1 and "fetch is" in gated.stderr
-    assert "slower, mostly from time spent waiting for input" in gated.stdout.splitlines()[0]
+    assert "slower, mostly from time spent waiting for input" in first_line(gated)
     assert run(WEFT, "compare", "--fail-above", "50%", *slow).returncode == 0
 
     same = run(WEFT, "compare", *runs["base"], "--vs", *runs["same"], "--fail-above", "0")
-    assert same.returncode == 0 and "slower" not in same.stdout.splitlines()[0]
+    assert same.returncode == 0 and "slower" not in first_line(same)
 
 
 def test_one_run_a_side_says_that_noise_is_unknown(lab):

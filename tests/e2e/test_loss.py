@@ -4,7 +4,16 @@ import signal
 from pathlib import Path
 
 import pytest
-from harness import THREAD_SLICES, arg, freeze, go, thread_states, wait_until, workload
+from harness import (
+    THREAD_SLICES,
+    arg,
+    freeze,
+    go,
+    thread_states,
+    wait_until,
+    without_hidden_switches,
+    workload,
+)
 from skips import skippable
 
 pytestmark = pytest.mark.quiet
@@ -15,7 +24,7 @@ LOST_SYSCALLS = f"select sum({arg('syscalls')}) from slice where name = 'Lost ev
 
 def test_a_million_syscalls_lose_nothing(lab):
     trace = lab.record("--", workload("burst"), "getppid", 1000000)
-    assert " 0 lost" in trace.stderr and "warning" not in trace.stderr
+    assert " 0 lost" in trace.stderr and "warning" not in without_hidden_switches(trace.stderr)
     assert trace.reported("syscalls")["getppid"] == 1000000
     with skippable():
         assert trace.value("select count(*) from slice where name = 'sys_getppid'") == 1000000

@@ -4,7 +4,7 @@ import shutil
 import signal
 
 import pytest
-from harness import WEFT, Trace, by_name, run, workload
+from harness import WEFT, Trace, by_name, run, without_hidden_switches, workload
 from pytest import approx
 from skips import skippable
 
@@ -23,7 +23,8 @@ def test_the_wait_split_and_the_main_waker(lab, options):
     for part, took in trace.output_rows():
         assert time[part] == approx(took, rel=0.1)
         assert span[part] == (0 if part == "sleep" else approx(took, rel=0.1))
-    assert 0.9e8 <= time["running"] <= 1.1e8 + time["runnable"] + stolen_ns(trace)
+    misplaced = time["runnable"] if report["left_out"]["hidden_switches"] else 0
+    assert 0.9e8 - misplaced <= time["running"] <= 1.1e8 + time["runnable"] + stolen_ns(trace)
     assert waiter["woken_by"][0]["name"] == "partner"
     assert waiter["woken_by"][0]["wait_ns"] == approx(time["input"] + time["output"], rel=0.05)
 
@@ -197,7 +198,8 @@ def test_a_hang_shows_as_unfinished(lab):
 def test_the_busiest_thread_follows_the_critical_path(lab):
     script = f"sleep 0.5 & sleep 0.5 & {lab.build('profile.c')} 200 20; wait"
     text = run(WEFT, "report", lab.record("--", "sh", "-c", script).path).stdout
-    assert "Its critical path" in text.splitlines()[1] and "or not:\nThe busiest, profile" in text
+    assert "Its critical path" in without_hidden_switches(text).splitlines()[1]
+    assert "or not:\nThe busiest, profile" in text
 
 
 def test_names_cannot_command_the_terminal(lab):

@@ -4,7 +4,7 @@ import shutil
 import signal
 
 import pytest
-from harness import WEFT, run, thread_states, wait_until
+from harness import WEFT, run, thread_states, wait_until, without_hidden_switches
 from skips import skippable
 
 WORK = "select count(*) from slice where name = 'work'"
@@ -35,7 +35,8 @@ def test_a_link_resolves_inside_the_container(lab, linked, prefix):
     weft = lab.start("-p", linked.pid, "-f", f"{path}:work")
     linked.communicate()
     trace = lab.finish(weft)
-    assert trace.count("work") == 600 and "warning" not in trace.stderr
+    assert trace.count("work") == 600
+    assert "warning" not in without_hidden_switches(trace.stderr)
 
 
 def test_a_library_that_is_not_loaded_yet_is_the_containers(lab):

@@ -92,7 +92,7 @@ def results(runs, machine):
 
 
 @pytest.fixture
-def trace_of(results):
+def trace_of(results, machine):
     def trace_of(scenario):
         status, stdout, stderr = (
             (results / f"{scenario}.{kind}").read_text() for kind in ("status", "out", "err")
@@ -100,6 +100,7 @@ def trace_of(results):
         assert status == "0\n", stderr
         assert scenario in ("machine", "loss", "deep_returns") or " 0 lost" in stderr
         assert "left out by the kernel" not in stderr
+        assert machine not in GUESTS or "hidden by the kernel" not in stderr
         done = subprocess.CompletedProcess([], 0, stdout, stderr)
         return Trace(results / f"{scenario}.pftrace", done)
 

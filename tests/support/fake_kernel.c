@@ -18,7 +18,7 @@
 struct task {
 	uint32_t tid, pid, ppid;
 	uint64_t start_ts, call_ts;
-	bool exists, blocked, dead, described, missed, call_reported;
+	bool exists, blocked, dead, described, missed, call_reported, has_run;
 	int cpu, call_nr;
 	char comm[COMM_SIZE];
 };
@@ -32,6 +32,7 @@ struct machine {
 	struct task *running[FAKE_CPUS];
 	unsigned int full_for[FAKE_CPUS]; /* records that the ring will still refuse */
 	bool in_gap[FAKE_CPUS];
+	bool has_switched[FAKE_CPUS];
 	struct record_gap_end losses[FAKE_CPUS];
 };
 
@@ -179,12 +180,19 @@ static void switch_to(struct machine *machine, int cpu, struct task *next, uint1
 	record.next_prio = (uint8_t)pick(machine, 141);
 	if (prev) {
 		prev->cpu = -1;
+		prev->has_run = true;
 		prev->blocked = state;
 		record.syscall_nr = (int16_t)(prev->call_ts ? prev->call_nr : NO_SYSCALL);
 	}
 	if (next)
 		next->cpu = cpu;
 	machine->running[cpu] = next;
+	if (machine->options.hides_switches && !prev && next && next->has_run &&
+	    machine->has_switched[cpu] && pick(machine, 4) == 0) {
+		machine->truth.hidden_switches++;
+		return;
+	}
+	machine->has_switched[cpu] = true;
 	if (!send(machine, cpu, &record, sizeof(record), RECORD_LOSS_SCHED)) {
 		note_missed(prev);
 		note_missed(next);

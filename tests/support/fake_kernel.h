@@ -10,12 +10,14 @@ struct fake_options {
 	uint64_t seed;
 	unsigned int steps;
 	bool lossy;
+	bool hides_switches;
 	uint64_t min_duration_ns;
 };
 
 struct fake_truth {
 	uint64_t syscalls; /* that should be recorded or counted as lost */
 	uint64_t threads;
+	uint64_t hidden_switches;
 	uint64_t call_digest; /* the sum of fake_call_digest over all calls */
 	size_t left_in_stitcher;
 	struct capture_totals totals;

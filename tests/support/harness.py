@@ -282,6 +282,11 @@ class Lab:
             process.wait()
 
 
+def without_hidden_switches(text):
+    """Some kernels hide a switch now and then, so any recording may warn of that."""
+    return re.sub(r".* hidden by the kernel, .*\n", "", text)
+
+
 def by_name(rows):
     return {row["name"]: row for row in rows}
 

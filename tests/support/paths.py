@@ -1,6 +1,6 @@
 """Reads the JSON of `weft why`."""
 
-from harness import weft, workload
+from harness import weft, without_hidden_switches, workload
 
 MS = 10**6
 
@@ -20,4 +20,4 @@ def of_kind(answer, kind):
 
 def opening(trace, *options):
     """The lines before the first table."""
-    return weft("why", trace.path, *options).stdout.split("\n\n")[0]
+    return without_hidden_switches(weft("why", trace.path, *options).stdout).split("\n\n")[0]

@@ -48,9 +48,9 @@ static void the_parts_add_up_on_a_random_machine(void **state)
 		AUTO_STATE tasks = state__create(1);
 		struct analyser *analysis =
 			analyser__create(&header, tasks, names, seed & 2 ? "a" : NULL);
-		struct fake_truth truth =
-			fake_kernel__run(&(struct fake_options){ seed, 20000, seed & 1, 0 }, names,
-					 state__sink(tasks, analyser__sink(analysis)));
+		struct fake_truth truth = fake_kernel__run(
+			&(struct fake_options){ .seed = seed, .steps = 20000, .lossy = seed & 1 },
+			names, state__sink(tasks, analyser__sink(analysis)));
 		struct report *report;
 		struct split threads;
 		uint64_t calls = 0;

@@ -49,7 +49,10 @@ static void slices_match_protobuf_c_byte_for_byte(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 0; seed < 20; seed++) {
-		struct fake_options options = { seed, 5000, seed & 1, seed & 2 ? 2000 : 0 };
+		struct fake_options options = { .seed = seed,
+						.steps = 5000,
+						.lossy = seed & 1,
+						.min_duration_ns = seed & 2 ? 2000 : 0 };
 		struct slice_check check = { .random = seed };
 		struct names *names = names__create();
 

@@ -176,8 +176,10 @@ static void every_event_comes_back(void **state)
 {
 	(void)state;
 	for (uint64_t seed = 0; seed < 48; seed++) {
-		struct fake_options options = { seed, seed < 12 ? LONG_RUN : 3000, seed & 1,
-						seed & 2 ? 2000 : 0 };
+		struct fake_options options = { .seed = seed,
+						.steps = seed < 12 ? LONG_RUN : 3000,
+						.lossy = seed & 1,
+						.min_duration_ns = seed & 2 ? 2000 : 0 };
 		struct recording recording;
 		struct file_damage damage;
 
@@ -196,7 +198,8 @@ static void a_torn_file_gives_its_whole_chunks(void **state)
 		struct file_damage damage;
 		size_t before;
 
-		record(&recording, (struct fake_options){ codec, LONG_RUN, false, 0 }, codec);
+		record(&recording, (struct fake_options){ .seed = codec, .steps = LONG_RUN },
+		       codec);
 		before = count_lines(&recording.written);
 		for (off_t size = lseek(recording.fd, 0, SEEK_END) - 1, cuts = 0; cuts < 3;
 		     size = size * 2 / 3, cuts++) {
@@ -220,7 +223,8 @@ static void a_damaged_chunk_costs_only_itself(void **state)
 		struct file_damage damage;
 		size_t count, all;
 
-		record(&recording, (struct fake_options){ codec, LONG_RUN, false, 0 }, codec);
+		record(&recording, (struct fake_options){ .seed = codec, .steps = LONG_RUN },
+		       codec);
 		all = count_lines(&recording.written);
 		assert_int_equal(
 			pwrite(recording.fd, "damage", 6, lseek(recording.fd, 0, SEEK_END) / 3), 6);

@@ -202,6 +202,9 @@ static struct fake_truth run(struct fake_options options, struct checker *checke
 	assert_int_equal(truth.left_in_stitcher, 0);
 	assert_int_equal(checker->open_on_lanes[SLICE_FUNCTION], 0);
 	assert_int_equal(truth.totals.syscalls, checker->calls);
+	if (!options.lossy)
+		assert_int_equal(truth.totals.omitted[OMITTED_HIDDEN_SWITCHES],
+				 truth.hidden_switches);
 	return truth;
 }
 
@@ -249,12 +252,24 @@ static void held_calls_begin_late_but_after_the_watermark(void **state)
 	}
 }
 
+static void switches_that_the_kernel_hides_are_counted(void **state)
+{
+	(void)state;
+	for (uint64_t seed = 0; seed < SEEDS; seed++) {
+		struct fake_options options = { .seed = seed, .hides_switches = true };
+		struct checker checker;
+
+		assert_true(run(options, &checker).hidden_switches > 0);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_call_lands_on_its_own_thread),
 		cmocka_unit_test(recorded_plus_lost_equals_issued),
 		cmocka_unit_test(held_calls_begin_late_but_after_the_watermark),
+		cmocka_unit_test(switches_that_the_kernel_hides_are_counted),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

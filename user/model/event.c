@@ -51,6 +51,10 @@ const struct omission_info omissions[OMISSION_KINDS] = {
 				     "replaced, so calls in processes that started later were left "
 				     "out",
 				     LOSS_KINDS },
+	[OMITTED_HIDDEN_SWITCHES] = { "hidden_switches", "switch to a traced thread was",
+				      "switches to traced threads were",
+				      "hidden by the kernel, so some running time shows as waiting",
+				      LOSS_KINDS },
 };
 
 struct omission_text omission__describe(enum omission_kind kind, uint64_t count)

@@ -14,3 +14,13 @@ void cpus__place(struct stitcher *stitcher, uint32_t cpu, struct thread *thread)
 			  VACANT_UNTRACED);
 	stitcher->cpus[cpu].current_known = true;
 }
+
+/* If both the thread and the CPU were being followed, the kernel did not report the switch. */
+void cpus__place_late(struct stitcher *stitcher, uint32_t cpu, struct thread *thread)
+{
+	const struct cpu *this_cpu = &stitcher->cpus[cpu];
+
+	if (thread->state_known && this_cpu->current_known && !this_cpu->in_gap)
+		stitcher->totals.omitted[OMITTED_HIDDEN_SWITCHES]++;
+	cpus__place(stitcher, cpu, thread);
+}

@@ -38,11 +38,12 @@ static inline void cpus__emit_switch(struct stitcher *stitcher, uint32_t cpu,
 }
 
 void cpus__place(struct stitcher *stitcher, uint32_t cpu, struct thread *thread);
+void cpus__place_late(struct stitcher *stitcher, uint32_t cpu, struct thread *thread);
 void cpus__evict(struct stitcher *stitcher, struct thread *thread, enum thread_state state);
 
 /* A record that a thread made proves where it runs. */
 static inline void cpus__see_running(struct stitcher *stitcher, uint32_t cpu, struct thread *thread)
 {
 	if (thread->cpu != cpu && stitcher->config.sched && cpu != NO_CPU)
-		cpus__place(stitcher, cpu, thread);
+		cpus__place_late(stitcher, cpu, thread);
 }

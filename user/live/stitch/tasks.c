@@ -107,7 +107,8 @@ static void take_over(struct stitcher *stitcher, struct thread *leader)
 		spans__abandon(stitcher, thread, UNFINISHED_EXEC);
 		table__end_thread(stitcher, thread);
 	}
-	cpus__see_running(stitcher, cpu, leader);
+	if (cpu != NO_CPU && stitcher->config.sched)
+		cpus__place(stitcher, cpu, leader);
 }
 
 static void follow_address_space(struct stitcher *stitcher, const struct process *process,
