@@ -17,6 +17,7 @@ int main(int argc, char **argv)
 	options.seed = strtoull(argv[1], NULL, 10);
 	options.lossy = options.seed & 1;
 	options.min_duration_ns = options.seed & 2 ? 2000 : 0;
+	options.hides_switches = options.seed & 64;
 	names = names__create();
 	trace_header__describe_host(&header);
 	file = trace_file__open(fd, &header,

@@ -7,7 +7,7 @@ import re
 import browser
 import judge
 import pytest
-from harness import WEFT, by_name, run, wait_until, weft, workload
+from harness import BUILD, WEFT, Trace, by_name, run, wait_until, weft, workload
 from paths import MS, on_path, opening, record_scene
 from pytest import approx
 
@@ -110,6 +110,13 @@ def test_an_older_format_gets_a_path_and_the_reason_for_what_it_lacks(version):
     answer = json.loads(weft("why", FIXTURES / f"format-{version}.pftrace", "--json").stdout)
     assert answer["time_ns"]["running"] > 0 and answer["threads"]
     assert f"has format {version}" in answer["warnings"][0]
+
+
+def test_switches_that_the_kernel_hid_are_warned_of(lab):
+    assert run(BUILD / "sanitized/tests/e2e/fake_trace", 64, lab.path).returncode == 0
+    trace = Trace(lab.path)
+    [warning] = [line for line in trace.report()["warnings"] if "hidden by the kernel" in line]
+    assert warning in json.loads(weft("why", trace.path, "--json").stdout)["warnings"]
 
 
 def test_a_pipe_gives_the_same_answer(lab):

@@ -169,6 +169,10 @@ static void follow(struct path_builder *builder, const struct event *event)
 	case EVENT_GAP_END:
 		end_gap(builder, event);
 		break;
+	case EVENT_OMISSION:
+		if (event->omission.kind == OMITTED_HIDDEN_SWITCHES)
+			builder->graph->hidden_switches += event->omission.count;
+		break;
 	case EVENT_APP_TRACK:
 	case EVENT_APP:
 		on_app(builder, event);
@@ -180,7 +184,6 @@ static void follow(struct path_builder *builder, const struct event *event)
 	case EVENT_INSTANT:
 	case EVENT_COUNTER:
 	case EVENT_METRICS:
-	case EVENT_OMISSION:
 	case EVENT_CLOCKS:
 	case EVENT_WATERMARK:
 		break;

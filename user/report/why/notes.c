@@ -51,6 +51,7 @@ static void say_of_hosts(struct json *json, const struct path_survey *survey)
 
 static void say_of_trace(struct json *json, const struct path_survey *survey)
 {
+	uint64_t hidden = survey->graph->hidden_switches;
 	bool mistakes_wakers = false;
 
 	if (!survey->has_sched)
@@ -78,6 +79,9 @@ static void say_of_trace(struct json *json, const struct path_survey *survey)
 			json, "WARNING",
 			"the kernel cannot tell an interrupt's wake-up from a thread's, so the "
 			"path follows only mutexes, file locks, pipes, joins and children.");
+	if (hidden)
+		caveats__say(json, "WARNING", "%s.",
+			     omission__describe(OMITTED_HIDDEN_SWITCHES, hidden).text);
 }
 
 static void say_of_subjects(struct json *json, const struct explanation *explanation)
