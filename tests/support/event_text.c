@@ -132,10 +132,25 @@ static void print_source(FILE *out, const struct source_event *source)
 	print_args(out, source->args, source->arg_count);
 }
 
+/* For each frame: FILE:LINE, then i if it is inlined, p for Python and j for generated code. */
+static void print_places(FILE *out, const struct sample *sample)
+{
+	static const char *const letters[FRAME_LANGUAGES] = { "", "p", "j" };
+
+	text(out, "places", "");
+	for (const struct stack_frame *frame = sample->frames;
+	     frame < sample->frames + sample->depth; frame++) {
+		put_text(out, frame->file ? frame->file->text : "");
+		fprintf(out, ":%u%s%s;", frame->line, frame->is_inlined ? "i" : "",
+			letters[frame->language]);
+	}
+}
+
 static void print_sample(FILE *out, const struct sample *sample)
 {
 	number(out, "pid", sample->pid);
-	number(out, "blocked", sample->blocked);
+	number(out, "blocked", sample->kind == SAMPLE_BLOCKED);
+	number(out, "woke", sample->woken_tid);
 	number(out, "at", (int64_t)sample->at_ns);
 	number(out, "weight", (int64_t)sample->weight_ns);
 	text(out, "stack", "");
@@ -145,6 +160,7 @@ static void print_sample(FILE *out, const struct sample *sample)
 	for (uint32_t i = 0; i < sample->depth; i++)
 		fprintf(out, "%s@%s;", sample->frames[i].module->text,
 			sample->frames[i].build_id->text);
+	print_places(out, sample);
 }
 
 static void print_process(FILE *out, const struct process_info *info)

@@ -138,7 +138,7 @@ class Trace:
 
     def stacks(self):
         """How often weft's own reader finds each stack on a CPU. Perfetto must agree."""
-        samples = [event for event in self.events("sample") if not event["blocked"]]
+        samples = [e for e in self.events("sample") if not (e["blocked"] or e["woke"])]
         stacks = Counter(event["stack"][:-1] for event in samples if event["stack"])
         with skippable():
             assert dict(self.rows(STACKS)) == stacks

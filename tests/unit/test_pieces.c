@@ -39,10 +39,10 @@ static int add_stacks(void *context, const struct event *event)
 	struct sample sample = { .pid = 1, .depth = 1, .frames = &sampler->frame };
 
 	if (has_room && age > 1 && !random_below(&sampler->random, 8)) {
-		sample.blocked = random_below(&sampler->random, 2);
-		sample.at_ns =
-			ts - random_bits(&sampler->random) % (sample.blocked ? age : age / 16 + 1);
-		sample.weight_ns = sample.blocked ? ts - sample.at_ns : 1;
+		sample.kind = random_below(&sampler->random, 2) ? SAMPLE_BLOCKED : SAMPLE_RUNNING;
+		sample.at_ns = ts - random_bits(&sampler->random) %
+					    (sample.kind == SAMPLE_BLOCKED ? age : age / 16 + 1);
+		sample.weight_ns = sample.kind == SAMPLE_BLOCKED ? ts - sample.at_ns : 1;
 		assert_int_equal(
 			sink__put(&sampler->sink,
 				  &(struct event){ .kind = EVENT_SAMPLE,

@@ -68,10 +68,11 @@ static void on_sample(struct host_analysis *analysis, const struct event *event)
 	struct report *report = analysis->report;
 	const struct name *program =
 		names__intern(report->names, rows__program_of(analysis, event->sample->pid));
-	struct call_tree *tree =
-		event->sample->blocked ? &report->blocked_stacks : &report->running_stacks;
+	struct call_tree *tree = event->sample->kind == SAMPLE_BLOCKED ? &report->blocked_stacks
+								       : &report->running_stacks;
 
-	if (phases__counted_at(analysis, event->sample->at_ns))
+	if (event->sample->kind != SAMPLE_WAKING &&
+	    phases__counted_at(analysis, event->sample->at_ns))
 		host_analysis__check(analysis, call_tree__add(tree, program, event->sample));
 }
 

@@ -234,19 +234,42 @@ struct thread_info {
 	char name[THREAD_NAME_SIZE];
 };
 
+/* Stored in traces. */
+enum frame_language {
+	LANGUAGE_NATIVE, /* compiled ahead of time, the kernel's code too */
+	LANGUAGE_PYTHON,
+	LANGUAGE_JIT,
+	FRAME_LANGUAGES,
+};
+
+/* It has no padding, so equal frames have equal bytes. */
 struct stack_frame {
 	const struct name *function, *module;
 	const struct name *build_id; /* in hex, or empty */
+	const struct name *file;     /* of its source, or NULL */
+	uint32_t line;		     /* in that file, or 0 */
+	uint16_t language;	     /* enum frame_language */
+	uint16_t is_inlined;	     /* into the next frame outwards */
 };
 
-#define MAX_STACK_DEPTH 256
+#define MAX_STACK_DEPTH 512
 #define KERNEL_MODULE "[kernel]"
+#define UNKNOWN_FRAME "[unknown]"
+#define TRUNCATED_FRAME "[truncated]" /* stands for the outer frames that were out of reach */
+
+enum sample_kind {
+	SAMPLE_RUNNING,
+	SAMPLE_BLOCKED,
+	SAMPLE_WAKING, /* where the thread was as it ended another's long block */
+	SAMPLE_KINDS,
+};
 
 struct sample {
 	uint32_t pid;
-	bool blocked;
+	uint8_t kind;	    /* enum sample_kind */
+	uint32_t woken_tid; /* of a waking */
 	uint64_t at_ns;	    /* when it was taken, or when the block began */
-	uint64_t weight_ns; /* the sampling period, or the block's length */
+	uint64_t weight_ns; /* the sampling period, or the length of the block */
 	uint32_t depth;
 	const struct stack_frame *frames; /* outermost first */
 };

@@ -87,7 +87,7 @@ static int put_shortened_block(const struct window *window, struct event event)
 	struct sample sample = *event.sample;
 	uint64_t end_ns = sample.at_ns + sample.weight_ns;
 
-	if (!sample.blocked || end_ns <= window->from + 1)
+	if (sample.kind != SAMPLE_BLOCKED || end_ns <= window->from + 1)
 		return 0;
 	sample.at_ns = window->from + 1;
 	sample.weight_ns = end_ns - sample.at_ns;

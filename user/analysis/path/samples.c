@@ -19,12 +19,13 @@ void stack_samples__add(struct stack_samples *samples, struct graph *graph,
 {
 	const struct sample *sample = event->sample;
 	size_t size = MIN(sample->depth, MAX_STACK_DEPTH) * sizeof(*sample->frames);
-	struct kept_sample kept = { owner_of(event->host, event->tid, sample->blocked),
+	struct kept_sample kept = { owner_of(event->host, event->tid,
+					     sample->kind == SAMPLE_BLOCKED),
 				    sample->at_ns, sample->weight_ns, 0 };
 	struct sort_key key = { (int64_t)kept.owner, (int64_t)kept.at_ns, 0 };
 	void *record = NULL;
 
-	if (!size)
+	if (!size || sample->kind == SAMPLE_WAKING)
 		return;
 	kept.stack =
 		graph__add_blob(graph, hash__bytes(sample->frames, size), sample->frames, size);

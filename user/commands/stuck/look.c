@@ -89,7 +89,7 @@ static int consume(void *context, const struct event *event)
 		thread->state = STATE_DEAD;
 	} else if (thread && event->kind == EVENT_WAIT && event->wait.resource) {
 		error = note_wait(look, thread, event);
-	} else if (thread && event->kind == EVENT_SAMPLE) {
+	} else if (thread && event->kind == EVENT_SAMPLE && event->sample->kind == SAMPLE_BLOCKED) {
 		error = note_stack(look, thread, event->sample);
 	}
 	return error ? log__out_of_memory() : 0;

@@ -71,7 +71,7 @@ static int add_sample(struct folder *folder, const struct event *event, const ch
 	if (!line && !(line = idmap__put_new(&folder->lines, key, sizeof(*line) + text->size)))
 		return log__out_of_memory();
 	memcpy(line->text, text->data, text->size);
-	line->weight += sample->blocked ? sample->weight_ns / NS_PER_US : 1;
+	line->weight += sample->kind == SAMPLE_BLOCKED ? sample->weight_ns / NS_PER_US : 1;
 	return 0;
 }
 
@@ -82,7 +82,9 @@ static int consume(void *context, const struct event *event)
 
 	if (event->kind == EVENT_THREAD)
 		return name_history__add(&folder->thread_names, event);
-	if (event->kind != EVENT_SAMPLE || event->sample->blocked != folder->target.blocked_stacks)
+	if (event->kind != EVENT_SAMPLE ||
+	    event->sample->kind !=
+		    (folder->target.blocked_stacks ? SAMPLE_BLOCKED : SAMPLE_RUNNING))
 		return 0;
 	thread = name_history__at(&folder->thread_names, event->host, event->tid,
 				  event->sample->at_ns);

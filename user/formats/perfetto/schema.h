@@ -20,9 +20,8 @@ enum sequence {
 	SEQUENCE_PLAIN = 2,
 	SEQUENCE_BANNER = 3,
 	SEQUENCE_BUNDLES = 4,
-	SEQUENCE_RUNNING = 5,
-	SEQUENCE_BLOCKED = 6,
-	SEQUENCE_FIRST_APP = 16, /* and one more for each sequence that passes through */
+	SEQUENCE_FIRST_STACKS = 5, /* and one more for each further kind of sample */
+	SEQUENCE_FIRST_APP = 16,   /* and one more for each sequence that passes through */
 };
 
 #define SEQUENCE_STATE_CLEARED 1

@@ -3,14 +3,14 @@
 
 #include "base/buffer.h"
 #include "live/stacks/address_spaces.h"
+#include "live/stacks/kernel_frames.h"
 #include "live/stacks/resolved_stack.h"
 
 struct namer {
 	bool use_unwind_tables;
 	bool withhold_paths;
 	struct address_spaces spaces;
-	bool has_kernel_symbols;
-	struct symbol_table kernel_symbols;
+	struct kernel_frames kernel;
 	struct buffer result;
 };
 

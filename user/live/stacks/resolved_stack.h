@@ -1,10 +1,33 @@
+/* A stack with its names, packed into one block so that it can be queued or spooled. */
 #pragma once
 
+#include "base/buffer.h"
 #include "live/stacks/stack_sink.h"
+
+/* With its NUL. A longer text is cut, a path at its start. */
+#define MAX_FRAME_TEXT 200
+
+/* As struct stack_frame, with any bytes for texts. NULL stands for none. */
+struct named_frame {
+	const char *function, *module, *build_id, *file;
+	uint32_t line;
+	uint8_t language; /* enum frame_language */
+	bool is_inlined;
+};
 
 struct resolved_stack {
 	struct sample_facts facts;
 	uint32_t depth;
-	char texts[]; /* function, module and build id of each frame, innermost first, as clean
-			 strings */
+	bool is_full;  /* it ends with TRUNCATED_FRAME, and takes no more */
+	char frames[]; /* innermost first */
 };
+
+/* These two build one in a buffer, and return false if out of memory. */
+bool resolved_stack__begin(struct buffer *stack, const struct sample_facts *facts);
+bool resolved_stack__add(struct buffer *stack, const struct named_frame *frame);
+
+/* Ends a stack whose outer frames are out of reach. */
+bool resolved_stack__truncate(struct buffer *stack);
+
+/* Unpacks the frame at `at`, with clean texts that are never NULL. Returns the next one's place. */
+const char *resolved_stack__read(const char *at, struct named_frame *frame);

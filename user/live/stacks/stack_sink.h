@@ -16,7 +16,8 @@ struct sampled_process {
 struct sample_facts {
 	uint32_t pid, tid;
 	uint16_t cpu;
-	bool blocked;
+	uint8_t kind; /* enum sample_kind */
+	uint32_t woken_tid;
 	uint64_t at_ns, weight_ns;
 };
 

@@ -44,12 +44,17 @@ static void emit(struct stack_stage *stage, struct event event)
 	pass_on(stage, &event);
 }
 
-static const struct name *take_name(struct names *names, const char **text)
+static struct stack_frame intern_frame(struct names *names, const struct named_frame *frame)
 {
-	const struct name *name = names__intern(names, *text);
-
-	*text += strlen(*text) + 1;
-	return name;
+	return (struct stack_frame){
+		.function = names__intern(names, frame->function),
+		.module = names__intern(names, frame->module),
+		.build_id = names__intern(names, frame->build_id),
+		.file = frame->file[0] ? names__intern(names, frame->file) : NULL,
+		.line = frame->line,
+		.language = frame->language,
+		.is_inlined = frame->is_inlined,
+	};
 }
 
 static void emit_resolved(void *context, const struct resolved_stack *stack)
@@ -58,17 +63,18 @@ static void emit_resolved(void *context, const struct resolved_stack *stack)
 	const struct sample_facts *facts = &stack->facts;
 	struct stack_frame frames[MAX_STACK_DEPTH];
 	struct sample sample = { .pid = facts->pid,
-				 .blocked = facts->blocked,
+				 .kind = facts->kind,
+				 .woken_tid = facts->woken_tid,
 				 .at_ns = facts->at_ns,
 				 .weight_ns = facts->weight_ns,
 				 .depth = stack->depth,
 				 .frames = frames };
-	const char *text = stack->texts;
+	const char *at = stack->frames;
+	struct named_frame frame;
 
 	for (uint32_t i = stack->depth; i-- > 0;) {
-		frames[i].function = take_name(stage->config.names, &text);
-		frames[i].module = take_name(stage->config.names, &text);
-		frames[i].build_id = take_name(stage->config.names, &text);
+		at = resolved_stack__read(at, &frame);
+		frames[i] = intern_frame(stage->config.names, &frame);
 	}
 	stage->now = MAX(stage->now, sample.at_ns);
 	emit(stage, (struct event){ .kind = EVENT_SAMPLE,

@@ -181,9 +181,9 @@ static uint64_t instruction_of(const struct cursor *cursor)
 	return cursor->was_interrupted ? pc : pc - 1;
 }
 
-size_t unwind(struct address_spaces *spaces, const struct address_space *space,
-	      const struct record_stack *stack, bool use_tables, uint64_t *addresses,
-	      size_t capacity)
+static void walk_copy(struct address_spaces *spaces, const struct address_space *space,
+		      const struct record_stack *stack, bool use_tables,
+		      struct native_stack *native)
 {
 	struct cursor cursor = {
 		.stack = stack,
@@ -193,9 +193,8 @@ size_t unwind(struct address_spaces *spaces, const struct address_space *space,
 			       [PC] = stack->pc },
 		.was_interrupted = true,
 	};
-	size_t count = 0;
 
-	while (count < capacity && cursor.registers[PC]) {
+	while (native->depth < MAX_NATIVE_FRAMES && cursor.registers[PC]) {
 		uint64_t address = instruction_of(&cursor), in_binary;
 		struct binary *binary =
 			use_tables ? address_space__binary_at(spaces, space, address, &in_binary)
@@ -203,14 +202,41 @@ size_t unwind(struct address_spaces *spaces, const struct address_space *space,
 		AUTO_FREE Dwarf_Frame *frame = NULL;
 
 		/* A return address that is in no code is only a word that was on the stack. */
-		if (count && !address_space__find(space, address))
+		if (native->depth && !address_space__find(space, address))
 			break;
-		addresses[count++] = address;
+		native->frames[native->depth++] =
+			(struct native_frame){ address, cursor.registers[SP] };
 		if (binary && binary__is_native(binary) && binary__cfi(binary) &&
 		    dwarf_cfi_addrframe(binary__cfi(binary), in_binary, &frame))
 			frame = NULL;
 		if (!(frame ? step_by_table(&cursor, frame) : step_by_frame_pointer(&cursor)))
 			break;
 	}
-	return count;
+}
+
+/* Moves each return address into its call, and stops at one that is in no code. */
+static void take_addresses(const struct address_space *space, const struct record_stack *stack,
+			   struct native_stack *native)
+{
+	size_t count = MIN(stack->user_size / sizeof(uint64_t), MAX_USER_FRAMES);
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address;
+
+		memcpy(&address, stack->user + i * sizeof(address), sizeof(address));
+		if (i && !address_space__find(space, --address))
+			return;
+		native->frames[native->depth++] = (struct native_frame){ .address = address };
+	}
+}
+
+void unwind(struct address_spaces *spaces, const struct address_space *space,
+	    const struct record_stack *stack, bool use_tables, struct native_stack *native)
+{
+	native->depth = 0;
+	native->is_truncated = false;
+	if (stack->head.flags & STACK_IS_COPY)
+		walk_copy(spaces, space, stack, use_tables, native);
+	else
+		take_addresses(space, stack, native);
 }

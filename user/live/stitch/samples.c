@@ -46,7 +46,7 @@ void samples__end_block(struct stitcher *stitcher, struct thread *thread)
 {
 	uint64_t end = thread->woken_at ? thread->woken_at : stitcher->record_ts;
 	struct sample_facts facts = {
-		.blocked = true,
+		.kind = SAMPLE_BLOCKED,
 		.at_ns = thread->blocked_since,
 		.weight_ns = end - MIN(end, thread->blocked_since),
 	};

@@ -15,7 +15,7 @@ void shared_samples__put(struct story *story, struct event event)
 	struct sampler *sampler =
 		late_notes__need(&story->samplers, event.tid, sizeof(*sampler), story->now);
 	struct sample sample = *event.sample;
-	uint64_t end_ns = sample.at_ns + (sample.blocked ? sample.weight_ns : 0);
+	uint64_t end_ns = sample.at_ns + (sample.kind == SAMPLE_BLOCKED ? sample.weight_ns : 0);
 
 	if (!sampler) {
 		story->error = log__out_of_memory();

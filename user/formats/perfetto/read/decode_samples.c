@@ -7,9 +7,14 @@ struct callstack {
 	struct stack_frame frames[];
 };
 
+static enum sample_kind kind_of(const Pf__Packet *packet)
+{
+	return packet->sequence_id - SEQUENCE_FIRST_STACKS;
+}
+
 static enum intern_table table_of(const Pf__Packet *packet, enum intern_table table)
 {
-	return packet->sequence_id == SEQUENCE_BLOCKED ? table + SAMPLE_TABLES : table;
+	return table + kind_of(packet) * SAMPLE_TABLES;
 }
 
 #define LOOK_UP(table, iid) decoder__look_up(decoder, table_of(packet, table), iid)
@@ -39,13 +44,20 @@ static int learn_mapping(struct decoder *decoder, const Pf__Packet *packet,
 static int learn_frame(struct decoder *decoder, const Pf__Packet *packet, const Pf__Frame *entry)
 {
 	const struct stack_frame *mapping = LOOK_UP(MAPPINGS, entry->mapping);
-	const struct name *function = LOOK_UP(FUNCTION_NAMES, entry->function);
+	struct stack_frame frame = {
+		.function = LOOK_UP(FUNCTION_NAMES, entry->function),
+		.file = entry->has_source_path ? LOOK_UP(SOURCE_PATHS, entry->source_path) : NULL,
+		.line = entry->line,
+		.language = (uint16_t)entry->language,
+		.is_inlined = entry->is_inlined != 0,
+	};
 
-	if (!mapping || !function)
+	if (!mapping || !frame.function || (entry->has_source_path && !frame.file) ||
+	    entry->language >= FRAME_LANGUAGES)
 		return -EBADMSG;
-	return remember(decoder, table_of(packet, FRAMES), entry->iid,
-			&(struct stack_frame){ function, mapping->module, mapping->build_id },
-			sizeof(struct stack_frame));
+	frame.module = mapping->module;
+	frame.build_id = mapping->build_id;
+	return remember(decoder, table_of(packet, FRAMES), entry->iid, &frame, sizeof(frame));
 }
 
 static int learn_callstack(struct decoder *decoder, const Pf__Packet *packet,
@@ -81,6 +93,9 @@ static int learn_all(struct decoder *decoder, const Pf__Packet *packet,
 	if (!error)
 		error = decoder__learn_names(decoder, table_of(packet, BUILD_IDS), data->build_ids,
 					     data->n_build_ids);
+	if (!error)
+		error = decoder__learn_names(decoder, table_of(packet, SOURCE_PATHS),
+					     data->source_paths, data->n_source_paths);
 	for (size_t i = 0; i < data->n_mappings && !error; i++)
 		error = learn_mapping(decoder, packet, data->mappings[i]);
 	for (size_t i = 0; i < data->n_frames && !error; i++)
@@ -92,28 +107,31 @@ static int learn_all(struct decoder *decoder, const Pf__Packet *packet,
 
 int decode_sample_packet(struct decoder *decoder, const Pf__Packet *packet)
 {
-	const Pf__StackSample *blocked = packet->stack_sample;
+	const Pf__StackSample *weighted = packet->stack_sample;
 	const Pf__PerfSample *running = packet->perf_sample;
+	struct sample sample = { .kind = kind_of(packet), .at_ns = packet->timestamp };
 	const struct callstack *stack;
 	struct event *event;
 
 	if (packet->interned_data)
 		return learn_all(decoder, packet, packet->interned_data);
-	if (!blocked && !running)
+	if (!weighted && !running)
 		return 0;
-	stack = LOOK_UP(CALLSTACKS, blocked ? blocked->callstack : running->callstack);
-	if (!stack || (blocked ? !blocked->task : running->cpu >= MAX_CPUS))
+	stack = LOOK_UP(CALLSTACKS, weighted ? weighted->callstack : running->callstack);
+	if (!stack || !weighted != (sample.kind == SAMPLE_RUNNING) ||
+	    (weighted ? !weighted->task || weighted->woken_tid > MAX_TID
+		      : running->cpu >= MAX_CPUS))
 		return -EBADMSG;
 	event = decoder__add(decoder, EVENT_SAMPLE, packet->noticed_ns);
 	if (!event)
 		return -ENOMEM;
-	event->tid = blocked ? blocked->task->tid : running->tid;
-	event->cpu = blocked ? 0 : (uint16_t)running->cpu;
-	event->sample = arena__copy(
-		&decoder->out->storage,
-		&(struct sample){ blocked ? blocked->task->pid : running->pid, blocked,
-				  packet->timestamp, blocked ? blocked->weight : running->period_ns,
-				  stack->depth, stack->frames },
-		sizeof(struct sample));
+	event->tid = weighted ? weighted->task->tid : running->tid;
+	event->cpu = weighted ? 0 : (uint16_t)running->cpu;
+	sample.pid = weighted ? weighted->task->pid : running->pid;
+	sample.woken_tid = weighted ? weighted->woken_tid : 0;
+	sample.weight_ns = weighted ? weighted->weight : running->period_ns;
+	sample.depth = stack->depth;
+	sample.frames = stack->frames;
+	event->sample = arena__copy(&decoder->out->storage, &sample, sizeof(sample));
 	return event->sample ? 0 : -ENOMEM;
 }

@@ -111,7 +111,7 @@ static int decode_packet(struct decoder *decoder, struct bytes body)
 		return decode_app_packet(decoder, body);
 	if (packet->sequence_id == SEQUENCE_SLICES)
 		return decode_slice_state(decoder, packet);
-	if (packet->sequence_id == SEQUENCE_RUNNING || packet->sequence_id == SEQUENCE_BLOCKED)
+	if (packet->sequence_id - SEQUENCE_FIRST_STACKS < SAMPLE_KINDS)
 		return decode_sample_packet(decoder, packet);
 	if (packet->counter_name && packet->track_event)
 		return decode_counter(decoder, packet);

@@ -43,7 +43,7 @@ static inline const struct resource *decoder__resource(const struct decoder *dec
 /* A copy that is valid UTF-8 and lasts as long as the chunk, or NULL. */
 const char *decoder__keep_text(struct decoder *decoder, const char *text);
 
-/* The two sequences of samples each have their own set of the tables from FUNCTION_NAMES on. */
+/* Each sequence of samples has its own set of the tables from FUNCTION_NAMES on. */
 enum intern_table {
 	EVENT_NAMES,
 	ANNOTATION_NAMES,
@@ -51,12 +51,13 @@ enum intern_table {
 	FUNCTION_NAMES,
 	MAPPING_PATHS,
 	BUILD_IDS,
+	SOURCE_PATHS,
 	MAPPINGS,
 	FRAMES,
 	CALLSTACKS,
 	SAMPLE_TABLES = CALLSTACKS + 1 - FUNCTION_NAMES,
-	PASSING_TEXTS = CALLSTACKS + SAMPLE_TABLES + 1,
-	INTERN_TABLES = 16,
+	PASSING_TEXTS = FUNCTION_NAMES + SAMPLE_KINDS * SAMPLE_TABLES,
+	INTERN_TABLES = 32,
 };
 
 static inline void *decoder__look_up(struct decoder *decoder, enum intern_table table, uint64_t iid)

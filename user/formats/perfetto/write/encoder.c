@@ -22,7 +22,7 @@ struct encoder {
 	struct buffer packets, stamped;
 	struct slice_encoder slices;
 	struct bundle_encoder *bundles;
-	struct sample_encoder running_samples, blocked_samples;
+	struct sample_encoder samples;
 	struct idmap described_tracks;
 	struct metric_tracks metrics;
 	struct task_packets tasks;
@@ -74,8 +74,7 @@ void encoder__destroy(struct encoder *encoder)
 		return;
 	encoder__rest(encoder);
 	bundle_encoder__destroy(encoder->bundles);
-	sample_encoder__restart(&encoder->running_samples);
-	sample_encoder__restart(&encoder->blocked_samples);
+	sample_encoder__restart(&encoder->samples);
 	idmap__clear(&encoder->described_tracks, NULL);
 	metric_tracks__free(&encoder->metrics);
 	task_packets__free(&encoder->tasks);
@@ -168,9 +167,7 @@ static int add_event(struct encoder *encoder, const struct event *event)
 	case EVENT_COUNTER:
 		return add_off_thread(encoder, event);
 	case EVENT_SAMPLE:
-		return sample_encoder__add(event->sample->blocked ? &encoder->blocked_samples
-								  : &encoder->running_samples,
-					   event, out);
+		return sample_encoder__add(&encoder->samples, event, out);
 	case EVENT_METRICS:
 		return metric_tracks__add(&encoder->metrics, event, encoder->suffix, out);
 	case EVENT_SWITCH:
@@ -275,8 +272,7 @@ int encoder__flush(struct encoder *encoder, struct buffer **packets)
 	encoder->bundle_size = 0;
 	resource_table__clear(&encoder->resources);
 	slice_encoder__restart(&encoder->slices);
-	sample_encoder__restart(&encoder->running_samples);
-	sample_encoder__restart(&encoder->blocked_samples);
+	sample_encoder__restart(&encoder->samples);
 	*packets = encoder->host ? &encoder->stamped : &encoder->packets;
 	if (!error && encoder->host) {
 		error = schema__append_for_host(&encoder->stamped, &encoder->packets,

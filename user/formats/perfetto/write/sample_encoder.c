@@ -3,33 +3,40 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/hash.h"
 #include "base/log.h"
 #include "formats/perfetto/schema.h"
 
 #define PERFETTO_UNIT_NANOSECONDS 1
 #define PERFETTO_MODE_KERNEL 1
 #define PERFETTO_MODE_USER 2
+#define PERFETTO_KIND_INTERPRETED 3
+#define PERFETTO_KIND_JIT 4
 #define NAME_ID_BITS 18
+#define TABLE_BITS 3
 
 _Static_assert(MAX_NAMES == 1 << NAME_ID_BITS, "three ids and a table must fit in a key");
 
 enum table {
 	FUNCTIONS,
+	SOURCE_PATHS,
 	MAPPINGS,
+	FRAME_FUNCTIONS,
+	FRAME_FILES,
 	FRAMES,
 	CALLSTACKS,
 };
 
 struct encoding {
-	struct sample_encoder *encoder;
-	enum sequence sequence;
+	struct idmap *iids;
+	enum sample_kind kind;
 	struct buffer *out;
 	int error;
 };
 
 static void append(struct encoding *encoding, Pf__Packet *packet)
 {
-	PB_SET(*packet, sequence_id, encoding->sequence);
+	PB_SET(*packet, sequence_id, SEQUENCE_FIRST_STACKS + encoding->kind);
 	if (!encoding->error)
 		encoding->error = schema__append_packet(encoding->out, packet);
 }
@@ -45,9 +52,9 @@ static void append_interned(struct encoding *encoding, Pf__InternedData *data)
 /* Returns whether the iid is new, and so needs defining. */
 static bool find_iid(struct encoding *encoding, enum table table, uint64_t key, uint64_t *iid)
 {
-	struct idmap *iids = &encoding->encoder->iids;
+	struct idmap *iids = encoding->iids;
 
-	key = key << 2 | table;
+	key = key << TABLE_BITS | table;
 	*iid = (uintptr_t)idmap__get(iids, key);
 	if (*iid)
 		return false;
@@ -66,16 +73,17 @@ static Pf__InternedString interned_string(uint64_t iid, const char *text)
 	return entry;
 }
 
-static uint64_t intern_function(struct encoding *encoding, const struct name *name)
+static uint64_t intern_text(struct encoding *encoding, enum table table, const struct name *name)
 {
 	Pf__InternedData data = PF__INTERNED_DATA__INIT;
 	Pf__InternedString entry, *entries = &entry;
 	uint64_t iid;
 
-	if (find_iid(encoding, FUNCTIONS, name->id, &iid)) {
+	if (find_iid(encoding, table, name->id, &iid)) {
 		entry = interned_string(iid, name->text);
-		data.n_function_names = 1;
-		data.function_names = &entries;
+		data.n_function_names = table == FUNCTIONS;
+		data.n_source_paths = table == SOURCE_PATHS;
+		data.function_names = data.source_paths = &entries;
 		append_interned(encoding, &data);
 	}
 	return iid;
@@ -108,23 +116,51 @@ static uint64_t intern_mapping(struct encoding *encoding, const struct stack_fra
 	return iid;
 }
 
-static uint64_t intern_frame(struct encoding *encoding, const struct stack_frame *frame)
+/* Perfetto takes frames with one name and address for one, so each line needs an address. */
+static uint64_t stand_in_address(const struct stack_frame *frame)
 {
-	uint64_t key = ((uint64_t)frame->function->id << NAME_ID_BITS | frame->module->id)
-			       << NAME_ID_BITS |
-		       frame->build_id->id,
-		 iid;
+	const char *file = frame->file ? frame->file->text : "";
+
+	return hash__bytes(file, strlen(file)) >> 33 << 32 | frame->line;
+}
+
+static void describe_frame(struct encoding *encoding, const struct stack_frame *frame, uint64_t iid)
+{
 	Pf__Frame entry = PF__FRAME__INIT, *entries = &entry;
 	Pf__InternedData data = PF__INTERNED_DATA__INIT;
 
-	if (find_iid(encoding, FRAMES, key, &iid)) {
-		PB_SET(entry, iid, iid);
-		PB_SET(entry, function, intern_function(encoding, frame->function));
-		PB_SET(entry, mapping, intern_mapping(encoding, frame));
-		data.n_frames = 1;
-		data.frames = &entries;
-		append_interned(encoding, &data);
+	PB_SET(entry, iid, iid);
+	PB_SET(entry, function, intern_text(encoding, FUNCTIONS, frame->function));
+	PB_SET(entry, mapping, intern_mapping(encoding, frame));
+	if (frame->file)
+		PB_SET(entry, source_path, intern_text(encoding, SOURCE_PATHS, frame->file));
+	if (frame->line)
+		PB_SET(entry, line, frame->line);
+	if (frame->file || frame->line)
+		PB_SET(entry, rel_pc, stand_in_address(frame));
+	if (frame->language != LANGUAGE_NATIVE) {
+		PB_SET(entry, language, frame->language);
+		PB_SET(entry, kind,
+		       frame->language == LANGUAGE_JIT ? PERFETTO_KIND_JIT
+						       : PERFETTO_KIND_INTERPRETED);
 	}
+	entry.has_is_inlined = entry.is_inlined = frame->is_inlined;
+	data.n_frames = 1;
+	data.frames = &entries;
+	append_interned(encoding, &data);
+}
+
+/* A frame is too large for one key, so its function's iid is part of a second. */
+static uint64_t intern_frame(struct encoding *encoding, const struct stack_frame *frame)
+{
+	uint64_t key = (uint64_t)frame->function->id << NAME_ID_BITS | frame->module->id, iid;
+
+	key = (key << NAME_ID_BITS | frame->build_id->id) << 2 | frame->language;
+	find_iid(encoding, FRAME_FUNCTIONS, key << 1 | frame->is_inlined, &iid);
+	if (frame->file)
+		find_iid(encoding, FRAME_FILES, iid << NAME_ID_BITS | frame->file->id, &iid);
+	if (find_iid(encoding, FRAMES, iid << 32 | frame->line, &iid))
+		describe_frame(encoding, frame, iid);
 	return iid;
 }
 
@@ -152,44 +188,47 @@ static uint64_t intern_callstack(struct encoding *encoding, const struct sample 
 	return iid;
 }
 
-static void start_chunk(struct encoding *encoding, bool blocked)
+static void start_chunk(struct encoding *encoding)
 {
+	bool is_waking = encoding->kind == SAMPLE_WAKING;
 	Pf__SampleCounter counter = PF__SAMPLE_COUNTER__INIT;
 	Pf__StackSampleDefaults stack_defaults = PF__STACK_SAMPLE_DEFAULTS__INIT;
 	Pf__PacketDefaults defaults = PF__PACKET_DEFAULTS__INIT;
 	Pf__Packet packet = PF__PACKET__INIT;
 
-	counter.name = "time blocked";
+	counter.name = is_waking ? "time that the woken thread was blocked" : "time blocked";
 	PB_SET(counter, unit, PERFETTO_UNIT_NANOSECONDS);
-	stack_defaults.source = "off-cpu";
+	stack_defaults.source = is_waking ? "waker" : "off-cpu";
 	stack_defaults.weight = &counter;
 	defaults.stack_sample = &stack_defaults;
-	packet.defaults = blocked ? &defaults : NULL;
+	packet.defaults = encoding->kind == SAMPLE_RUNNING ? NULL : &defaults;
 	PB_SET(packet, sequence_flags, SEQUENCE_STATE_CLEARED);
 	append(encoding, &packet);
 }
 
-/* Blocks need a weight, which only the newer message has. Every viewer knows the older one. */
+/* Blocks and wakings need a weight, which only the newer message has. Every viewer knows the older
+ * one. */
 int sample_encoder__add(struct sample_encoder *encoder, const struct event *event,
 			struct buffer *out)
 {
 	const struct sample *sample = event->sample;
-	struct encoding encoding = { encoder, sample->blocked ? SEQUENCE_BLOCKED : SEQUENCE_RUNNING,
-				     out, 0 };
+	struct encoding encoding = { &encoder->iids[sample->kind], sample->kind, out, 0 };
 	Pf__SampledTask task = PF__SAMPLED_TASK__INIT;
-	Pf__StackSample blocked = PF__STACK_SAMPLE__INIT;
+	Pf__StackSample weighted = PF__STACK_SAMPLE__INIT;
 	Pf__PerfSample running = PF__PERF_SAMPLE__INIT;
 	Pf__Packet packet = schema__plain_packet(sample->at_ns);
 
-	if (!encoder->iids.count)
-		start_chunk(&encoding, sample->blocked);
-	if (sample->blocked) {
+	if (!encoding.iids->count)
+		start_chunk(&encoding);
+	if (sample->kind != SAMPLE_RUNNING) {
 		PB_SET(task, pid, sample->pid);
 		PB_SET(task, tid, event->tid);
-		blocked.task = &task;
-		PB_SET(blocked, callstack, intern_callstack(&encoding, sample));
-		PB_SET(blocked, weight, sample->weight_ns);
-		packet.stack_sample = &blocked;
+		weighted.task = &task;
+		PB_SET(weighted, callstack, intern_callstack(&encoding, sample));
+		PB_SET(weighted, weight, sample->weight_ns);
+		if (sample->woken_tid)
+			PB_SET(weighted, woken_tid, sample->woken_tid);
+		packet.stack_sample = &weighted;
 	} else {
 		bool in_kernel =
 			strcmp(sample->frames[sample->depth - 1].module->text, KERNEL_MODULE) == 0;
@@ -209,5 +248,6 @@ int sample_encoder__add(struct sample_encoder *encoder, const struct event *even
 
 void sample_encoder__restart(struct sample_encoder *encoder)
 {
-	idmap__clear(&encoder->iids, NULL);
+	for (int kind = 0; kind < SAMPLE_KINDS; kind++)
+		idmap__clear(&encoder->iids[kind], NULL);
 }

@@ -1,4 +1,4 @@
-/* Encodes stacks. There is one of these for each kind of sample. A zeroed struct is ready. */
+/* Encodes stacks. Each kind of sample has a sequence of its own. A zeroed struct is ready. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,7 +6,7 @@
 #include "model/event.h"
 
 struct sample_encoder {
-	struct idmap iids; /* of what this chunk has interned */
+	struct idmap iids[SAMPLE_KINDS]; /* of what this chunk has interned */
 };
 
 int sample_encoder__add(struct sample_encoder *encoder, const struct event *event,
