@@ -11,7 +11,10 @@ TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tests/programs/*/*.c tool
 
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c))
 
-.PHONY: test-programs sanitized-programs tidy
+.PHONY: test-programs sanitized-programs test-pythons tidy
+
+test-pythons:
+	$(Q)env -u MAKEFLAGS -u MAKELEVEL PYTHONS=all tools/test $(wildcard tests/e2e/test_python*.py) tests/e2e/test_gil.py
 
 # Where static libraries are not packaged, only the test of that binary should fail.
 test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
