@@ -14,7 +14,7 @@ say = $(if $(V),,@printf '  %-6s %s\n' $(1) $(2))
 VERSION := $(shell tools/version)
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
-PACKAGES := libbpf libprotobuf-c libzstd zlib libdw capstone yajl
+PACKAGES := libbpf libprotobuf-c libzstd zlib liblzma libdw capstone yajl
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-psabi
 BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)

@@ -138,18 +138,21 @@ int proc__find(const char *root, const char *path, int flags)
 	return fd < 0 ? -errno : fd;
 }
 
+int proc__reopen(int place)
+{
+	int fd = open(proc__fd_path(place).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+
+	return fd < 0 ? -errno : fd;
+}
+
 int proc__open_found(int place, const char *root, const char *path)
 {
 	struct stat file;
-	int fd;
 
 	rehearsal__run(root, proc__path_inside(root, path), rehearse_reading, place);
 	if (fstat(place, &file))
 		return -errno;
-	if (!S_ISREG(file.st_mode))
-		return -ENOEXEC;
-	fd = open(proc__fd_path(place).text, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	return fd < 0 ? -errno : fd;
+	return S_ISREG(file.st_mode) ? proc__reopen(place) : -ENOEXEC;
 }
 
 const char *proc__path_inside(const char *root, const char *path)

@@ -33,6 +33,9 @@ int proc__find(const char *root, const char *path, int flags);
 /* Opens for reading what was found at `path`. A device or a pipe gives -ENOEXEC, unopened. */
 int proc__open_found(int place, const char *root, const char *path);
 
+/* The same for a file that is known to be plain, and not on FUSE. */
+int proc__reopen(int place);
+
 /* The kernel shows weft a chrooted process's paths with its root in front. This takes that off. */
 const char *proc__path_inside(const char *root, const char *path);
 

@@ -35,7 +35,7 @@ static bool is_fuse(const char *type)
 }
 
 /* By name alone, since asking the file system would be a request too. */
-static bool is_on_fuse(const char *root, const char *path)
+bool rehearsal__is_on_fuse(const char *root, const char *path)
 {
 	char line[2 * PATH_MAX], current[PATH_MAX];
 	struct mntent mount;
@@ -57,7 +57,7 @@ static bool is_on_fuse(const char *root, const char *path)
 void rehearsal__run(const char *root, const char *path, void (*act)(int fd, const char *path),
 		    int fd)
 {
-	pid_t child = is_on_fuse(root, path) ? fork() : -1;
+	pid_t child = rehearsal__is_on_fuse(root, path) ? fork() : -1;
 
 	if (child > 0)
 		waitpid(child, NULL, 0);

@@ -4,6 +4,10 @@
  */
 #pragma once
 
+#include <stdbool.h>
+
+bool rehearsal__is_on_fuse(const char *root, const char *path);
+
 /*
  * If `path` is on FUSE for a process whose / is `root`, runs `act` in a child and waits for that,
  * perhaps for good. The child has no descriptor but `fd`.

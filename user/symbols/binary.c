@@ -8,9 +8,11 @@
 #include <sys/auxv.h>
 
 #include "base/proc.h"
+#include "base/rehearsal.h"
 #include "base/util.h"
 #include "symbols/debug_files.h"
 #include "symbols/elf_sections.h"
+#include "symbols/mini_debug_info.h"
 
 #if defined(__x86_64__)
 #define NATIVE_MACHINE EM_X86_64
@@ -47,7 +49,9 @@ static struct binary *create(const char *path, const char *root)
 
 	elf_version(EV_CURRENT);
 	if (binary)
-		*binary = (struct binary){ .fd = -1, .path = strdup(path), .root = strdup(root) };
+		*binary = (struct binary){
+			.fd = -1, .path = strdup(path), .root = strdup(root), .reader.fd = -1
+		};
 	if (binary && binary->path && binary->root)
 		return binary;
 	binary__close(binary);
@@ -56,6 +60,10 @@ static struct binary *create(const char *path, const char *root)
 
 static int finish_opening(struct binary *binary, int error, struct binary **opened)
 {
+	binary->reader.elf = binary->elf;
+	binary->reader.place = binary->fd;
+	binary->reader.root = binary->root;
+	binary->reader.path = binary->path;
 	if (!error)
 		error = read_headers(binary);
 	if (error)
@@ -81,6 +89,8 @@ int binary__open(const char *file, const char *path, const char *root, struct bi
 		return finish_opening(binary, binary->fd, opened);
 	if (fstat(binary->fd, &binary->status))
 		return finish_opening(binary, -errno, opened);
+	binary->reader.size = (uint64_t)binary->status.st_size;
+	binary->reader.is_on_fuse = rehearsal__is_on_fuse(root, proc__path_inside(root, path));
 	binary->elf = elf_begin(binary->fd, ELF_C_READ, NULL);
 	return finish_opening(binary, 0, opened);
 }
@@ -102,49 +112,100 @@ int binary__open_in(const char *root, const char *path, struct binary **opened)
 	return error;
 }
 
-int binary__open_vdso(struct binary **opened)
+/* It takes `content` over. */
+static int open_in_memory(const char *path, struct buffer *content, struct binary **opened)
 {
-	Elf64_Ehdr *image = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
-	struct binary *binary = image ? create("[vdso]", "") : NULL;
+	struct binary *binary = create(path, "");
 
-	if (!binary)
-		return -ENOENT;
-	binary->elf = elf_memory((char *)image,
-				 image->e_shoff + (size_t)image->e_shnum * image->e_shentsize);
+	if (!binary) {
+		buffer__free(content);
+		return -ENOMEM;
+	}
+	binary->reader.content = *content;
+	binary->reader.size = content->size;
+	binary->elf = elf_memory((char *)content->data, content->size);
 	return finish_opening(binary, 0, opened);
 }
 
-/* libelf keeps its own copy of each table that was read. */
+int binary__open_vdso(struct binary **opened)
+{
+	const Elf64_Ehdr *image = (Elf64_Ehdr *)getauxval(AT_SYSINFO_EHDR);
+	struct buffer copy = { 0 };
+
+	if (!image || buffer__append(&copy, image,
+				     image->e_shoff + (size_t)image->e_shnum * image->e_shentsize))
+		return -ENOENT;
+	return open_in_memory("[vdso]", &copy, opened);
+}
+
+static size_t own_memory(const struct binary *binary)
+{
+	GElf_Shdr table;
+
+	if (!binary)
+		return 0;
+	if (!binary->cfi || !elf_reader__find(&binary->reader, ".eh_frame", &table))
+		table.sh_size = 0;
+	return table.sh_size + binary->reader.content.size +
+	       binary->functions.functions.count * sizeof(struct indexed_function);
+}
+
 size_t binary__memory(const struct binary *binary)
 {
-	return 3 * binary->symbols.bytes;
+	return own_memory(binary) + own_memory(binary->debug_file) +
+	       own_memory(binary->mini_debug_info);
+}
+
+static void stop_reading_file(struct binary *binary)
+{
+	int place;
+
+	elf_reader__rest(&binary->reader);
+	if (binary->has_stopped || binary->fd < 0)
+		return;
+	place = proc__find("", proc__fd_path(binary->fd).text, 0);
+	if (place < 0)
+		return;
+	/* A search in vain has libelf read every section's header and name while it can. */
+	elf_sections__has(binary->elf, "\n");
+	elf_cntl(binary->elf, ELF_C_FDDONE);
+	close(binary->fd);
+	binary->fd = binary->reader.place = place;
+	binary->has_stopped = true;
 }
 
 void binary__stop_reading(struct binary *binary)
 {
-	int place = proc__find("", proc__fd_path(binary->fd).text, 0);
-
-	if (place < 0)
-		return;
-	elf_cntl(binary->elf, ELF_C_FDDONE);
-	close(binary->fd);
-	binary->fd = place;
+	stop_reading_file(binary);
+	if (binary->debug_file)
+		stop_reading_file(binary->debug_file);
 }
 
-void binary__close(struct binary *binary)
+static void close_file(struct binary *binary)
 {
 	if (!binary)
 		return;
 	if (binary->cfi)
 		dwarf_cfi_end(binary->cfi);
 	symbol_table__free(&binary->symbols);
+	function_index__free(&binary->functions);
 	elf_end(binary->elf);
+	elf_reader__free(&binary->reader);
 	close_fd(&binary->fd);
 	vector__free(&binary->segments);
 	free(binary->path);
 	free(binary->root);
 	free(binary->sought);
 	free(binary);
+}
+
+void binary__close(struct binary *binary)
+{
+	if (!binary)
+		return;
+	close_file(binary->debug_file);
+	close_file(binary->mini_debug_info);
+	close_file(binary);
 }
 
 static bool is_debug_file_of(const struct binary *debug, const struct binary *binary,
@@ -158,38 +219,61 @@ static bool is_debug_file_of(const struct binary *debug, const struct binary *bi
 	return debug_files__checksum(debug->fd) == checksum;
 }
 
-/* Returns whether there is a debug file for it under `root`. */
-static bool add_debug_symbols(struct binary *binary, const char *root)
+static struct binary *find_debug_file(struct binary *binary, const char *root)
 {
 	struct debug_files files;
-	bool is_found = false;
 
 	debug_files__list(binary->elf, binary->build_id, proc__path_inside(root, binary->path),
 			  &files);
-	for (size_t i = 0; i < files.count && !is_found; i++) {
+	for (size_t i = 0; i < files.count; i++) {
 		struct binary *debug = NULL;
 
 		binary__open_in(root, files.paths[i], &debug);
-		is_found = debug && is_debug_file_of(debug, binary, files.checksum);
-		if (is_found)
-			elf_symbols__add_table(debug->elf, ".symtab", &binary->symbols,
-					       &binary->traits);
+		if (debug && is_debug_file_of(debug, binary, files.checksum))
+			return debug;
 		binary__close(debug);
 	}
-	return is_found;
+	return NULL;
+}
+
+struct binary *binary__with_section(struct binary *binary, const char *name)
+{
+	GElf_Shdr header;
+
+	if (elf_reader__find(&binary->reader, name, &header))
+		return binary;
+	if (!binary->has_debug_file) {
+		binary->debug_file = find_debug_file(binary, binary->root);
+		if (!binary->debug_file && binary->root[0])
+			binary->debug_file = find_debug_file(binary, "");
+		binary->has_debug_file = true;
+	}
+	if (binary->debug_file && elf_reader__find(&binary->debug_file->reader, name, &header))
+		return binary->debug_file;
+	return NULL;
+}
+
+struct binary *binary__full_symbols(struct binary *binary)
+{
+	struct binary *found = binary__with_section(binary, ".symtab");
+	struct buffer content = { 0 };
+
+	if (found)
+		return found;
+	if (!binary->has_mini_debug_info && mini_debug_info__unpack(&binary->reader, &content))
+		open_in_memory(binary->path, &content, &binary->mini_debug_info);
+	binary->has_mini_debug_info = true;
+	return binary->mini_debug_info;
 }
 
 /* Takes whatever can be read. */
 static void load_symbols(struct binary *binary)
 {
-	elf_symbols__add_table(binary->elf, ".symtab", &binary->symbols, &binary->traits);
-	elf_symbols__add_table(binary->elf, ".dynsym", &binary->symbols, &binary->traits);
-	if (!elf_sections__has(binary->elf, ".symtab")) {
-		bool is_found = add_debug_symbols(binary, binary->root);
+	struct binary *names = binary__full_symbols(binary);
 
-		if (!is_found && binary->root[0])
-			add_debug_symbols(binary, "");
-	}
+	if (names)
+		elf_symbols__add_table(names->elf, ".symtab", &binary->symbols, &binary->traits);
+	elf_symbols__add_table(binary->elf, ".dynsym", &binary->symbols, &binary->traits);
 	elf_symbols__add_unwind_ranges(binary->elf, &binary->header, &binary->symbols);
 	symbol_table__sort(&binary->symbols, false);
 	elf_symbols__add_section_traits(binary->elf, &binary->traits);

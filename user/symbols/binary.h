@@ -6,7 +6,9 @@
 #include <sys/stat.h>
 
 #include "base/vector.h"
+#include "symbols/elf_reader.h"
 #include "symbols/elf_symbols.h"
+#include "symbols/function_index.h"
 #include "symbols/symbol_table.h"
 
 #define BUILD_ID_TEXT_SIZE 81
@@ -21,9 +23,13 @@ struct binary {
 	GElf_Ehdr header;
 	char build_id[BUILD_ID_TEXT_SIZE];
 	VECTOR(GElf_Phdr) segments; /* the loaded ones */
+	struct elf_reader reader;
+	bool has_stopped;
 	/* Read on first use. */
-	bool has_symbols, has_cfi;
+	bool has_symbols, has_functions, has_cfi, has_debug_file, has_mini_debug_info;
+	struct binary *debug_file, *mini_debug_info; /* or NULL */
 	struct symbol_table symbols;
+	struct function_index functions;
 	struct binary_traits traits;
 	Dwarf_CFI *cfi;
 };
@@ -39,20 +45,27 @@ int binary__open_vdso(struct binary **binary);
 
 void binary__close(struct binary *binary);
 
-/* Functions, from .symtab, .dynsym, a separate debug file and the unwind tables. */
+/* The binary if it has that section, or else its separate debug file if that has; or NULL. */
+struct binary *binary__with_section(struct binary *binary, const char *name);
+
+/* The same for .symtab, which may also be in MiniDebugInfo. */
+struct binary *binary__full_symbols(struct binary *binary);
+
+/* All functions, from those, .dynsym and the unwind tables. symbols/code_lookup.h finds one. */
 const struct symbol_table *binary__symbols(struct binary *binary);
 struct binary_traits binary__traits(struct binary *binary);
 
 /*
  * Ends the reading. What was read stays, and `fd` becomes an O_PATH descriptor. Closing a file that
- * is open for reading waits for a FUSE server, even at exit, and no signal ends that wait.
+ * is open for reading waits for a FUSE server, even at exit, and no signal ends that wait. From
+ * then on only `reader` can read, and each errand that uses it must end with this again.
  */
 void binary__stop_reading(struct binary *binary);
 
 /* Roughly what the symbols and tables take once read. */
 size_t binary__memory(const struct binary *binary);
 
-/* NULL if it has no unwind tables. */
+/* NULL if it has no .eh_frame. Call it before the reading is ended. */
 Dwarf_CFI *binary__cfi(struct binary *binary);
 
 /* Addresses are those in the file's own tables. These return whether the place is loaded. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "symbols/by_address.h"
 
 static int compare(uint64_t a, uint64_t b)
 {
@@ -29,21 +30,22 @@ int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t l
 }
 
 /* By leading underscores, then length: malloc before __libc_malloc, and free before cfree. */
+int symbol_table__compare_names(const char *a, const char *b)
+{
+	if (strspn(a, "_") != strspn(b, "_"))
+		return compare(strspn(a, "_"), strspn(b, "_"));
+	return strlen(a) != strlen(b) ? compare(strlen(a), strlen(b)) : strcmp(a, b);
+}
+
 static int compare_plainest(const void *left, const void *right)
 {
 	const struct symbol *a = left, *b = right;
-	size_t a_rank = a->name ? strspn(a->name, "_") : SIZE_MAX;
-	size_t b_rank = b->name ? strspn(b->name, "_") : SIZE_MAX;
 
 	if (a->address != b->address)
 		return compare(a->address, b->address);
-	if (a_rank != b_rank)
-		return compare(a_rank, b_rank);
 	if (!a->name || !b->name)
-		return 0;
-	if (strlen(a->name) != strlen(b->name))
-		return compare(strlen(a->name), strlen(b->name));
-	return strcmp(a->name, b->name);
+		return compare(!a->name, !b->name);
+	return symbol_table__compare_names(a->name, b->name);
 }
 
 static int compare_newest(const void *left, const void *right)
@@ -84,17 +86,9 @@ void symbol_table__sort(struct symbol_table *table, bool newest_wins)
 
 const struct symbol *symbol_table__find(const struct symbol_table *table, uint64_t address)
 {
-	size_t low = 0, high;
-	const struct symbol *symbols = symbol_table__all(table, &high), *found;
+	const struct symbol *symbols = table->symbols.items, *found;
+	size_t low = by_address__count_up_to(&table->symbols, address);
 
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-
-		if (symbols[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
 	if (!low)
 		return NULL;
 	for (found = &symbols[low - 1]; found > symbols && found[-1].address == found->address;)

@@ -29,6 +29,9 @@ int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t l
  */
 void symbol_table__sort(struct symbol_table *table, bool newest_wins);
 
+/* Negative if `a` is the plainer name. */
+int symbol_table__compare_names(const char *a, const char *b);
+
 /* The symbol that holds the address, or NULL. One of unknown size reaches to the next. */
 const struct symbol *symbol_table__find(const struct symbol_table *table, uint64_t address);
 

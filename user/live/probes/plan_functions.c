@@ -118,7 +118,7 @@ static int add_probe(struct plan_request *request, const char *name, struct clon
 /* One that the user asked for with its suffix is taken as a function of its own. */
 static struct clone_name clone_name_of(const struct plan_request *request, const char *symbol)
 {
-	struct clone_name clone = clones__parse(symbol);
+	struct clone_name clone = clone_name__parse(symbol);
 	AUTO_FREE char *base = strndup(symbol, clone.base_length);
 
 	if (base && !binary__traits(request->binary).is_go &&
@@ -225,7 +225,7 @@ static bool is_wanted(const struct plan_request *request, const char *pattern, b
 
 	if (!symbol->name)
 		return false;
-	clone = clones__parse(symbol->name);
+	clone = clone_name__parse(symbol->name);
 	if (clone.is_cold)
 		return strcmp(pattern, symbol->name) == 0;
 	if (with_clones && symbol->name[clone.base_length] &&

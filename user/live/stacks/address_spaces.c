@@ -145,17 +145,13 @@ void address_spaces__free(struct address_spaces *spaces)
 	modules__free(&spaces->modules);
 }
 
-struct binary *address_space__binary_at(struct address_spaces *spaces,
-					const struct address_space *space, uint64_t address,
-					uint64_t *in_binary)
+const struct known_code *address_space__code_at(struct address_spaces *spaces,
+						const struct address_space *space, uint64_t address)
 {
 	const struct mapped_code *code = address_space__find(space, address);
-	struct binary *binary =
-		code && code->module ? modules__use(&spaces->modules, code->module) : NULL;
-	uint64_t file_offset;
 
-	if (!binary)
+	if (!code || !code->module)
 		return NULL;
-	file_offset = address - code->start + code->file_offset;
-	return binary__address_of(binary, file_offset, in_binary) ? binary : NULL;
+	return module_code__at(&spaces->modules, code->module,
+			       address - code->start + code->file_offset);
 }

@@ -4,7 +4,7 @@
 #include "base/idmap.h"
 #include "base/vector.h"
 #include "live/stacks/jit_map.h"
-#include "live/stacks/modules.h"
+#include "live/stacks/module_code.h"
 #include "live/stacks/stack_sink.h"
 
 struct mapped_code {
@@ -34,7 +34,7 @@ void address_spaces__free(struct address_spaces *spaces);
 
 const struct mapped_code *address_space__find(const struct address_space *space, uint64_t address);
 
-/* The binary at a process's address, with the address in that binary's own terms; or NULL. */
-struct binary *address_space__binary_at(struct address_spaces *spaces,
-					const struct address_space *space, uint64_t address,
-					uint64_t *in_binary);
+/* What a binary says of a process's address, as module_code__at() gives it; or NULL. */
+const struct known_code *address_space__code_at(struct address_spaces *spaces,
+						const struct address_space *space,
+						uint64_t address);

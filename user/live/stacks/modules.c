@@ -8,7 +8,6 @@
 #include "live/left_out.h"
 
 #define MAX_UNUSED_MODULES 64
-#define MAX_SYMBOL_BYTES (256 * MIB)
 #define VDSO "[vdso]"
 
 struct search {
@@ -19,25 +18,19 @@ struct search {
 	struct proc_path root;
 };
 
-struct loading {
-	int place;
-	char path[PATH_MAX];
-	struct proc_path root;
-	struct binary *binary;
-};
-
 static void free_module(struct module *module)
 {
 	binary__close(module->binary);
+	code_cache__free(&module->cache);
 	close_fd(&module->place);
 	free(module);
 }
 
-static bool is_current(const struct module *module)
+bool module__is_current(const struct module *module)
 {
 	struct file_version now = file_version__of(module->place);
 
-	return file_version__same_content(&now, &module->version);
+	return module->place < 0 || file_version__same_content(&now, &module->version);
 }
 
 static void drop_oldest_unused(struct modules *modules)
@@ -94,7 +87,7 @@ static bool is_module_of(const struct module *module, const struct code_mapping 
 		return false;
 	if (found->inode)
 		return file_version__same_content(&module->version, found);
-	return module->version.inode == mapping->inode && (module->place < 0 || is_current(module));
+	return module->mapped_inode == mapping->inode && module__is_current(module);
 }
 
 static struct module *add_module(struct modules *modules, const char *path)
@@ -130,7 +123,8 @@ struct module *modules__get(struct modules *modules, uint32_t pid,
 			return NULL;
 		module->place = take_fd(&search.place);
 		module->version = found;
-		module->version.inode = mapping->inode;
+		module->mapped_inode = mapping->inode;
+		module->is_unreadable = module->place < 0 && strcmp(module->path, VDSO) != 0;
 	}
 	if (found.inode)
 		module->root = search.root;
@@ -149,81 +143,6 @@ void module__release(struct module *module)
 {
 	if (module)
 		module->users--;
-}
-
-static void run_loading(void *data)
-{
-	struct loading *loading = data;
-
-	if (binary__open(proc__fd_path(loading->place).text, loading->path, loading->root.text,
-			 &loading->binary))
-		return;
-	binary__symbols(loading->binary);
-	binary__cfi(loading->binary);
-	binary__stop_reading(loading->binary);
-}
-
-static void discard_loading(void *data)
-{
-	binary__close(((struct loading *)data)->binary);
-}
-
-/* A file whose server is stuck is tried again once that has answered. */
-static void load_file(struct module *module)
-{
-	static const struct errand_kind kind = { run_loading, discard_loading, FILE_PATIENCE_NS };
-	struct loading loading = { .place = module->place, .root = module->root };
-	enum errand_outcome outcome;
-
-	snprintf(loading.path, sizeof(loading.path), "%s", module->path);
-	outcome = errand__run(&kind, (uintptr_t)module, &loading, sizeof(loading));
-	if (outcome == ERRAND_STUCK)
-		left_out__stuck_read("the code in %s", module->path);
-	if (outcome != ERRAND_DONE)
-		return;
-	if (is_current(module)) {
-		module->binary = loading.binary;
-	} else {
-		log__warn("%s was rewritten while recording, so its earlier frames have no names",
-			  module->path);
-		binary__close(loading.binary);
-	}
-	module->is_unreadable = !module->binary;
-}
-
-struct binary *modules__use(struct modules *modules, struct module *module)
-{
-	module->last_used = ++modules->clock;
-	if (module->binary || module->is_unreadable)
-		return module->binary;
-	if (module->place >= 0)
-		load_file(module);
-	else if (strcmp(module->path, VDSO) == 0)
-		binary__open_vdso(&module->binary);
-	modules->may_have_grown |= module->binary != NULL;
-	return module->binary;
-}
-
-void modules__trim(struct modules *modules)
-{
-	while (modules->may_have_grown) {
-		struct module *oldest = NULL;
-		size_t bytes = 0, loaded = 0;
-
-		for (struct module *module = modules->first; module; module = module->next) {
-			if (!module->binary)
-				continue;
-			bytes += binary__memory(module->binary);
-			loaded++;
-			if (!oldest || module->last_used < oldest->last_used)
-				oldest = module;
-		}
-		modules->may_have_grown = oldest && bytes > MAX_SYMBOL_BYTES && loaded > 1;
-		if (modules->may_have_grown) {
-			binary__close(oldest->binary);
-			oldest->binary = NULL;
-		}
-	}
 }
 
 void modules__free(struct modules *modules)

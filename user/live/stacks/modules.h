@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/proc.h"
+#include "live/stacks/code_cache.h"
 #include "symbols/file_version.h"
 #include "symbols/process_maps.h"
 
@@ -9,11 +10,14 @@ struct module {
 	struct module *next;
 	int place; /* an O_PATH descriptor, or negative if the file was not found */
 	struct file_version version;
+	uint64_t mapped_inode;
 	struct proc_path root; /* of the last process that mapped it */
 	uint32_t users;
-	uint64_t last_used;
+	uint64_t last_used, last_read;
 	bool is_unreadable;
 	struct binary *binary; /* NULL until it is used */
+	size_t table_bytes;
+	struct code_cache cache;
 	char path[];
 };
 
@@ -31,10 +35,7 @@ struct module *modules__get(struct modules *modules, uint32_t pid,
 struct module *module__share(struct module *module);
 void module__release(struct module *module);
 
-/* Reads the symbols and tables if need be. NULL if they cannot be read, or have changed. */
-struct binary *modules__use(struct modules *modules, struct module *module);
-
-/* Drops the symbols used longest ago, if too many are loaded. No binary may be in hand. */
-void modules__trim(struct modules *modules);
+/* Whether its file is as it was when it was found. */
+bool module__is_current(const struct module *module);
 
 void modules__free(struct modules *modules);

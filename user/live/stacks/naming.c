@@ -36,7 +36,7 @@ const struct buffer *namer__resolve(struct namer *namer, const struct sample_fac
 
 	if (stored && !((struct resolved_stack *)namer->result.data)->depth)
 		stored = resolved_stack__add(&namer->result, &unknown);
-	modules__trim(&namer->spaces.modules);
+	module_code__trim(&namer->spaces.modules);
 	return stored ? &namer->result : NULL;
 }
 

@@ -4,38 +4,65 @@
 
 #include "base/util.h"
 #include "model/event.h"
-#include "symbols/demangle.h"
+#include "symbols/code_lookup.h"
 
 /* Code with no symbol is named after its file, so that it makes one box in a flame graph. */
+static bool add_frames(const struct known_code *code, const char *module, bool withhold_paths,
+		       struct buffer *resolved)
+{
+	char fallback[MAX_FRAME_TEXT];
+	bool stored = true;
+
+	for (size_t i = 0; i < code->frame_count && stored; i++) {
+		const struct source_frame *source = &code->frames[i];
+		bool has_place = source->file && !withhold_paths;
+		struct named_frame frame = {
+			.function = source->function ? source->function : fallback,
+			.module = withhold_paths ? basename(module) : module,
+			.build_id = code->build_id,
+			.file = has_place ? source->file : NULL,
+			.line = has_place ? source->line : 0,
+			.is_inlined = i + 1 < code->frame_count,
+		};
+
+		if (!source->function)
+			snprintf(fallback, sizeof(fallback), module[0] == '[' ? "%s" : "[%s]",
+				 basename(module));
+		stored = resolved_stack__add(resolved, &frame);
+	}
+	return stored;
+}
+
 bool native_frames__add(const struct frame_query *query, uint64_t address, struct buffer *resolved)
 {
+	static const struct source_frame nameless;
+	static const struct known_code unknown = { .frame_count = 1, .frames = &nameless };
 	struct address_space *space = query->space;
-	const struct mapped_code *code = address_space__find(space, address);
-	uint64_t in_binary;
-	struct binary *binary = address_space__binary_at(query->spaces, space, address, &in_binary);
-	const struct symbol *symbol =
-		binary ? symbol_table__find(binary__symbols(binary), in_binary) : NULL;
-	struct named_frame frame = { .function = symbol ? symbol->name : NULL,
-				     .module = code && code->module ? code->module->path : NULL,
-				     .build_id = binary ? binary->build_id : NULL };
-	AUTO_FREE char *plain = frame.function ? demangle(frame.function, false) : NULL;
-	char fallback[MAX_FRAME_TEXT];
+	const struct mapped_code *mapped = address_space__find(space, address);
+	const struct known_code *code = address_space__code_at(query->spaces, space, address);
 
-	if (!binary && space) {
-		frame.function =
+	if (!code && space) {
+		const char *name =
 			jit_map__find(&space->jit, &space->process, address, query->now_ns);
-		if (frame.function) {
-			frame.module = "[jit]";
-			frame.language = LANGUAGE_JIT;
-		}
+
+		if (name)
+			return resolved_stack__add(
+				resolved,
+				&(struct named_frame){ name, "[jit]", .language = LANGUAGE_JIT });
 	}
-	if (!frame.module)
-		frame.module = UNKNOWN_FRAME;
-	snprintf(fallback, sizeof(fallback), frame.module[0] == '[' ? "%s" : "[%s]",
-		 basename(frame.module));
-	if (plain || !frame.function)
-		frame.function = plain ? plain : fallback;
-	if (query->withhold_paths)
-		frame.module = basename(frame.module);
-	return resolved_stack__add(resolved, &frame);
+	return add_frames(code ? code : &unknown,
+			  mapped && mapped->module ? mapped->module->path : UNKNOWN_FRAME,
+			  query->withhold_paths, resolved);
+}
+
+bool native_frames__add_from(struct binary *binary, uint64_t address, const char *module,
+			     bool withhold_paths, struct buffer *resolved)
+{
+	CLEANUP(source_frames__free) struct source_frames found = { 0 };
+
+	code_lookup__frames(binary, address, MAX_FRAME_TEXT, &found);
+	return add_frames(&(struct known_code){ .build_id = binary->build_id,
+						.frame_count = found.count,
+						.frames = found.frames },
+			  module, withhold_paths, resolved);
 }

@@ -5,37 +5,27 @@
 
 #include "base/util.h"
 
-/* DWARF's numbers for the registers that a stack's record holds. */
 #if defined(__x86_64__)
-enum {
-	SP = 7,
-	FP = 6,
-	EXTRA = 3,
-	RETURN_ADDRESS = 16,
-	PC = 16,
-	REGISTER_COUNT = 17
-};
 #define ADDRESS_MASK UINT64_MAX
 #elif defined(__aarch64__)
-enum {
-	SP = 31,
-	FP = 29,
-	EXTRA = 30,
-	RETURN_ADDRESS = 30,
-	PC = 32,
-	REGISTER_COUNT = 33
-};
 #define ADDRESS_MASK ((1ULL << 48) - 1)
 #endif
 
 #define EXPRESSION_DEPTH 8
+#define USUAL_STACK_LIMIT (8 * MIB)
+
+enum step_outcome {
+	STEP_MADE,
+	STEP_AT_ROOT,
+	STEP_BROKE_OFF,
+};
 
 struct cursor {
 	const struct record_stack *stack;
 	uint64_t registers[REGISTER_COUNT];
-	uint64_t frame_address;
 	/* So pc is an instruction that was about to run, not a return address. */
 	bool was_interrupted;
+	bool came_by_frame_pointer;
 };
 
 static bool read_word(const struct cursor *cursor, uint64_t address, uint64_t *word)
@@ -48,32 +38,6 @@ static bool read_word(const struct cursor *cursor, uint64_t address, uint64_t *w
 	return true;
 }
 
-static uint64_t register_offset(const Dwarf_Op *op)
-{
-	if (op->atom == DW_OP_regx)
-		return 0;
-	return op->atom == DW_OP_bregx ? op->number2 : op->number;
-}
-
-static bool operand(const struct cursor *cursor, const Dwarf_Op *op, uint64_t *value)
-{
-	uint64_t number = op->atom == DW_OP_bregx || op->atom == DW_OP_regx
-				  ? op->number
-				  : (uint64_t)op->atom - DW_OP_breg0;
-
-	if (op->atom == DW_OP_call_frame_cfa)
-		*value = cursor->frame_address;
-	else if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
-		*value = op->atom - DW_OP_lit0;
-	else if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
-		*value = op->number;
-	else if (number < REGISTER_COUNT)
-		*value = cursor->registers[number] + register_offset(op);
-	else
-		return false;
-	return true;
-}
-
 static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 {
 	switch (atom) {
@@ -82,6 +46,9 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 		return true;
 	case DW_OP_minus:
 		*left -= right;
+		return true;
+	case DW_OP_mul:
+		*left *= right;
 		return true;
 	case DW_OP_and:
 		*left &= right;
@@ -97,91 +64,125 @@ static bool combine(uint8_t atom, uint64_t *left, uint64_t right)
 	}
 }
 
-/* The operations that compilers, PLTs and signal frames use. */
-static bool evaluate(const struct cursor *cursor, const Dwarf_Op *ops, size_t count,
-		     uint64_t *result)
-{
+struct expression {
 	uint64_t stack[EXPRESSION_DEPTH];
-	size_t depth = 0;
+	size_t depth;
+};
 
-	for (const Dwarf_Op *op = ops; op < ops + count && op->atom != DW_OP_stack_value; op++) {
-		if (depth && op->atom == DW_OP_plus_uconst)
-			stack[depth - 1] += op->number;
-		else if (depth && op->atom == DW_OP_deref &&
-			 read_word(cursor, stack[depth - 1], &stack[depth - 1]))
-			continue;
-		else if (depth > 1 && combine(op->atom, &stack[depth - 2], stack[depth - 1]))
-			depth--;
-		else if (depth == EXPRESSION_DEPTH || !operand(cursor, op, &stack[depth++]))
+static bool push(struct expression *expression, uint64_t value)
+{
+	if (expression->depth == EXPRESSION_DEPTH)
+		return false;
+	expression->stack[expression->depth++] = value;
+	return true;
+}
+
+/* The operations that compilers, PLTs and signal frames use. */
+static bool apply(const struct cursor *cursor, const struct rule_step *step, uint64_t frame_address,
+		  struct expression *expression)
+{
+	uint64_t number = (uint64_t)(int64_t)step->number, *top;
+
+	if (step->atom == DW_OP_bregx)
+		return push(expression, cursor->registers[step->register_number] + number);
+	if (step->atom == DW_OP_call_frame_cfa)
+		return push(expression, frame_address);
+	if (step->atom == DW_OP_consts)
+		return push(expression, number);
+	if (!expression->depth)
+		return false;
+	top = &expression->stack[expression->depth - 1];
+	if (step->atom == DW_OP_plus_uconst)
+		return combine(DW_OP_plus, top, number);
+	if (step->atom == DW_OP_deref)
+		return read_word(cursor, *top, top);
+	return --expression->depth && combine(step->atom, top - 1, *top);
+}
+
+/* A value with no steps, or whose saved copy is out of reach, is left as it is. */
+static bool evaluate(const struct cursor *cursor, const struct unwind_rule *rule,
+		     enum rule_value value, uint64_t values[RULE_VALUES])
+{
+	struct expression expression;
+
+	expression.depth = 0;
+	for (const struct rule_step *step = rule->steps; step < rule->steps + rule->step_count;
+	     step++)
+		if (step->value == value &&
+		    !apply(cursor, step, values[VALUE_OF_FRAME_ADDRESS], &expression))
 			return false;
-	}
-	if (depth)
-		*result = stack[depth - 1];
-	return depth;
-}
-
-/* A register whose rule is "unchanged", or whose saved copy is out of reach, is left as it is. */
-static bool restore(const struct cursor *cursor, Dwarf_Frame *frame, int number, uint64_t *value)
-{
-	Dwarf_Op space[3], *ops;
-	uint64_t place;
-	size_t count;
-
-	if (dwarf_frame_register(frame, number, space, &ops, &count))
-		return false;
-	if (!count)
-		return !ops;
-	if (!evaluate(cursor, ops, count, &place))
-		return false;
-	if (ops[count - 1].atom != DW_OP_stack_value && ops[count - 1].atom != DW_OP_regx)
-		return read_word(cursor, place, value);
-	*value = place;
+	if (expression.depth)
+		values[value] = expression.stack[expression.depth - 1];
 	return true;
 }
 
-static bool step_by_table(struct cursor *cursor, Dwarf_Frame *frame)
+static enum step_outcome step_by_rule(struct cursor *cursor, const struct unwind_rule *rule)
 {
-	struct cursor caller = *cursor;
-	Dwarf_Op *ops;
-	size_t count;
+	uint64_t *registers = cursor->registers;
+	uint64_t values[RULE_VALUES] = { registers[SP], registers[RETURN_ADDRESS], registers[FP],
+					 registers[EXTRA] };
+	uint64_t sp, pc;
 
-	if (dwarf_frame_cfa(frame, &ops, &count) ||
-	    !evaluate(cursor, ops, count, &cursor->frame_address) ||
-	    !restore(cursor, frame, RETURN_ADDRESS, &caller.registers[RETURN_ADDRESS]))
-		return false;
-	restore(cursor, frame, FP, &caller.registers[FP]);
-	restore(cursor, frame, EXTRA, &caller.registers[EXTRA]);
-	dwarf_frame_info(frame, NULL, NULL, &caller.was_interrupted);
-	caller.registers[SP] = cursor->frame_address;
-	caller.registers[PC] = caller.registers[RETURN_ADDRESS] & ADDRESS_MASK;
-	if (caller.registers[SP] == cursor->registers[SP] &&
-	    caller.registers[PC] == cursor->registers[PC])
-		return false;
-	*cursor = caller;
-	return true;
+	if (rule->kind == RULE_ROOT)
+		return STEP_AT_ROOT;
+	if (rule->kind != RULE_STEPS || !evaluate(cursor, rule, VALUE_OF_FRAME_ADDRESS, values) ||
+	    !evaluate(cursor, rule, VALUE_OF_RETURN_ADDRESS, values))
+		return STEP_BROKE_OFF;
+	sp = values[VALUE_OF_FRAME_ADDRESS];
+	pc = values[VALUE_OF_RETURN_ADDRESS] & ADDRESS_MASK;
+	/* Only a function that has called none can be without a frame. */
+	if (sp == registers[SP] && (pc == registers[PC] || !cursor->was_interrupted))
+		return STEP_BROKE_OFF;
+	evaluate(cursor, rule, VALUE_OF_FP, values);
+	evaluate(cursor, rule, VALUE_OF_EXTRA, values);
+	registers[SP] = sp;
+	registers[FP] = values[VALUE_OF_FP];
+	registers[EXTRA] = values[VALUE_OF_EXTRA];
+	registers[RETURN_ADDRESS] = pc;
+	registers[PC] = pc;
+	cursor->was_interrupted = rule->is_signal_frame;
+	cursor->came_by_frame_pointer = false;
+	return STEP_MADE;
 }
 
-static bool step_by_frame_pointer(struct cursor *cursor)
+/* A chain of frame pointers ends in 0. Other code may have anything in that register. */
+static enum step_outcome step_by_frame_pointer(struct cursor *cursor)
 {
 	uint64_t *registers = cursor->registers, frame = registers[FP];
 
-	if (frame < registers[SP] || !read_word(cursor, frame + sizeof(uint64_t), &registers[PC]))
-		return false;
+	if (!frame && cursor->came_by_frame_pointer)
+		return STEP_AT_ROOT;
+	if (frame < registers[SP] || !read_word(cursor, frame + sizeof(uint64_t), &registers[PC]) ||
+	    !read_word(cursor, frame, &registers[FP]))
+		return STEP_BROKE_OFF;
 	registers[PC] &= ADDRESS_MASK;
 	registers[SP] = frame + 2 * sizeof(uint64_t);
 	cursor->was_interrupted = false;
-	return read_word(cursor, frame, &registers[FP]);
+	cursor->came_by_frame_pointer = true;
+	return STEP_MADE;
 }
 
-/* A return address lies just past its call, which may end the function. */
-static uint64_t instruction_of(const struct cursor *cursor)
+/* A return address of 0 marks a root, but a page that could not be copied is all zeros too. */
+static bool is_in_blank_page(const struct cursor *cursor, uint64_t address)
 {
-	uint64_t pc = cursor->registers[PC];
+	uint64_t page = address - address % STACK_PAGE, word;
 
-	return cursor->was_interrupted ? pc : pc - 1;
+	for (uint64_t at = page; at - page < STACK_PAGE; at += sizeof(word))
+		if (read_word(cursor, at, &word) && word)
+			return false;
+	return true;
 }
 
-static void walk_copy(struct address_spaces *spaces, const struct address_space *space,
+static bool points_past_full_copy(const struct cursor *cursor)
+{
+	const struct record_stack *stack = cursor->stack;
+
+	return stack->user_size > sizeof(stack->user) - STACK_PAGE &&
+	       cursor->registers[FP] - (stack->sp + stack->user_size) < USUAL_STACK_LIMIT;
+}
+
+/* Returns whether outer frames are missing. */
+static bool walk_copy(struct address_spaces *spaces, const struct address_space *space,
 		      const struct record_stack *stack, bool use_tables,
 		      struct native_stack *native)
 {
@@ -193,29 +194,32 @@ static void walk_copy(struct address_spaces *spaces, const struct address_space 
 			       [PC] = stack->pc },
 		.was_interrupted = true,
 	};
+	enum step_outcome outcome = stack->pc ? STEP_MADE : STEP_AT_ROOT;
 
-	while (native->depth < MAX_NATIVE_FRAMES && cursor.registers[PC]) {
-		uint64_t address = instruction_of(&cursor), in_binary;
-		struct binary *binary =
-			use_tables ? address_space__binary_at(spaces, space, address, &in_binary)
-				   : NULL;
-		AUTO_FREE Dwarf_Frame *frame = NULL;
+	while (outcome == STEP_MADE) {
+		/* A return address lies just past its call, which may end the function. */
+		uint64_t address = cursor.registers[PC] - !cursor.was_interrupted;
+		const struct known_code *code;
 
+		if (!cursor.registers[PC] &&
+		    !is_in_blank_page(&cursor, cursor.registers[SP] - sizeof(uint64_t)))
+			return false;
 		/* A return address that is in no code is only a word that was on the stack. */
 		if (native->depth && !address_space__find(space, address))
-			break;
+			return use_tables;
+		if (native->depth == MAX_NATIVE_FRAMES)
+			return true;
 		native->frames[native->depth++] =
 			(struct native_frame){ address, cursor.registers[SP] };
-		if (binary && binary__is_native(binary) && binary__cfi(binary) &&
-		    dwarf_cfi_addrframe(binary__cfi(binary), in_binary, &frame))
-			frame = NULL;
-		if (!(frame ? step_by_table(&cursor, frame) : step_by_frame_pointer(&cursor)))
-			break;
+		code = use_tables ? address_space__code_at(spaces, space, address) : NULL;
+		outcome = code && code->rule->kind ? step_by_rule(&cursor, code->rule)
+						   : step_by_frame_pointer(&cursor);
 	}
+	return outcome == STEP_BROKE_OFF && (use_tables || points_past_full_copy(&cursor));
 }
 
 /* Moves each return address into its call, and stops at one that is in no code. */
-static void take_addresses(const struct address_space *space, const struct record_stack *stack,
+static bool take_addresses(const struct address_space *space, const struct record_stack *stack,
 			   struct native_stack *native)
 {
 	size_t count = MIN(stack->user_size / sizeof(uint64_t), MAX_USER_FRAMES);
@@ -225,18 +229,17 @@ static void take_addresses(const struct address_space *space, const struct recor
 
 		memcpy(&address, stack->user + i * sizeof(address), sizeof(address));
 		if (i && !address_space__find(space, --address))
-			return;
+			return false;
 		native->frames[native->depth++] = (struct native_frame){ .address = address };
 	}
+	return count == MAX_USER_FRAMES;
 }
 
 void unwind(struct address_spaces *spaces, const struct address_space *space,
 	    const struct record_stack *stack, bool use_tables, struct native_stack *native)
 {
 	native->depth = 0;
-	native->is_truncated = false;
-	if (stack->head.flags & STACK_IS_COPY)
-		walk_copy(spaces, space, stack, use_tables, native);
-	else
-		take_addresses(space, stack, native);
+	native->is_truncated = stack->head.flags & STACK_IS_COPY
+				       ? walk_copy(spaces, space, stack, use_tables, native)
+				       : take_addresses(space, stack, native);
 }

@@ -12,13 +12,15 @@ struct native_frame {
 
 struct native_stack {
 	size_t depth;
-	bool is_truncated; /* there are outer frames, beyond the copy or the capacity */
+	bool is_truncated;			       /* the walk ended before the thread's root */
 	struct native_frame frames[MAX_NATIVE_FRAMES]; /* innermost first */
 };
 
 /*
  * Walks a copy of a user stack by the binaries' unwind tables, or by frame pointers where there
  * are none or `use_tables` is false. A record that holds return addresses needs no walk.
+ * Frame pointers alone give out in most C libraries, short of the root, so such a stack counts as
+ * truncated only if it outgrew its record.
  */
 void unwind(struct address_spaces *spaces, const struct address_space *space,
 	    const struct record_stack *stack, bool use_tables, struct native_stack *native);
