@@ -1,4 +1,4 @@
-/* The text of /proc and of a JIT's map. Each line that is "--" starts the next reading. */
+/* The text of /proc. Each line that is "--" starts the next reading. */
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -6,7 +6,6 @@
 #include "base/util.h"
 #include "fuzz.h"
 #include "live/metrics/node.h"
-#include "live/stacks/jit_map.h"
 #include "symbols/process_maps.h"
 
 static const char *const files[] = { "stat",	  "meminfo", "vmstat",
@@ -75,7 +74,6 @@ static int visit(void *context, const struct code_mapping *mapping)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	AUTO_FCLOSE FILE *file = size ? fmemopen((void *)data, size, "r") : NULL;
-	struct jit_map map = { 0 };
 	size_t lengths = 0;
 
 	if (!file)
@@ -84,8 +82,5 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		make_root();
 	read_node(data, data + size);
 	process_maps__parse(file, visit, &lengths);
-	jit_map__read(&map, file);
-	symbol_table__find(&map.symbols, size);
-	jit_map__free(&map);
 	return 0;
 }

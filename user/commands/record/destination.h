@@ -4,6 +4,7 @@
 #include "base/output.h"
 #include "commands/record/triggers.h"
 #include "formats/perfetto/codec.h"
+#include "live/stacks/patience.h"
 #include "model/header.h"
 #include "model/state.h"
 
@@ -24,6 +25,7 @@ struct destination {
 	const struct destination_options *options;
 	const char *path;
 	const struct account *owner;
+	struct naming_patience *patience; /* for one that closes files while recording to set */
 };
 
 struct destination_kind {

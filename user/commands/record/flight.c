@@ -201,6 +201,7 @@ static int on_watermark(struct flight *self, const struct event *watermark)
 
 	if (is_free && !self->request.moment && dump_is_due(self, now))
 		request_dump(self, now, asked);
+	self->base.patience->has_run_out = pending_moment(self, now) < now;
 	dumps = request_is_ready(self, watermark);
 	self->size = self->held_bytes + trace_writer__size(self->splitter.writer);
 	if (error || (!dumps && !segment_is_full(self, now)))
@@ -246,6 +247,7 @@ static int begin(struct destination *base, const struct trace_header *header, st
 	int error = splitter__init(&self->splitter, header, DEFAULT_COMPRESSION, true);
 
 	(void)state;
+	base->patience->longest_wait_ns = base->options->flight_ns;
 	if (error)
 		return error;
 	if (base->options->triggers.count) {

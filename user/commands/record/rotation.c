@@ -1,11 +1,15 @@
 #include <stdatomic.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "base/units.h"
 #include "commands/record/boundary.h"
 #include "commands/record/destination.h"
 #include "commands/record/piece_files.h"
 #include "commands/record/splitter.h"
+
+/* It bounds what a piece gains at its end, and what is lost if weft is killed. */
+#define MAX_NAME_WAIT_NS (5 * NS_PER_S)
 
 struct rotation {
 	struct destination base;
@@ -84,7 +88,11 @@ static int consume(void *context, const struct event *event)
 	boundary__follow(&self->boundary, event);
 	error = self->boundary.ts ? boundary__hold(&self->boundary, event)
 				  : sink__put(&self->in_piece, event);
-	return error || !self->boundary.ts ? error : cross_boundaries(self);
+	if (!error && self->boundary.ts)
+		error = cross_boundaries(self);
+	if (event->kind == EVENT_WATERMARK)
+		self->base.patience->has_run_out = self->boundary.first_ts;
+	return error;
 }
 
 static int begin(struct destination *base, const struct trace_header *header, struct state *state,
@@ -95,6 +103,7 @@ static int begin(struct destination *base, const struct trace_header *header, st
 	int error;
 
 	(void)state;
+	base->patience->longest_wait_ns = MAX_NAME_WAIT_NS;
 	compression.must_keep_up = true;
 	error = splitter__init(&self->splitter, header, compression, false);
 	if (error)

@@ -42,6 +42,7 @@ struct session {
 	struct capture *capture;
 	char path[PATH_MAX];
 	struct destination *destination;
+	struct naming_patience patience;
 	struct reorder reorder;
 	struct printing printing;
 	struct replacements replacements;
@@ -131,8 +132,8 @@ static int open_destination(struct session *session)
 	session->destination = calloc(1, kind->size);
 	if (!session->destination)
 		return log__out_of_memory();
-	*session->destination =
-		(struct destination){ kind, options, session->path, &session->caller };
+	*session->destination = (struct destination){ kind, options, session->path,
+						      &session->caller, &session->patience };
 	return kind->open(session->destination);
 }
 
@@ -154,6 +155,7 @@ static int prepare(struct session *session)
 	session->names = names__create();
 	session->state = state__create(1);
 	options->capture.caller_uid = session->caller.is_other ? session->caller.uid : getuid();
+	options->capture.patience = &session->patience;
 	error = session->names && session->state ? plan_probes(session) : log__out_of_memory();
 	if (!error && options->with_command)
 		add_command_to_targets(session);
@@ -274,6 +276,7 @@ static int finish(struct session *session)
 	int error;
 
 	replacements__check(&session->replacements);
+	session->patience.targets_are_due = session->was_told_to_stop && session->command.pid;
 	error = capture__stop(session->capture);
 	if (!error)
 		error = printing__finish(&session->printing);

@@ -138,11 +138,14 @@ static int create_stages(struct capture *capture, uint64_t start_ns, const struc
 			 struct sink sink)
 {
 	const struct capture_config *config = capture->config;
-	const struct stack_stage_config naming = { .use_unwind_tables =
-							   config->stacks == STACKS_DWARF,
-						   .withhold_paths = !config->record_text,
-						   .names = capture->names,
-						   .sink = sink };
+	const struct stack_stage_config naming = {
+		.use_unwind_tables = config->stacks == STACKS_DWARF,
+		.naming = { .withhold_paths = !config->record_text,
+			    .gives_advice = !config->only_lists,
+			    .patience = config->patience },
+		.names = capture->names,
+		.sink = sink,
+	};
 
 	capture->schedule = schedule__create(&(struct schedule_config){
 		.capture = config,

@@ -22,7 +22,7 @@ static void free_space(void *pointer)
 	vector__for_each (&space->mappings, code)
 		module__release(code->module);
 	vector__free(&space->mappings);
-	jit_map__free(&space->jit);
+	jit_code__release(space->jit);
 	free(space);
 }
 
@@ -69,6 +69,7 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 		left_out__add(OMITTED_MAPPINGS, 1);
 		return;
 	}
+	jit_code__note_mapping(&space->jit, &space->process, mapping);
 	all = space->mappings.items;
 	first = last = first_after(space, mapping->start);
 	while (last < space->mappings.count && all[last].start < end)

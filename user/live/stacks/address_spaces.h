@@ -3,7 +3,7 @@
 
 #include "base/idmap.h"
 #include "base/vector.h"
-#include "live/stacks/jit_map.h"
+#include "live/stacks/jit/code.h"
 #include "live/stacks/module_code.h"
 #include "live/stacks/stack_sink.h"
 
@@ -15,7 +15,7 @@ struct mapped_code {
 struct address_space {
 	struct sampled_process process;
 	VECTOR(struct mapped_code) mappings; /* by start */
-	struct jit_map jit;
+	struct jit_code *jit;		     /* NULL until it shows a sign of generating code */
 };
 
 struct address_spaces {

@@ -15,8 +15,7 @@ static bool add_user_frames(struct namer *namer, const struct sample_facts *fact
 {
 	struct frame_query query = { .spaces = &namer->spaces,
 				     .space = idmap__get(&namer->spaces.by_pid, facts->pid),
-				     .withhold_paths = namer->withhold_paths,
-				     .now_ns = facts->at_ns + facts->weight_ns };
+				     .withhold_paths = namer->withhold_paths };
 	struct native_stack native;
 
 	unwind(query.spaces, query.space, stack, namer->use_unwind_tables, &native);

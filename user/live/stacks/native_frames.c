@@ -39,19 +39,15 @@ bool native_frames__add(const struct frame_query *query, uint64_t address, struc
 	static const struct known_code unknown = { .frame_count = 1, .frames = &nameless };
 	struct address_space *space = query->space;
 	const struct mapped_code *mapped = address_space__find(space, address);
+	const char *path = mapped && mapped->module ? mapped->module->path : NULL;
 	const struct known_code *code = address_space__code_at(query->spaces, space, address);
 
-	if (!code && space) {
-		const char *name =
-			jit_map__find(&space->jit, &space->process, address, query->now_ns);
-
-		if (name)
-			return resolved_stack__add(
-				resolved,
-				&(struct named_frame){ name, "[jit]", .language = LANGUAGE_JIT });
-	}
-	return add_frames(code ? code : &unknown,
-			  mapped && mapped->module ? mapped->module->path : UNKNOWN_FRAME,
+	if (!code && space && jit_code__holds(space->jit, path, address))
+		return resolved_stack__add(resolved,
+					   &(struct named_frame){ UNKNOWN_FRAME, UNKNOWN_FRAME,
+								  .awaits = AWAITS_RUNTIME,
+								  .address = address });
+	return add_frames(code ? code : &unknown, path ? path : UNKNOWN_FRAME,
 			  query->withhold_paths, resolved);
 }
 

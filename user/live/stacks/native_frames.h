@@ -8,7 +8,6 @@ struct frame_query {
 	struct address_spaces *spaces;
 	struct address_space *space; /* or NULL */
 	bool withhold_paths;
-	uint64_t now_ns;
 };
 
 /* Adds at least one frame. Returns false if out of memory. */

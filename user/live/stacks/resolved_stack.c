@@ -14,6 +14,7 @@ struct frame_head {
 	uint32_t line;
 	uint8_t language;
 	bool is_inlined;
+	uint16_t awaits; /* if not 0, an address follows */
 };
 
 bool resolved_stack__begin(struct buffer *stack, const struct sample_facts *facts)
@@ -50,13 +51,15 @@ static bool add_path(struct buffer *stack, const char *path)
 
 static bool pack(struct buffer *stack, const struct named_frame *frame)
 {
-	struct frame_head head = { frame->line, frame->language, frame->is_inlined };
+	struct frame_head head = { frame->line, frame->language, frame->is_inlined, frame->awaits };
 
-	if (buffer__append(stack, &head, sizeof(head)) || !add_text(stack, frame->function) ||
-	    !add_path(stack, frame->module) || !add_text(stack, frame->build_id) ||
-	    !add_path(stack, frame->file))
+	if (buffer__append(stack, &head, sizeof(head)) ||
+	    (head.awaits && buffer__append(stack, &frame->address, sizeof(frame->address))) ||
+	    !add_text(stack, frame->function) || !add_path(stack, frame->module) ||
+	    !add_text(stack, frame->build_id) || !add_path(stack, frame->file))
 		return false;
 	((struct resolved_stack *)stack->data)->depth++;
+	((struct resolved_stack *)stack->data)->awaited |= frame->awaits;
 	return true;
 }
 
@@ -95,7 +98,12 @@ const char *resolved_stack__read(const char *at, struct named_frame *frame)
 	at += sizeof(head);
 	*frame = (struct named_frame){ .line = head.line,
 				       .language = head.language,
-				       .is_inlined = head.is_inlined };
+				       .is_inlined = head.is_inlined,
+				       .awaits = (uint8_t)head.awaits };
+	if (head.awaits) {
+		memcpy(&frame->address, at, sizeof(frame->address));
+		at += sizeof(frame->address);
+	}
 	frame->function = take_text(&at);
 	frame->module = take_text(&at);
 	frame->build_id = take_text(&at);

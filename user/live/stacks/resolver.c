@@ -16,12 +16,22 @@
 #define STACK_BACKLOG_BYTES (32 * MIB)
 #define MAPPING_BACKLOG_BYTES (48 * MIB)
 #define REMOVAL_BACKLOG_BYTES (96 * MIB)
+/* Stacks that have waited are let go at the collector's pace, and between other jobs. */
+#define MAX_RELEASED_BYTES (4 * MIB)
+#define RELEASES_PER_TURN 32
 
 enum job_kind {
 	JOB_ADD_PROCESS,
 	JOB_REMOVE_PROCESS,
 	JOB_MAPPING,
 	JOB_STACK,
+	JOB_TIME,
+	JOB_END,
+};
+
+struct removal {
+	uint32_t pid;
+	uint64_t ts;
 };
 
 struct job {
@@ -37,13 +47,19 @@ struct job_list {
 };
 
 struct resolver {
-	struct namer namer; /* the thread's own */
+	struct namer namer; /* the thread's own, like the next */
+	struct late_naming late;
 	int64_t boot_offset_ns;
 	pthread_t thread;
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct job_list waiting, done;
-	size_t backlog; /* of waiting jobs and the one in hand */
+	size_t backlog;	       /* of waiting jobs and the one in hand */
+	size_t released_bytes; /* of the done stacks that had to wait */
+	bool may_release;      /* stacks that have waited may be ready */
+	bool holds_stacks;
+	uint64_t passed_ns;		      /* by the last JOB_TIME */
+	uint64_t done_until, collected_until; /* every stack by then has got that far */
 	bool closing;
 };
 
@@ -99,27 +115,103 @@ static void add_mapping(struct resolver *resolver, const struct record_mapping *
 	address_spaces__map(&resolver->namer.spaces, record->head.tid, &mapping);
 }
 
-/* Returns a job that holds the resolved stack, if there is one. */
-static struct job *do_job(struct resolver *resolver, const struct job *job)
+static struct jit_code *jit_code_of(const struct resolver *resolver, uint32_t pid)
 {
-	struct namer *namer = &resolver->namer;
-	const struct buffer *resolved;
+	const struct address_space *space = idmap__get(&resolver->namer.spaces.by_pid, pid);
 
+	return space ? space->jit : NULL;
+}
+
+static void remove_process(struct resolver *resolver, const struct removal *removal)
+{
+	late_naming__end_process(&resolver->late, jit_code_of(resolver, removal->pid), removal->ts);
+	address_spaces__remove(&resolver->namer.spaces, removal->pid);
+}
+
+static void add_result(struct job_list *results, struct bytes stack)
+{
+	struct job *job = stack.size ? new_job(JOB_STACK, stack.data, stack.size) : NULL;
+
+	if (job)
+		append(results, job);
+}
+
+static void resolve(struct resolver *resolver, const struct job *job, struct job_list *results)
+{
+	const struct buffer *stack =
+		namer__resolve(&resolver->namer, &job->facts, (const void *)job->data);
+
+	if (stack)
+		add_result(results,
+			   late_naming__add(&resolver->late, jit_code_of(resolver, job->facts.pid),
+					    bytes__of(stack)));
+}
+
+static void do_job(struct resolver *resolver, const struct job *job, struct job_list *results)
+{
 	switch (job->kind) {
 	case JOB_ADD_PROCESS:
-		address_spaces__add(&namer->spaces, (const void *)job->data);
+		address_spaces__add(&resolver->namer.spaces, (const void *)job->data);
 		break;
 	case JOB_REMOVE_PROCESS:
-		address_spaces__remove(&namer->spaces, *(const uint32_t *)job->data);
+		remove_process(resolver, (const void *)job->data);
 		break;
 	case JOB_MAPPING:
 		add_mapping(resolver, (const void *)job->data);
 		break;
 	case JOB_STACK:
-		resolved = namer__resolve(namer, &job->facts, (const void *)job->data);
-		return resolved ? new_job(JOB_STACK, resolved->data, resolved->size) : NULL;
+		resolve(resolver, job, results);
+		break;
+	case JOB_TIME:
+		resolver->passed_ns = *(const uint64_t *)job->data;
+		late_naming__pass_time(&resolver->late, resolver->passed_ns);
+		break;
+	case JOB_END:
+		late_naming__end(&resolver->late);
+		break;
 	}
-	return NULL;
+}
+
+/* Returns whether there may be more. */
+static bool release_some(struct resolver *resolver, struct job_list *results, size_t *bytes)
+{
+	for (int i = 0; i < RELEASES_PER_TURN; i++) {
+		struct bytes stack = late_naming__next(&resolver->late);
+
+		if (!stack.size)
+			return false;
+		add_result(results, stack);
+		*bytes += stack.size;
+	}
+	return true;
+}
+
+/* Does the next job, if any, and lets some stacks go. It has the lock before and after. */
+static void take_turn(struct resolver *resolver, bool has_room)
+{
+	AUTO_FREE struct job *job = resolver->waiting.first;
+	struct job_list results = { 0 };
+	size_t released_bytes = 0;
+	bool may_release = true;
+
+	if (job)
+		resolver->waiting.first = job->next;
+	pthread_mutex_unlock(&resolver->lock);
+	if (job)
+		do_job(resolver, job, &results);
+	if (has_room)
+		may_release = release_some(resolver, &results, &released_bytes);
+	pthread_mutex_lock(&resolver->lock);
+	resolver->released_bytes += released_bytes;
+	for (struct job *result = results.first, *next; result; result = next) {
+		next = result->next;
+		append(&resolver->done, result);
+	}
+	resolver->backlog -= job ? job->size : 0;
+	resolver->may_release = may_release;
+	resolver->holds_stacks = late_naming__holds_any(&resolver->late);
+	if (!resolver->holds_stacks)
+		resolver->done_until = MAX(resolver->done_until, resolver->passed_ns);
 }
 
 static void *run(void *argument)
@@ -128,34 +220,29 @@ static void *run(void *argument)
 
 	pthread_mutex_lock(&resolver->lock);
 	while (!resolver->closing) {
-		struct job *job = resolver->waiting.first, *result;
+		bool has_room = resolver->released_bytes < MAX_RELEASED_BYTES;
 
-		if (!job) {
+		if (resolver->waiting.first || (resolver->may_release && has_room)) {
+			take_turn(resolver, has_room);
+		} else {
 			pthread_cond_broadcast(&resolver->changed);
 			pthread_cond_wait(&resolver->changed, &resolver->lock);
-			continue;
 		}
-		resolver->waiting.first = job->next;
-		pthread_mutex_unlock(&resolver->lock);
-		result = do_job(resolver, job);
-		pthread_mutex_lock(&resolver->lock);
-		if (result)
-			append(&resolver->done, result);
-		resolver->backlog -= job->size;
-		free(job);
 	}
 	pthread_mutex_unlock(&resolver->lock);
 	return NULL;
 }
 
-int resolver__create(bool use_unwind_tables, bool withhold_paths, struct resolver **created)
+int resolver__create(bool use_unwind_tables, const struct late_naming_config *naming,
+		     struct resolver **created)
 {
 	struct resolver *resolver = calloc(1, sizeof(*resolver));
 	int error;
 
 	if (!resolver)
 		return log__out_of_memory();
-	resolver->namer = namer__create(use_unwind_tables, withhold_paths);
+	resolver->namer = namer__create(use_unwind_tables, naming->withhold_paths);
+	resolver->late.config = *naming;
 	resolver->boot_offset_ns = own_boot_offset_ns();
 	pthread_mutex_init(&resolver->lock, NULL);
 	pthread_cond_init(&resolver->changed, NULL);
@@ -186,6 +273,7 @@ void resolver__destroy(struct resolver *resolver)
 	pthread_join(resolver->thread, NULL);
 	free_jobs(resolver->waiting.first);
 	free_jobs(resolver->done.first);
+	late_naming__free(&resolver->late);
 	namer__free(&resolver->namer);
 	free(resolver);
 }
@@ -212,9 +300,12 @@ void resolver__add_process(struct resolver *resolver, const struct sampled_proce
 	post(resolver, new_job(JOB_ADD_PROCESS, process, sizeof(*process)), MAPPING_BACKLOG_BYTES);
 }
 
-void resolver__remove_process(struct resolver *resolver, uint32_t pid)
+void resolver__remove_process(struct resolver *resolver, uint32_t pid, uint64_t now)
 {
-	post(resolver, new_job(JOB_REMOVE_PROCESS, &pid, sizeof(pid)), REMOVAL_BACKLOG_BYTES);
+	struct removal removal = { pid, now };
+
+	post(resolver, new_job(JOB_REMOVE_PROCESS, &removal, sizeof(removal)),
+	     REMOVAL_BACKLOG_BYTES);
 }
 
 void resolver__add_mapping(struct resolver *resolver, const struct record_mapping *mapping)
@@ -235,19 +326,55 @@ bool resolver__submit(struct resolver *resolver, const struct sample_facts *fact
 	return post(resolver, job, STACK_BACKLOG_BYTES);
 }
 
-void resolver__collect(struct resolver *resolver, bool all,
-		       void (*take)(void *context, const struct resolved_stack *stack),
-		       void *context)
+uint64_t resolver__pass_time(struct resolver *resolver, uint64_t now)
 {
-	struct job *done;
+	bool is_idle;
 
+	pthread_mutex_lock(&resolver->lock);
+	is_idle = !resolver->backlog && !resolver->holds_stacks && !resolver->done.first;
+	pthread_mutex_unlock(&resolver->lock);
+	if (is_idle)
+		resolver->collected_until = now;
+	else
+		post(resolver, new_job(JOB_TIME, &now, sizeof(now)), MAPPING_BACKLOG_BYTES);
+	return resolver->collected_until;
+}
+
+/* It is called with the lock, and gives that up. */
+static void hand_over(struct resolver *resolver, struct stack_taker taker)
+{
+	struct job *done = resolver->done.first;
+
+	resolver->done.first = NULL;
+	resolver->released_bytes = 0;
+	resolver->collected_until = MAX(resolver->collected_until, resolver->done_until);
+	if (resolver->may_release)
+		pthread_cond_broadcast(&resolver->changed);
+	pthread_mutex_unlock(&resolver->lock);
+	for (const struct job *job = done; job; job = job->next)
+		taker.take(taker.context, (const void *)job->data);
+	free_jobs(done);
+}
+
+void resolver__collect(struct resolver *resolver, bool all, struct stack_taker taker)
+{
 	pthread_mutex_lock(&resolver->lock);
 	while (all && resolver->backlog)
 		pthread_cond_wait(&resolver->changed, &resolver->lock);
-	done = resolver->done.first;
-	resolver->done.first = NULL;
-	pthread_mutex_unlock(&resolver->lock);
-	for (const struct job *job = done; job; job = job->next)
-		take(context, (const void *)job->data);
-	free_jobs(done);
+	hand_over(resolver, taker);
+}
+
+uint64_t resolver__finish(struct resolver *resolver, struct stack_taker taker)
+{
+	bool is_busy = true;
+
+	post(resolver, new_job(JOB_END, "", 0), SIZE_MAX);
+	while (is_busy) {
+		pthread_mutex_lock(&resolver->lock);
+		while ((is_busy = resolver->backlog || resolver->may_release) &&
+		       !resolver->done.first)
+			pthread_cond_wait(&resolver->changed, &resolver->lock);
+		hand_over(resolver, taker);
+	}
+	return late_naming__conclude(&resolver->late);
 }

@@ -11,6 +11,7 @@ struct sampled_process {
 	uint32_t pid;
 	uint32_t own_pid;     /* in its innermost namespace */
 	uint32_t forked_from; /* or 0, to read its mappings from /proc */
+	uint64_t start_ns;
 };
 
 struct sample_facts {

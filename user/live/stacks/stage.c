@@ -7,18 +7,10 @@
 #include "live/left_out.h"
 #include "live/stacks/resolver.h"
 
-/* How far the resolver has come. It gives stacks back in the order in which it got them. */
-struct progress {
-	uint64_t submitted, collected;
-	uint64_t goal, goal_ts; /* how many had been submitted by that time */
-	uint64_t collected_until;
-};
-
 struct stack_stage {
 	struct stack_sink stacks;
 	struct stack_stage_config config;
 	struct resolver *resolver;
-	struct progress progress;
 	bool may_wait;
 	uint64_t now;	  /* the earliest time that an event of its own may have */
 	uint64_t refused; /* and not yet counted in a gap */
@@ -82,7 +74,11 @@ static void emit_resolved(void *context, const struct resolved_stack *stack)
 				    .tid = facts->tid,
 				    .sample = &sample });
 	stage->totals.samples++;
-	stage->progress.collected++;
+}
+
+static struct stack_taker as_taker(struct stack_stage *stage)
+{
+	return (struct stack_taker){ emit_resolved, stage };
 }
 
 static void add_process(struct stack_sink *stacks, const struct sampled_process *process)
@@ -92,7 +88,7 @@ static void add_process(struct stack_sink *stacks, const struct sampled_process 
 
 static void remove_process(struct stack_sink *stacks, uint32_t pid)
 {
-	resolver__remove_process(stage_of(stacks)->resolver, pid);
+	resolver__remove_process(stage_of(stacks)->resolver, pid, stage_of(stacks)->now);
 }
 
 static void add_mapping(struct stack_sink *stacks, const struct record_mapping *mapping)
@@ -106,10 +102,8 @@ static void add_stack(struct stack_sink *stacks, const struct sample_facts *fact
 	struct stack_stage *stage = stage_of(stacks);
 
 	if (stage->may_wait)
-		resolver__collect(stage->resolver, true, emit_resolved, stage);
-	if (resolver__submit(stage->resolver, facts, stack, size))
-		stage->progress.submitted++;
-	else
+		resolver__collect(stage->resolver, true, as_taker(stage));
+	if (!resolver__submit(stage->resolver, facts, stack, size))
 		stage->refused++;
 }
 
@@ -118,23 +112,12 @@ static void begin_last_stacks(struct stack_sink *stacks)
 	stage_of(stacks)->may_wait = true;
 }
 
-static void note_progress(struct progress *progress, uint64_t submitted_until)
-{
-	if (progress->collected < progress->goal)
-		return;
-	progress->collected_until =
-		progress->collected == progress->submitted ? submitted_until : progress->goal_ts;
-	progress->goal = progress->submitted;
-	progress->goal_ts = submitted_until;
-}
-
 /* Coming in, stacks_until tells which stacks were handed on. Going out, which have been named. */
 static void pass_watermark(struct stack_stage *stage, struct event watermark)
 {
 	stage->now = MAX(stage->now, watermark.stacks_until);
-	resolver__collect(stage->resolver, false, emit_resolved, stage);
-	note_progress(&stage->progress, watermark.stacks_until);
-	watermark.stacks_until = stage->progress.collected_until;
+	resolver__collect(stage->resolver, false, as_taker(stage));
+	watermark.stacks_until = resolver__pass_time(stage->resolver, watermark.stacks_until);
 	pass_on(stage, &watermark);
 	stage->now = MAX(stage->now, watermark.ts + 1);
 }
@@ -154,9 +137,10 @@ static void pass_gap_end(struct stack_stage *stage, struct event gap)
 
 static void pass_end(struct stack_stage *stage, struct event end)
 {
-	uint64_t lost[LOSS_KINDS] = { [LOSS_SAMPLES] = stage->refused };
+	uint64_t lost[LOSS_KINDS] = { 0 };
 
-	resolver__collect(stage->resolver, true, emit_resolved, stage);
+	stage->refused += resolver__finish(stage->resolver, as_taker(stage));
+	lost[LOSS_SAMPLES] = stage->refused;
 	if (stage->refused) {
 		emit(stage, (struct event){ .kind = EVENT_GAP_BEGIN });
 		emit(stage, (struct event){ .kind = EVENT_GAP_END, .lost = lost });
@@ -201,8 +185,7 @@ int stack_stage__create(const struct stack_stage_config *config, struct stack_st
 	stage->stacks = (struct stack_sink){ add_process, remove_process, add_mapping, add_stack,
 					     begin_last_stacks };
 	stage->config = *config;
-	error = resolver__create(config->use_unwind_tables, config->withhold_paths,
-				 &stage->resolver);
+	error = resolver__create(config->use_unwind_tables, &config->naming, &stage->resolver);
 	if (error)
 		free(stage);
 	else

@@ -4,11 +4,13 @@
  */
 #pragma once
 
+#include "live/stacks/late_naming.h"
 #include "live/stacks/stack_sink.h"
 #include "live/totals.h"
 
 struct stack_stage_config {
-	bool use_unwind_tables, withhold_paths;
+	bool use_unwind_tables;
+	struct late_naming_config naming;
 	struct names *names;
 	struct sink sink;
 };

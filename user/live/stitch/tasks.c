@@ -126,6 +126,7 @@ static void follow_address_space(struct stitcher *stitcher, const struct process
 							 : process->pid,
 				.forked_from =
 					creator && creator->info.traced ? creator->info.pid : 0,
+				.start_ns = process->info.start_ns,
 			});
 }
 

@@ -294,10 +294,13 @@ static int on_gap_edge(struct printer *printer, const struct event *event)
 
 static int on_watermark(struct printer *printer, const struct event *event)
 {
+	/* The first trails under --min-duration, and the second while stacks wait for names. */
+	uint64_t now = MAX(event->ts, event->stacks_until);
+
 	if (!printer->options.is_live)
 		return 0;
-	if (event->stacks_until >= printer->checked_ts + LONG_CALL_CHECK_NS)
-		announce_long_calls(printer, event->stacks_until);
+	if (now >= printer->checked_ts + LONG_CALL_CHECK_NS)
+		announce_long_calls(printer, now);
 	return flush(printer);
 }
 
