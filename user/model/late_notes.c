@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 
-/* Far longer than a stack is late. */
+/* Far longer than two recordings' stacks of a thread that has ended lie apart. */
 #define GENERATION_NS (10 * NS_PER_S)
 
 void *late_notes__need(struct late_notes *notes, uint32_t tid, size_t size, uint64_t now)

@@ -16,8 +16,10 @@ struct story {
 	struct sink sink;
 	int error;	    /* after which nothing is emitted */
 	uint32_t recording; /* of the event in hand */
+	uint64_t began_ns;  /* when that recording came, or came back */
 	uint64_t now;
 	struct late_notes samplers; /* by tid, since stacks outlast their thread */
+	struct idmap sample_covers; /* by tid */
 };
 
 /* Gives the event to the sink, with the story's host and time. */

@@ -15,7 +15,8 @@ struct uniter {
 	struct shared_lanes lanes;
 	struct shared_source_lanes source_lanes;
 	struct shared_meters meters;
-	struct echo point; /* of a mark from no known thread */
+	struct u64_vector began; /* by recording; 0 while it is away */
+	struct echo point;	 /* of a mark from no known thread */
 };
 
 struct state_slot uniter__claim(struct state *state)
@@ -45,6 +46,8 @@ void uniter__destroy(struct uniter *uniter)
 		return;
 	shared_tasks__free(&uniter->story);
 	late_notes__free(&uniter->story.samplers);
+	idmap__clear(&uniter->story.sample_covers, free);
+	vector__free(&uniter->began);
 	shared_lanes__free(&uniter->lanes);
 	shared_source_lanes__free(&uniter->source_lanes);
 	shared_cpus__free(&uniter->cpus);
@@ -108,6 +111,11 @@ static void on_slice(struct uniter *uniter, const struct event *event)
 
 static struct story *turn_to(struct uniter *uniter, uint32_t recording, uint64_t ts)
 {
+	uint64_t *began_ns = vector__reach(&uniter->began, recording);
+
+	if (began_ns && !*began_ns)
+		*began_ns = ts;
+	uniter->story.began_ns = began_ns ? *began_ns : 0;
 	uniter->story.recording = recording;
 	uniter->story.now = MAX(uniter->story.now, ts);
 	return &uniter->story;
@@ -188,5 +196,7 @@ int uniter__leave(struct uniter *uniter, uint32_t recording, uint64_t ts)
 	shared_cpus__leave(story, &uniter->cpus);
 	shared_samples__leave(story);
 	shared_meters__leave(story, &uniter->meters);
+	if (recording < uniter->began.count)
+		uniter->began.items[recording] = 0;
 	return story->error;
 }
