@@ -13,6 +13,7 @@
 #include "symbols/debug_files.h"
 #include "symbols/elf_sections.h"
 #include "symbols/mini_debug_info.h"
+#include "symbols/packed_section.h"
 
 #if defined(__x86_64__)
 #define NATIVE_MACHINE EM_X86_64
@@ -38,8 +39,8 @@ static int read_headers(struct binary *binary)
 			return -ENOMEM;
 	}
 	id_size = dwelf_elf_gnu_build_id(binary->elf, (const void **)&id);
-	for (ssize_t i = 0; i < MIN(id_size, BUILD_ID_TEXT_SIZE / 2); i++)
-		snprintf(binary->build_id + 2 * i, 3, "%02x", id[i]);
+	if (id_size > 0)
+		debug_files__spell_build_id(id, (size_t)id_size, binary->build_id);
 	return 0;
 }
 
@@ -146,7 +147,8 @@ static size_t own_memory(const struct binary *binary)
 		return 0;
 	if (!binary->cfi || !elf_reader__find(&binary->reader, ".eh_frame", &table))
 		table.sh_size = 0;
-	return table.sh_size + binary->reader.content.size +
+	return table.sh_size + binary->reader.content.size + go_table__memory(binary->go_table) +
+	       dwarf_source__memory(binary->source) + dwarf_image__memory(binary->debug_frame) +
 	       binary->functions.functions.count * sizeof(struct indexed_function);
 }
 
@@ -189,6 +191,9 @@ static void close_file(struct binary *binary)
 		dwarf_cfi_end(binary->cfi);
 	symbol_table__free(&binary->symbols);
 	function_index__free(&binary->functions);
+	go_table__destroy(binary->go_table);
+	dwarf_source__destroy(binary->source);
+	dwarf_image__destroy(binary->debug_frame);
 	elf_end(binary->elf);
 	elf_reader__free(&binary->reader);
 	close_fd(&binary->fd);
@@ -236,11 +241,18 @@ static struct binary *find_debug_file(struct binary *binary, const char *root)
 	return NULL;
 }
 
-struct binary *binary__with_section(struct binary *binary, const char *name)
+static bool has_section(struct binary *binary, const char *name)
 {
+	struct packed_section packed;
 	GElf_Shdr header;
 
-	if (elf_reader__find(&binary->reader, name, &header))
+	return binary && (elf_reader__find(&binary->reader, name, &header) ||
+			  packed_section__find(&binary->reader, name, &packed));
+}
+
+struct binary *binary__with_section(struct binary *binary, const char *name)
+{
+	if (has_section(binary, name))
 		return binary;
 	if (!binary->has_debug_file) {
 		binary->debug_file = find_debug_file(binary, binary->root);
@@ -248,9 +260,37 @@ struct binary *binary__with_section(struct binary *binary, const char *name)
 			binary->debug_file = find_debug_file(binary, "");
 		binary->has_debug_file = true;
 	}
-	if (binary->debug_file && elf_reader__find(&binary->debug_file->reader, name, &header))
-		return binary->debug_file;
+	return has_section(binary->debug_file, name) ? binary->debug_file : NULL;
+}
+
+static struct binary *find_shared_dwarf(const struct debug_files *files, const char *root)
+{
+	for (size_t i = 0; i < files->count; i++) {
+		struct binary *shared = NULL;
+
+		binary__open_in(root, files->paths[i], &shared);
+		if (shared && strcmp(shared->build_id, files->build_id) == 0)
+			return shared;
+		binary__close(shared);
+	}
 	return NULL;
+}
+
+struct binary *binary__open_shared_dwarf(struct binary *binary)
+{
+	struct debug_files files;
+
+	debug_files__list_shared(&binary->reader, proc__path_inside(binary->root, binary->path),
+				 &files);
+	return find_shared_dwarf(&files, binary->root) ?: find_shared_dwarf(&files, "");
+}
+
+const struct go_table *binary__go_table(struct binary *binary)
+{
+	if (!binary->has_go_table && binary__is_native(binary))
+		binary->go_table = go_table__create(&binary->reader);
+	binary->has_go_table = true;
+	return binary->go_table;
 }
 
 struct binary *binary__full_symbols(struct binary *binary)
@@ -273,6 +313,8 @@ static void load_symbols(struct binary *binary)
 
 	if (names)
 		elf_symbols__add_table(names->elf, ".symtab", &binary->symbols, &binary->traits);
+	else
+		go_table__add_symbols(binary__go_table(binary), &binary->symbols);
 	elf_symbols__add_table(binary->elf, ".dynsym", &binary->symbols, &binary->traits);
 	elf_symbols__add_unwind_ranges(binary->elf, &binary->header, &binary->symbols);
 	symbol_table__sort(&binary->symbols, false);

@@ -6,12 +6,14 @@
 #include <sys/stat.h>
 
 #include "base/vector.h"
+#include "symbols/debug_files.h"
+#include "symbols/dwarf_image.h"
+#include "symbols/dwarf_source.h"
 #include "symbols/elf_reader.h"
 #include "symbols/elf_symbols.h"
 #include "symbols/function_index.h"
+#include "symbols/go_table.h"
 #include "symbols/symbol_table.h"
-
-#define BUILD_ID_TEXT_SIZE 81
 
 struct binary {
 	int fd; /* -1 for one in memory */
@@ -27,11 +29,15 @@ struct binary {
 	bool has_stopped;
 	/* Read on first use. */
 	bool has_symbols, has_functions, has_cfi, has_debug_file, has_mini_debug_info;
+	bool has_go_table, has_source, has_debug_frame;
 	struct binary *debug_file, *mini_debug_info; /* or NULL */
 	struct symbol_table symbols;
 	struct function_index functions;
 	struct binary_traits traits;
 	Dwarf_CFI *cfi;
+	struct go_table *go_table;
+	struct dwarf_source *source;
+	struct dwarf_image *debug_frame;
 };
 
 /* Opens `file`, which holds what the process knows as `path`. Gives -ENOEXEC if it is not ELF. */
@@ -51,7 +57,14 @@ struct binary *binary__with_section(struct binary *binary, const char *name);
 /* The same for .symtab, which may also be in MiniDebugInfo. */
 struct binary *binary__full_symbols(struct binary *binary);
 
-/* All functions, from those, .dynsym and the unwind tables. symbols/code_lookup.h finds one. */
+/* The file into which dwz moved part of this one's DWARF, for the caller to close; or NULL. */
+struct binary *binary__open_shared_dwarf(struct binary *binary);
+
+/* NULL if it has none. */
+const struct go_table *binary__go_table(struct binary *binary);
+
+/* All functions, from .symtab or Go's table, .dynsym and the unwind tables. symbols/code_lookup.h
+ * finds one. */
 const struct symbol_table *binary__symbols(struct binary *binary);
 struct binary_traits binary__traits(struct binary *binary);
 

@@ -10,8 +10,8 @@
 #include "symbols/unwind_rule.h"
 
 /*
- * Gives at least one frame, which may have no name. Names are shortened to `name_size` with their
- * NUL. The binary may be a debug file.
+ * Adds at least one frame to the empty `frames`, which may have no name. Names are shortened to
+ * `name_size` with their NUL. The binary may be a debug file.
  */
 void code_lookup__frames(struct binary *binary, uint64_t address, size_t name_size,
 			 struct source_frames *frames);
