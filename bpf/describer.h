@@ -1,6 +1,7 @@
 /* Describes a resource to the collector, once for as long as its key is remembered. */
 #pragma once
 
+#include "mix.h"
 #include "reads.h"
 
 #define MAX_SET_DEPTH 8
@@ -64,12 +65,6 @@ struct {
 static __always_inline struct describer *describer_of(__u32 slot)
 {
 	return bpf_map_lookup_elem(&describers, &slot);
-}
-
-static __always_inline __u64 mix(__u64 hash, __u64 value)
-{
-	hash = (hash ^ value) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 32;
 }
 
 static __always_inline __u64 hashed_key(__u64 hash, enum resource_form form)

@@ -136,6 +136,17 @@ static __always_inline struct pt_regs *current_user_regs(void)
 #define RESULT_REGISTER ax
 #define GOROUTINE_REGISTER r14
 #define RETURN_POPS 8
+#define THREAD_POINTER_FIELD thread.fsbase
+
+/* Meaningless outside Go. Before Go 1.17, and in its assembly, only the TLS has it. */
+static __always_inline __u64 goroutine_of(struct pt_regs *user, __u64 thread_pointer)
+{
+	__u64 goroutine = 0;
+
+	bpf_probe_read_user(&goroutine, sizeof(goroutine),
+			    (void *)thread_pointer - sizeof(goroutine));
+	return goroutine;
+}
 
 /* At a function's first or last instruction. */
 static __always_inline __u64 return_address(struct pt_regs *regs)
@@ -193,6 +204,12 @@ static __always_inline __u64 compat_arg(struct pt_regs *regs, bool typed, __u32 
 #define RESULT_REGISTER regs[0]
 #define GOROUTINE_REGISTER regs[28]
 #define RETURN_POPS 0
+#define THREAD_POINTER_FIELD thread.uw.tp_value
+
+static __always_inline __u64 goroutine_of(struct pt_regs *user, __u64 thread_pointer)
+{
+	return BPF_CORE_READ(user, GOROUTINE_REGISTER);
+}
 
 /* Without the pointer signature that it may have gained since the entry. */
 static __always_inline __u64 return_address(struct pt_regs *saved)

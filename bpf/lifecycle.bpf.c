@@ -1,8 +1,8 @@
 /* Birth, exec, rename, moves between cgroups, and exit. */
+#include "block_stacks.h"
 #include "held_spans.h"
 #include "hooks.h"
 #include "identity.h"
-#include "stacks.h"
 #include "targets.h"
 #include "tracking.h"
 
@@ -150,7 +150,7 @@ static __always_inline void report_exit(struct task_struct *task)
 	is_last = note_exit(task);
 	if (settings.min_duration_ns)
 		bpf_map_delete_elem(&held_calls, &address);
-	if (settings.long_block_ns)
+	if (settings.long_block_ns && !settings.hooks_resumption)
 		bpf_map_delete_elem(&blocked_stacks, &address);
 	if (!(tags & (TAG_TRACED | TAG_DESCRIBED)))
 		return;

@@ -23,6 +23,7 @@ enum record_type {
 	RECORD_SPAN,
 	RECORD_MARK,
 	RECORD_STACK,
+	RECORD_CODE,
 	RECORD_RESOURCE,
 	RECORD_BELL, /* only wakes the collector */
 	/* The collector makes the rest itself. */

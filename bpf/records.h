@@ -6,6 +6,7 @@
 
 #include "call_records.h"
 #include "source_records.h"
+#include "stack_records.h"
 #include "wait_records.h"
 
 #define COMM_SIZE 16
@@ -41,7 +42,8 @@ struct settings {
 	__u32 own_pid;
 	__u32 pid_namespace;
 	__u32 wakeup_bytes;
-	__u32 slot_count; /* of each CPU: a power of two, or 0 */
+	__u32 stack_room_bytes; /* a ring that holds more takes no stack */
+	__u32 slot_count;	/* of each CPU: a power of two, or 0 */
 	__u32 caller_uid;
 	__u32 prctl_nr[ABI_COUNT];
 	__u8 inherit;
@@ -54,6 +56,8 @@ struct settings {
 	__u8 probes_may_sleep;
 	__u8 never_set; /* guards code that the compiler must keep and the verifier must skip */
 	__u8 copy_user_stacks; /* for unwinding in user space, or else walk frame pointers */
+	__u8 hooks_resumption; /* so a block's stack is taken at its end, and only if it was long */
+	__u8 takes_waker_stacks;
 	struct syscall_rule rules[ABI_COUNT][SYSCALL_NR_LIMIT];
 	__u8 call_waits[ABI_COUNT][SYSCALL_NR_LIMIT]; /* enum call_wait */
 };
@@ -327,32 +331,6 @@ static inline __attribute__((always_inline)) __u32 mark_bit(const struct record_
 		hash = hash * 31 + (__u8)mark->name[i];
 	return mark->kind <= MARK_PHASE_END ? hash % half : half + (hash + mark->id) % half;
 }
-
-#define MAX_KERNEL_FRAMES 64
-#define MAX_USER_FRAMES 127
-#define STACK_PAGE 4096
-#define STACK_COPY_PAGES 5
-
-#define STACK_OF_BLOCK 0x01
-#define STACK_IS_COPY 0x02 /* user holds the stack's bytes from sp up, not return addresses */
-
-/* small counts the kernel's frames, innermost first. The record stops with the user stack. */
-struct record_stack {
-	struct record head;
-	__u64 pc, sp, frame_pointer;
-	__u64 extra; /* rbx, on which some frames are based, or arm64's link register */
-	__u32 user_size;
-	__u32 visible_tid;
-	__u64 kernel[MAX_KERNEL_FRAMES];
-	__u8 user[STACK_COPY_PAGES * STACK_PAGE];
-};
-
-/* Code was mapped. tid is the visible pid. */
-struct record_mapping {
-	struct record head;
-	__u64 start, size, file_offset, inode;
-	char path[];
-};
 
 /* A switch, a waking, or an entry or a return without its path. */
 union slot {

@@ -1,6 +1,6 @@
 /* Switches and wake-ups. */
+#include "block_stacks.h"
 #include "slots.h"
-#include "stacks.h"
 #include "waits.h"
 #include "wake_context.h"
 
@@ -38,6 +38,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	/* The collector needs the last switch of any task that it knows, to forget the task. */
 	bool prev_matters =
 		(prev_tags & TAG_TRACED) || ((prev_tags & TAG_DESCRIBED) && prev->exit_state);
+	bool prev_blocks;
 	__u32 state;
 
 	/* A dead task may have lost its tags with its tid, and still has to leave the CPU. */
@@ -62,13 +63,13 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	record.next_tid = next_tags & TAG_TRACED ? next->pid : 0;
 	record.prev_prio = prev->prio + 1;
 	record.next_prio = next->prio + 1;
-	if (settings.long_block_ns) {
-		if (record.next_tid)
-			send_stack_of_long_block(next);
-		if (!preempted && state && (prev_tags & (TAG_TRACED | TAG_EXITED)) == TAG_TRACED)
-			keep_stack_of_block(ctx, prev);
-	}
+	prev_blocks = settings.long_block_ns && !preempted && state &&
+		      (prev_tags & (TAG_TRACED | TAG_EXITED | TAG_OWN)) == TAG_TRACED;
+	if (settings.long_block_ns && !settings.hooks_resumption)
+		keep_stacks_at_switch(ctx, prev, prev_blocks, next, record.next_tid);
 	record.head.ts = bpf_ktime_get_boot_ns();
+	if (prev_blocks)
+		note_block(record.head.tid, record.head.ts);
 	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_SWITCH)) &&
 	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
 		note_missed(record.head.tid);
@@ -112,19 +113,27 @@ static __always_inline __u64 key_at_waking(struct task_struct *task)
 	return key_of_ready_in_poll(address_of(task));
 }
 
+static __always_inline bool is_woken_by_target(const struct record_waking *record)
+{
+	return settings.takes_waker_stacks && !(record->head.flags & ~WAKING_TO_DIE) &&
+	       record->head.tid &&
+	       (read_tags(record->head.tid) & (TAG_TRACED | TAG_OWN)) == TAG_TRACED;
+}
+
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, struct task_struct *task)
 {
 	struct record_waking record = { .head.type = RECORD_WAKING };
+	__u32 tags = track(task);
 
-	if (!(track(task) & TAG_TRACED))
+	if (!(tags & TAG_TRACED))
 		return 0;
 	/*
 	 * Some kernels hide a few switch-ins, so a stack does not wait for one. A task that is
 	 * still on its CPU may be writing its stack.
 	 */
-	if (settings.long_block_ns && !task_is_on_cpu(task))
-		send_stack_of_long_block(task);
+	if (settings.long_block_ns && !settings.hooks_resumption && !task_is_on_cpu(task))
+		send_kept_stack(task);
 	record.wait_key = tell(key_at_waking(task), DESCRIBER_WAKING);
 	record.head.flags = waking_flags();
 	record.head.tid = waker_tid(record.head.flags);
@@ -137,5 +146,8 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_WAKING)) &&
 	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
 		note_missed(record.woken_tid);
+	if (settings.long_block_ns && !(tags & TAG_OWN) && note_waking(task, record.head.ts) &&
+	    is_woken_by_target(&record))
+		take_and_send_stack(ctx, STACK_SLOT_SCHEDULER, STACK_OF_WAKER, record.woken_tid);
 	return 0;
 }

@@ -1,19 +1,167 @@
-/* Samples of running tasks, and the stacks of those that are blocked when asked. */
-#include "stacks.h"
+/* Samples of running tasks, and the stacks of those that come back from a block or stay in it. */
+#include "block_stacks.h"
 
 #include "identity.h"
+
+#define MAX_STACK_BYTES (64 * 1024 * 1024)
+#define MIN_GOROUTINE_STACK 2048
+
+static __always_inline void read_user_regs(struct pt_regs *user, struct record_stack *record)
+{
+	record->pc = READ(user, PC_REGISTER);
+	record->sp = READ(user, sp);
+	record->frame_pointer = READ(user, FRAME_REGISTER);
+	record->extra = READ(user, EXTRA_REGISTER);
+}
+
+static __always_inline __u64 nearer(__u64 distance, __u64 other)
+{
+	return other && other < distance ? other : distance;
+}
+
+/* A goroutine's record begins with the bounds of its stack, whose size is a power of two. */
+static __always_inline __u64 goroutine_stack_top(struct pt_regs *user, __u64 thread_pointer,
+						 __u64 sp)
+{
+	__u64 bounds[2], size;
+
+	if (bpf_probe_read_user(bounds, sizeof(bounds), (void *)goroutine_of(user, thread_pointer)))
+		return 0;
+	size = bounds[1] - bounds[0];
+	return size >= MIN_GOROUTINE_STACK && !(size & (size - 1)) && sp - bounds[0] < size
+		       ? bounds[1]
+		       : 0;
+}
+
+/* The first thread's frames end where the kernel began its stack, and another's below its TLS. */
+static __always_inline __u64 bytes_in_use(struct task_struct *task, __u64 sp, __u64 goroutine_top)
+{
+	struct mm_struct *space = READ(task, mm);
+	__u64 size = nearer(MAX_STACK_BYTES, READ(space, start_stack) - sp);
+
+	size = nearer(nearer(size, READ(task, THREAD_POINTER_FIELD) - sp), goroutine_top - sp);
+	return size == MAX_STACK_BYTES ? BLIND_STACK_COPY : nearer(MAX_STACK_COPY, size);
+}
+
+/* Returns where the page ends in the copy, or 0 if it is absent, which leaves zeros. */
+__noinline __u64 copy_stack_page(__u32 index, __u32 page, __u64 size)
+{
+	struct stack_work *work = stack_work(index);
+	__u64 lead = work ? work->stack.sp % STACK_PAGE : 0;
+	__u64 start = page ? page * STACK_PAGE - lead : 0;
+	__u64 end = nearer(size, (page + 1) * STACK_PAGE - lead);
+
+	if (!work || start >= end ||
+	    bpf_probe_read_user(work->stack.user + bounded(start, MAX_STACK_COPY),
+				bounded(end - start, STACK_PAGE), (void *)work->stack.sp + start))
+		return 0;
+	return end;
+}
+
+/* One read fails if the stack ends early, or has a page that was never touched. */
+static __always_inline void copy_user_stack(__u32 index, struct record_stack *record, __u64 size)
+{
+	if (!bpf_probe_read_user(record->user, bounded(size, MAX_STACK_COPY), (void *)record->sp)) {
+		record->user_size = size;
+		return;
+	}
+	for (__u32 page = 0; page <= MAX_STACK_COPY / STACK_PAGE; page++) {
+		__u64 end = copy_stack_page(index, page, size);
+
+		if (end)
+			record->user_size = end;
+	}
+}
+
+__noinline int take_user_stack(__u32 index, __u32 flags, __u32 max_copy)
+{
+	struct stack_work *work = stack_work(index);
+	struct pt_regs *user = (struct pt_regs *)address_of(current_user_regs());
+	bool has_user_stack = current_has_user_stack();
+	struct record_stack *record;
+	__u64 top;
+
+	if (!work)
+		return 0;
+	work->python.depth = 0;
+	work->python.sp = READ(user, sp);
+	if (has_user_stack)
+		take_python_frames(index);
+	record = &work->stack;
+	record->head =
+		(struct record){ .type = RECORD_STACK,
+				 .flags = flags | (settings.copy_user_stacks ? STACK_IS_COPY : 0) };
+	record->user_size = 0;
+	record->pc = 0;
+	if (!has_user_stack)
+		return 0;
+	read_user_regs(user, record);
+	if (!settings.copy_user_stacks)
+		return 0;
+	top = goroutine_stack_top(user, work->python.thread_pointer, record->sp);
+	copy_user_stack(index, record,
+			nearer(max_copy, bytes_in_use(current_task(), record->sp, top)));
+	return 0;
+}
+
+__noinline int append_python_frames(__u32 index)
+{
+	struct stack_work *work = stack_work(index);
+	struct record_stack *record;
+
+	if (!work)
+		return 0;
+	record = &work->stack;
+	record->user_size &= ~(sizeof(__u64) - 1);
+	record->python_depth = work->python.depth;
+	if (!record->python_depth)
+		return 0;
+	record->python_version = work->python.layout.version;
+	if (work->python.frame)
+		record->head.flags |= STACK_PYTHON_IS_CUT;
+	return bpf_probe_read_kernel(record->user + bounded(record->user_size, MAX_STACK_COPY),
+				     bounded(record->python_depth, MAX_PYTHON_FRAMES) *
+					     sizeof(struct python_frame),
+				     work->python.frames);
+}
+
+__noinline int send_stack(__u32 index)
+{
+	struct stack_work *work = stack_work(index);
+	__u64 size;
+
+	if (!work)
+		return 0;
+	size = size_to_send(&work->stack);
+	work->stack.head.type = RECORD_STACK;
+	work->stack.head.tid = bpf_get_current_pid_tgid();
+	work->stack.head.ts = bpf_ktime_get_boot_ns();
+	return ring_send(&work->stack.head, bounded(size, sizeof(work->stack)),
+			 RECORD_LOSS_SAMPLES);
+}
+
+static __always_inline bool current_is_described(void)
+{
+	return (read_tags(current_tid()) & (TAG_TRACED | TAG_DESCRIBED)) ==
+	       (TAG_TRACED | TAG_DESCRIBED);
+}
 
 /* A sample describes no task: it may have interrupted the program that is doing so. */
 SEC("perf_event")
 int on_sample(void *context)
 {
-	__u32 tags = read_tags(current_tid());
-	struct record_stack *record = stack_space(STACK_SLOT_SAMPLE);
+	if (current_is_described())
+		take_and_send_stack(context, STACK_SLOT_SAMPLE, 0, 0);
+	return 0;
+}
 
-	if (!record || (tags & (TAG_TRACED | TAG_DESCRIBED)) != (TAG_TRACED | TAG_DESCRIBED))
-		return 0;
-	take_stack(context, record, 0);
-	send_stack(record);
+/* It fires at the end of __schedule, in the thread that comes back, from Linux 6.15. */
+SEC("tp_btf/sched_exit_tp")
+int on_resumption(void *context)
+{
+	if (note_resumption(current_tid()) && current_is_described())
+		take_and_send_stack(context, STACK_SLOT_SCHEDULER,
+				    STACK_OF_BLOCK | STACK_AFTER_BLOCK, 0);
 	return 0;
 }
 
@@ -21,13 +169,15 @@ int on_sample(void *context)
 SEC("iter/task")
 int list_blocked(struct bpf_iter__task *context)
 {
-	struct record_stack *record = stack_space(STACK_SLOT_LIST);
+	struct stack_work *work = stack_work(LIST_WORK);
 	struct task_struct *task = context->task;
+	struct record_stack *record;
 	__u32 tags;
 	long size;
 
-	if (!task || !record)
+	if (!task || !work)
 		return 0;
+	record = &work->stack;
 	tags = read_tags(task->pid);
 	if ((tags & (TAG_TRACED | TAG_EXITED | TAG_OWN)) != TAG_TRACED || !task_state(task) ||
 	    task_is_on_cpu(task))
@@ -42,8 +192,14 @@ int list_blocked(struct bpf_iter__task *context)
 	};
 	record->visible_tid = visible_tid(address_of(task));
 	record->pc = 0;
-	if (!(task->flags & (PF_KTHREAD | PF_IO_WORKER)))
-		read_user_regs(task_user_regs(task), record);
+	if (!(task->flags & (PF_KTHREAD | PF_IO_WORKER))) {
+		struct task_struct *untyped = (struct task_struct *)address_of(task);
+
+		read_user_regs((struct pt_regs *)address_of(task_user_regs(task)), record);
+		record->thread_pointer = task->THREAD_POINTER_FIELD;
+		record->seed = seed_of_process(untyped) & ~CODE_KEY_OF_KERNEL;
+		record->user_size = bytes_in_use(untyped, record->sp, 0);
+	}
 	bpf_seq_write(context->meta->seq, record, STACK_HEAD_SIZE);
 	return 0;
 }

@@ -7,6 +7,12 @@ struct thread_info {
 	__u32 cpu;
 };
 
+struct thread_struct {
+	struct {
+		unsigned long tp_value;
+	} uw;
+};
+
 struct pt_regs {
 	__u64 regs[31];
 	__u64 sp;

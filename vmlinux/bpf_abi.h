@@ -36,5 +36,6 @@ enum bpf_func_id {
 #define BPF_F_NO_PREALLOC 1
 #define BPF_F_MMAPABLE (1U << 10)
 #define BPF_F_USER_STACK (1U << 8)
+#define BPF_RB_AVAIL_DATA 0
 #define BPF_RB_NO_WAKEUP 1
 #define BPF_RB_FORCE_WAKEUP 2

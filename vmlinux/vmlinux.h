@@ -75,6 +75,7 @@ struct mm_struct {
 	struct uprobes_state uprobes_state;
 	struct file *exe_file;
 	unsigned long start_code;
+	unsigned long start_stack;
 	unsigned long arg_start;
 	unsigned long arg_end;
 };
@@ -237,6 +238,7 @@ struct task_struct {
 	int nr_dirtied;
 	int *clear_child_tid;
 	__u64 self_exec_id;
+	struct thread_struct thread;
 };
 
 /* Before 5.14 ("sched: Change task_struct::state") and 5.16 (cpu moved to thread_info). */

@@ -76,6 +76,12 @@ def path_seeds(_):
     return [random.Random(seed).randbytes(3000 + seed) for seed in range(20)]
 
 
+def python_seeds(_):
+    # The first damage makes the second frame its own caller.
+    loops = [bytes([layout, 3, at + 1, 3, 3, at + 2, 0x10]) for layout in range(8) for at in (8, 24, 48)]
+    return loops + [random.Random(seed).randbytes(10 * seed) for seed in range(1, 40)]
+
+
 def binary_seeds(folder):
     flags = ["-O2", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code"]
     assert (
@@ -99,6 +105,7 @@ TARGETS = {
     "options": ("options", options_seeds),
     "marks": ("marks", marks_seeds),
     "path": ("path", path_seeds),
+    "python": ("python", python_seeds),
     "binary": ("binary", binary_seeds),
 }
 

@@ -70,6 +70,25 @@ void progress__update(struct progress *progress, const struct progress_figures *
 	log__status(line);
 }
 
+/* Names what made the most stacks, and the ring if that is what was too small for them. */
+static void advise_on_stacks(const struct capture_totals *totals, uint64_t ring_bytes, char *advice,
+			     size_t size)
+{
+	const uint64_t *taken = totals->stacks_taken;
+	uint64_t lost = totals->lost[LOSS_SAMPLES];
+	const char *fewer = taken[SAMPLE_BLOCKED] + taken[SAMPLE_WAKING] > taken[SAMPLE_RUNNING]
+				    ? "Most stacks were of blocks, so raise --long-block"
+				    : "Most stacks were samples, so lower --frequency";
+
+	if (2 * totals->stacks_unseen > lost)
+		snprintf(advice, size, "They are of blocks whose stacks the kernel did not give");
+	else if (2 * totals->stacks_without_room > lost)
+		snprintf(advice, size, "%s, or raise --buffer-size from %s", fewer,
+			 units__size(ring_bytes).text);
+	else
+		snprintf(advice, size, "%s", fewer);
+}
+
 static void warn_of_loss(const struct capture_totals *totals, uint64_t ring_bytes)
 {
 	char kinds[LOSS_KINDS * 48] = "", advice[128];
@@ -81,14 +100,15 @@ static void warn_of_loss(const struct capture_totals *totals, uint64_t ring_byte
 						   "%s%s %s", length ? ", " : "",
 						   units__count(totals->lost[kind]).text,
 						   loss_names[kind]);
-	snprintf(advice, sizeof(advice),
-		 "Raise --buffer-size from %s, or record less with --syscalls or --min-duration",
-		 units__size(ring_bytes).text);
+	if (lost_in_gaps(totals) == totals->lost[LOSS_SAMPLES])
+		advise_on_stacks(totals, ring_bytes, advice, sizeof(advice));
+	else
+		snprintf(advice, sizeof(advice),
+			 "Raise --buffer-size from %s, or record less with --syscalls or "
+			 "--min-duration",
+			 units__size(ring_bytes).text);
 	log__warn("lost %s events (%s); the \"Lost events\" tracks show where. %s",
-		  units__count(lost_in_gaps(totals)).text, kinds,
-		  lost_in_gaps(totals) == totals->lost[LOSS_SAMPLES]
-			  ? "If they are many, lower --frequency or use --stacks=fp"
-			  : advice);
+		  units__count(lost_in_gaps(totals)).text, kinds, advice);
 }
 
 static void list_counts(const struct capture_totals *totals, char *text, size_t size)

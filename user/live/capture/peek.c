@@ -12,12 +12,14 @@
 
 #define SMALLEST_PAGE 4096
 
+_Static_assert(RECORD_PATH_MAX <= RECORD_ARGS_MAX, "a command line is the longest");
+
 struct peek {
 	uint32_t tid;
 	uint64_t address;
 	size_t size; /* wanted, and then read */
 	bool is_text;
-	char bytes[STACK_COPY_PAGES * STACK_PAGE];
+	char bytes[RECORD_ARGS_MAX + 1];
 };
 
 /* A page at a time, so that text never touches the page after its end, which may never come. */
@@ -78,15 +80,6 @@ size_t peek__bytes(uint32_t tid, uint64_t address, void *bytes, size_t size)
 	struct peek peek = { tid, address, .size = size };
 
 	return fetch(&memory_errand, &peek, "an argument of a call", bytes);
-}
-
-size_t peek__stack(struct record_stack *stack)
-{
-	/* As in the kernel, the copy ends with a page. */
-	struct peek peek = { stack->visible_tid, stack->sp,
-			     .size = sizeof(stack->user) - stack->sp % STACK_PAGE };
-
-	return fetch(&memory_errand, &peek, "the stack", stack->user);
 }
 
 struct wait_peeks {

@@ -13,9 +13,6 @@ size_t peek__path(uint32_t tid, uint64_t address, char path[RECORD_PATH_MAX]);
 /* Up to a page. */
 size_t peek__bytes(uint32_t tid, uint64_t address, void *bytes, size_t size);
 
-/* Fills in the copy of the user stack. */
-size_t peek__stack(struct record_stack *stack);
-
 #define MAX_PEEKED_WAITS 64
 
 /* Fills in the bytes of up to MAX_PEEKED_WAITS. What cannot be read stays as it is. */

@@ -137,9 +137,8 @@ static int report_unseen(struct schedule *schedule)
 		stitcher__add_omission(schedule->stitcher, kind,
 				       now.omitted[kind] - before.omitted[kind]);
 	for (int kind = 0; kind < LOSS_KINDS && !error; kind++)
-		if (now.lost[kind] > before.lost[kind])
-			error = stitcher__add_loss(schedule->stitcher, kind,
-						   now.lost[kind] - before.lost[kind]);
+		error = stitcher__add_loss(schedule->stitcher, kind,
+					   now.lost[kind] - MIN(before.lost[kind], now.lost[kind]));
 	if (now.omitted[OMITTED_SKIPPED_HOOKS] && !before.omitted[OMITTED_SKIPPED_HOOKS] &&
 	    programs__hook_way(schedule->config.programs) == HOOKS_RAW_AT_RISK)
 		log__warn("%s", hooks__risk_advice);

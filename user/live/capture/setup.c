@@ -16,6 +16,7 @@
 #define MAX_HELD_SPANS 65536
 #define DEPARTURE_BYTES MIB
 #define MAX_BLOCKED_STACKS 2048
+#define STACKS_SHARE 2
 #define SLOTS_SHARE 4
 #define MAX_SLOT_BYTES (4 * MIB)
 #define WAKEUPS_PER_RING 8
@@ -104,9 +105,12 @@ static void write_settings(const struct capture_config *config,
 		.pid_namespace = stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE
 								   : (uint32_t)space.st_ino,
 		.wakeup_bytes = (uint32_t)MIN(ring_bytes / WAKEUPS_PER_RING, MAX_WAKEUP_BYTES),
+		.stack_room_bytes = (uint32_t)(ring_bytes / STACKS_SHARE),
 		.slot_count = count_slots(config, ring_bytes),
 		.long_block_ns = config->stacks && config->sched ? config->long_block_ns : 0,
 		.copy_user_stacks = config->stacks == STACKS_DWARF,
+		.hooks_resumption = support->resumption_tracepoint,
+		.takes_waker_stacks = support__tells_interrupts(support),
 		.probes_have_cookies = support->cookies,
 		.probes_may_sleep = support->sleepable_uprobes && config->probes.reads_text,
 		.caller_uid = config->caller_uid,
@@ -145,6 +149,8 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		{ bpf->progs.on_return_probe, config->probes.sites.count },
 		{ bpf->progs.count_pipe_end, config->only_lists },
 		{ bpf->progs.on_sample, config->stacks },
+		{ bpf->progs.on_resumption,
+		  config->stacks && config->sched && support->resumption_tracepoint },
 		{ bpf->progs.list_blocked, config->stacks && config->sched },
 	};
 
@@ -206,6 +212,8 @@ static void drop_hooks(struct weft_bpf *bpf)
 static void size_maps(struct weft_bpf *bpf, const struct capture_config *config, uint32_t cpu_count)
 {
 	size_t sites = config->probes.sites.count;
+	bool takes_stacks = config->stacks && !config->only_lists;
+	bool takes_blocks = takes_stacks && config->sched;
 	const struct {
 		struct bpf_map *map;
 		size_t entries;
@@ -221,8 +229,12 @@ static void size_maps(struct weft_bpf *bpf, const struct capture_config *config,
 		{ bpf->maps.probe_sites, sites },
 		{ bpf->maps.site_indexes, sites },
 		{ bpf->maps.probe_hits, probe_plan__count(&config->probes) },
-		{ bpf->maps.blocked_stacks,
-		  config->stacks && config->sched && !config->only_lists ? MAX_BLOCKED_STACKS : 0 },
+		{ bpf->maps.blocked_stacks, takes_blocks && !bpf->rodata->settings.hooks_resumption
+						    ? MAX_BLOCKED_STACKS
+						    : 0 },
+		{ bpf->maps.block_notes, takes_blocks ? BLOCK_NOTES : 0 },
+		{ bpf->maps.stack_works, takes_stacks ? 1 + cpu_count * STACK_SLOTS_OF_CPU : 0 },
+		{ bpf->maps.described_codes, takes_stacks ? CODE_BUCKETS : 0 },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++)

@@ -175,6 +175,8 @@ int support__probe(struct kernel_support *support)
 			find_type(btf, "srcu_ctr", BTF_KIND_STRUCT) &&
 			find_type(btf, "preempt_schedule_irq", BTF_KIND_FUNC),
 		.switch_has_state = switch_has_state(btf),
+		.resumption_tracepoint =
+			find_type(btf, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF),
 		.network_tracepoints = find_type(btf, "btf_trace_netif_rx", BTF_KIND_TYPEDEF),
 		.writeback_tracepoints =
 			find_type(btf, "btf_trace_balance_dirty_pages", BTF_KIND_TYPEDEF),

@@ -20,6 +20,7 @@ struct kernel_support {
 	uint32_t sources; /* the set whose tracepoints it has */
 	uint32_t absent_source_programs[MAX_SOURCES];
 	bool switch_has_state;
+	bool resumption_tracepoint;
 	bool uprobes;
 	bool cookies;
 	bool uprobe_multi_links;

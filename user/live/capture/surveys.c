@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
+#include "base/idmap.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/call_tail.h"
@@ -11,7 +12,9 @@
 #include "live/capture/interleaver.h"
 #include "live/capture/kernel_clock.h"
 #include "live/capture/peek.h"
+#include "live/capture/stack_peek.h"
 #include "live/left_out.h"
+#include "live/stacks/python_reader.h"
 
 /* Well under the kernel's buffer. If that overflowed, it would run the program twice for a task. */
 #define TASKS_PER_READ 16
@@ -149,20 +152,48 @@ int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *rep
 	return error ? error : interleaver__frame(frames, &end, sizeof(end));
 }
 
+/* Threads of a pool are in the same code, which is described once. */
+static int frame_codes(const struct record_stack *stack, const struct buffer *codes,
+		       struct idmap *described, struct buffer *frames)
+{
+	int error = 0;
+
+	for (size_t at = 0; at < codes->size && !error;) {
+		struct record_code *code = (struct record_code *)(codes->data + at);
+
+		at += python_reader__code_size(code);
+		if (idmap__get(described, code->key))
+			continue;
+		idmap__put(described, code->key, described);
+		code->head.tid = stack->head.tid;
+		code->head.ts = stack->head.ts;
+		error = interleaver__frame(frames, code, CODE_HEAD_SIZE + code->table_size);
+	}
+	return error;
+}
+
 int survey__blocked_stacks(struct programs *programs, bool with_kernel, struct buffer *frames)
 {
 	CLEANUP(buffer__free) struct buffer heads = { 0 };
-	size_t head_size = offsetof(struct record_stack, user);
-	int error = list_tasks(programs, LIST_BLOCKED, &heads);
-	struct record_stack stack;
+	CLEANUP(buffer__free) struct buffer codes = { 0 };
+	AUTO_FREE struct record_stack *stack = malloc(sizeof(*stack));
+	struct idmap described = { 0 };
+	int error;
 
-	for (size_t at = 0; at + head_size <= heads.size && !error; at += head_size) {
-		memcpy(&stack, heads.data + at, head_size);
+	if (!stack)
+		return log__out_of_memory();
+	error = list_tasks(programs, LIST_BLOCKED, &heads);
+	for (size_t at = 0; at + STACK_HEAD_SIZE <= heads.size && !error; at += STACK_HEAD_SIZE) {
+		memcpy(stack, heads.data + at, STACK_HEAD_SIZE);
 		if (!with_kernel)
-			stack.head.small = 0;
-		stack.user_size = stack.pc ? (uint32_t)peek__stack(&stack) : 0;
-		error = interleaver__frame(frames, &stack, head_size + stack.user_size);
+			stack->head.small = 0;
+		codes.size = 0;
+		stack_peek__fill(stack, &codes);
+		error = frame_codes(stack, &codes, &described, frames);
+		if (!error)
+			error = interleaver__frame(frames, stack, STACK_SIZE(stack));
 	}
+	idmap__clear(&described, NULL);
 	return error;
 }
 

@@ -28,12 +28,15 @@ static const char *kernel_name(const struct kernel_frames *kernel, uint64_t addr
 	return symbol ? symbol->name : KERNEL_MODULE;
 }
 
-/* A block's stack is taken inside the tracer, whose own frames are of no interest. */
+/* A block's or a waker's stack is taken inside the tracer, whose own frames are of no interest. */
 static size_t count_tracer_frames(const struct kernel_frames *kernel,
 				  const struct record_stack *stack, size_t depth)
 {
-	for (size_t i = 0; (stack->head.flags & STACK_OF_BLOCK) && i < depth; i++)
-		if (strcmp(kernel_name(kernel, stack->kernel[i] - 1), "__schedule") == 0)
+	const char *hooked = stack->head.flags & STACK_OF_WAKER ? "try_to_wake_up" : "__schedule";
+
+	for (size_t i = 0; (stack->head.flags & (STACK_OF_BLOCK | STACK_OF_WAKER)) && i < depth;
+	     i++)
+		if (strcmp(kernel_name(kernel, stack->kernel[i] - 1), hooked) == 0)
 			return i;
 	return 0;
 }

@@ -1,7 +1,5 @@
 #include "live/stacks/naming.h"
 
-#include "live/stacks/native_frames.h"
-#include "live/stacks/unwind.h"
 #include "model/event.h"
 
 struct namer namer__create(bool use_unwind_tables, bool withhold_paths)
@@ -19,10 +17,7 @@ static bool add_user_frames(struct namer *namer, const struct sample_facts *fact
 	struct native_stack native;
 
 	unwind(query.spaces, query.space, stack, namer->use_unwind_tables, &native);
-	for (size_t i = 0; i < native.depth; i++)
-		if (!native_frames__add(&query, native.frames[i].address, &namer->result))
-			return false;
-	return !native.is_truncated || resolved_stack__truncate(&namer->result);
+	return user_frames__add(&namer->user, &query, stack, &native, &namer->result);
 }
 
 const struct buffer *namer__resolve(struct namer *namer, const struct sample_facts *facts,
@@ -42,6 +37,7 @@ const struct buffer *namer__resolve(struct namer *namer, const struct sample_fac
 void namer__free(struct namer *namer)
 {
 	address_spaces__free(&namer->spaces);
+	user_frames__free(&namer->user);
 	kernel_frames__free(&namer->kernel);
 	buffer__free(&namer->result);
 }

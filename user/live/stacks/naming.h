@@ -4,13 +4,14 @@
 #include "base/buffer.h"
 #include "live/stacks/address_spaces.h"
 #include "live/stacks/kernel_frames.h"
-#include "live/stacks/resolved_stack.h"
+#include "live/stacks/user_frames.h"
 
 struct namer {
 	bool use_unwind_tables;
 	bool withhold_paths;
 	struct address_spaces spaces;
 	struct kernel_frames kernel;
+	struct user_frames user;
 	struct buffer result;
 };
 

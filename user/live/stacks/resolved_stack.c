@@ -8,7 +8,6 @@
 
 /* A sample's names must fit in what a chunk has to spare. */
 #define MAX_NEW_TEXT_BYTES (80 * KIB)
-#define ELLIPSIS "..."
 
 struct frame_head {
 	uint32_t line;
@@ -37,16 +36,11 @@ static bool add_text(struct buffer *stack, const char *text)
 /* The end of a path says the most. */
 static bool add_path(struct buffer *stack, const char *path)
 {
-	size_t length = path ? strlen(path) : 0;
 	char shortened[MAX_FRAME_TEXT];
-	const char *tail, *folder;
 
-	if (length < MAX_FRAME_TEXT)
-		return add_text(stack, path);
-	tail = path + length - (MAX_FRAME_TEXT - sizeof(ELLIPSIS));
-	folder = strchr(tail, '/');
-	snprintf(shortened, sizeof(shortened), ELLIPSIS "%s", folder ? folder : tail);
-	return add_text(stack, shortened);
+	if (path && strlen(path) >= MAX_FRAME_TEXT)
+		path = text__keep_end(shortened, sizeof(shortened), path);
+	return add_text(stack, path);
 }
 
 static bool pack(struct buffer *stack, const struct named_frame *frame)

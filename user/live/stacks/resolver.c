@@ -24,6 +24,7 @@ enum job_kind {
 	JOB_ADD_PROCESS,
 	JOB_REMOVE_PROCESS,
 	JOB_MAPPING,
+	JOB_CODE,
 	JOB_STACK,
 	JOB_TIME,
 	JOB_END,
@@ -158,6 +159,9 @@ static void do_job(struct resolver *resolver, const struct job *job, struct job_
 		break;
 	case JOB_MAPPING:
 		add_mapping(resolver, (const void *)job->data);
+		break;
+	case JOB_CODE:
+		python_codes__add(&resolver->namer.user.codes, job->facts.pid, (const void *)job->data);
 		break;
 	case JOB_STACK:
 		resolve(resolver, job, results);
@@ -313,6 +317,16 @@ void resolver__add_mapping(struct resolver *resolver, const struct record_mappin
 	size_t size = sizeof(*mapping) + strlen(mapping->path) + 1;
 
 	if (!post(resolver, new_job(JOB_MAPPING, mapping, size), MAPPING_BACKLOG_BYTES))
+		left_out__add(OMITTED_MAPPINGS, 1);
+}
+
+void resolver__add_code(struct resolver *resolver, uint32_t pid, const struct record_code *code)
+{
+	struct job *job = new_job(JOB_CODE, code, CODE_HEAD_SIZE + code->table_size);
+
+	if (job)
+		job->facts.pid = pid;
+	if (!post(resolver, job, MAPPING_BACKLOG_BYTES))
 		left_out__add(OMITTED_MAPPINGS, 1);
 }
 

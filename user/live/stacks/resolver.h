@@ -15,6 +15,7 @@ void resolver__destroy(struct resolver *resolver);
 void resolver__add_process(struct resolver *resolver, const struct sampled_process *process);
 void resolver__remove_process(struct resolver *resolver, uint32_t pid, uint64_t now);
 void resolver__add_mapping(struct resolver *resolver, const struct record_mapping *mapping);
+void resolver__add_code(struct resolver *resolver, uint32_t pid, const struct record_code *code);
 
 /* Returns false if it is too far behind to take the stack. */
 bool resolver__submit(struct resolver *resolver, const struct sample_facts *facts,

@@ -26,6 +26,8 @@ struct stack_sink {
 	void (*add_process)(struct stack_sink *sink, const struct sampled_process *process);
 	void (*remove_process)(struct stack_sink *sink, uint32_t pid);
 	void (*add_mapping)(struct stack_sink *sink, const struct record_mapping *mapping);
+	/* `pid` is 0 if the process is not known. */
+	void (*add_code)(struct stack_sink *sink, uint32_t pid, const struct record_code *code);
 	void (*add_stack)(struct stack_sink *sink, const struct sample_facts *facts,
 			  const struct record_stack *stack, size_t size);
 	/* Recording is over, so waiting for the stacks that follow can lose nothing. */

@@ -96,6 +96,11 @@ static void add_mapping(struct stack_sink *stacks, const struct record_mapping *
 	resolver__add_mapping(stage_of(stacks)->resolver, mapping);
 }
 
+static void add_code(struct stack_sink *stacks, uint32_t pid, const struct record_code *code)
+{
+	resolver__add_code(stage_of(stacks)->resolver, pid, code);
+}
+
 static void add_stack(struct stack_sink *stacks, const struct sample_facts *facts,
 		      const struct record_stack *stack, size_t size)
 {
@@ -182,8 +187,8 @@ int stack_stage__create(const struct stack_stage_config *config, struct stack_st
 
 	if (!stage)
 		return log__out_of_memory();
-	stage->stacks = (struct stack_sink){ add_process, remove_process, add_mapping, add_stack,
-					     begin_last_stacks };
+	stage->stacks = (struct stack_sink){ add_process, remove_process, add_mapping,
+					     add_code,	  add_stack,	  begin_last_stacks };
 	stage->config = *config;
 	error = resolver__create(config->use_unwind_tables, &config->naming, &stage->resolver);
 	if (error)

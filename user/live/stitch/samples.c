@@ -1,17 +1,57 @@
 #include "live/stitch/samples.h"
 
 #include "base/util.h"
+#include "live/stitch/cpus.h"
 #include "live/stitch/lookup.h"
 
 static void submit(struct stitcher *stitcher, const struct thread *thread,
-		   struct sample_facts facts, const void *record, size_t size)
+		   struct sample_facts facts, const struct record_stack *record, size_t size)
 {
 	struct stack_sink *stacks = stitcher->config.stacks;
 
+	stitcher->totals.stacks_taken[facts.kind]++;
+	if (record->head.flags & STACK_HAD_NO_ROOM) {
+		stitcher->totals.stacks_without_room++;
+		stitcher->unplaced_loss[LOSS_SAMPLES]++;
+		return;
+	}
 	facts.pid = thread->info.pid;
 	facts.tid = thread->tid;
 	facts.at_ns = MAX(facts.at_ns, thread->announced_ts);
 	stacks->add_stack(stacks, &facts, record, size);
+}
+
+static void submit_block(struct stitcher *stitcher, struct thread *thread,
+			 const struct record_stack *record, size_t size)
+{
+	struct sample_facts facts = { .kind = SAMPLE_BLOCKED,
+				      .at_ns = thread->stackless_since,
+				      .weight_ns = thread->stackless_ns };
+
+	if (facts.weight_ns)
+		submit(stitcher, thread, facts, record, size);
+	thread->stackless_ns = 0;
+}
+
+/* It follows the wake-up, and the woken thread cannot run before it has been sent. */
+static void submit_waking(struct stitcher *stitcher, const struct thread *waker,
+			  const struct record_stack *record, size_t size)
+{
+	struct sample_facts facts = { .kind = SAMPLE_WAKING };
+	const struct thread *woken;
+
+	if (record->head.flags & STACK_HAD_NO_ROOM) {
+		submit(stitcher, waker, facts, record, size);
+		return;
+	}
+	woken = traced_thread(stitcher, record->woken_tid);
+	if (!woken || !woken->blocked_since ||
+	    woken->woken_at < woken->blocked_since + stitcher->config.long_block_ns)
+		return;
+	facts.woken_tid = woken->tid;
+	facts.at_ns = woken->woken_at;
+	facts.weight_ns = woken->woken_at - woken->blocked_since;
+	submit(stitcher, waker, facts, record, size);
 }
 
 void samples__record(struct stitcher *stitcher, uint32_t cpu, const struct record_stack *record,
@@ -21,7 +61,12 @@ void samples__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 
 	if (!thread || !stitcher->config.stacks)
 		return;
-	if (!(record->head.flags & STACK_OF_BLOCK)) {
+	if (record->head.flags & STACK_OF_WAKER) {
+		submit_waking(stitcher, thread, record, size);
+	} else if (record->head.flags & STACK_AFTER_BLOCK) {
+		cpus__see_running(stitcher, cpu, thread);
+		submit_block(stitcher, thread, record, size);
+	} else if (!(record->head.flags & STACK_OF_BLOCK)) {
 		submit(stitcher, thread,
 		       (struct sample_facts){ .cpu = (uint16_t)cpu,
 					      .at_ns = stitcher->record_ts,
@@ -42,23 +87,39 @@ void samples__mapping(struct stitcher *stitcher, const struct record_mapping *re
 		stitcher->config.stacks->add_mapping(stitcher->config.stacks, record);
 }
 
+void samples__code(struct stitcher *stitcher, const struct record_code *record)
+{
+	const struct thread *thread = traced_thread(stitcher, record->head.tid);
+	struct stack_sink *stacks = stitcher->config.stacks;
+
+	if (stacks)
+		stacks->add_code(stacks, thread ? thread->info.pid : 0, record);
+}
+
 void samples__end_block(struct stitcher *stitcher, struct thread *thread)
 {
 	uint64_t end = thread->woken_at ? thread->woken_at : stitcher->record_ts;
-	struct sample_facts facts = {
-		.kind = SAMPLE_BLOCKED,
-		.at_ns = thread->blocked_since,
-		.weight_ns = end - MIN(end, thread->blocked_since),
-	};
+	uint64_t length = end - MIN(end, thread->blocked_since);
 
-	if (facts.weight_ns >= stitcher->config.long_block_ns && thread->blocked_stack.size)
-		submit(stitcher, thread, facts, thread->blocked_stack.data,
-		       thread->blocked_stack.size);
-	else if (facts.weight_ns >= 2 * stitcher->config.long_block_ns &&
-		 thread->block_was_seen_to_begin)
-		stitcher->unplaced_loss[LOSS_SAMPLES]++;
+	thread->stackless_since = thread->blocked_since;
+	thread->stackless_ns = length >= stitcher->config.long_block_ns ? length : 0;
+	/* The kernel's measure of a block may be a little shorter. */
+	thread->stack_is_owed =
+		thread->block_was_seen_to_begin && length >= 2 * stitcher->config.long_block_ns;
+	if (thread->blocked_stack.size)
+		submit_block(stitcher, thread, (const void *)thread->blocked_stack.data,
+			     thread->blocked_stack.size);
 	thread->blocked_since = 0;
 	buffer__free(&thread->blocked_stack);
+}
+
+void samples__stop_waiting(struct stitcher *stitcher, struct thread *thread)
+{
+	if (thread->stackless_ns && thread->stack_is_owed) {
+		stitcher->totals.stacks_unseen++;
+		stitcher->unplaced_loss[LOSS_SAMPLES]++;
+	}
+	thread->stackless_ns = 0;
 }
 
 void samples__finish(struct stitcher *stitcher)
@@ -69,8 +130,7 @@ void samples__finish(struct stitcher *stitcher)
 		return;
 	stitcher->config.stacks->begin_last_stacks(stitcher->config.stacks);
 	idmap__for_each (&stitcher->threads, thread) {
-		/* Its stack could not be taken if it was woken just as recording ended. */
-		thread->block_was_seen_to_begin = false;
+		samples__stop_waiting(stitcher, thread);
 		if (thread->blocked_since)
 			samples__end_block(stitcher, thread);
 	}

@@ -117,6 +117,9 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	case RECORD_STACK:
 		samples__record(stitcher, cpu, body, size);
 		break;
+	case RECORD_CODE:
+		samples__code(stitcher, body);
+		break;
 	case RECORD_MAPPING:
 		samples__mapping(stitcher, body);
 		break;

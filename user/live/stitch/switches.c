@@ -69,6 +69,8 @@ static void note_block(struct stitcher *stitcher, struct thread *thread, struct 
 	if (!stitcher->config.long_block_ns || blocking.state < STATE_SLEEPING ||
 	    blocking.state > STATE_TRACED)
 		return;
+	if (thread->stackless_ns)
+		samples__stop_waiting(stitcher, thread);
 	thread->blocked_since = MAX(stitcher->record_ts, stitcher->now);
 	thread->block_was_seen_to_begin = seen_to_begin && !thread->exiting;
 	thread->woken_at = 0;

@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "live/stitch/cpus.h"
 #include "live/stitch/emit.h"
+#include "live/stitch/samples.h"
 #include "live/stitch/sources.h"
 #include "live/stitch/spans.h"
 
@@ -123,6 +124,7 @@ static void free_thread(void *pointer)
 
 static void remove_thread(struct stitcher *stitcher, struct thread *thread)
 {
+	samples__stop_waiting(stitcher, thread);
 	struct event event = { .kind = EVENT_THREAD_END, .tid = thread->tid };
 	struct process *process = thread->process;
 

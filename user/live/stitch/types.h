@@ -58,7 +58,7 @@ struct thread {
 	bool dead; /* a leader stays in the table, dead, until its last thread ends */
 	bool listed_dead;
 	bool exec_ends_spans;
-	bool block_was_seen_to_begin;
+	bool block_was_seen_to_begin, stack_is_owed;
 	bool has_source_tracks;
 	uint8_t deferred_mark; /* a span's mark waits for the end of the call that carried it */
 	bool is_blocked, waits_for_io, waits_for_work;
@@ -70,6 +70,8 @@ struct thread {
 	uint64_t wait_key;		 /* the kernel's, while it is blocked */
 	uint64_t slice_floor;		 /* when it last began or ended a slice */
 	uint64_t blocked_since, woken_at;
+	uint64_t stackless_since,
+		stackless_ns; /* a long block that has ended, and awaits its stack */
 	struct thread_info info;
 	uint32_t exit_word;
 	uint64_t announced_ts;

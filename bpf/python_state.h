@@ -1,0 +1,23 @@
+/* Where a walk of a thread's Python frames has got to. python_walk.h takes the steps. */
+#pragma once
+
+#include "python_layouts.h"
+#include "stack_records.h"
+
+#define THREAD_KEY_WORDS 64
+
+/* Any offset of a layout is in range. */
+union python_copy {
+	__u8 bytes[256 + sizeof(__u64)];
+	__u64 words[THREAD_KEY_WORDS];
+};
+
+struct python_walk {
+	__u64 thread_pointer, sp;
+	__u64 seed; /* differs from process to process */
+	__u64 frame, c_frame, code_type;
+	__u32 layout_number, depth;
+	struct python_layout layout;
+	union python_copy keys, state, frame_copy, code_copy, head_copy;
+	struct python_frame frames[MAX_PYTHON_FRAMES];
+};
