@@ -93,6 +93,10 @@ int list_waits(struct bpf_iter__task *context)
 	needs_memory = task_state(task) && find_wait_memory(&call, memory->ranges);
 	if (wait_listing.asks_for_memory) {
 		memory->visible_tid = visible_tid(address);
+		if (call.wait == WAITS_IN_FUTEX)
+			memory->ranges[2] =
+				(struct memory_range){ memory->ranges[1].address - FUTEX_FAR_LEAD,
+						       FUTEX_FAR_LEAD - FUTEX_LEAD, 0 };
 		if (needs_memory)
 			bpf_seq_write(context->meta->seq, memory, sizeof(*memory));
 		return 0;
@@ -100,7 +104,7 @@ int list_waits(struct bpf_iter__task *context)
 	if (needs_memory)
 		take_copy(memory);
 	/* What was read at the switch is better than a lock that could not be read now. */
-	if (wait_listing.only_locks && needs_memory && !memory->longs[FUTEX_LEAD / 8])
+	if (wait_listing.only_locks && needs_memory && !memory->longs[FUTEX_FAR_LEAD / 8])
 		return 0;
 	if (task_state(task) & TASK_ASLEEP)
 		key = read_wait(task, address, DESCRIBER_LIST, &call, flags);

@@ -5,7 +5,7 @@
 #define FUTEX_TID_MASK 0x3fffffffU
 
 /* Words of the copy. glibc's pthread_mutex_t is the futex, a count, its owner and its users. */
-#define FUTEX_WORD (FUTEX_LEAD / 4)
+#define FUTEX_WORD (FUTEX_FAR_LEAD / 4)
 #define OWNER_WORD (FUTEX_WORD + 2)
 #define USERS_WORD (FUTEX_WORD + 3)
 #define KIND_WORD (FUTEX_WORD + 4)
@@ -13,25 +13,18 @@
 
 /*
  * glibc's pthread_cond_t begins with two counts of waiters, the next one's and the oldest group's.
- * It ends with a count of references and two futexes, which lie 32 bytes in from 2.41 and 40
- * before.
+ * It ends with a count of references and two futexes.
  */
 #define REFERENCES_WORD (FUTEX_WORD - 1)
 #define REFERENCE_SHIFT 3
-#define NEW_CONDITION_LEAD 32
-#define OLD_CONDITION_LEAD 40
 #define MAX_CONDITION_WAITERS 0x100000
-
-/* CPython's GIL has its switch interval, in microseconds, this far before its condition. */
-#define GIL_INTERVAL_LEAD 32
-#define GIL_DEFAULT_INTERVAL 5000
 
 #define MAX_FILE_LOCKS 32
 
 static __always_inline bool is_condition_at(const struct wait_memory *memory, __u32 lead)
 {
-	__u64 next = memory->longs[(FUTEX_LEAD - lead) / 8] >> 1;
-	__u64 oldest = memory->longs[(FUTEX_LEAD - lead) / 8 + 1];
+	__u64 next = memory->longs[(FUTEX_FAR_LEAD - lead) / 8] >> 1;
+	__u64 oldest = memory->longs[(FUTEX_FAR_LEAD - lead) / 8 + 1];
 
 	/* From 2.41 the oldest group's start is no longer doubled. */
 	if (lead == OLD_CONDITION_LEAD)
@@ -49,12 +42,11 @@ static __always_inline __u32 condition_lead(const struct wait_memory *memory)
 	return is_condition_at(memory, NEW_CONDITION_LEAD) ? NEW_CONDITION_LEAD : 0;
 }
 
-static __always_inline bool is_gil(const struct wait_memory *memory, __u32 lead)
+static __always_inline bool may_be_gils_condition(const struct wait_memory *memory, __u32 lead)
 {
-	__u64 old = memory->longs[(FUTEX_LEAD - OLD_CONDITION_LEAD - GIL_INTERVAL_LEAD) / 8];
-	__u64 new = memory->longs[(FUTEX_LEAD - NEW_CONDITION_LEAD - GIL_INTERVAL_LEAD) / 8];
-
-	return (lead == OLD_CONDITION_LEAD ? old : new) == GIL_DEFAULT_INTERVAL;
+	return lead == OLD_CONDITION_LEAD
+		       ? looks_like_gil(memory, GIL_CONDITION + OLD_CONDITION_LEAD)
+		       : looks_like_gil(memory, GIL_CONDITION + NEW_CONDITION_LEAD);
 }
 
 /* 0 unless the words look like a glibc mutex. The collector checks that there is such a thread. */
@@ -66,7 +58,10 @@ static __always_inline __u32 mutex_owner(const struct wait_memory *memory, __u64
 	return memory->words[OWNER_WORD] < TID_LIMIT ? memory->words[OWNER_WORD] : 0;
 }
 
-/* Fills in the use, moves the address to the object's start, and returns the holder or 0. */
+/*
+ * Fills in the use, moves the address to the object's start, and returns the holder or 0. What it
+ * takes for a GIL is yet to be examined.
+ */
 static __always_inline __u32 classify_futex(const struct wait_memory *memory, __u32 command,
 					    __u32 expected, struct futex_facts *facts)
 {
@@ -82,12 +77,42 @@ static __always_inline __u32 classify_futex(const struct wait_memory *memory, __
 		return 0;
 	lead = condition_lead(memory);
 	if (lead) {
-		facts->use = is_gil(memory, lead) ? FUTEX_USE_GIL : FUTEX_USE_CONDITION;
+		facts->use =
+			may_be_gils_condition(memory, lead) ? FUTEX_USE_GIL : FUTEX_USE_CONDITION;
 		facts->address = (facts->address & ~7ULL) - lead;
 	} else {
 		facts->use = facts->is_shared ? FUTEX_USE_SHARED : FUTEX_USE_UNKNOWN;
 	}
 	return 0;
+}
+
+/* Returns the holder or 0. */
+static __always_inline __u32 confirm_gil(__u64 task, __u32 slot, __u64 futex,
+					 struct futex_facts *facts)
+{
+	__u64 gil = examine_gil(task, slot, (futex & ~7ULL) - facts->address + GIL_CONDITION);
+
+	if (gil)
+		facts->address -= GIL_CONDITION;
+	else
+		facts->use = FUTEX_USE_CONDITION;
+	return gil;
+}
+
+/*
+ * Handing the GIL over takes waits for its other futexes. They have no holder, since whoever
+ * has one of its mutexes may only be asking for the GIL.
+ */
+static __always_inline void describe_if_in_gil(__u64 task, __u32 slot, __u64 futex,
+					       struct record_resource *record)
+{
+	__u64 lead = find_gil_around(slot, futex);
+
+	if (!lead || !examine_gil(task, slot, lead))
+		return;
+	record->futex.use = FUTEX_USE_GIL;
+	record->futex.address = (futex & ~7ULL) - lead;
+	record->holder = 0;
 }
 
 __noinline __u64 key_of_futex(__u64 address, __u32 slot, __u64 futex, __u32 operation,
@@ -106,6 +131,8 @@ __noinline __u64 key_of_futex(__u64 address, __u32 slot, __u64 futex, __u32 oper
 		return KEY_NONE;
 	holder = classify_futex(&describer->memory, operation & FUTEX_COMMAND_MASK, expected,
 				&facts);
+	if (unlikely(facts.use == FUTEX_USE_GIL))
+		holder = confirm_gil(address, slot, futex, &facts);
 	key = mix(mix(READ(leader, start_boottime), (__u64)leader), READ(task, self_exec_id));
 	key = mix(mix(key, facts.address), (__u64)holder << 32 | facts.use);
 	/* A join expects the thread's id, and the next thread may get the same stack. */
@@ -120,6 +147,8 @@ __noinline __u64 key_of_futex(__u64 address, __u32 slot, __u64 futex, __u32 oper
 	facts.code_start = READ(space, start_code);
 	record->futex = facts;
 	record->holder = holder;
+	if (facts.use != FUTEX_USE_GIL && !facts.is_shared)
+		describe_if_in_gil(address, slot, futex, record);
 	return key | KEY_IS_NEW;
 }
 

@@ -99,7 +99,8 @@ struct record_resource {
 	__u64 age_ns; /* in a list, how long the thread has waited at least */
 	__u64 inode;  /* or a cgroup's id */
 	__u32 mode, magic;
-	__u32 holder; /* a mutex's, in the waiter's namespace; or a file lock's kernel pid */
+	__u32 holder; /* a mutex's, in the waiter's namespace; the GIL's or a file lock's kernel id
+		       */
 	__u32 text_size;
 	union {
 		struct socket_facts socket;
@@ -112,6 +113,14 @@ struct record_resource {
 
 #define WAIT_MEMORY_SIZE 256
 
+/*
+ * The copy of a futex's surroundings has room for the far lead, the bytes before the futex's
+ * address rounded down to 8. A switch copies only the near ones, unless the futex is a new one.
+ */
+#define FUTEX_FAR_LEAD 176
+#define FUTEX_LEAD 72
+#define FUTEX_TAIL 24
+
 struct memory_range {
 	__u64 address;
 	__u32 size, offset; /* in the copy */
@@ -123,7 +132,7 @@ struct memory_range {
  */
 struct wait_memory {
 	__u32 tid, visible_tid;
-	struct memory_range ranges[2];
+	struct memory_range ranges[3]; /* the last is only for a futex's far lead */
 	union {
 		__u8 bytes[WAIT_MEMORY_SIZE];
 		__u32 words[WAIT_MEMORY_SIZE / 4];

@@ -35,9 +35,9 @@ __noinline int copy_wait_memory(__u32 slot, __u32 wait, __u64 first, __u64 secon
 		return 0;
 	memory = &describer->memory;
 	if (wait == WAITS_IN_FUTEX) {
-		if (bpf_probe_read_user(memory->bytes, FUTEX_LEAD + FUTEX_TAIL,
+		if (bpf_probe_read_user(memory->bytes + ranges[0].offset, FUTEX_LEAD + FUTEX_TAIL,
 					(void *)ranges[0].address))
-			copy_range(memory, FUTEX_LEAD, &ranges[1], FUTEX_TAIL);
+			copy_range(memory, FUTEX_FAR_LEAD, &ranges[1], FUTEX_TAIL);
 	} else if (wait == WAITS_IN_POLL) {
 		copy_range(memory, 0, &ranges[0], WAIT_MEMORY_SIZE);
 	} else {

@@ -3,6 +3,7 @@
 
 #include "calls.h"
 #include "files.h"
+#include "gil_layout.h"
 
 #define FUTEX_COMMAND_MASK 0x7f
 #define FUTEX_WAIT 0
@@ -11,10 +12,6 @@
 #define FUTEX_LOCK_PI2 13
 #define FUTEX_CONTENDED 2 /* the value of a lock that has waiters, in most libraries */
 #define FUTEX_HAS_WAITERS 0x80000000U
-
-/* The copy of a futex's surroundings starts this far before it, rounded down to 8 bytes. */
-#define FUTEX_LEAD 72
-#define FUTEX_TAIL 24
 
 #define MAX_POLLED 32
 #define POLLFD_SIZE 8
@@ -68,9 +65,10 @@ static __always_inline bool find_wait_memory(const struct blocked_call *call,
 
 	if (call->wait == WAITS_IN_FUTEX) {
 		/* In two, since what lies before a futex may not be mapped. */
-		ranges[0] =
-			(struct memory_range){ (call->first & ~7ULL) - FUTEX_LEAD, FUTEX_LEAD, 0 };
-		ranges[1] = (struct memory_range){ call->first & ~7ULL, FUTEX_TAIL, FUTEX_LEAD };
+		ranges[0] = (struct memory_range){ (call->first & ~7ULL) - FUTEX_LEAD, FUTEX_LEAD,
+						   FUTEX_FAR_LEAD - FUTEX_LEAD };
+		ranges[1] =
+			(struct memory_range){ call->first & ~7ULL, FUTEX_TAIL, FUTEX_FAR_LEAD };
 	} else if (call->wait == WAITS_IN_POLL) {
 		size = at_most((__u32)call->second, MAX_POLLED) * POLLFD_SIZE;
 		ranges[0] = (struct memory_range){ call->first, size, 0 };
@@ -97,6 +95,14 @@ __u64 key_of_block(__u64 task, __u32 how, __u64 first, __u64 second, __u64 third
 /* These take the describer's memory as read. */
 __u64 key_of_futex(__u64 task, __u32 slot, __u64 address, __u32 operation, __u32 expected);
 __u64 key_of_poll(__u64 task, __u32 slot, __u32 count, __u32 is_select);
+
+/* How far the futex lies into something that looks like a GIL, or 0. It copies the far lead. */
+__u32 find_gil_around(__u32 slot, __u64 futex);
+
+/* 0 if what the futex lies `lead` bytes into is no GIL. Else this, and its holder's tid if known.
+ */
+#define IS_GIL (1ULL << 32)
+__u64 examine_gil(__u64 task, __u32 slot, __u64 lead);
 
 __u64 key_of_epoll(__u64 file, __u32 slot);
 __u64 key_of_file_lock(__u64 task, __u64 file, __u32 slot, __u32 is_flock);

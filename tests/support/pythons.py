@@ -9,7 +9,6 @@ import pytest
 WANTS_ALL = os.environ.get("PYTHONS") == "all"
 EVERY_VERSION = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.14", "3.14t"]
 VERSIONS = ["debian", *(EVERY_VERSION if WANTS_ALL else ["3.9", "3.14"])]
-VERSIONS_WITH_GIL = [version for version in VERSIONS if not version.endswith("t")]
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
 FOLDER = Path(os.environ.get("WEFT_PYTHONS") or CACHE / "weft-pythons")

@@ -199,6 +199,7 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 		rows__end_all(analysis);
 		phases__finish(analysis);
 		vector__free(&analysis->cpus);
+		idmap__clear(&analysis->gils, NULL);
 		if (analysis->open_gaps)
 			report->has_uncounted_loss = true;
 		report->end_ns = MAX(report->end_ns, analysis->now);

@@ -1,5 +1,7 @@
 #include "analysis/holders.h"
 
+#include "analysis/gil_waits.h"
+
 #define MAX_ENDED_RING 64
 #define MAX_ENDED_DEADLOCKS 100
 
@@ -10,6 +12,8 @@ static uint32_t present_holder(const struct host_analysis *analysis, const struc
 	const struct wait_table *table = &analysis->report->waits;
 	const struct wait_row *row;
 
+	if (resource__is(blocking->resource, RESOURCE_GIL))
+		return gil_waits__holder(slot_of(live, analysis->slot.thread));
 	if (!resource__is(blocking->resource, RESOURCE_MUTEX) &&
 	    !resource__is(blocking->resource, RESOURCE_FILE_LOCK))
 		return blocking->holder_tid;

@@ -35,6 +35,11 @@ struct timed_thread {
 	struct clocks since;
 	uint64_t since_ns;
 	struct timed_process *process; /* NULL until it and the thread are described */
+	struct gil_wait {
+		struct timed_gil *of; /* or NULL */
+		bool is_blocked;      /* or else it has timed out, and may wait again */
+		uint64_t wait_ns, ran_ns;
+	} gil;
 };
 
 struct timed_slice {
@@ -90,7 +95,7 @@ struct host_analysis {
 	struct clocks clocks;
 	uint32_t open_gaps, open_chosen_phases;
 	const struct name *chosen_phase;
-	struct idmap app_tracks, phase_totals;
+	struct idmap app_tracks, phase_totals, gils;
 	uint32_t newborn_tid; /* of the latest fork, whose thread starts as runnable */
 	/* The sum over all threads of a part is its offset plus its population times its clock. */
 	uint64_t population[PARTS], offsets[PARTS], alive, alive_offset;

@@ -1,5 +1,6 @@
 #include "analysis/waits.h"
 
+#include "analysis/gil_waits.h"
 #include "analysis/holders.h"
 #include "analysis/phases.h"
 #include "analysis/run_queues.h"
@@ -37,14 +38,27 @@ static void classify(struct host_analysis *analysis, struct timed_thread *thread
 	thread_time__set_share(analysis, thread, share);
 }
 
+static void begin_wait(struct host_analysis *analysis, const struct live_thread *live)
+{
+	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
+	const struct resource *resource = live->waits.current.blocking.resource;
+
+	if (thread->gil.of || resource__is(resource, RESOURCE_GIL))
+		gil_waits__note(analysis, live);
+	classify(analysis, thread, resource);
+}
+
 static void enter(struct host_analysis *analysis, const struct live_thread *live, int part)
 {
 	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
 
+	/* The wake-up and the switch that ended its block were not seen. */
+	if (thread->gil.is_blocked)
+		gil_waits__unblock(analysis, live, &(struct wait){ 0 });
 	thread_time__enter(analysis, thread, part);
 	thread->is_waiting = live->waits.is_waiting && thread->part != PART_NONE;
 	if (thread->is_waiting)
-		classify(analysis, thread, live->waits.current.blocking.resource);
+		begin_wait(analysis, live);
 }
 
 static void credit(const struct host_analysis *analysis, struct credits *credits,
@@ -83,6 +97,10 @@ static void count_wait(struct host_analysis *analysis, const struct live_thread 
 	if (wait->waker.is_known)
 		classify(analysis, thread, wait->blocking.resource);
 	thread->is_waiting = false;
+	if (thread->gil.is_blocked) {
+		gil_waits__unblock(analysis, live, wait);
+		return;
+	}
 	row = host_analysis__count_wait(analysis, live, wait->blocking.resource, wait_ns);
 	if (!row)
 		return;
@@ -102,6 +120,9 @@ static void count_wait(struct host_analysis *analysis, const struct live_thread 
 /* A sleep is the thread's own choice, so its waker is not to blame. */
 static void blame(struct host_analysis *analysis, struct timed_thread *thread, struct waker waker)
 {
+	/* A timeout only makes it ask for the GIL. */
+	if (thread->gil.is_blocked && waker.cause == CAUSE_TIMER && gil_waits__holder(thread))
+		waker = (struct waker){ .tid = gil_waits__holder(thread), .is_known = true };
 	if (waker.is_known && is_blocked(thread) && thread->part != PART_SLEEP)
 		credit(analysis, &thread->row.woken_by, waker,
 		       thread_time__in_part(analysis, thread));
@@ -114,6 +135,7 @@ void waits__abandon(struct host_analysis *analysis, const struct live_thread *li
 	if (thread->is_waiting)
 		count_wait(analysis, live,
 			   &(struct wait){ .blocking = live->waits.current.blocking });
+	gil_waits__close(analysis, live);
 }
 
 /* NULL unless the thread has a row. */
@@ -180,5 +202,5 @@ void waits__found(struct host_analysis *analysis, const struct event *event)
 	if (!live || !live->waits.is_waiting || thread->part == PART_NONE)
 		return;
 	thread->is_waiting = true;
-	classify(analysis, thread, live->waits.current.blocking.resource);
+	begin_wait(analysis, live);
 }

@@ -96,8 +96,9 @@ static void print_ending(const struct report *report, const struct wait_row *row
 
 	if (!waker->tid && !timed_out)
 		return;
-	printf(", and was ended %sby %s", waker->wait_ns < row->durations.total ? "most " : "",
-	       timed_out ? "a timer" : "");
+	printf(", %s %sby %s",
+	       row->resource->kind == RESOURCE_GIL ? "which was held" : "and was ended",
+	       waker->wait_ns < row->durations.total ? "most " : "", timed_out ? "a timer" : "");
 	while (waker < last && !waker->tid)
 		waker++;
 	if (!waker->tid)

@@ -15,8 +15,6 @@ struct followed_process {
 		uint64_t ts;
 		uint32_t thread, turn;
 	} kill;
-	/* The last wait for its GIL that timed out, until its holder is known. */
-	uint32_t gil_wait, gil_waiter;
 	struct idmap connections; /* by descriptor; see replies.c */
 	struct path_subject life; /* which ends with the last of its threads to die */
 };
@@ -58,7 +56,6 @@ struct followed_thread {
 	uint64_t unblocked_ns; /* the end of its last wait of any kind */
 	struct askers askers;
 	bool was_polling, serves_many;
-	bool gil_timed_out; /* in the wait before its next turn */
 	/* Its last wait, if that was for a socket and a later read may name the sender. */
 	uint32_t unexplained_turn;
 	uint8_t unexplained_rule;

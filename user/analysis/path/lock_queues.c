@@ -6,13 +6,28 @@ static struct lock_queue *slot_of_key(struct lock_queues *queues, uint64_t key)
 	return &queues->slots[(key >> 1) % LOCK_QUEUES];
 }
 
-void lock_queues__join(struct lock_queues *queues, uint64_t key)
+void lock_queues__join(struct lock_queues *queues, uint64_t key, uint32_t holder_tid)
 {
 	struct lock_queue *queue = slot_of_key(queues, key);
 
 	if (queue->key != key)
 		*queue = (struct lock_queue){ .key = key };
+	if (holder_tid || !queue->waiters)
+		queue->holder_tid = holder_tid;
 	queue->waiters++;
+}
+
+uint32_t lock_queues__holder(struct lock_queues *queues, uint64_t key)
+{
+	const struct lock_queue *queue = slot_of_key(queues, key);
+
+	return queue->key == key ? queue->holder_tid : 0;
+}
+
+void lock_queues__forget_holder(struct lock_queues *queues, uint64_t key)
+{
+	if (lock_queues__holder(queues, key))
+		slot_of_key(queues, key)->holder_tid = 0;
 }
 
 uint32_t lock_queues__leave(struct lock_queues *queues, struct graph *graph, uint64_t key,

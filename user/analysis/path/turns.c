@@ -1,6 +1,5 @@
 #include "analysis/path/turns.h"
 
-#include "analysis/path/gil.h"
 #include "analysis/path/replies.h"
 #include "analysis/path/rules.h"
 
@@ -32,8 +31,6 @@ static void add_next(struct path_builder *builder, struct followed_thread *threa
 	if (thread->next_is_unexplained)
 		thread->unexplained_turn = thread->turn;
 	thread->next_is_unexplained = false;
-	if (thread->gil_timed_out)
-		gil__note_timeout(thread);
 }
 
 void turns__kill(struct path_builder *builder, struct followed_process *process,
@@ -110,7 +107,7 @@ void turns__begin_wait(struct path_builder *builder, struct followed_thread *thr
 	thread->awaits_peer = rules__is_peer(resource) && !resource->brings_work;
 	if (rules__is_lock(resource)) {
 		thread->lock_key = resource->key;
-		lock_queues__join(&builder->lock_queues, resource->key);
+		lock_queues__join(&builder->lock_queues, resource->key, blocking->holder_tid);
 	}
 }
 
@@ -143,7 +140,6 @@ static void choose_edge(struct path_builder *builder, struct followed_thread *th
 		thread->next.waker = waker.id;
 	} else if (wait->waker.cause == CAUSE_TIMER) {
 		thread->next.rule = RULE_TIMED_OUT;
-		thread->gil_timed_out = resource__is(wait->blocking.resource, RESOURCE_GIL);
 	}
 	thread->next_is_unexplained = is_peer && !waker.turn && wait->waker.cause != CAUSE_TIMER;
 	if (thread->next_is_unexplained)
@@ -175,6 +171,29 @@ static void follow_request(struct path_builder *builder, struct followed_thread 
 							      .rule = RULE_ARRIVAL });
 }
 
+/*
+ * A thread that waits for Python's GIL times out, asks for it, and may then find it free with no
+ * wake-up. So the holder is followed up to each timeout.
+ */
+static void follow_gil(struct path_builder *builder, uint16_t host, struct followed_thread *thread)
+{
+	uint32_t tid = lock_queues__holder(&builder->lock_queues, thread->lock_key);
+	const struct followed_thread *holder = builder__traced(builder, host, tid);
+	uint32_t position;
+
+	if (thread->next.rule != RULE_TIMED_OUT) {
+		lock_queues__forget_holder(&builder->lock_queues, thread->lock_key);
+		return;
+	}
+	if (!holder || holder == thread || holder->is_dead)
+		return;
+	position = turns__position(builder, state__thread(builder->state, host, tid));
+	if (position) {
+		thread->next.rule = RULE_HOLDER;
+		thread->next.waker = position;
+	}
+}
+
 /* The wait is the state's latest. */
 static void end_wait(struct path_builder *builder, uint16_t host, struct followed_thread *thread,
 		     struct waking_thread waker)
@@ -188,6 +207,8 @@ static void end_wait(struct path_builder *builder, uint16_t host, struct followe
 		    &(struct wake_up){ thread, waker.thread, wait, thread->next.woken_ns,
 				       builder->hosts[host].has_all_calls },
 		    waker);
+	if (resource__is(resource, RESOURCE_GIL))
+		follow_gil(builder, host, thread);
 	if (resource__is(resource, RESOURCE_FUTEX))
 		thread->futex_key = resource->key;
 	if (waker.thread && waker.turn) {
@@ -293,8 +314,6 @@ static void switch_out(struct path_builder *builder, const struct event *event,
 	if (blocking->state == STATE_SLEEPING)
 		process->kill.turn = 0;
 	heed_kill(builder, thread);
-	if (!blocking__is_runnable(blocking))
-		gil__note_block(builder->graph, thread, blocking->resource);
 	/* With no syscalls to tell, the end of a main thread is taken for that of its process. */
 	if (blocking__is_death(blocking) && event->tid == process->pid &&
 	    !builder->hosts[event->host].has_all_calls)

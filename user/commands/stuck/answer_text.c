@@ -26,6 +26,7 @@ struct group {
 static enum urgency urgency_of(const struct seen_thread *thread)
 {
 	if (resource__is(thread->resource, RESOURCE_MUTEX) ||
+	    resource__is(thread->resource, RESOURCE_GIL) ||
 	    resource__is(thread->resource, RESOURCE_FILE_LOCK))
 		return URGENCY_LOCK;
 	if (resource__is(thread->resource, RESOURCE_PIPE) && thread->wait == WAIT_OUTPUT)

@@ -120,6 +120,9 @@ static int find_owner(struct scene *scene, struct seen_thread *thread)
 
 	if (!listed)
 		return has_words ? find_unlisted_owner(scene, thread, &words) : 0;
+	/* Its waiter wakes at every switch interval, so no ring through it can be confirmed. */
+	if (thread->resource->kind == RESOURCE_GIL)
+		return add_holder(scene, thread, listed->process->pid, listed->tid);
 	thread->bond = bond_of_futex(&thread->call);
 	if (has_words && words.owner != listed->own_tid &&
 	    (words.futex & FUTEX_TID_MASK) != listed->own_tid)
@@ -173,7 +176,8 @@ static int find_children(struct seen_thread *thread, struct u32_vector *pids)
 
 static bool is_held_by_thread(const struct resource *resource)
 {
-	return resource__is(resource, RESOURCE_MUTEX) || resource__is(resource, RESOURCE_JOIN);
+	return resource__is(resource, RESOURCE_MUTEX) || resource__is(resource, RESOURCE_JOIN) ||
+	       resource__is(resource, RESOURCE_GIL);
 }
 
 static bool is_held_by_descriptor(const struct resource *resource)

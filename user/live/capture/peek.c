@@ -8,6 +8,7 @@
 #include "base/io.h"
 #include "base/proc.h"
 #include "base/util.h"
+#include "gil_layout.h"
 #include "live/left_out.h"
 
 #define SMALLEST_PAGE 4096
@@ -87,6 +88,16 @@ struct wait_peeks {
 	struct wait_memory waits[MAX_PEEKED_WAITS];
 };
 
+static void read_gil_holder(struct wait_memory *wait)
+{
+	uint32_t lead = wait->ranges[2].size ? find_gil_lead(wait) : 0;
+
+	if (lead)
+		proc__read_memory(wait->visible_tid,
+				  gil_head_at(wait, lead)->last_holder + THREAD_IDS_START,
+				  wait->bytes + THREAD_IDS_AT, THREAD_IDS_SIZE);
+}
+
 static void read_waits(void *data)
 {
 	struct wait_peeks *peeks = data;
@@ -99,6 +110,7 @@ static void read_waits(void *data)
 				proc__read_memory(wait->visible_tid, range->address,
 						  wait->bytes + range->offset, range->size);
 		}
+		read_gil_holder(wait);
 	}
 }
 

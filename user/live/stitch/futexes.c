@@ -1,7 +1,5 @@
 #include "live/stitch/futexes.h"
 
-#define PYTHON_RUNTIME "_PyRuntime+"
-
 static uint32_t own_tid(const struct thread *thread)
 {
 	const struct nested_ids *nested = &thread->info.nested;
@@ -56,10 +54,6 @@ bool futexes__serves_java(const struct thread *thread)
 /* Java parks a thread on a condition whether it wants a lock or work. */
 static enum resource_kind kind_of(enum futex_use use, const struct variable_answer *variable)
 {
-	bool is_pythons = strncmp(variable->name, PYTHON_RUNTIME, strlen(PYTHON_RUNTIME)) == 0;
-
-	if (use == FUTEX_USE_GIL || (is_pythons && use == FUTEX_USE_CONDITION))
-		return RESOURCE_GIL;
 	if (use == FUTEX_USE_MUTEX)
 		return RESOURCE_MUTEX;
 	if (variable->runs_java)
@@ -89,6 +83,22 @@ static struct variable_answer name_variable(struct stitcher *stitcher, const str
 	return variable;
 }
 
+/* From Python 3.12 each of a process's interpreters may have its own, told apart by its address. */
+static void describe_gil(const struct thread *waiter, const struct record_resource *record,
+			 struct known_resource *known, union resource_space *space)
+{
+	struct first_gil *first = &waiter->process->first_gil;
+	char name[sizeof("GIL 0x") + 2 * sizeof(uint64_t)] = "GIL";
+
+	if (!first->address || first->code_start != record->futex.code_start)
+		*first = (struct first_gil){ record->futex.address, record->futex.code_start };
+	if (first->address != record->futex.address)
+		snprintf(name, sizeof(name), "GIL 0x%llx", record->futex.address);
+	known->holder = record->holder;
+	resource__make(space, (struct resource){ .kind = RESOURCE_GIL, .pid = waiter->info.pid },
+		       name);
+}
+
 void futexes__describe(struct stitcher *stitcher, const struct record_resource *record,
 		       const char *executable, struct known_resource *known,
 		       union resource_space *space)
@@ -98,6 +108,10 @@ void futexes__describe(struct stitcher *stitcher, const struct record_resource *
 	const struct thread *holder = NULL;
 	struct variable_answer variable;
 
+	if (waiter && record->futex.use == FUTEX_USE_GIL) {
+		describe_gil(waiter, record, known, space);
+		return;
+	}
 	if (waiter && record->futex.use == FUTEX_USE_SHARED)
 		holder = find_joined(waiter, record->futex.address);
 	if (holder) {
@@ -114,5 +128,5 @@ void futexes__describe(struct stitcher *stitcher, const struct record_resource *
 	known->is_javas = variable.runs_java && fields.kind == RESOURCE_FUTEX;
 	fields.brings_work = fields.kind == RESOURCE_CONDITION;
 	known->holder = holder ? holder->info.kernel_tid : 0;
-	resource__make(space, fields, fields.kind == RESOURCE_GIL ? "GIL" : variable.name);
+	resource__make(space, fields, variable.name);
 }

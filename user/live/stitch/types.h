@@ -42,6 +42,9 @@ struct process {
 	struct thread *leader;
 	struct idmap goroutines; /* of struct span_stack, while not empty */
 	struct u64_vector goroutine_lanes;
+	struct first_gil {
+		uint64_t address, code_start; /* the second changes with an exec */
+	} first_gil;
 };
 
 /* What every hot record touches comes first, to share a cache line. */
