@@ -78,7 +78,9 @@ def path_seeds(_):
 
 def python_seeds(_):
     # The first damage makes the second frame its own caller.
-    loops = [bytes([layout, 3, at + 1, 3, 3, at + 2, 0x10]) for layout in range(8) for at in (8, 24, 48)]
+    loops = [
+        bytes([layout, 3, at + 1, 3, 3, at + 2, 0x10]) for layout in range(8) for at in (8, 24, 48)
+    ]
     return loops + [random.Random(seed).randbytes(10 * seed) for seed in range(1, 40)]
 
 

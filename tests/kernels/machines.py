@@ -68,6 +68,15 @@ class Guest:
     in_ci: bool
     cpus: int = 2
 
+    def add_python(self, root):
+        for package in ("python3.11-minimal", "libpython3.11-minimal"):
+            folder = unpacked("bookworm", self.architecture, package) / "usr"
+            ignored = shutil.ignore_patterns("share", "lib-dynload")
+            shutil.copytree(folder, root / "usr", symlinks=True, ignore=ignored, dirs_exist_ok=True)
+        for package, name in (("libexpat1", "libexpat.so.1"), ("zlib1g", "libz.so.1")):
+            [library] = unpacked("bookworm", self.architecture, package).rglob(name)
+            shutil.copy(library, root / "lib")
+
     def make_initramfs(self, folder):
         root = shutil.copytree(programs_for(self.architecture), folder / "root")
         for name in ("dev", "etc", "proc", "results", "sys", "tmp"):
@@ -82,6 +91,7 @@ class Guest:
             shutil.copytree(
                 unpacked("bookworm", "armhf", "busybox-static") / "bin", root / "32-bit"
             )
+        self.add_python(root)
         shutil.copy(HERE / "init", root)
         shutil.copy(HERE / "scenarios", root)
         script = "chmod -R a+rX . && find . | cpio -o -H newc -R 0:0 --quiet -O ../initramfs"

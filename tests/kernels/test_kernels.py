@@ -22,8 +22,8 @@ from skips import skippable
 
 ANYWHERE = """machine tree switches marks functions goroutines slow_calls dwarf_stacks fp_stacks
     hang named_waits loss contention held_contention odd_returns deep_returns left_calls under_filter
-    arguments"""
-GUEST_ONLY = "cgroup sources pressure reused_tids hotplug"
+    arguments waker_stacks"""
+GUEST_ONLY = "cgroup sources pressure reused_tids hotplug python_stacks"
 
 MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
@@ -319,6 +319,31 @@ def test_frame_pointer_stacks(machine, trace_of):
         )
         assert whole > 0.9 * samples_with(stacks, "spin") > 20
     assert sum("do_nanosleep" in stack for stack in blocked_stacks(trace)) == 1
+
+
+@on(MACHINES)
+def test_stacks_of_blocks_and_wakers(trace_of):
+    trace = trace_of("waker_stacks")
+    naps = [stack for stack in blocked_stacks(trace) if ";nap;" in stack]
+    assert len(naps) >= 4 and all(re.match("_start;.*main;(descend;){17}nap;", s) for s in naps)
+    wakers = [event["stack"] for event in trace.events("sample") if event["woke"]]
+    if lacks(trace_of, "telling wake-ups"):
+        assert wakers == []
+    else:
+        assert sum(";main;post_letter;" in stack for stack in wakers) == 1
+
+
+@on(GUESTS)
+def test_python_stacks(trace_of):
+    samples = trace_of("python_stacks").events("sample")
+    assert sum(";<module>;main;spin;" in sample["stack"] for sample in samples) > 15
+    [nap] = [
+        sample
+        for sample in samples
+        if sample["blocked"] and sample["weight"] > 190e6 and "nap" in sample["stack"]
+    ]
+    assert ";<module>;main;<lambda>;nap;" in nap["stack"]
+    assert "<string>:12p;<string>:11p;<string>:11p;<string>:8p;" in nap["places"]
 
 
 @on(STUCK_GUESTS)

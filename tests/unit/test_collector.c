@@ -20,7 +20,7 @@
 #define CALLS_PER_STACK 100
 /* Large enough never to wrap, which only the kernel's double mapping allows. */
 #define RING_BYTES (128 * KIB)
-#define STACK_SIZE (offsetof(struct record_stack, user) + sizeof(uint64_t))
+#define ONE_FRAME_SIZE (STACK_HEAD_SIZE + sizeof(uint64_t))
 
 struct fake_cpu {
 	pthread_t thread;
@@ -63,7 +63,7 @@ static void send_stack(struct fake_cpu *cpu, uint64_t address)
 		.user_size = sizeof(address)
 	};
 	uint8_t *frame = cpu->ring + cpu->producer;
-	uint32_t size = STACK_SIZE;
+	uint32_t size = ONE_FRAME_SIZE;
 
 	memcpy(stack.user, &address, sizeof(address));
 	memcpy(frame, &size, sizeof(size));

@@ -47,6 +47,8 @@ static bool report_kernel(const struct kernel_support *support)
 	       support__string_advice);
 	report(OPTIONAL, support->cast_id > 0, "reading kernel memory without a helper",
 	       "naming a wait costs more at each switch; Linux 6.2 fixes that");
+	report(OPTIONAL, support->resumption_tracepoint, "taking stacks only of long blocks",
+	       "with --stacks every block costs a copy of its stack; Linux 6.15 fixes that");
 	report(OPTIONAL, support__tells_interrupts(support),
 	       "telling wake-ups by interrupts from those by threads",
 	       "the interrupted thread shows as the waker; a kernel whose BTF has per-CPU "

@@ -53,6 +53,10 @@ static void write_stack(struct json *json, const struct seen_thread *thread)
 		json__object(json, NULL);
 		json__text(json, "function", thread->frames[i].function->text);
 		json__text(json, "module", thread->frames[i].module->text);
+		if (thread->frames[i].file)
+			json__text(json, "file", thread->frames[i].file->text);
+		if (thread->frames[i].line)
+			json__integer(json, "line", thread->frames[i].line);
 		json__end_object(json);
 	}
 	json__end_array(json);

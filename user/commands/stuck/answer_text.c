@@ -58,8 +58,11 @@ static int compare_waits(const struct seen_thread *a, const struct seen_thread *
 		order = ORDER(pairs[i][0], pairs[i][1]);
 	for (size_t i = 0; i < a->holders.count && !order; i++)
 		order = ORDER(holder__id(&a->holders.items[i]), holder__id(&b->holders.items[i]));
-	for (uint32_t i = 0; i < a->depth && !order; i++)
+	for (uint32_t i = 0; i < a->depth && !order; i++) {
 		order = ORDER(a->frames[i].function->id, b->frames[i].function->id);
+		if (!order)
+			order = ORDER(a->frames[i].line, b->frames[i].line);
+	}
 	return order;
 }
 

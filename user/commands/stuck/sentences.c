@@ -141,11 +141,37 @@ static bool is_in_libc(const struct stack_frame *frame)
 	       strncmp(file, "libpthread", strlen("libpthread")) == 0;
 }
 
+static void print_frame(const struct stack_frame *frame)
+{
+	text__print(stdout, frame->function->text, MAX_FUNCTION_WIDTH);
+	if (!frame->file || !frame->line || is_in_libc(frame))
+		return;
+	fputs(" (", stdout);
+	text__print(stdout, basename(frame->file->text), MAX_FUNCTION_WIDTH);
+	printf(":%u)", frame->line);
+}
+
+/* Narrows the frames to Python's, with whatever lies between. Returns whether there are any. */
+static bool find_python(const struct stack_frame *frames, uint32_t *outer, uint32_t *end)
+{
+	uint32_t first = *outer, last = *end;
+
+	while (first < last && frames[first].language != LANGUAGE_PYTHON)
+		first++;
+	while (first < last && frames[last - 1].language != LANGUAGE_PYTHON)
+		last--;
+	if (first == last)
+		return false;
+	*outer = first;
+	*end = last;
+	return true;
+}
+
 /* Of the C library's frames at either end, only the function that the program called says much. */
 static void print_stack(const struct seen_thread *thread, int indent)
 {
 	const struct stack_frame *frames = thread->frames;
-	uint32_t outer = 0, end = thread->depth;
+	uint32_t outer = 0, end = thread->depth, innermost;
 
 	if (thread->kernel_function) {
 		printf("%*sin the kernel's ", indent, "");
@@ -162,9 +188,14 @@ static void print_stack(const struct seen_thread *thread, int indent)
 	while (outer + 1 < end && is_in_libc(&frames[outer]))
 		outer++;
 	printf("%*sin ", indent, "");
+	innermost = end - 1;
+	if (find_python(frames, &outer, &end) && innermost >= end) {
+		print_frame(&frames[innermost]);
+		fputs(innermost > end ? " < ... < " : " < ", stdout);
+	}
 	for (uint32_t shown = 0; end > outer && shown < MAX_SHOWN_FRAMES; shown++) {
 		fputs(shown ? " < " : "", stdout);
-		text__print(stdout, frames[--end].function->text, MAX_FUNCTION_WIDTH);
+		print_frame(&frames[--end]);
 		/* Frames with no symbol all have their file's name. */
 		while (end > outer && frames[end].function->text[0] == '[' &&
 		       frames[end - 1].function == frames[end].function)

@@ -75,7 +75,8 @@ static void read_version(void *data)
 	struct version_reading *reading = data;
 	struct binary *binary = NULL;
 
-	if (!binary__open(proc__fd_path(reading->place).text, reading->path, reading->root.text, &binary))
+	if (!binary__open(proc__fd_path(reading->place).text, reading->path, reading->root.text,
+			  &binary))
 		reading->version = python_version__of(binary);
 	binary__close(binary);
 }

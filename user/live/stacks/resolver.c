@@ -161,7 +161,8 @@ static void do_job(struct resolver *resolver, const struct job *job, struct job_
 		add_mapping(resolver, (const void *)job->data);
 		break;
 	case JOB_CODE:
-		python_codes__add(&resolver->namer.user.codes, job->facts.pid, (const void *)job->data);
+		python_codes__add(&resolver->namer.user.codes, job->facts.pid,
+				  (const void *)job->data);
 		break;
 	case JOB_STACK:
 		resolve(resolver, job, results);
