@@ -541,6 +541,7 @@ def test_each_wait_is_named(trace_of):
     trace = trace_of("named_waits")
     assert_named(trace, planted(trace.stdout))
     assert_held(trace)
+    assert by_name(trace.report()["waits"])["GIL"]["ended_by"][0]["name"] == "keeper"
 
 
 @on(MACHINES)

@@ -4,7 +4,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from tracers import Cost, Perf, Perfetto, Tracer, Weft
+from tracers import Cost, Perf, Perfetto, PySpy, Tracer, Weft
 
 JUDGE = "trace_processor_shell"
 LOSS = "select count(*) from stats where severity = 'data_loss' and value > 0"
@@ -25,13 +25,28 @@ def switches_to(program: str) -> str:
     return f"select count(*) from sched join thread using (utid) where name = '{program}'"
 
 
+def samples_in(function: str) -> str:
+    return f"""with recursive inside(id) as (
+        select site.id from stack_profile_callsite site
+        join stack_profile_frame frame on frame_id = frame.id where name glob '{function}*'
+        union select site.id from stack_profile_callsite site join inside on parent_id = inside.id)
+        select count(*) from perf_sample where callsite_id in inside"""
+
+
 def require(tracer: Tracer, cost: Cost, query: str, least: int) -> None:
     """perf's file is not Perfetto's, so for it the count of samples is its own."""
     if isinstance(tracer, Weft | Perfetto):
-        held, lost = ask(tracer.output, query, LOSS)
+        function = tracer.request.stacks_with if isinstance(tracer, Weft) else None
+        sampled = samples_in(function) if function else "select 1"
+        held, lost, samples = ask(tracer.output, query, LOSS, sampled)
+        if not samples:
+            raise SystemExit(f"bench: weft has no sample in {function}\n{cost.said}")
     elif isinstance(tracer, Perf):
         samples = re.search(r"\((\d+) samples\)", cost.said)
         held, lost = int(samples[1]) if samples else 0, "lost" in cost.said
+    elif isinstance(tracer, PySpy):
+        # It may fall behind its rate, which only makes it look cheaper.
+        held, least, lost = tracer.output.read_text().count(f";{tracer.request.stacks_with} "), 1, 0
     else:
         return
     if held < least or lost:

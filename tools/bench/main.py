@@ -13,15 +13,19 @@ import checks
 import reading_scenarios
 import results
 import scenarios
+import stack_scenarios
 
 RECORDERS = ["traced", "traced_probes", "perfetto", "perf", "redis-benchmark", "strace"]
-WITHOUT_RECORDERS = {"report", "why", "many_files"}
+WITHOUT_RECORDERS = {"report", "why", "many_files", "python", "torch"}
 SCENARIOS = {
     one.__name__: one
     for one in (
         scenarios.syscalls,
         call_scenarios.reads,
         scenarios.switches,
+        stack_scenarios.stack_switches,
+        stack_scenarios.python,
+        stack_scenarios.torch,
         scenarios.untraced,
         scenarios.functions,
         scenarios.startup,

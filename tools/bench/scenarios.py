@@ -25,6 +25,7 @@ from tracers import (
     Floor,
     Perf,
     Perfetto,
+    PySpy,
     Request,
     Tracer,
     Weft,
@@ -33,6 +34,7 @@ from tracers import (
 
 Rounds = Iterator[list[Measure]]
 TRACERS = {"no tracer": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
+PROFILERS = {"py-spy": PySpy}
 TRACER_CPU, JOB_CPU = sorted(os.sched_getaffinity(0))[:2]
 CALLS, ROUND_TRIPS, PROBED_CALLS, REQUESTS = 1_000_000, 200_000, 40_000, 60_000
 # The machine's speed drifts by as much as a tracer adds to a switch, and less within a short run.
@@ -68,7 +70,7 @@ class Run:
 def traced(who: str, request: Request, job: Callable[[], float], query: str, least: int) -> Run:
     """A machine's speed drifts, so the job is also timed just before and just after."""
     before = job()
-    with contextlib.closing(TRACERS[who](request)) as tracer:
+    with contextlib.closing((TRACERS | PROFILERS)[who](request)) as tracer:
         tracer.start()
         if isinstance(tracer, Weft) and tracer.hooks_syscalls() != request.has_syscalls:
             raise SystemExit("bench: weft must hook syscalls only when they are recorded")
@@ -79,26 +81,31 @@ def traced(who: str, request: Request, job: Callable[[], float], query: str, lea
     return Run(took, (before + after) / 2, cost)
 
 
-def run_loop(who: str, folder: Path, mode: str, count: int, pid: int | None = None) -> Run:
+def ask_for_time(job: "subprocess.Popen[str]") -> float:
+    """The job does its work once for each line, and times itself."""
+    assert job.stdin and job.stdout
+    job.stdin.write("\n")
+    job.stdin.flush()
+    return float(job.stdout.readline())
+
+
+def run_loop(
+    who: str, folder: Path, mode: str, count: int, pid: int | None = None, stacks: bool = False
+) -> Run:
     """Nanoseconds for each pass. With `pid`, that is traced and the loop is not."""
     program = Path(shutil.copy(BUILD / "tools/bench/loop", folder))
     with running([program, mode, count], JOB_CPU) as loop:
-
-        def job() -> float:
-            assert loop.stdin and loop.stdout
-            loop.stdin.write("\n")
-            loop.stdin.flush()
-            return int(loop.stdout.readline()) / count
-
         request = Request(folder, pid or loop.pid, cpu=TRACER_CPU)
         query, least = checks.slices("sys_getppid"), 0 if pid else count
         if mode == "ping-pong":
             request.pid, query, least = None, checks.switches_to("loop"), 2 * count - 2
+            if stacks:
+                request.pid, request.pid_syscalls, request.stacks_with = loop.pid, False, "main"
         elif mode == "read":
             query = checks.slices("sys_read")
         elif mode != "getppid":
             request.function, query = (program, mode), checks.slices(mode)
-        return traced(who, request, job, query, least)
+        return traced(who, request, lambda: ask_for_time(loop) / count, query, least)
 
 
 def syscalls(folder: Path) -> Rounds:

@@ -1,5 +1,6 @@
 """Each tracer, started on a job before it runs and stopped after."""
 
+import functools
 import os
 import re
 import signal
@@ -13,6 +14,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WEFT = BUILD / "weft"
 SCHED = ["sched:sched_switch", "sched:sched_waking"]
+SAMPLE_HZ = 499  # weft's default
 SYSCALLS = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
 
 
@@ -25,10 +27,12 @@ class Request:
     function: tuple[Path, str] | None = None
     cpu: int | None = None  # for the tracer's own processes
     node_syscalls: bool = False
+    pid_syscalls: bool = True
+    stacks_with: str | None = None  # a function that the samples must show
 
     @property
     def has_syscalls(self) -> bool:
-        return bool(self.pid) or self.node_syscalls
+        return bool(self.pid and self.pid_syscalls) or self.node_syscalls
 
 
 @dataclass
@@ -54,6 +58,11 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         if time.monotonic() > deadline:
             raise SystemExit(f"bench: gave up waiting for {what}")
         time.sleep(0.005)
+
+
+@functools.cache
+def installed(name: str) -> Path:
+    return Path(subprocess.check_output([ROOT / "tools/pythons", name], text=True).strip())
 
 
 def cpu_ns(pid: int) -> float:
@@ -133,6 +142,8 @@ class Weft(Tracer):
         request = self.request
         target = ["-p", request.pid] if request.pid else ["-a", "--no-cmdline"]
         target += ["--syscalls", "all"] * request.node_syscalls
+        target += ["--syscalls", "none"] * (not request.pid_syscalls)
+        target += ["--stacks"] * bool(request.stacks_with)
         probes = ["-f", "{}:{}".format(*request.function)] if request.function else []
         self.add(
             WEFT,
@@ -195,7 +206,7 @@ class Perfetto(Tracer):
             compression_type: COMPRESSION_TYPE_DEFLATE
             data_sources {{ config {{ name: "linux.ftrace" ftrace_config {{
                 {" ".join(f'ftrace_events: "{name.replace(":", "/")}"' for name in events)}
-                {f"tids_to_trace: {request.pid}" if request.pid else ""}
+                {f"tids_to_trace: {request.pid}" if request.pid and request.has_syscalls else ""}
                 compact_sched {{ enabled: true }} buffer_size_kb: 131072 disable_generic_events: true
             }} }} }}""")
         self.add("perfetto", "--txt", "-c", config, "-o", self.output)
@@ -235,3 +246,13 @@ class Perf(Tracer):
         perf.stdin.flush()
         if not perf.stdout.readline():
             raise SystemExit(f"bench: {perf.communicate()[1]}")
+
+
+class PySpy(Tracer):
+    def launch(self) -> None:
+        options = ["--native", "--rate", SAMPLE_HZ, "--format", "raw", "-o", self.output]
+        spy = self.add(
+            installed("py-spy") / "bin/py-spy", "record", *options, "-p", self.request.pid
+        )
+        if not spy.stdout or not any("Sampling" in line for line in spy.stdout):
+            raise SystemExit(f"bench: {spy.communicate()[1]}")
