@@ -6,6 +6,7 @@ import shutil
 import struct
 import sys
 from collections import Counter
+from pathlib import Path
 
 import judge
 import pytest
@@ -197,6 +198,33 @@ sort()
     whole = r"_start;.*;<module>;sort;.*ffi_call.*qsort.*;compare;spin;"
     assert sum(bool(re.match(whole, stack)) for stack in stacks) > 0.9 * len(stacks) > 20
     assert not any("_PyEval_EvalFrameDefault" in stack.partition("spin")[0] for stack in stacks)
+
+
+def test_rare_paths_of_a_stripped_old_interpreter(lab):
+    """They lie outside the evaluator's symbol, and these operators lead there."""
+    original = Path(pythons.interpreter("3.9"))
+    assert run("strip", "-o", lab.folder / "python3.9", original).returncode == 0
+    script = f"""{SPIN}
+import ctypes
+class Rare:
+    def __matmul__(self, _): spin(0.05)
+    __imatmul__ = __ipow__ = __matmul__
+def compare(*_):
+    Rare() @ 1
+    x = Rare(); x @= 1
+    x = Rare(); x **= 1
+    return 0
+ctypes.CDLL(None).qsort((ctypes.c_int * 2)(), 2, 4, ctypes.CFUNCTYPE(ctypes.c_int)(compare))
+"""
+    home = (
+        "env",
+        f"PYTHONHOME={original.parents[1]}",
+        f"LD_LIBRARY_PATH={original.parents[1]}/lib",
+    )
+    trace = record(lab, lab.folder / "python3.9", script, prefix=home)
+    stacks = [sample["stack"] for sample in running(trace) if ";spin;" in sample["stack"]]
+    whole = "_start;.*;<module>;.*qsort.*;compare;__matmul__;spin;"
+    assert sum(bool(re.match(whole, stack)) for stack in stacks) > 0.9 * len(stacks) > 20
 
 
 @pytest.mark.parametrize("linking", ["shared", "static", "stripped"])

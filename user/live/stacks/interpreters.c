@@ -51,8 +51,9 @@ enum interpreter_role interpreters__role_at(const struct frame_query *query, uin
 
 	if (function && begins_with(function, "_PyEval_EvalFrameDefault"))
 		return ROLE_EVALUATOR;
-	return code && code->module && is_only_interpreter(code->module->path) ? ROLE_PLUMBING
-									       : ROLE_NONE;
+	if (!code || !code->module || !is_only_interpreter(code->module->path))
+		return ROLE_NONE;
+	return function ? ROLE_PLUMBING : ROLE_NAMELESS;
 }
 
 static void warn_of(struct interpreter *interpreter)

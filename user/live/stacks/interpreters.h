@@ -6,6 +6,7 @@
 enum interpreter_role {
 	ROLE_NONE,
 	ROLE_PLUMBING,	/* any other code of a file that is only the interpreter */
+	ROLE_NAMELESS,	/* the same, with no symbol */
 	ROLE_EVALUATOR, /* the loop that runs bytecode */
 };
 

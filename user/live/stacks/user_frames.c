@@ -104,6 +104,34 @@ static bool find_evaluators(struct weaving *weaving, struct interpreters *interp
 	return is_trusted;
 }
 
+/* 0 if unknown. */
+static uint64_t frame_size(const struct native_stack *native, size_t index)
+{
+	return index + 1 < native->depth ? native->frames[index + 1].sp - native->frames[index].sp
+					 : 0;
+}
+
+/*
+ * A compiler moves the evaluator's rare paths away, and in a stripped file they have no symbol.
+ * They still have its frame. Only versions before 3.11 need this.
+ */
+static void find_cold_evaluators(struct weaving *weaving, uint64_t *evaluator_size)
+{
+	const struct native_stack *native = weaving->native;
+
+	for (size_t i = 0; i < native->depth; i++)
+		if (weaving->roles[i] == ROLE_EVALUATOR && frame_size(native, i))
+			*evaluator_size = frame_size(native, i);
+	for (size_t i = 0; i < native->depth && weaving->evaluators_left < weaving->runs_left;
+	     i++) {
+		if (weaving->roles[i] != ROLE_NAMELESS || !*evaluator_size ||
+		    frame_size(native, i) != *evaluator_size)
+			continue;
+		weaving->roles[i] = ROLE_EVALUATOR;
+		weaving->evaluators_left++;
+	}
+}
+
 bool user_frames__add(struct user_frames *frames, const struct frame_query *query,
 		      const struct record_stack *stack, const struct native_stack *native,
 		      struct buffer *resolved)
@@ -122,6 +150,7 @@ bool user_frames__add(struct user_frames *frames, const struct frame_query *quer
 	for (const struct python_frame *frame = first; frame < weaving.end; frame++)
 		weaving.runs_left +=
 			frame->evaluator != EVALUATOR_GOES_ON || frame + 1 == weaving.end;
+	find_cold_evaluators(&weaving, &frames->evaluator_size);
 	for (size_t i = 0; i < native->depth && (weaving.runs_left || !is_cut); i++)
 		weave_at(&weaving, i);
 	while (weaving.runs_left)

@@ -9,6 +9,7 @@
 struct user_frames {
 	struct python_codes codes;
 	struct interpreters interpreters;
+	uint64_t evaluator_size; /* of the last one's frame */
 };
 
 /* Returns false if out of memory. */
