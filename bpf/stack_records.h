@@ -96,5 +96,6 @@ struct record_code {
 struct record_mapping {
 	struct record head;
 	__u64 start, size, file_offset, inode;
+	__u32 major, minor;
 	char path[];
 };

@@ -90,10 +90,11 @@ static void a_new_mapping_replaces_only_what_it_covers(void **state)
 
 	(void)state;
 	address_spaces__add(&spaces, &(struct sampled_process){ .pid = INT32_MAX });
+	address_spaces__map(
+		&spaces, INT32_MAX,
+		&(struct code_mapping){ 100, 100, 1000, 5, .path = "/no/such/library" });
 	address_spaces__map(&spaces, INT32_MAX,
-			    &(struct code_mapping){ 100, 100, 1000, 5, "/no/such/library", 0 });
-	address_spaces__map(&spaces, INT32_MAX,
-			    &(struct code_mapping){ 140, 20, 0, 0, "//anon", 0 });
+			    &(struct code_mapping){ 140, 20, 0, 0, .path = "//anon" });
 	space = idmap__get(&spaces.by_pid, INT32_MAX);
 	assert_non_null(address_space__find(space, 139)->module);
 	assert_null(address_space__find(space, 140)->module);

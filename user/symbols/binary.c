@@ -11,6 +11,7 @@
 #include "base/rehearsal.h"
 #include "base/util.h"
 #include "symbols/debug_files.h"
+#include "symbols/eh_frame.h"
 #include "symbols/elf_sections.h"
 #include "symbols/mini_debug_info.h"
 #include "symbols/packed_section.h"
@@ -337,7 +338,7 @@ struct binary_traits binary__traits(struct binary *binary)
 
 Dwarf_CFI *binary__cfi(struct binary *binary)
 {
-	if (!binary->has_cfi)
+	if (!binary->has_cfi && !eh_frame__has_index(&binary->reader))
 		binary->cfi = dwarf_getcfi_elf(binary->elf);
 	binary->has_cfi = true;
 	return binary->cfi;

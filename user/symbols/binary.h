@@ -78,7 +78,8 @@ void binary__stop_reading(struct binary *binary);
 /* Roughly what the symbols and tables take once read. */
 size_t binary__memory(const struct binary *binary);
 
-/* NULL if it has no .eh_frame. Call it before the reading is ended. */
+/* All of a .eh_frame that has no index, as in a static program; or NULL. Call it before the reading
+ * is ended. */
 Dwarf_CFI *binary__cfi(struct binary *binary);
 
 /* Addresses are those in the file's own tables. These return whether the place is loaded. */

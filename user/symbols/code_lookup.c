@@ -1,6 +1,7 @@
 #include "symbols/code_lookup.h"
 
 #include "base/util.h"
+#include "symbols/eh_frame.h"
 #include "symbols/frame_name.h"
 
 /* The dynamic loader's first instructions, and musl's, have no unwind table. */
@@ -81,6 +82,8 @@ struct unwind_rule code_lookup__rule(struct binary *binary, uint64_t address)
 	if (!binary__is_native(binary))
 		return rule;
 	rule = go_table__rule(binary__go_table(binary), address);
+	if (!rule.kind)
+		rule = eh_frame__rule(&binary->reader, address);
 	if (!rule.kind)
 		rule = unwind_rule__from_table(binary__cfi(binary), address);
 	if (!rule.kind)

@@ -1,25 +1,23 @@
 #include "symbols/dwarf_source.h"
 
-#include <string.h>
-
 #include "base/log.h"
 #include "base/util.h"
-#include "symbols/by_address.h"
 #include "symbols/dwarf_name.h"
-#include "symbols/dwarf_unit.h"
+#include "symbols/line_table.h"
+#include "symbols/scope_table.h"
 
 #define MAX_UNITS (128 * KIB)
 #define MAX_UNIT_RANGES (2 * MIB)
 #define MAX_INDEX_BYTES (64 * MIB)
-/* Roughly what libdw keeps for each. */
-#define ROW_BYTES 64
+/* Roughly what libdw keeps for a unit that it has only met. */
 #define UNIT_BYTES KIB
 #define MAX_PARSED_BYTES (2 * MIB)
 
 struct listed_unit {
 	Dwarf_Off start, top, end;
 	uint64_t last_used; /* 0 while it is unread */
-	struct dwarf_unit index;
+	struct scope_table scopes;
+	struct line_table lines;
 };
 
 struct dwarf_source {
@@ -87,6 +85,19 @@ static void restart_if_grown(struct dwarf_source *source)
 	}
 }
 
+static size_t index_bytes_of(const struct listed_unit *unit)
+{
+	return scope_table__memory(&unit->scopes) + line_table__memory(&unit->lines);
+}
+
+static void drop_index(struct dwarf_source *source, struct listed_unit *unit)
+{
+	source->index_bytes -= index_bytes_of(unit);
+	scope_table__free(&unit->scopes);
+	line_table__free(&unit->lines);
+	unit->last_used = 0;
+}
+
 static void drop_oldest_indexes(struct dwarf_source *source)
 {
 	while (source->index_bytes > MAX_INDEX_BYTES) {
@@ -97,9 +108,7 @@ static void drop_oldest_indexes(struct dwarf_source *source)
 				oldest = unit;
 		if (!oldest)
 			return;
-		source->index_bytes -= dwarf_unit__memory(&oldest->index);
-		dwarf_unit__free(&oldest->index);
-		oldest->last_used = 0;
+		drop_index(source, oldest);
 	}
 }
 
@@ -114,7 +123,7 @@ static void warn_of_large_unit(struct dwarf_source *source)
 static void read_unit(struct dwarf_source *source, struct listed_unit *unit)
 {
 	size_t size = unit->end - unit->start;
-	ssize_t rows = -E2BIG;
+	int error = -E2BIG;
 	Dwarf_Die top;
 
 	drop_oldest_indexes(source);
@@ -122,30 +131,15 @@ static void read_unit(struct dwarf_source *source, struct listed_unit *unit)
 		if (!fill(source, unit->start, size) ||
 		    !dwarf_offdie(dwarf_of(source), unit->top, &top))
 			return;
-		dwarf_unit__read_scopes(&unit->index, &top);
-		rows = dwarf_unit__read_lines(&unit->index, source->image, &top);
+		scope_table__read(&unit->scopes, &top);
+		error = line_table__read(&unit->lines, source->image, &top);
 	}
-	if (rows < 0)
+	if (error)
 		warn_of_large_unit(source);
-	source->index_bytes += dwarf_unit__memory(&unit->index);
-	source->parsed_bytes += (size_t)MAX(rows, 0) * ROW_BYTES + size / 16;
+	source->index_bytes += index_bytes_of(unit);
+	/* libdw keeps the unit's abbreviations and files. */
+	source->parsed_bytes += 2 * arena__size(&unit->lines.texts) + UNIT_BYTES;
 	restart_if_grown(source);
-}
-
-static struct source_frame place_of(const struct dwarf_unit *unit, uint32_t file, uint32_t line)
-{
-	if (!line || file >= unit->files.count || !unit->files.items[file])
-		return (struct source_frame){ 0 };
-	return (struct source_frame){ .file = strdup(unit->files.items[file]), .line = line };
-}
-
-static struct source_frame place_at(const struct dwarf_unit *unit, uint64_t address)
-{
-	size_t count = by_address__count_up_to(&unit->rows, address);
-
-	if (!count)
-		return (struct source_frame){ 0 };
-	return place_of(unit, unit->rows.items[count - 1].file, unit->rows.items[count - 1].line);
 }
 
 static char *name_of(struct dwarf_source *source, const struct code_scope *scope)
@@ -157,20 +151,23 @@ static char *name_of(struct dwarf_source *source, const struct code_scope *scope
 		       : NULL;
 }
 
-static void add_frames(struct dwarf_source *source, const struct dwarf_unit *unit, uint64_t address,
-		       bool names_outermost, struct source_frames *frames)
+static void add_frames(struct dwarf_source *source, const struct listed_unit *unit,
+		       uint64_t address, bool names_outermost, struct source_frames *frames)
 {
-	struct source_frame *frame = source_frames__add(frames, place_at(unit, address));
+	struct source_frame *frame =
+		source_frames__add(frames, line_table__place_at(&unit->lines, address));
 
-	for (uint32_t at = code_ranges__find(&unit->ranges, address); at < unit->scopes.count;) {
-		const struct code_scope *scope = &unit->scopes.items[at];
+	for (uint32_t at = code_ranges__find(&unit->scopes.ranges, address);
+	     at < unit->scopes.scopes.count;) {
+		const struct code_scope *scope = &unit->scopes.scopes.items[at];
 
 		at = scope->caller;
 		if (at != NO_SCOPE || names_outermost)
 			frame->function = name_of(source, scope);
 		if (at != NO_SCOPE)
-			frame = source_frames__add(
-				frames, place_of(unit, scope->call_file, scope->call_line));
+			frame = source_frames__add(frames,
+						   line_table__place(&unit->lines, scope->call_file,
+								     scope->call_line));
 	}
 }
 
@@ -186,7 +183,7 @@ void dwarf_source__frames(struct dwarf_source *source, uint64_t address, bool na
 	if (!unit->last_used)
 		read_unit(source, unit);
 	unit->last_used = ++source->clock;
-	add_frames(source, &unit->index, address, names_outermost, frames);
+	add_frames(source, unit, address, names_outermost, frames);
 	dwarf_image__trim(source->image);
 }
 
@@ -212,7 +209,7 @@ void dwarf_source__destroy(struct dwarf_source *source)
 	if (!source)
 		return;
 	vector__for_each (&source->units, unit)
-		dwarf_unit__free(&unit->index);
+		drop_index(source, unit);
 	vector__free(&source->units);
 	vector__free(&source->ranges);
 	dwarf_image__destroy(source->image);

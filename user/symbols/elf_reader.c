@@ -43,6 +43,16 @@ bool elf_reader__read(struct elf_reader *reader, uint64_t offset, void *bytes, s
 	return true;
 }
 
+uint64_t elf_reader__offset_of(const struct elf_reader *reader, uint64_t address)
+{
+	GElf_Phdr segment;
+
+	for (int i = 0; gelf_getphdr(reader->elf, i, &segment); i++)
+		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
+			return segment.p_offset + address - segment.p_vaddr;
+	return 0;
+}
+
 bool elf_reader__holds(const struct elf_reader *reader, const GElf_Shdr *header)
 {
 	return header->sh_type != SHT_NOBITS && header->sh_size &&

@@ -20,6 +20,9 @@ struct elf_reader {
 /* Whether all `size` bytes came. It may get stuck, so it belongs in an errand. */
 bool elf_reader__read(struct elf_reader *reader, uint64_t offset, void *bytes, size_t size);
 
+/* Where a loaded address is in the file, or 0. */
+uint64_t elf_reader__offset_of(const struct elf_reader *reader, uint64_t address);
+
 /* Finds a section whose bytes are all in the file. */
 bool elf_reader__find(const struct elf_reader *reader, const char *name, GElf_Shdr *header);
 bool elf_reader__holds(const struct elf_reader *reader, const GElf_Shdr *header);

@@ -1,10 +1,10 @@
 #include "symbols/function_index.h"
 
-#include <dwarf.h>
 #include <string.h>
 
 #include "base/util.h"
 #include "symbols/by_address.h"
+#include "symbols/eh_frame.h"
 #include "symbols/symbol_table.h"
 
 #define MAX_FUNCTIONS (4 * MIB)
@@ -82,39 +82,6 @@ void function_index__sort(struct function_index *index)
 	by_address__sort(&index->functions);
 }
 
-/* Whether the index of .eh_frame has a function that starts after `start`, and by `address`. */
-static bool has_function_between(struct elf_reader *code, uint64_t start, uint64_t address)
-{
-	struct {
-		uint8_t version, pointer_encoding, count_encoding, table_encoding;
-		uint32_t pointer, count;
-	} head;
-	struct {
-		int32_t start, description; /* from the section's start */
-	} row;
-	GElf_Shdr section;
-
-	if (!elf_reader__find(code, ".eh_frame_hdr", &section) ||
-	    !elf_reader__read(code, section.sh_offset, &head, sizeof(head)) ||
-	    head.table_encoding != (DW_EH_PE_datarel | DW_EH_PE_sdata4))
-		return false;
-	for (uint64_t low = 0, high = head.count; low < high;) {
-		uint64_t middle = (low + high) / 2, found;
-
-		if (!elf_reader__read(code, section.sh_offset + sizeof(head) + middle * sizeof(row),
-				      &row, sizeof(row)))
-			return false;
-		found = section.sh_addr + (uint64_t)(int64_t)row.start;
-		if (found <= start)
-			low = middle + 1;
-		else if (found > address)
-			high = middle;
-		else
-			return true;
-	}
-	return false;
-}
-
 /* One of unknown size takes that of an alias, or else reaches to the next function. */
 static bool holds(const struct indexed_function *aliases, size_t count, struct elf_reader *code,
 		  uint64_t address)
@@ -126,7 +93,8 @@ static bool holds(const struct indexed_function *aliases, size_t count, struct e
 			size = MAX(size, aliases[i].size);
 	if (size)
 		return inside < size;
-	return inside < aliases->size && !has_function_between(code, aliases->address, address);
+	return inside < aliases->size &&
+	       eh_frame__function_start(code, address) <= aliases->address;
 }
 
 static char *plainest_name(const struct function_index *index,

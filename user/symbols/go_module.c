@@ -17,17 +17,6 @@ enum {
 	MODULE_WORDS,
 };
 
-/* 0 if the address is not in the file. */
-static uint64_t offset_of(Elf *elf, uint64_t address)
-{
-	GElf_Phdr segment;
-
-	for (int i = 0; gelf_getphdr(elf, i, &segment); i++)
-		if (segment.p_type == PT_LOAD && address - segment.p_vaddr < segment.p_filesz)
-			return segment.p_offset + address - segment.p_vaddr;
-	return 0;
-}
-
 /* It begins with the table's address, and then that of the names, which follow the table's head. */
 static bool looks_like_module(const uint64_t *words)
 {
@@ -40,7 +29,7 @@ static bool looks_like_module(const uint64_t *words)
 static bool take_module(struct elf_reader *reader, const uint64_t *words, struct go_module *module)
 {
 	struct go_table_head *head = &module->head;
-	uint64_t offset = offset_of(reader->elf, words[WORD_TABLE]);
+	uint64_t offset = elf_reader__offset_of(reader, words[WORD_TABLE]);
 
 	if (!offset || !elf_reader__read(reader, offset, head, sizeof(*head)) ||
 	    (head->magic != GO_1_18_MAGIC && head->magic != GO_1_20_MAGIC) ||
@@ -50,9 +39,9 @@ static bool take_module(struct elf_reader *reader, const uint64_t *words, struct
 	module->table = (GElf_Shdr){ .sh_offset = offset,
 				     .sh_size = head->functions + words[WORD_FUNCTIONS_SIZE] };
 	module->code = words[WORD_CODE];
-	module->function_data = offset_of(
-		reader->elf, words[head->magic == GO_1_18_MAGIC ? WORD_FUNCTION_DATA_1_18
-								: WORD_FUNCTION_DATA_1_20]);
+	module->function_data = elf_reader__offset_of(
+		reader, words[head->magic == GO_1_18_MAGIC ? WORD_FUNCTION_DATA_1_18
+							   : WORD_FUNCTION_DATA_1_20]);
 	return elf_reader__holds(reader, &module->table);
 }
 

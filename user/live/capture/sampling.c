@@ -201,7 +201,9 @@ static int keep_mapping(const struct kernel_mapping *mapping, struct mapping_vec
 					   mapping->start,
 					   mapping->size,
 					   mapping->file_offset,
-					   mapping->inode };
+					   mapping->inode,
+					   mapping->major,
+					   mapping->minor };
 	memcpy(&record->head.ts, (const char *)mapping + mapping->header.size - sizeof(uint64_t),
 	       sizeof(uint64_t));
 	memcpy(record->path, mapping->path, length);

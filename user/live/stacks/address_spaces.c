@@ -79,8 +79,9 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 		pieces[count++] = (struct mapped_code){ all[first].start, mapping->start,
 							all[first].file_offset,
 							module__share(all[first].module) };
-	pieces[count++] = (struct mapped_code){ mapping->start, end, mapping->file_offset,
-						modules__get(&spaces->modules, pid, mapping) };
+	pieces[count++] =
+		(struct mapped_code){ mapping->start, end, mapping->file_offset,
+				      modules__get(&spaces->modules, &space->process, mapping) };
 	if (first < last && all[last - 1].end > end)
 		pieces[count++] =
 			(struct mapped_code){ end, all[last - 1].end,

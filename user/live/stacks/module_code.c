@@ -16,7 +16,7 @@
 struct lookup {
 	struct binary *binary;
 	int place;
-	struct proc_path root;
+	struct proc_path root, held_root;
 	uint64_t file_offset;
 	bool is_loaded; /* that offset */
 	struct known_code code;
@@ -27,6 +27,10 @@ struct lookup {
 
 static void open_binary(struct lookup *lookup)
 {
+	char target;
+
+	if (readlink(lookup->root.text, &target, 1) < 0)
+		lookup->root = lookup->held_root;
 	if (lookup->place < 0)
 		binary__open_vdso(&lookup->binary);
 	else
@@ -94,7 +98,7 @@ static bool look_up(struct module *module, struct lookup *lookup)
 
 static NEVER_INLINE const struct known_code *read_code(struct module *module, uint64_t file_offset)
 {
-	struct lookup lookup = { module->binary, module->place, module->root,
+	struct lookup lookup = { module->binary, module->place, module->root, module->held_root,
 				 .file_offset = file_offset };
 	const struct known_code *kept = NULL;
 

@@ -1,5 +1,6 @@
 #include "live/stacks/modules.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 
@@ -11,10 +12,11 @@
 #define VDSO "[vdso]"
 
 struct search {
-	uint32_t pid;
+	struct sampled_process process;
 	struct code_mapping mapping;
+	struct recent_roots others; /* borrowed */
 	char path[PATH_MAX];
-	int place;
+	int place, root_place;
 	struct proc_path root;
 };
 
@@ -52,34 +54,47 @@ static void drop_oldest_unused(struct modules *modules)
 	free_module(dropped);
 }
 
+static void search_below(struct search *search, struct proc_path root)
+{
+	search->root = root;
+	search->place = process_maps__find_below(root.text, &search->mapping);
+}
+
 static void run_search(void *data)
 {
 	struct search *search = data;
+	const struct sampled_process *process = &search->process;
 
 	search->mapping.path = search->path;
-	search->place = process_maps__find(search->pid, &search->mapping);
-	search->root = proc__path(search->pid, "root");
+	search->place = process_maps__find(process->pid, &search->mapping);
+	search->root = proc__path(process->pid, "root");
+	if (search->place < 0 && process->forked_from)
+		search_below(search, proc__path(process->forked_from, "root"));
+	for (size_t i = 0; search->place < 0 && i < search->others.count; i++)
+		search_below(search, proc__fd_path(search->others.roots[i].place));
+	if (search->place >= 0)
+		search->root_place = open(search->root.text, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
 static void discard_search(void *data)
 {
-	close_fd(&((struct search *)data)->place);
+	struct search *search = data;
+
+	close_fd(&search->place);
+	close_fd(&search->root_place);
 }
 
 static void find_file(struct search *search, const char *path)
 {
 	static const struct errand_kind kind = { run_search, discard_search, FILE_PATIENCE_NS };
-	uint64_t subject = (uint64_t)search->pid << 32 ^ search->mapping.inode;
+	uint64_t subject = (uint64_t)search->process.pid << 32 ^ search->mapping.inode;
 
 	snprintf(search->path, sizeof(search->path), "%s", path);
 	if (errand__run(&kind, subject, search, sizeof(*search)) == ERRAND_STUCK)
-		left_out__stuck_read("a file that process %u maps", search->pid);
+		left_out__stuck_read("a file that process %u maps", search->process.pid);
 }
 
-/*
- * Containers have different files with one path and inode number, so those decide only for a file
- * that was not found, as when it and its process are gone.
- */
+/* Numbers are reused, so they decide only for a file that was not found. */
 static bool is_module_of(const struct module *module, const struct code_mapping *mapping,
 			 const struct file_version *found)
 {
@@ -87,7 +102,8 @@ static bool is_module_of(const struct module *module, const struct code_mapping 
 		return false;
 	if (found->inode)
 		return file_version__same_content(&module->version, found);
-	return module->mapped_inode == mapping->inode && module__is_current(module);
+	return module->mapped_device == mapping->device && module->mapped_inode == mapping->inode &&
+	       module__is_current(module);
 }
 
 static struct module *add_module(struct modules *modules, const char *path)
@@ -103,10 +119,12 @@ static struct module *add_module(struct modules *modules, const char *path)
 	return module;
 }
 
-struct module *modules__get(struct modules *modules, uint32_t pid,
+struct module *modules__get(struct modules *modules, const struct sampled_process *process,
 			    const struct code_mapping *mapping)
 {
-	CLEANUP(discard_search) struct search search = { pid, *mapping, .place = -1 };
+	CLEANUP(discard_search)
+	struct search search = { *process, *mapping, modules->roots, .place = -1,
+				 .root_place = -1 };
 	struct module *module = modules->first;
 	struct file_version found;
 
@@ -123,11 +141,14 @@ struct module *modules__get(struct modules *modules, uint32_t pid,
 			return NULL;
 		module->place = take_fd(&search.place);
 		module->version = found;
+		module->mapped_device = mapping->device;
 		module->mapped_inode = mapping->inode;
 		module->is_unreadable = module->place < 0 && strcmp(module->path, VDSO) != 0;
 	}
-	if (found.inode)
+	if (found.inode) {
 		module->root = search.root;
+		module->held_root = recent_roots__add(&modules->roots, take_fd(&search.root_place));
+	}
 	module->last_used = ++modules->clock;
 	return module__share(module);
 }
@@ -151,4 +172,5 @@ void modules__free(struct modules *modules)
 		next = module->next;
 		free_module(module);
 	}
+	recent_roots__free(&modules->roots);
 }

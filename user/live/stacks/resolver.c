@@ -109,6 +109,7 @@ static void add_mapping(struct resolver *resolver, const struct record_mapping *
 		.size = record->size,
 		.file_offset = record->file_offset,
 		.inode = record->inode,
+		.device = MAPPED_DEVICE(record->major, record->minor),
 		.path = record->path,
 		.made_ns = clock__now(CLOCK_REALTIME) - age_ns,
 	};

@@ -209,9 +209,12 @@ static bool walk_copy(struct address_spaces *spaces, const struct address_space 
 			return use_tables;
 		if (native->depth == MAX_NATIVE_FRAMES)
 			return true;
+		code = use_tables ? address_space__code_at(spaces, space, address) : NULL;
+		/* A signal handler returns to the start of a function that never called it. */
+		if (code && code->rule->is_signal_frame)
+			address = cursor.registers[PC];
 		native->frames[native->depth++] =
 			(struct native_frame){ address, cursor.registers[SP] };
-		code = use_tables ? address_space__code_at(spaces, space, address) : NULL;
 		outcome = code && code->rule->kind ? step_by_rule(&cursor, code->rule)
 						   : step_by_frame_pointer(&cursor);
 	}

@@ -1,17 +1,18 @@
-/* What stacks need of one compilation unit, in far less memory than libdw takes for it. */
+/* Where a compilation unit's functions are, and those inlined into them. */
 #pragma once
 
-#include "base/arena.h"
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+
 #include "base/vector.h"
-#include "symbols/dwarf_image.h"
 
 #define NO_SCOPE UINT32_MAX
 
-/* It holds up to the next row's address. */
-struct line_row {
-	uint64_t address;
-	uint32_t file, line; /* the line is 0 where there is none */
-};
+/* Linkers put the code that they discard at 0, 1, -1 or -2. */
+static inline bool is_discarded(uint64_t address)
+{
+	return address <= 1 || address >= UINT64_MAX - 1;
+}
 
 /* A function, or one place where a function was inlined. */
 struct code_scope {
@@ -29,12 +30,9 @@ struct code_range {
 DEFINE_VECTOR(code_range_vector, struct code_range);
 
 /* A zeroed struct is empty. */
-struct dwarf_unit {
-	VECTOR(struct line_row) rows;
+struct scope_table {
 	VECTOR(struct code_scope) scopes;
 	struct code_range_vector ranges;
-	VECTOR(const char *) files;
-	struct arena texts;
 };
 
 /* Appends the code of an entry. Each range takes one from `budget`, and it stops at 0. */
@@ -45,11 +43,8 @@ void code_ranges__sort(struct code_range_vector *ranges);
 /* The owner of the innermost range that holds the address, or NO_SCOPE. */
 uint32_t code_ranges__find(const struct code_range_vector *ranges, uint64_t address);
 
-/* These take what can be read of a unit that is filled in. */
-void dwarf_unit__read_scopes(struct dwarf_unit *unit, Dwarf_Die *top);
+/* Takes what can be read of a unit that is filled in. */
+void scope_table__read(struct scope_table *table, Dwarf_Die *top);
 
-/* Gives the number of rows that libdw now holds for it, or -E2BIG. */
-ssize_t dwarf_unit__read_lines(struct dwarf_unit *unit, struct dwarf_image *image, Dwarf_Die *top);
-
-size_t dwarf_unit__memory(const struct dwarf_unit *unit);
-void dwarf_unit__free(struct dwarf_unit *unit);
+size_t scope_table__memory(const struct scope_table *table);
+void scope_table__free(struct scope_table *table);
