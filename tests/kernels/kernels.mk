@@ -3,7 +3,7 @@
 KERNELS ?= all
 GUEST_WORKLOADS := blockers brood burst connections decoded disk_load exec_chain family filtered \
 	hangs mapped marked odd_calls ping_pong resumed stuck waits
-GUEST_PROBED := calls contend gil_lookalike dozers open_calls profile usdt
+GUEST_PROBED := calls contend dozers open_calls profile usdt
 GUEST_LIBRARIES := libc.so.6 libm.so.6 $(if $(filter arm64,$(BPF_ARCH)),ld-linux-aarch64.so.1,ld-linux-x86-64.so.2)
 PROBED_CC = $(if $(findstring clang,$(CC)),gcc,$(CC))
 PROBED_FLAGS = -D_GNU_SOURCE -Wall -Wextra -Werror $(CPPFLAGS)

@@ -346,6 +346,12 @@ def test_python_stacks(trace_of):
     assert "<string>:12p;<string>:11p;<string>:11p;<string>:8p;" in nap["places"]
 
 
+@on(MACHINES)
+def test_the_holder_of_the_gil(trace_of):
+    gil = by_name(trace_of("python_stacks").report()["waits"])["GIL"]
+    assert gil["ended_by"][0]["tid"] == gil["pid"] != gil["threads"][0]["tid"]
+
+
 @on(STUCK_GUESTS)
 def test_stuck_finds_the_deadlocks_and_no_more(results):
     assert (results / "deadlocks.status").read_text() == "0\n", (
@@ -541,7 +547,6 @@ def test_each_wait_is_named(trace_of):
     trace = trace_of("named_waits")
     assert_named(trace, planted(trace.stdout))
     assert_held(trace)
-    assert by_name(trace.report()["waits"])["GIL"]["ended_by"][0]["name"] == "keeper"
 
 
 @on(MACHINES)
