@@ -29,10 +29,10 @@ BPF_FLAGS := -target bpf -mcpu=v2 -O2 -g -D__TARGET_ARCH_$(BPF_ARCH) -Ivmlinux -
 
 BPF_SOURCES := $(wildcard bpf/*.bpf.c bpf/sources/*.bpf.c)
 USER_SOURCES := $(sort $(shell find user -name '*.c'))
-PROTO := $(BUILD)/gen/perfetto.pb-c
+PROTOS := $(patsubst proto/%.proto,$(BUILD)/gen/%.pb-c,$(wildcard proto/*.proto))
 SKELETON := $(BUILD)/gen/weft.skel.h $(BUILD)/gen/weft_direct.skel.h
 BPF_OBJECTS := $(BPF_SOURCES:%.c=$(BUILD)/%.o) $(BPF_SOURCES:%.c=$(BUILD)/%.direct.o)
-USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o) $(PROTO).o
+USER_OBJECTS := $(USER_SOURCES:%.c=$(BUILD)/%.o) $(PROTOS:=.o)
 
 .DELETE_ON_ERROR:
 .SECONDARY:
@@ -49,12 +49,13 @@ $(BUILD)/demo-workload: $(BUILD)/tools/demo-workload.o
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
 
-$(BUILD)/%.o: %.c | $(PROTO).h $(SKELETON)
+$(BUILD)/%.o: %.c | $(PROTOS:=.h) $(SKELETON)
 	$(call say,CC,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
 $(BUILD)/user/report/page.o: $(wildcard user/report/assets/*)
+$(BUILD)/user/formats/svg/export.o: user/formats/svg/zoom.js
 
 # A new commit rebuilds only the files that name the version.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WEFT_VERSION $(USER_SOURCES))): $(BUILD)/gen/version
@@ -63,7 +64,7 @@ $(BUILD)/gen/version: FORCE
 	@mkdir -p $(@D)
 	@echo '$(VERSION)' | cmp -s - $@ || echo '$(VERSION)' >$@
 
-$(PROTO).o: $(PROTO).c
+$(PROTOS:=.o): %.o: %.c
 	$(call say,CC,$<)
 	$(Q)$(CC) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 

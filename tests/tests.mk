@@ -41,7 +41,7 @@ $(WORKLOADS): %: %.o
 
 tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%) tidy-bpf/tools/bench/floor.bpf.c
 
-tidy-user/%: $(PROTO).h $(SKELETON)
+tidy-user/%: $(PROTOS:=.h) $(SKELETON)
 	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) -Wno-missing-prototypes \
 		-Itests/support -Itests/programs/workloads -fno-caret-diagnostics
 

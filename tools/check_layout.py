@@ -24,6 +24,7 @@ CONFINED = {
     "bpf/": ("user/live/", "bpf/"),
     "weft.skel.h": ("user/live/",),
     "perfetto.pb-c.h": ("user/formats/perfetto/",),
+    "pprof.pb-c.h": ("user/formats/pprof/",),
 }
 # Recording must work whatever becomes of the importers.
 MAY_NOT_REACH = {"user/commands/record/": "user/formats/import"}

@@ -128,8 +128,8 @@ def test_a_page_is_written_with_the_callers_rights(lab, command):
 @pytest.mark.parametrize("command", ["convert", "merge"])
 def test_a_name_that_promises_another_format(lab, command):
     [path] = write_runs(lab, "run", {"a": 1})
-    for name in ("x.svg", "x.SVG.gz", "x.Pprof", "x.pprof.gz"):
-        assert "does not write" in weft(command, path, "-o", lab.folder / name, status=2).stderr
+    for name in ("x.svgz", "x.SVG.gz", "x.pprof.gz"):
+        assert "cannot be a" in weft(command, path, "-o", lab.folder / name, status=2).stderr
         assert not (lab.folder / name).exists()
     for name, is_warned in [("x.TXT", True), ("x.folded.gz", True), ("x.pb", False)]:
         assert (

@@ -46,6 +46,8 @@ static inline void export_all(const struct input *inputs, size_t count, size_t c
 {
 	static const struct export_format *const formats[] = { &perfetto_format, &chrome_format,
 							       &perfetto_format, &folded_format };
+	static const struct export_format *const of_stacks[] = { &folded_format, &svg_format,
+								 &pprof_format };
 	const struct export_format *format = formats[choice % ARRAY_SIZE(formats)];
 	MEMORY_FILE output = memory_file__create("", 0);
 	struct cut cut = { .from_ns = choice & CHOICE_CUTS_TIME ? 1 + choice * 1000 : 0 };
@@ -53,6 +55,8 @@ static inline void export_all(const struct input *inputs, size_t count, size_t c
 	uint32_t pid = 3;
 	uint64_t events;
 
+	if (format->holds_stacks)
+		format = of_stacks[choice / ARRAY_SIZE(formats) % ARRAY_SIZE(of_stacks)];
 	if (choice & CHOICE_KEEPS_ONE_PROCESS)
 		cut.pids = (struct u32_vector){ &pid, 1, 1 };
 	if (files__open_timeline(inputs, count, NULL, &timeline))

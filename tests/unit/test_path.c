@@ -279,7 +279,8 @@ static void assert_same_path(struct world *world, struct graph *graph,
 
 	world->expected.count = 0;
 	explain(world, subject->tid, subject->start_ns, subject->end_ns);
-	path__walk(graph, subject, &(struct path_visitor){ take_segment, NULL, &walked, false });
+	path__walk(graph, subject,
+		   &(struct path_visitor){ .segment = take_segment, .context = &walked });
 	assert_int_equal(walked.pieces.count, world->expected.count);
 	if (walked.pieces.count)
 		assert_memory_equal(walked.pieces.items, world->expected.items,

@@ -46,6 +46,7 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 		analysis->tallies = &analyser->tallies;
 		analysis->now = headers[i].start_ns;
 		analysis->chosen_phase = only_phase ? names__intern_bytes(names, only_phase) : NULL;
+		analysis->long_waits = long_waits__empty(&headers[i]);
 		phases__start(analysis);
 	}
 	return analyser;
@@ -65,15 +66,32 @@ static void advance(struct host_analysis *analysis, uint64_t ts)
 
 static void on_sample(struct host_analysis *analysis, const struct event *event)
 {
+	const struct sample *sample = event->sample;
 	struct report *report = analysis->report;
-	const struct name *program =
-		names__intern(report->names, rows__program_of(analysis, event->sample->pid));
-	struct call_tree *tree = event->sample->kind == SAMPLE_BLOCKED ? &report->blocked_stacks
-								       : &report->running_stacks;
+	struct profiled_sample profiled = {
+		.sample = sample,
+		.program = names__intern(report->names, rows__program_of(analysis, sample->pid)),
+		.stack = { .frames = sample->frames,
+			   .depth = sample->depth,
+			   .ns = sample->weight_ns,
+			   .thread = (uint64_t)event->host * MAX_TID + event->tid,
+			   .is_blocked = sample->kind == SAMPLE_BLOCKED },
+		.needs_phase = analysis->chosen_phase != NULL,
+	};
 
-	if (event->sample->kind != SAMPLE_WAKING &&
-	    phases__counted_at(analysis, event->sample->at_ns))
-		host_analysis__check(analysis, call_tree__add(tree, program, event->sample));
+	if (sample->kind == SAMPLE_WAKING || !sample->depth)
+		return;
+	if (profiled.stack.is_blocked) {
+		struct long_wait wait = waits__of_block(analysis, event);
+
+		profiled.stack.is_idle = wait.is_idle;
+		profiled.stack.wait = wait.kind;
+		/* A piece has the whole of a block that outlasts it. */
+		profiled.stack.ns =
+			MIN(sample->weight_ns, analysis->now - MIN(analysis->now, sample->at_ns));
+	}
+	host_analysis__check(analysis,
+			     profile__add(&report->profile, &analysis->profiled_phases, &profiled));
 }
 
 static void on_gap_end(struct host_analysis *analysis, const uint64_t *lost)
@@ -200,6 +218,7 @@ int analyser__finish(struct analyser *analyser, struct report **finished)
 		phases__finish(analysis);
 		vector__free(&analysis->cpus);
 		idmap__clear(&analysis->gils, NULL);
+		row_file__free(&analysis->long_waits.rows);
 		if (analysis->open_gaps)
 			report->has_uncounted_loss = true;
 		report->end_ns = MAX(report->end_ns, analysis->now);

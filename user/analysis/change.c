@@ -5,29 +5,15 @@
 #include "base/clock.h"
 #include "base/util.h"
 
-/* The median deviation times this estimates a standard deviation, whatever one outlier does. */
-#define DEVIATION_SCALE 1.4826
-/* With fewer runs than this, the spread is their whole range. */
-#define RUNS_FOR_DEVIATION 4
-#define SPREADS_TO_BE_REAL 3
-#define MIN_AGREEING_PAIRS 0.8
 /* A part stands out as a cause if this much of its growth is beyond growing in proportion. */
 #define MIN_EXCESS 0.03
 /* A likely cause accounts for at least this much of the change. */
 #define MIN_CAUSE_SHARE 0.5
-/* The step in the search for the smallest change that would show. */
-#define SEARCH_FACTOR 1.01
 /* A wait's few microseconds on a CPU can double for no reason that matters. */
 #define MIN_REAL_CPU_NS NS_PER_MS
 /* "No change" is doubtful if the median moved this much, or the noise could hide this much. */
 #define SUSPECT_MOVE_PERCENT 10
 #define SUSPECT_NOISE_PERCENT 25
-
-/* One figure of each run of a side. */
-struct figures {
-	double *values;
-	size_t count;
-};
 
 /* The parts of the split, and these. */
 enum {
@@ -65,22 +51,6 @@ static const struct name *usually_slowest(const struct measurement *runs)
 	return host;
 }
 
-static int compare_reals(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
-
-/* Leaves the values sorted. */
-static double median_of(struct figures figures)
-{
-	if (!figures.count)
-		return 0;
-	qsort(figures.values, figures.count, sizeof(double), compare_reals);
-	return (figures.values[(figures.count - 1) / 2] + figures.values[figures.count / 2]) / 2;
-}
-
 static struct figures gather(const struct measurement *run, int figure, double *values)
 {
 	size_t count = 0;
@@ -105,66 +75,12 @@ static struct side_summary summarise(const struct measurement *runs)
 	double values[side.runs + 1];
 
 	for (int part = 0; part < PARTS; part++)
-		side.part_ns[part] = median_of(gather(runs, part, values));
-	side.count = median_of(gather(runs, FIGURE_COUNT, values));
-	side.elapsed_ns = median_of(gather(runs, FIGURE_ELAPSED, values));
+		side.part_ns[part] = figures__median(gather(runs, part, values));
+	side.count = figures__median(gather(runs, FIGURE_COUNT, values));
+	side.elapsed_ns = figures__median(gather(runs, FIGURE_ELAPSED, values));
 	return side;
 }
 
-static struct distribution distribution_of(struct figures figures)
-{
-	struct distribution result = { .median_ns = median_of(figures), .spread_ns = NAN };
-	double deviations[figures.count + 1];
-
-	if (!figures.count)
-		return result;
-	result.min_ns = figures.values[0];
-	result.max_ns = figures.values[figures.count - 1];
-	for (size_t i = 0; i < figures.count; i++)
-		deviations[i] = fabs(figures.values[i] - result.median_ns);
-	if (figures.count >= RUNS_FOR_DEVIATION)
-		result.spread_ns =
-			DEVIATION_SCALE * median_of((struct figures){ deviations, figures.count });
-	else if (figures.count > 1)
-		result.spread_ns = result.max_ns - result.min_ns;
-	return result;
-}
-
-/* Whether enough pairs of runs would agree, were the medians `size_ns` apart in their direction. */
-static bool would_agree(const struct figures sides[SIDES], double delta_ns, double size_ns)
-{
-	const struct figures *base = &sides[SIDE_BASE], *later = &sides[SIDE_NEW];
-	double direction = delta_ns < 0 ? -1 : 1;
-	size_t agreeing = 0;
-
-	for (size_t i = 0; i < base->count; i++)
-		for (size_t j = 0; j < later->count; j++) {
-			double noise = later->values[j] - base->values[i] - delta_ns;
-
-			if (noise * direction + size_ns > 0)
-				agreeing++;
-		}
-	return (double)agreeing / (double)(base->count * later->count) >= MIN_AGREEING_PAIRS;
-}
-
-static void weigh_noise(struct finding *finding, const struct figures sides[SIDES], double least_ns)
-{
-	const struct distribution *base = &finding->sides[SIDE_BASE];
-	const struct distribution *later = &finding->sides[SIDE_NEW];
-	double noise_ns = SPREADS_TO_BE_REAL * hypot(base->spread_ns, later->spread_ns);
-	double size_ns = fabs(finding->delta_ns), detectable_ns = MAX(noise_ns, least_ns);
-
-	if (size_ns > noise_ns && finding->is_large &&
-	    would_agree(sides, finding->delta_ns, size_ns))
-		finding->verdict = finding->delta_ns > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
-	/* Runs that fall into clusters have a small spread, and still disagree. */
-	while (!would_agree(sides, finding->delta_ns, detectable_ns))
-		detectable_ns = detectable_ns * SEARCH_FACTOR + 1;
-	if (base->median_ns > 0)
-		finding->detectable_percent = 100 * detectable_ns / base->median_ns;
-}
-
-/* A difference of less than `floor_ns` does not count as a change. */
 static struct finding judge(const struct change *change, int figure, double floor_ns)
 {
 	double base_values[change->sides[SIDE_BASE].runs + 1];
@@ -173,26 +89,8 @@ static struct finding judge(const struct change *change, int figure, double floo
 		[SIDE_BASE] = gather(change->subject->runs[SIDE_BASE], figure, base_values),
 		[SIDE_NEW] = gather(change->subject->runs[SIDE_NEW], figure, new_values),
 	};
-	struct finding finding = { .percent = NAN, .detectable_percent = NAN };
-	double base_ns, least_ns;
 
-	for (int side = 0; side < SIDES; side++)
-		finding.sides[side] = distribution_of(sides[side]);
-	base_ns = finding.sides[SIDE_BASE].median_ns;
-	finding.delta_ns = finding.sides[SIDE_NEW].median_ns - base_ns;
-	least_ns = MAX(floor_ns, base_ns * MIN_REAL_PERCENT / 100);
-	finding.is_large = fabs(finding.delta_ns) >= MAX(least_ns, 1);
-	if (sides[SIDE_NEW].count && base_ns > 0)
-		finding.percent = 100 * finding.delta_ns / base_ns;
-	if (!sides[SIDE_BASE].count)
-		finding.verdict = VERDICT_ADDED;
-	else if (!sides[SIDE_NEW].count)
-		finding.verdict = VERDICT_REMOVED;
-	else if (sides[SIDE_BASE].count == 1 || sides[SIDE_NEW].count == 1)
-		finding.verdict = VERDICT_NOISE_UNKNOWN;
-	else
-		weigh_noise(&finding, sides, least_ns);
-	return finding;
+	return finding__judge(sides, floor_ns);
 }
 
 static void judge_wall(struct change *change)
@@ -298,14 +196,4 @@ bool change__exceeds(const struct change *change, double percent)
 
 	return (verdict == VERDICT_SLOWER || verdict == VERDICT_NOISE_UNKNOWN) &&
 	       change->wall.percent > percent;
-}
-
-int finding__direction(const struct finding *finding)
-{
-	bool has_moved = finding->verdict == VERDICT_SLOWER || finding->verdict == VERDICT_FASTER ||
-			 (finding->verdict == VERDICT_NOISE_UNKNOWN && finding->is_large);
-
-	if (!has_moved)
-		return 0;
-	return finding->delta_ns > 0 ? 1 : -1;
 }

@@ -141,7 +141,18 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	}
 	for (size_t i = 0; i < report__count(report, TALLY_SPANS) && !error; i++)
 		error = add_span(&run, report__tally(report, TALLY_SPANS, i));
+	if (!error && function_runs__add(&comparison->function_runs, comparison->names, side,
+					 &report->profile, report->whole.sum.duration_ns))
+		return log__out_of_memory();
 	return error;
+}
+
+int comparison__finish(struct comparison *comparison)
+{
+	function_runs__finish(&comparison->function_runs);
+	if (function_changes__find(&comparison->functions, &comparison->function_runs))
+		return log__out_of_memory();
+	return 0;
 }
 
 void comparison__free(struct comparison *comparison)
@@ -149,5 +160,7 @@ void comparison__free(struct comparison *comparison)
 	idmap__clear(&comparison->by_name, NULL);
 	vector__free(&comparison->subjects);
 	arena__free(&comparison->storage);
+	vector__free(&comparison->functions);
+	function_runs__free(&comparison->function_runs);
 	names__destroy(comparison->names);
 }

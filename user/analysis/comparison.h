@@ -1,6 +1,7 @@
 /* Two sets of runs, gathered by name. A zeroed struct is empty. */
 #pragma once
 
+#include "analysis/functions/changes.h"
 #include "analysis/report.h"
 #include "analysis/settings.h"
 #include "base/arena.h"
@@ -36,9 +37,15 @@ struct comparison {
 	struct idmap by_name;
 	struct arena storage;
 	struct setting settings[SETTING_COUNT];
+	struct function_runs function_runs;
+	struct function_changes functions; /* once finished */
 };
 
 int comparison__add(struct comparison *comparison, enum side side, const struct report *report);
+
+/* After the last run. Both print any failure. */
+int comparison__finish(struct comparison *comparison);
+
 void comparison__free(struct comparison *comparison);
 
 static inline size_t comparison__count(const struct comparison *comparison)

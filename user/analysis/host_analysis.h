@@ -3,6 +3,7 @@
 
 #include <sys/queue.h>
 
+#include "analysis/functions/long_waits.h"
 #include "analysis/report.h"
 #include "analysis/usage_tree.h"
 #include "model/state.h"
@@ -111,7 +112,8 @@ struct host_analysis {
 	uint32_t ended_phase_count;
 	struct usage_sum whole_usage;
 	uint64_t measured_until;
-	uint64_t counting_from, counted_until; /* of the latest stretch of the chosen phase */
+	struct host_phases profiled_phases;
+	struct long_waits long_waits;
 	uint64_t gap_count;
 	struct moment gap_begins[REMEMBERED_GAPS];
 	struct ended_process ended[REMEMBERED_PROCESSES];

@@ -34,6 +34,7 @@ void phases__start(struct host_analysis *analysis)
 	TAILQ_INIT(&analysis->begun_phases);
 	TAILQ_INIT(&analysis->ended_phases);
 	TAILQ_INIT(&analysis->open_phases);
+	analysis->profiled_phases = host_phases__empty(analysis->index);
 	analysis->host->whole.name =
 		analysis->chosen_phase ? analysis->chosen_phase
 				       : names__intern(analysis->report->names, WHOLE_RECORDING);
@@ -118,11 +119,12 @@ struct open_phase *phases__begin(struct host_analysis *analysis, const struct na
 	if (phase->is_stretch)
 		total->stretch = phase;
 	total->stretch->members++;
-	if (analysis->chosen_phase) {
-		if (!analysis->open_chosen_phases)
-			analysis->counting_from = analysis->now;
+	if (analysis->chosen_phase)
 		analysis->open_chosen_phases++;
-	}
+	host_analysis__check(analysis, profile__begin_phase(&analysis->report->profile,
+							    &analysis->profiled_phases, name,
+							    phase->row.index, analysis->now,
+							    phase->is_stretch));
 	return phase;
 }
 
@@ -136,15 +138,6 @@ void phases__move_share(struct host_analysis *analysis, uint64_t since, int from
 		if (to != SHARE_NONE)
 			phase->row.time.share_ns[to] += phase->trusted_at_start - since;
 	}
-}
-
-bool phases__counted_at(const struct host_analysis *analysis, uint64_t ts)
-{
-	if (!analysis->chosen_phase)
-		return true;
-	if (ts < analysis->counting_from)
-		return false;
-	return analysis->open_chosen_phases || ts <= analysis->counted_until;
 }
 
 static void store(struct host_analysis *analysis, struct open_phase *phase)
@@ -241,6 +234,7 @@ static void end(struct host_analysis *analysis, struct open_phase *phase, uint64
 void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool is_unfinished,
 		 uint64_t cut_ns)
 {
+	struct profile *profile = &analysis->report->profile;
 	uint64_t end_ns = analysis->now;
 	struct open_phase *stretch;
 
@@ -252,18 +246,18 @@ void phases__end(struct host_analysis *analysis, struct open_phase *phase, bool 
 	stretch->last_member_end_ns = MAX(stretch->last_member_end_ns, end_ns);
 	stretch->row.is_unfinished |= is_unfinished;
 	phase->row.is_unfinished = is_unfinished;
+	profile__end_phase(profile, analysis->index, phase->row.name, phase->row.index, end_ns);
 	if (phase != stretch)
 		end(analysis, phase, end_ns);
 	stretch->members--;
 	if (!stretch->members) {
 		stretch->total->stretch = NULL;
+		profile__end_stretch(profile, &analysis->profiled_phases, stretch->row.name,
+				     stretch->last_member_end_ns);
 		end(analysis, stretch, stretch->last_member_end_ns);
 	}
-	if (analysis->chosen_phase) {
+	if (analysis->chosen_phase)
 		analysis->open_chosen_phases--;
-		if (!analysis->open_chosen_phases)
-			analysis->counted_until = analysis->now;
-	}
 	if (analysis->ended_phase_count > MAX_WAITING_PHASES)
 		store_ended(analysis, analysis->now);
 }
@@ -347,5 +341,6 @@ void phases__finish(struct host_analysis *analysis)
 							     &(struct listed_phase){
 								     host->whole, host->traffic }));
 	idmap__clear(&analysis->phase_totals, NULL);
+	host_phases__free(&analysis->profiled_phases);
 	usage_tree__free(&analysis->spanning_phases);
 }

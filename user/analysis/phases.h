@@ -17,8 +17,5 @@ void phases__move_share(struct host_analysis *analysis, uint64_t since, int from
 void phases__note_gap(struct host_analysis *analysis);
 void phases__metrics(struct host_analysis *analysis, const struct metrics *metrics);
 
-/* Whether time counted at `ts`. Only the latest stretch of the chosen phase is remembered. */
-bool phases__counted_at(const struct host_analysis *analysis, uint64_t ts);
-
 /* Only once every phase has ended. */
 void phases__finish(struct host_analysis *analysis);

@@ -67,6 +67,7 @@ struct report *report__create(const struct trace_header *headers, struct names *
 	report->threads = row_file__empty(sizeof(struct thread_row));
 	report->processes = row_file__empty(sizeof(struct process_row));
 	report->phases = row_file__empty(sizeof(struct listed_phase));
+	report->profile = profile__empty();
 	report->start_ns = trace_header__start(headers);
 	report->series.start_ns = report->start_ns;
 	return report;
@@ -115,8 +116,7 @@ void report__destroy(struct report *report)
 	deadlocks__free(&report->deadlocks);
 	source_tables__free(&report->sources);
 	series__free(&report->series);
-	call_tree__free(&report->running_stacks);
-	call_tree__free(&report->blocked_stacks);
+	profile__free(&report->profile);
 	path_overview__free(&report->paths);
 	names__destroy(report->names);
 	free(report);

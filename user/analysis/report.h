@@ -1,7 +1,7 @@
 /* What a trace comes to: the result of analysis, and the input of every kind of output. */
 #pragma once
 
-#include "analysis/call_tree.h"
+#include "analysis/functions/profile.h"
 #include "analysis/histogram.h"
 #include "analysis/path/overview.h"
 #include "analysis/programs.h"
@@ -146,7 +146,7 @@ struct report {
 	struct deadlocks deadlocks;
 	struct series series;
 	struct source_tables sources;
-	struct call_tree running_stacks, blocked_stacks;
+	struct profile profile;
 	struct path_overview paths;
 };
 

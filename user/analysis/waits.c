@@ -86,6 +86,18 @@ static void set_aside(struct host_analysis *analysis, struct timed_thread *threa
 	analysis->report->aside.ns[thread->part] += wait_ns;
 }
 
+static struct long_wait describe(const struct host_analysis *analysis,
+				 const struct live_thread *live, const struct wait *wait)
+{
+	const struct timed_thread *thread = slot_of(live, analysis->slot.thread);
+	const struct resource *resource = wait->blocking.resource;
+
+	return (struct long_wait){ .end_ns = analysis->now,
+				   .tid = live->tid,
+				   .kind = resource ? resource->kind : RESOURCE_UNKNOWN,
+				   .is_idle = thread->share == SHARE_IDLE || is_parked(wait) };
+}
+
 static void count_wait(struct host_analysis *analysis, const struct live_thread *live,
 		       const struct wait *wait)
 {
@@ -97,6 +109,9 @@ static void count_wait(struct host_analysis *analysis, const struct live_thread 
 	if (wait->waker.is_known)
 		classify(analysis, thread, wait->blocking.resource);
 	thread->is_waiting = false;
+	host_analysis__check(analysis,
+			     long_waits__add(&analysis->long_waits, describe(analysis, live, wait),
+					     analysis->now - wait__since(wait)));
 	if (thread->gil.is_blocked) {
 		gil_waits__unblock(analysis, live, wait);
 		return;
@@ -144,6 +159,20 @@ static const struct live_thread *find(const struct host_analysis *analysis, uint
 	const struct live_thread *live = state__thread(analysis->state, analysis->index, tid);
 
 	return host_analysis__timed(analysis, live) ? live : NULL;
+}
+
+struct long_wait waits__of_block(struct host_analysis *analysis, const struct event *event)
+{
+	const struct sample *sample = event->sample;
+	const struct live_thread *live = find(analysis, event->tid);
+	struct long_wait wait = { .end_ns = sample->at_ns + sample->weight_ns, .tid = event->tid };
+
+	/* At the end of a trace, a stack comes while its block goes on. */
+	if (live && live->waits.is_waiting && live->waits.current.begin_ns < wait.end_ns)
+		return describe(analysis, live,
+				&(struct wait){ .blocking = live->waits.current.blocking });
+	host_analysis__check(analysis, long_waits__find(&analysis->long_waits, &wait));
+	return wait;
 }
 
 void waits__switch(struct host_analysis *analysis, const struct event *event)

@@ -10,3 +10,6 @@ void waits__found(struct host_analysis *analysis, const struct event *event);
 
 /* Counts the wait of a thread that ends, or is no longer traced, as it stands. */
 void waits__abandon(struct host_analysis *analysis, const struct live_thread *live);
+
+/* What the block of a sample was for. Where that is unknown, it is not idle. */
+struct long_wait waits__of_block(struct host_analysis *analysis, const struct event *sample);

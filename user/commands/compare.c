@@ -108,7 +108,7 @@ static int compare(const struct compare_options *options)
 	for (int side = 0; side < SIDES && !error; side++)
 		error = load_side(options, side, &comparison);
 	log__release_warnings();
-	if (error)
+	if (error || comparison__finish(&comparison))
 		return EXIT_FAILURE;
 	if (options->html)
 		error = page_path__check(options->html);

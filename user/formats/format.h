@@ -17,6 +17,7 @@ struct export_target {
 	struct compression compression; /* JSON is gzipped unless this is none */
 	bool blocked_stacks;
 	struct additions additions;
+	bool is_cut;
 };
 
 struct export_format {
@@ -29,8 +30,10 @@ struct export_format {
 	/* Writes what is left, and warns if the viewer could not open it. */
 	int (*finish)(void *context, uint64_t event_count);
 	void (*destroy)(void *context);
+	bool holds_stacks; /* and nothing else */
 };
 
-extern const struct export_format perfetto_format, chrome_format, folded_format;
+extern const struct export_format perfetto_format, chrome_format, folded_format, svg_format,
+	pprof_format;
 
 #define HOW_TO_CUT "cut a piece out with `weft convert` and --from, --to, --phase or -p"

@@ -6,8 +6,6 @@
 #include "base/log.h"
 #include "base/util.h"
 
-#define FOR_FLAME_GRAPHS "`weft convert -o NAME.folded` gives stacks for flame graph tools"
-
 static const char *const packed_endings[] = { ".gz", ".zst", ".xz", ".bz2", ".lz4", ".zip" };
 static const char *const refused_endings[] = { ".svg", ".svgz", ".pprof" };
 static const char *const misleading_endings[] = {
@@ -44,6 +42,10 @@ const struct export_format *export__format_of(const char *path)
 
 	if (ends_with(path, length, ".json") || ends_with(path, length, ".json.gz"))
 		return &chrome_format;
+	if (ends_with(path, length, ".svg"))
+		return &svg_format;
+	if (ends_with(path, length, ".pprof"))
+		return &pprof_format;
 	return ends_with(path, length, ".folded") ? &folded_format : &perfetto_format;
 }
 
@@ -57,11 +59,14 @@ int export__check_trace_name(const char *path)
 		find_ending(path, stem, misleading_endings, ARRAY_SIZE(misleading_endings));
 
 	if (refused)
-		return log__fail(EINVAL, "-o: weft does not write %s files; " FOR_FLAME_GRAPHS,
-				 path + stem - refused);
+		return log__fail(
+			EINVAL,
+			"-o: a trace cannot be a %s file; `weft convert TRACE -o NAME.svg` draws a "
+			"flame graph of one, and NAME.pprof gives a profile",
+			path + stem - refused);
 	if (misleading || packed)
 		log__warn("%s will hold a Perfetto trace, despite its ending %s; `weft convert` "
-			  "also writes .json, .json.gz and .folded",
+			  "also writes .json, .json.gz, .folded, .svg and .pprof",
 			  path, path + stem - misleading);
 	return 0;
 }

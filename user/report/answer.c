@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/functions_text.h"
 #include "report/phrases.h"
 #include "report/waits_text.h"
 #include "report/why/overview.h"
@@ -189,6 +190,7 @@ void answer__print(const struct report *report, const struct thread_row *busiest
 	       report->thread_count == 1 ? "" : "s");
 	if (!report->has_sched || !split__total(time)) {
 		puts(". There are no scheduling events, so their time cannot be split.");
+		functions_text__leaders(stdout, report);
 		return;
 	}
 	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
@@ -200,6 +202,7 @@ void answer__print(const struct report *report, const struct thread_row *busiest
 		puts("\nOver all threads, on the path or not:");
 	if (busiest)
 		print_busiest_thread(report, busiest);
+	functions_text__leaders(stdout, report);
 	print_causes(report);
 	print_bars(report);
 }

@@ -29,11 +29,21 @@ void caveats__say(struct json *json, const char *label, const char *format, ...)
 	putchar('\n');
 }
 
-static void say_omitted(struct json *json, const uint64_t omitted[OMISSION_KINDS])
+void caveats__say_omitted(struct json *json, const uint64_t omitted[OMISSION_KINDS])
 {
 	for (int kind = 0; kind < OMISSION_KINDS; kind++)
 		if (omitted[kind] && kind != OMITTED_RETIMED)
 			say(json, "%s.", omission__describe(kind, omitted[kind]).text);
+}
+
+void caveats__say_of_functions(struct json *json, const struct function_table *functions)
+{
+	if (functions->dropped_count)
+		say(json,
+		    "there are over %s functions. %s light ones were forgotten, so the times of "
+		    "any that came back are low.",
+		    units__count(functions->limit).text,
+		    units__count(functions->dropped_count).text);
 }
 
 static void say_gaps(struct json *json, const struct report *report)
@@ -79,7 +89,8 @@ static void say_of_report(struct json *json, const struct report *report)
 	if (!report->is_complete || report->damaged_chunks)
 		say(json, "the trace is %s; this covers its whole chunks.",
 		    report->is_complete ? "damaged" : "cut short");
-	say_omitted(json, report->omitted);
+	caveats__say_omitted(json, report->omitted);
+	caveats__say_of_functions(json, &report->profile.functions);
 	say_min_duration(json, report);
 	if (report->paths.has_failed)
 		say(json, "the critical path is left out, for want of room to work it out.");
@@ -123,14 +134,23 @@ static void say_uneven_overlap(struct json *json, const struct comparison *compa
 
 static void say_of_comparison(struct json *json, const struct comparison *comparison)
 {
+	const size_t *sampled = comparison->function_runs.counts;
+
 	if (comparison->lost_in_gaps)
 		say(json, "%s events were lost in these runs.",
 		    units__count(comparison->lost_in_gaps).text);
 	if (comparison->incomplete_runs)
 		say(json, "%s of the traces are cut short or damaged.",
 		    units__count(comparison->incomplete_runs).text);
-	say_omitted(json, comparison->omitted);
+	caveats__say_omitted(json, comparison->omitted);
 	say_uneven_overlap(json, comparison);
+	if (sampled[SIDE_BASE] + sampled[SIDE_NEW] &&
+	    (sampled[SIDE_BASE] < comparison->runs[SIDE_BASE] ||
+	     sampled[SIDE_NEW] < comparison->runs[SIDE_NEW]))
+		say(json, "only %zu base and %zu new runs have stacks, so functions are %s.",
+		    sampled[SIDE_BASE], sampled[SIDE_NEW],
+		    sampled[SIDE_BASE] && sampled[SIDE_NEW] ? "compared in those alone"
+							    : "not compared");
 }
 
 void caveats__print_of_report(const struct report *report)

@@ -8,6 +8,10 @@
 /* To an open list, or with no `json` to standard output after the label. */
 PRINTF_LIKE(3) void caveats__say(struct json *json, const char *label, const char *format, ...);
 
+/* Likewise, as warnings: what limits left out of a trace, and out of a table of functions. */
+void caveats__say_omitted(struct json *json, const uint64_t omitted[OMISSION_KINDS]);
+void caveats__say_of_functions(struct json *json, const struct function_table *functions);
+
 /* A line for each, to standard output. */
 void caveats__print_of_report(const struct report *report);
 void caveats__print_of_comparison(const struct comparison *comparison);

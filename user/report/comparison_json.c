@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "report/caveats.h"
 #include "report/comparison_rows.h"
+#include "report/functions_json.h"
 #include "report/headline.h"
 #include "report/json.h"
 #include "report/page.h"
@@ -109,6 +110,38 @@ static int write_changes(struct json *json, const struct comparison *comparison,
 	return error;
 }
 
+static void write_medians(struct json *json, const char *prefix, const struct finding *finding)
+{
+	char key[KEY_SIZE];
+
+	write_finding(json, prefix, finding);
+	json__integer(json, prefixed(key, prefix, "base_ns"),
+		      (uint64_t)finding->sides[SIDE_BASE].median_ns);
+	json__integer(json, prefixed(key, prefix, "new_ns"),
+		      (uint64_t)finding->sides[SIDE_NEW].median_ns);
+}
+
+static void write_functions(struct json *json, const struct function_changes *functions,
+			    size_t limit)
+{
+	static const char *const names[FUNCTION_FIGURES] = { "own", "total", "blocked" };
+	static const char *const prefixes[FUNCTION_FIGURES] = { "own_", "total_", "blocked_" };
+
+	json__array(json, "functions");
+	for (size_t i = 0; i < MIN(functions->count, limit); i++) {
+		const struct function_change *change = &functions->items[i];
+
+		json__object(json, NULL);
+		functions_json__frame(json, "name", change->frame);
+		json__text(json, "time", names[change->main]);
+		write_medians(json, "", function_change__main(change));
+		for (int figure = 0; figure < FUNCTION_FIGURES; figure++)
+			write_medians(json, prefixes[figure], &change->findings[figure]);
+		json__end_object(json);
+	}
+	json__end_array(json);
+}
+
 static int write_headline(struct json *json, const struct comparison *comparison)
 {
 	char headline[HEADLINE_SIZE] = "";
@@ -136,6 +169,7 @@ static int write_comparison(struct json *json, const struct comparison *comparis
 	json__integer(json, "new_runs", comparison->runs[SIDE_NEW]);
 	for (int list = 0; list < LISTS && !error; list++)
 		error = write_changes(json, comparison, list, limit);
+	write_functions(json, &comparison->functions, limit);
 	json__array(json, "differences");
 	for (const struct setting *setting = comparison->settings;
 	     setting < comparison->settings + SETTING_COUNT; setting++) {
@@ -156,13 +190,18 @@ int comparison_json__write(struct json *json, const void *comparison)
 	return write_comparison(json, comparison, ALL_ROWS);
 }
 
-static int write_page_data(struct json *json, const void *comparison)
+static int write_page_data(struct json *json, const void *context)
 {
+	const struct comparison *comparison = context;
+	const struct function_runs *runs = &comparison->function_runs;
+	int error = functions_json__flame(json, "stacks", &runs->new_stacks, runs->base_ns.items);
+
 	json__object(json, "row_counts");
 	for (int list = 0; list < LISTS; list++)
 		json__integer(json, list_keys[list], comparison_rows__count(comparison, list));
+	json__integer(json, "functions", comparison->functions.count);
 	json__end_object(json);
-	return write_comparison(json, comparison, PAGE_ROWS);
+	return error ? error : write_comparison(json, comparison, PAGE_ROWS);
 }
 
 int comparison_json__write_page(const char *path, const struct comparison *comparison)

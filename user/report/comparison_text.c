@@ -8,11 +8,14 @@
 #include "base/util.h"
 #include "report/caveats.h"
 #include "report/comparison_rows.h"
+#include "report/functions_text.h"
 #include "report/headline.h"
 #include "report/page.h"
 #include "report/phrases.h"
 #include "report/table.h"
 #include "report/why/sentences.h"
+
+#define FUNCTION_ROWS 20
 
 static void print_answer(const struct comparison *comparison)
 {
@@ -115,12 +118,40 @@ static int print_changes(const struct comparison *comparison, enum row_list list
 	return error;
 }
 
+static void print_functions(const struct function_changes *functions)
+{
+	static const char *const figures[FUNCTION_FIGURES] = { "own CPU", "CPU with callees",
+							       "blocked" };
+	struct table table =
+		table__start("Functions that changed",
+			     "<function|<where|<time|base|spread|new|spread|change|<verdict");
+	size_t count = 0;
+
+	vector__for_each (functions, change) {
+		const struct finding *finding = function_change__main(change);
+
+		if (change->weight <= 0 || count++ >= FUNCTION_ROWS)
+			continue;
+		functions_text__add_frame(&table, change->frame);
+		table__text(&table, figures[change->main]);
+		add_side(&table, &finding->sides[SIDE_BASE]);
+		add_side(&table, &finding->sides[SIDE_NEW]);
+		add_finding(&table, finding);
+	}
+	table__finish(&table, count);
+	if (functions->count && !count)
+		printf("\nNo function changed beyond the noise, of the %s that are large enough to "
+		       "judge.\n",
+		       units__count(functions->count).text);
+}
+
 int comparison_text__print(const struct comparison *comparison)
 {
 	const char *heading = "\nWhat differs\n";
 	int error = 0;
 
 	print_answer(comparison);
+	print_functions(&comparison->functions);
 	print_growths(comparison);
 	for (int list = 0; list < LISTS && !error; list++)
 		error = print_changes(comparison, list);

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "report/phrases.h"
+#include "report/why/sentences.h"
 
 #define MAX_NAME_WIDTH 120
 /*
@@ -181,6 +182,24 @@ static void say_cpu(struct line *line, const struct pick *pick)
 	fprintf(line->out, " %s CPU time.", change.cpu.delta_ns > 0 ? "more" : "less");
 }
 
+static void say_function(struct line *line, const struct function_changes *functions)
+{
+	static const char *const times[FUNCTION_FIGURES] = { "CPU time",
+							     "CPU time with its callees",
+							     "time blocked" };
+	const struct function_change *change = functions->items;
+	const struct finding *finding;
+
+	if (!functions->count || change->weight <= 0)
+		return;
+	finding = function_change__main(change);
+	fputs("The function ", next_sentence(line));
+	path_sentences__function(line->out, change->frame);
+	fputs(" takes ", line->out);
+	print_amount(line->out, finding);
+	fprintf(line->out, " %s %s.", finding->delta_ns > 0 ? "more" : "less", times[change->main]);
+}
+
 static void say_noise(struct line *line, const struct pick *pick, bool is_cpu)
 {
 	struct change change = change__of(pick->subject);
@@ -246,6 +265,7 @@ void headline__print(FILE *out, const struct comparison *comparison)
 		say_cpu(&line, &picks[TOPIC_MORE_CPU]);
 	else
 		say_cpu(&line, &picks[TOPIC_LESS_CPU]);
+	say_function(&line, &comparison->functions);
 	if (picks[TOPIC_NOISY_WALL].subject)
 		say_noise(&line, &picks[TOPIC_NOISY_WALL], false);
 	else if (picks[TOPIC_NOISY_CPU].subject)

@@ -6,14 +6,14 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "report/functions_json.h"
+#include "report/functions_text.h"
 #include "report/json.h"
 #include "report/page.h"
 #include "report/why/overview.h"
+#include "report/why/summary_json.h"
 
 #define CHART_DIGITS 4
-/* A box narrower than the graph's width divided by this could not be seen. */
-#define FLAME_RESOLUTION 2000
-#define MAX_FLAME_BOXES 10000
 
 static void write_device(struct json *json, const struct device_series *device, size_t points)
 {
@@ -55,31 +55,6 @@ static void write_series(struct json *json, const struct report *report)
 	json__end_array(json);
 }
 
-/* Each box is [parent's place in the list, name, nanoseconds]. */
-static int write_flame(struct json *json, const char *key, const struct call_tree *tree)
-{
-	const struct call_node *nodes = tree->nodes.items;
-	size_t count = tree->nodes.count;
-	AUTO_FREE uint32_t *places = calloc(count + 1, sizeof(*places));
-	uint32_t written = 0;
-
-	if (!places)
-		return log__out_of_memory();
-	json__array(json, key);
-	for (size_t i = 0; i < count && written < MAX_FLAME_BOXES; i++) {
-		if (nodes[i].total_ns < nodes[0].total_ns / FLAME_RESOLUTION)
-			continue;
-		places[i] = written++;
-		json__array(json, NULL);
-		json__integer(json, NULL, places[nodes[i].parent]);
-		json__text(json, NULL, i ? nodes[i].function->text : "all");
-		json__integer(json, NULL, nodes[i].total_ns);
-		json__end_array(json);
-	}
-	json__end_array(json);
-	return 0;
-}
-
 static void write_row_counts(struct json *json, const struct report *report)
 {
 	json__object(json, "row_counts");
@@ -91,6 +66,11 @@ static void write_row_counts(struct json *json, const struct report *report)
 	json__integer(json, "waits", report->waits.rows.count);
 	json__integer(json, "stuck", report->stuck.count);
 	json__end_object(json);
+}
+
+static void print_leaders(FILE *out, const void *report)
+{
+	functions_text__leaders(out, report);
 }
 
 static int write_data(struct json *json, const void *context)
@@ -105,8 +85,13 @@ static int write_data(struct json *json, const void *context)
 	if (!error)
 		error = why_overview__write_text(json, report);
 	if (!error)
-		error = write_flame(json, "running_stacks", &report->running_stacks);
-	return error ? error : write_flame(json, "blocked_stacks", &report->blocked_stacks);
+		error = path_json__printed(json, "function_text", print_leaders, report);
+	if (!error)
+		error = functions_json__flame(json, "running_stacks",
+					      &report->profile.running_stacks, NULL);
+	return error ? error
+		     : functions_json__flame(json, "blocked_stacks",
+					     &report->profile.blocked_stacks, NULL);
 }
 
 int report_html__write(const char *path, const struct report *report)

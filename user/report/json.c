@@ -5,12 +5,16 @@
 #include "base/log.h"
 #include "base/util.h"
 #include "report/caveats.h"
+#include "report/functions_json.h"
 #include "report/source_json.h"
 #include "report/transfer_tables.h"
 #include "report/waits_json.h"
 #include "report/why/overview.h"
 
-typedef void row_writer(struct json *json, const struct report *report, const void *row);
+/* Of those on a CPU, and of those in blocks. */
+#define PHASE_FUNCTIONS 20
+
+typedef int row_writer(struct json *json, const struct report *report, const void *row);
 
 static void write_time(struct json *json, const char *total_key, const struct split *time)
 {
@@ -35,7 +39,7 @@ static void write_percentiles(struct json *json, const char *prefix,
 	}
 }
 
-static void write_process(struct json *json, const struct report *report, const void *row)
+static int write_process(struct json *json, const struct report *report, const void *row)
 {
 	const struct process_row *process = row;
 
@@ -47,9 +51,10 @@ static void write_process(struct json *json, const struct report *report, const 
 	json__integer(json, "start_ns", process->start_ns);
 	json__integer(json, "wall_ns", process->wall_ns);
 	write_time(json, "thread_ns", &process->time);
+	return 0;
 }
 
-static void write_thread(struct json *json, const struct report *report, const void *row)
+static int write_thread(struct json *json, const struct report *report, const void *row)
 {
 	const struct thread_row *thread = row;
 
@@ -60,6 +65,7 @@ static void write_thread(struct json *json, const struct report *report, const v
 	json__integer(json, "start_ns", thread->start_ns);
 	write_time(json, "wall_ns", &thread->time);
 	waits_json__credits(json, "woken_by", &thread->woken_by);
+	return 0;
 }
 
 static void write_interface(struct json *json, const char *name, uint64_t rx_bytes,
@@ -102,7 +108,7 @@ static void write_figures(struct json *json, const struct phase_row *phase,
 	json__end_object(json);
 }
 
-static void write_phase(struct json *json, const struct report *report, const void *row)
+static int write_phase(struct json *json, const struct report *report, const void *row)
 {
 	const struct listed_phase *listed = row;
 	const struct phase_row *phase = &listed->row;
@@ -111,6 +117,9 @@ static void write_phase(struct json *json, const struct report *report, const vo
 	json__integer(json, "index", phase->index);
 	json__text(json, "host", report__host(report, phase->host));
 	write_figures(json, phase, &listed->traffic);
+	return functions_json__write(
+		json, profile__of_phase(&report->profile, phase->host, phase->name, phase->index),
+		PHASE_FUNCTIONS);
 }
 
 static void write_hosts(struct json *json, const struct report *report)
@@ -130,10 +139,12 @@ static void write_hosts(struct json *json, const struct report *report)
 	json__end_array(json);
 }
 
-static void write_phase_totals(struct json *json, const struct report *report, size_t limit)
+static int write_phase_totals(struct json *json, const struct report *report, size_t limit)
 {
+	int error = 0;
+
 	json__array(json, "phase_totals");
-	for (size_t i = 0; i < MIN(report->phase_totals.count, limit); i++) {
+	for (size_t i = 0; i < MIN(report->phase_totals.count, limit) && !error; i++) {
 		const struct phase_total *total = report->phase_totals.items[i];
 
 		json__object(json, NULL);
@@ -144,9 +155,12 @@ static void write_phase_totals(struct json *json, const struct report *report, s
 		json__integer(json, "fastest_ns", total->fastest_ns);
 		json__integer(json, "total_ns", total->added_up_ns);
 		write_figures(json, &total->sum, NULL);
+		error = functions_json__write(
+			json, profile__of_name(&report->profile, total->sum.name), PHASE_FUNCTIONS);
 		json__end_object(json);
 	}
 	json__end_array(json);
+	return error;
 }
 
 /* In the file's order, unless there are too many: then the heaviest, first. */
@@ -170,7 +184,7 @@ static int write_rows(struct json *json, const struct report *report, const char
 		if (error || !weigh(row))
 			continue;
 		json__object(json, NULL);
-		write_row(json, report, row);
+		error = write_row(json, report, row);
 		json__end_object(json);
 	}
 	json__end_array(json);
@@ -285,9 +299,10 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	write_summary(json, report);
 	why_overview__write(json, report);
 	write_hosts(json, report);
-	write_phase_totals(json, report, limit);
-	error = write_rows(json, report, "phases", &report->phases, weigh_phase, write_phase,
-			   limit);
+	error = write_phase_totals(json, report, limit);
+	if (!error)
+		error = write_rows(json, report, "phases", &report->phases, weigh_phase,
+				   write_phase, limit);
 	write_tallies(json, report, "commands", TALLY_COMMANDS, limit);
 	if (!error)
 		error = write_rows(json, report, "processes", &report->processes,
@@ -304,5 +319,6 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	waits_json__waits(json, report, limit);
 	waits_json__stuck(json, report, limit);
 	waits_json__deadlocks(json, report);
-	return error;
+	json__integer(json, "sampled_ns", report->profile.functions.running_ns);
+	return error ? error : functions_json__write(json, &report->profile.functions, limit);
 }

@@ -4,24 +4,21 @@
 #include <fcntl.h>
 #include <signal.h>
 
+#include "base/embed.h"
 #include "base/log.h"
 #include "base/output.h"
 #include "base/util.h"
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): a name is being declared */
-#define EMBED(symbol, file)                                                \
-	extern const char symbol[];                                        \
-	__asm__(".pushsection .rodata\n.globl " #symbol "\n" #symbol ":\n" \
-		".incbin \"user/report/assets/" file "\"\n.byte 0\n.popsection")
-/* NOLINTEND(bugprone-macro-parentheses) */
+#define ASSETS "user/report/assets/"
 
-EMBED(page_style, "page.css");
-EMBED(common_script, "common.js");
-EMBED(charts_script, "charts.js");
-EMBED(flames_script, "flames.js");
-EMBED(report_script, "report.js");
-EMBED(comparison_script, "comparison.js");
-EMBED(why_script, "why.js");
+EMBED(page_style, ASSETS "page.css");
+EMBED(common_script, ASSETS "common.js");
+EMBED(charts_script, ASSETS "charts.js");
+EMBED(flames_script, ASSETS "flames.js");
+EMBED(functions_script, ASSETS "functions.js");
+EMBED(report_script, ASSETS "report.js");
+EMBED(comparison_script, ASSETS "comparison.js");
+EMBED(why_script, ASSETS "why.js");
 
 static const char head[] =
 	"<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
@@ -42,9 +39,12 @@ static int print_page(FILE *out, enum page_kind kind, json_filler *write_data, c
 	error = json__write(out, true, write_data, context);
 	fprintf(out, "</script>\n<script>\n%s", common_script);
 	if (kind == PAGE_REPORT)
-		fprintf(out, "%s%s%s", charts_script, flames_script, report_script);
+		fprintf(out, "%s%s%s%s", charts_script, flames_script, functions_script,
+			report_script);
+	else if (kind == PAGE_WHY)
+		fprintf(out, "%s%s", functions_script, why_script);
 	else
-		fputs(kind == PAGE_WHY ? why_script : comparison_script, out);
+		fprintf(out, "%s%s", flames_script, comparison_script);
 	fputs("</script>\n</html>\n", out);
 	return error;
 }

@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "report/answer.h"
 #include "report/caveats.h"
+#include "report/functions_text.h"
 #include "report/source_text.h"
 #include "report/table.h"
 #include "report/transfer_tables.h"
@@ -335,7 +336,11 @@ int report_text__print(const struct report *report, size_t rows)
 		return error;
 	caveats__print_of_report(report);
 	answer__print(report, top_threads.items, rows);
-	error = waits_text__tables(report, rows);
+	error = functions_text__tables(&report->profile.functions, rows);
+	if (!error)
+		error = functions_text__by_phase(report, rows);
+	if (!error)
+		error = waits_text__tables(report, rows);
 	if (report->host_count > 1) {
 		print_hosts(report, rows * PHASE_ROWS_FACTOR);
 		print_phases_over_hosts(report, rows * PHASE_ROWS_FACTOR);

@@ -24,7 +24,7 @@ enum pass {
 /* It holds the events whose own moment is after `from` and up to `to`. */
 struct window {
 	uint64_t from, to;
-	bool shortens_blocks;
+	bool shortens_blocks, ends_blocks;
 	struct trace_header *headers;
 	struct piece_taker taker;
 	struct state *state_before, *state_inside;
@@ -82,14 +82,18 @@ static int open_window(struct window *window)
 	return error;
 }
 
-static int put_shortened_block(const struct window *window, struct event event)
+static int put_block(const struct window *window, struct event event)
 {
 	struct sample sample = *event.sample;
 	uint64_t end_ns = sample.at_ns + sample.weight_ns;
 
-	if (sample.kind != SAMPLE_BLOCKED || end_ns <= window->from + 1)
-		return 0;
-	sample.at_ns = window->from + 1;
+	if (window->ends_blocks && end_ns > window->to)
+		end_ns = window->to + 1;
+	if (window->from && sample.at_ns <= window->from) {
+		if (!window->shortens_blocks || end_ns <= window->from + 1)
+			return 0;
+		sample.at_ns = window->from + 1;
+	}
 	sample.weight_ns = end_ns - sample.at_ns;
 	event.sample = &sample;
 	return sink__put(&window->sink, &event);
@@ -108,11 +112,9 @@ static int put_if_inside(const struct window *window, const struct event *event)
 		admitted = checkpoint__admit(event, window->headers[event->host].resumes_ns);
 		return sink__put(&window->sink, &admitted);
 	}
-	if (moment > window->from || !window->from)
-		return sink__put(&window->sink, event);
-	if (event->kind == EVENT_SAMPLE && window->shortens_blocks)
-		return put_shortened_block(window, *event);
-	return 0;
+	if (event->kind == EVENT_SAMPLE && event->sample->kind == SAMPLE_BLOCKED)
+		return put_block(window, *event);
+	return moment > window->from || !window->from ? sink__put(&window->sink, event) : 0;
 }
 
 static int follow_until_window(struct window *window, const struct event *event)
@@ -214,6 +216,7 @@ int cut__play(const struct cut *cut, struct timeline *timeline, struct piece_tak
 	size_t host_count = timeline__headers(timeline)->host_count;
 	CLEANUP(free_window)
 	struct window window = { .shortens_blocks = cut->shortens_blocks,
+				 .ends_blocks = cut->ends_blocks,
 				 .headers = calloc(host_count, sizeof(struct trace_header)),
 				 .taker = taker,
 				 .state_before = state__create(host_count),

@@ -9,6 +9,7 @@ struct cut {
 	const char *phase;	 /* from the first begin to the last end of this name; or NULL */
 	struct u32_vector pids;	 /* their children come too. Empty for all */
 	bool shortens_blocks;	 /* keeps the rest of a block that began before the piece */
+	bool ends_blocks;	 /* leaves out the part of a block that follows the piece */
 };
 
 /*

@@ -148,8 +148,7 @@ static void follow(struct path_builder *builder, const struct event *event)
 		on_slice_end(builder, event);
 		break;
 	case EVENT_SAMPLE:
-		if (!survey->question.is_for_report)
-			stack_samples__add(&survey->samples, builder->graph, event);
+		stack_samples__add(&survey->samples, builder->graph, event);
 		break;
 	case EVENT_PROCESS:
 		path_tasks__process(builder, event);
@@ -170,8 +169,7 @@ static void follow(struct path_builder *builder, const struct event *event)
 		end_gap(builder, event);
 		break;
 	case EVENT_OMISSION:
-		if (event->omission.kind == OMITTED_HIDDEN_SWITCHES)
-			builder->graph->hidden_switches += event->omission.count;
+		survey->omitted[event->omission.kind] += event->omission.count;
 		break;
 	case EVENT_APP_TRACK:
 	case EVENT_APP:

@@ -188,7 +188,7 @@ void explanation__play(const struct explanation *explanation, const struct path_
 
 	stack->count = 0;
 	path__walk(survey->graph, subject,
-		   &(struct path_visitor){ stack_segment, NULL, survey, false });
+		   &(struct path_visitor){ .segment = stack_segment, .context = survey });
 	for (uint64_t index = stack->count; index-- && !survey->graph->error;) {
 		struct path_segment segment =
 			*(struct path_segment *)graph__row(survey->graph, stack, index, false);

@@ -82,7 +82,6 @@ struct graph {
 	struct time_ranges *gaps; /* for each host, in order and apart */
 	size_t host_count;
 	bool has_gaps;
-	uint64_t hidden_switches;
 	uint32_t lost_events, no_cause; /* those two */
 	/* The first failure, which has been printed. What is read after one is all zeroes. */
 	int error;

@@ -125,18 +125,6 @@ static int by_id(const void *first, const void *second)
 	return u64__compare(&a->key, &b->key);
 }
 
-static int by_own_time(const void *first, const void *second)
-{
-	const struct function_time *a = *(struct function_time *const *)first;
-	const struct function_time *b = *(struct function_time *const *)second;
-	uint64_t totals[] = { a->total_ns + a->blocked_ns, b->total_ns + b->blocked_ns };
-
-	if (a->self_ns != b->self_ns)
-		return u64__compare(&b->self_ns, &a->self_ns);
-	return totals[0] != totals[1] ? u64__compare(&totals[1], &totals[0])
-				      : strcmp(a->name->text, b->name->text);
-}
-
 static void count_processes(struct path_tables *tables)
 {
 	vector__for_each (&tables->processes.rows, process) {
@@ -152,7 +140,6 @@ static void count_processes(struct path_tables *tables)
 void path_tables__fill(struct path_tables *tables, const struct path_tally *tally)
 {
 	struct graph *graph = tally->survey->graph;
-	const struct function_time *function;
 	const struct path_cause *cause;
 
 	idmap__for_each (&tally->causes, cause) {
@@ -172,9 +159,7 @@ void path_tables__fill(struct path_tables *tables, const struct path_tally *tall
 	cause_groups__finish(&tables->programs);
 	cause_groups__finish(&tables->resources);
 	vector__sort(&tables->build_steps.rows, by_id);
-	idmap__for_each (&tally->functions, function)
-		graph__check_memory(graph, vector__append(&tables->functions, function));
-	vector__sort(&tables->functions, by_own_time);
+	waker_table__list(&tally->wakers, graph, &tables->wakers);
 }
 
 void path_tables__free(struct path_tables *tables)
@@ -184,5 +169,5 @@ void path_tables__free(struct path_tables *tables)
 	cause_groups__free(&tables->programs);
 	cause_groups__free(&tables->resources);
 	cause_groups__free(&tables->build_steps);
-	vector__free(&tables->functions);
+	vector__free(&tables->wakers);
 }

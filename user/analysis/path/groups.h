@@ -34,7 +34,7 @@ const struct resource *cause_group__resource(const struct cause_group *group, st
 struct path_tables {
 	struct cause_groups threads, processes, programs, resources;
 	struct cause_groups build_steps; /* in the order of their starts */
-	VECTOR(const struct function_time *) functions;
+	struct waker_rows wakers;
 };
 
 /* `tables` starts zeroed. */

@@ -6,12 +6,19 @@
 
 struct kept_sample {
 	uint64_t owner, at_ns, weight_ns;
-	uint32_t stack;
+	uint32_t stack, tid;
 };
 
-static uint64_t owner_of(uint16_t host, uint32_t tid, bool is_blocked)
+static uint64_t owner_of(uint16_t host, uint32_t tid, enum sample_kind kind)
 {
-	return (uint64_t)host << 33 | (uint64_t)tid << 1 | is_blocked;
+	return ((uint64_t)host << 32 | tid) * SAMPLE_KINDS + kind;
+}
+
+void sampled_stack__read(struct sampled_stack *stack, struct graph *graph, uint32_t id)
+{
+	stack->id = id;
+	stack->depth =
+		(uint32_t)(graph__read_blob(graph, id, stack->frames) / sizeof(stack->frames[0]));
 }
 
 void stack_samples__add(struct stack_samples *samples, struct graph *graph,
@@ -19,13 +26,15 @@ void stack_samples__add(struct stack_samples *samples, struct graph *graph,
 {
 	const struct sample *sample = event->sample;
 	size_t size = MIN(sample->depth, MAX_STACK_DEPTH) * sizeof(*sample->frames);
-	struct kept_sample kept = { owner_of(event->host, event->tid,
-					     sample->kind == SAMPLE_BLOCKED),
-				    sample->at_ns, sample->weight_ns, 0 };
+	bool is_waking = sample->kind == SAMPLE_WAKING;
+	struct kept_sample kept = {
+		owner_of(event->host, is_waking ? sample->woken_tid : event->tid, sample->kind),
+		sample->at_ns, sample->weight_ns, 0, event->tid
+	};
 	struct sort_key key = { (int64_t)kept.owner, (int64_t)kept.at_ns, 0 };
 	void *record = NULL;
 
-	if (!size || sample->kind == SAMPLE_WAKING)
+	if (!size)
 		return;
 	kept.stack =
 		graph__add_blob(graph, hash__bytes(sample->frames, size), sample->frames, size);
@@ -34,6 +43,7 @@ void stack_samples__add(struct stack_samples *samples, struct graph *graph,
 		return;
 	memcpy(record, &kept, sizeof(kept));
 	samples->count++;
+	samples->waking_count += is_waking;
 }
 
 void stack_samples__sort(struct stack_samples *samples, struct graph *graph)
@@ -91,22 +101,23 @@ static uint64_t count_before(struct stack_samples *samples, struct graph *graph,
 void stack_samples__search(struct stack_samples *samples, struct graph *graph,
 			   const struct sample_search *search)
 {
-	uint64_t owner = owner_of(search->host, search->tid, search->is_blocked);
+	uint64_t owner = owner_of(search->host, search->tid, search->kind);
+	bool is_blocked = search->kind == SAMPLE_BLOCKED;
 	struct time_range range = search->range;
 	struct sampled_stack stack;
 
 	for (uint64_t index = count_before(samples, graph, owner, range.end_ns); index--;) {
 		struct kept_sample sample = sample_at(samples, graph, index);
-		uint64_t end_ns = sample.at_ns + (search->is_blocked ? sample.weight_ns : 1);
+		uint64_t end_ns = sample.at_ns + (is_blocked ? sample.weight_ns : 1);
 
 		if (sample.owner != owner || end_ns <= range.start_ns)
 			return;
-		stack.depth = (uint32_t)(graph__read_blob(graph, sample.stack, stack.frames) /
-					 sizeof(stack.frames[0]));
+		sampled_stack__read(&stack, graph, sample.stack);
+		stack.tid = sample.tid;
 		search->visit(search->context, &stack,
-			      search->is_blocked ? MIN(end_ns, range.end_ns) -
-							   MAX(sample.at_ns, range.start_ns)
-						 : sample.weight_ns);
+			      is_blocked ? MIN(end_ns, range.end_ns) -
+						   MAX(sample.at_ns, range.start_ns)
+					 : sample.weight_ns);
 	}
 }
 

@@ -213,7 +213,9 @@ static void judge_round(struct search *search)
 		struct waiting waiting = { search, arrival->rank, 0 };
 
 		path__walk(search->graph, &arrival->subject,
-			   &(struct path_visitor){ add_waiting, NULL, &waiting, true });
+			   &(struct path_visitor){ .segment = add_waiting,
+						   .context = &waiting,
+						   .always_returns = true });
 		arrival->done_ns = arrival->subject.end_ns - waiting.ns;
 		mean_ns += path_subject__duration(&arrival->subject) / search->round.count;
 		need_rank(search, arrival);

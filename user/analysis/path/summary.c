@@ -21,6 +21,14 @@ struct path_task path_task__of(struct graph *graph, uint32_t id)
 	return task;
 }
 
+struct path_task path_task__of_waker(struct graph *graph, const struct waker_site *site,
+				     uint16_t host)
+{
+	if (site->thread)
+		return path_task__of(graph, site->thread);
+	return (struct path_task){ .host = host, .tid = site->tid, .name = "thread" };
+}
+
 static const struct resource *keep_resource(struct path_summary *summary, struct graph *graph,
 					    uint32_t id)
 {
@@ -131,7 +139,7 @@ static void add_finding(struct path_summary *summary, const struct path_tally *t
 	if (group->held_ns > group->ns / 2)
 		finding->lock = keep_resource(summary, graph, group->heaviest_with_lock->lock);
 	if (function && function->ns > cause->ns / 3)
-		finding->function = function->name->text;
+		finding->frame = function->frame;
 	if (!behind)
 		return;
 	finding->is_behind_untraced = behind->other == UNTRACED_THREAD;
@@ -140,14 +148,25 @@ static void add_finding(struct path_summary *summary, const struct path_tally *t
 		finding->other = path_task__of(graph, behind->other);
 }
 
-static void add_chain(struct path_summary *summary, struct graph *graph,
+static void add_chain(struct path_summary *summary, struct path_survey *survey,
 		      const struct path_route *route)
 {
-	for (const struct path_hop *hop = route->hops; hop < route->hops + route->count; hop++)
-		summary->chain[summary->link_count++] =
-			(struct path_link){ path_task__of(graph, hop->thread),
-					    keep_resource(summary, graph, hop->resource), hop->part,
-					    hop->rule == RULE_BIRTH, hop->follows_others };
+	struct graph *graph = survey->graph;
+
+	for (const struct path_hop *hop = route->hops; hop < route->hops + route->count; hop++) {
+		struct path_link *link = &summary->chain[summary->link_count++];
+		struct turn turn = graph__turn(graph, hop->turn);
+		struct waker_site site = waker_site__of(survey, &turn);
+
+		*link = (struct path_link){ .task = path_task__of(graph, hop->thread),
+					    .resource =
+						    keep_resource(summary, graph, hop->resource),
+					    .part = hop->part,
+					    .is_birth = hop->rule == RULE_BIRTH,
+					    .follows_others = hop->follows_others,
+					    .waker_frame = site.frame };
+		link->waker = path_task__of_waker(graph, &site, link->task.host);
+	}
 }
 
 /* Where no one thread stands out, as in a build or a convoy, their kind may. */
@@ -186,7 +205,7 @@ void path_summary__fill(struct path_summary *summary, const struct path_tally *t
 		    (summary->finding_count && group->ns < tally->total_ns / 100 * NOTABLE_PERCENT))
 			break;
 		if (!summary->finding_count)
-			add_chain(summary, graph, &group->heaviest->route);
+			add_chain(summary, tally->survey, &group->heaviest->route);
 		add_finding(summary, tally, group);
 	}
 	summary->item_count = MIN(items->rows.count, MAX_PATH_ITEMS);

@@ -24,6 +24,8 @@ struct path_link {
 	const struct resource *resource; /* or NULL */
 	uint8_t part;
 	bool is_birth, follows_others;
+	struct path_task waker; /* if its stack was taken, and where it was */
+	struct stack_frame waker_frame;
 };
 
 /* One thing that a thread did or waited for. */
@@ -36,7 +38,7 @@ struct path_finding {
 	/* Who held the CPU, or an untraced waker; and whether that explains most of the time. */
 	struct path_task other;
 	bool is_behind_untraced, other_is_main;
-	const char *function; /* or NULL */
+	struct stack_frame frame; /* with no function, if none stands out */
 	uint64_t ns;
 };
 
@@ -63,8 +65,11 @@ struct path_summary {
 
 struct graph;
 struct path_tally;
+struct waker_site;
 
 struct path_task path_task__of(struct graph *graph, uint32_t thread);
+struct path_task path_task__of_waker(struct graph *graph, const struct waker_site *site,
+				     uint16_t host);
 
 /* Fills in all but the name and the kind. It leaves any failure in the graph. */
 void path_summary__fill(struct path_summary *summary, const struct path_tally *tally);

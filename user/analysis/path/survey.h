@@ -26,6 +26,7 @@ struct path_survey {
 	struct stages stages;
 	struct idmap links; /* of struct host_link */
 	uint64_t outside_window, unfinished_operations, unmatched_reads;
+	uint64_t omitted[OMISSION_KINDS];
 	uint64_t damaged_chunks; /* for its reader to fill in */
 	uint32_t last_app_track;
 	bool has_sched, has_several_ranks, has_goroutines, is_complete;

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 
+#define ANY_LINE UINT64_MAX
 #define MAX_CAUSES 65536
 /* It shows only the heaviest few. */
 #define MAX_CAUSES_IN_REPORT 1024
@@ -9,6 +10,7 @@
 struct path_tally path_tally__empty(struct path_survey *survey)
 {
 	return (struct path_tally){ .survey = survey,
+				    .functions = function_table__empty(MAX_FUNCTIONS),
 				    .cause_limit = survey->question.is_for_report
 							   ? MAX_CAUSES_IN_REPORT
 							   : MAX_CAUSES };
@@ -150,81 +152,79 @@ static uint64_t leader_key(const struct path_cause *cause)
 	return hash__words(words, ARRAY_SIZE(words));
 }
 
-/* A sentence names the caller of the system, which says more than `read` does. */
-static const struct name *innermost_own_function(const struct sampled_stack *stack)
+/* NULL once there are too many. */
+static struct leading_function *add_to_share(struct path_tally *tally, uint64_t leader,
+					     const struct stack_frame *frame, uint64_t line,
+					     uint64_t ns)
 {
-	static const char *const system_modules[] = { "[", "libc.so", "libc-", "libpthread",
-						      "ld-" };
+	uint64_t words[] = { leader, frame__function_key(frame), line };
+	uint64_t key = hash__words(words, ARRAY_SIZE(words));
+	struct leading_function *share = idmap__get(&tally->function_shares, key);
 
-	for (uint32_t depth = stack->depth; depth--;) {
-		const char *module = basename(stack->frames[depth].module->text);
-		bool is_own = true;
-
-		for (size_t i = 0; i < ARRAY_SIZE(system_modules); i++)
-			is_own &=
-				strncmp(module, system_modules[i], strlen(system_modules[i])) != 0;
-		if (is_own)
-			return stack->frames[depth].function;
-	}
-	return stack->frames[stack->depth - 1].function;
+	if (!share && tally->function_shares.count < MAX_CAUSES)
+		share = need(tally, &tally->function_shares, key, sizeof(*share));
+	if (share)
+		share->ns += ns;
+	return share;
 }
 
-static void add_to_leader(const struct stack_visit *visit, const struct name *function, uint64_t ns)
+static void add_to_leader(const struct stack_visit *visit, const struct stack_frame *frame,
+			  uint64_t ns)
 {
 	struct path_tally *tally = visit->tally;
 	uint64_t key = leader_key(visit->cause);
-	struct leading_function *leader;
-	uint64_t *share = idmap__get(&tally->function_shares, key + function->id);
+	struct leading_function *function = add_to_share(tally, key, frame, ANY_LINE, ns);
+	struct leading_function *line = add_to_share(tally, key, frame, frame->line, ns);
+	struct leading_function *leader =
+		function && line ? need(tally, &tally->leaders, key, sizeof(*leader)) : NULL;
 
-	if (!share && tally->function_shares.count >= MAX_CAUSES)
+	if (!leader)
 		return;
-	share = need(tally, &tally->function_shares, key + function->id, sizeof(*share));
-	leader = need(tally, &tally->leaders, key, sizeof(*leader));
-	if (!share || !leader)
-		return;
-	*share += ns;
-	if (*share > leader->ns)
-		*leader = (struct leading_function){ function, *share };
+	if (line->ns > function->line_ns) {
+		function->frame = *frame;
+		function->line_ns = line->ns;
+	}
+	if (function->ns > leader->ns)
+		*leader = *function;
 }
 
 static void add_stack(void *context, const struct sampled_stack *stack, uint64_t ns)
 {
 	const struct stack_visit *visit = context;
-	struct path_tally *tally = visit->tally;
-	bool is_running = visit->cause->part == PART_RUNNING;
+	struct graph *graph = visit->tally->survey->graph;
+	struct timed_stack timed = { .frames = stack->frames,
+				     .depth = stack->depth,
+				     .ns = ns,
+				     .is_blocked = visit->cause->part != PART_RUNNING };
+	union resource_space space;
+	int own;
 
-	tally->stack_count++;
-	for (uint32_t depth = 0; depth < stack->depth; depth++) {
-		const struct name *name = stack->frames[depth].function;
-		struct function_time *function =
-			need(tally, &tally->functions, name->id, sizeof(*function));
-
-		if (!function)
-			return;
-		function->name = name;
-		if (is_running && depth == stack->depth - 1)
-			function->self_ns += ns;
-		if (function->stamp == tally->stack_count)
-			continue;
-		function->stamp = tally->stack_count;
-		if (is_running)
-			function->total_ns += ns;
-		else
-			function->blocked_ns += ns;
-	}
-	if (stack->depth)
-		add_to_leader(visit, innermost_own_function(stack), ns);
+	if (!stack->depth)
+		return;
+	if (graph__resource(graph, visit->cause->resource, &space))
+		timed.wait = space.resource.kind;
+	own = function_table__add(&visit->tally->functions, &timed);
+	graph__check_memory(graph, own < 0);
+	if (own >= 0)
+		add_to_leader(visit, &stack->frames[own], ns);
 }
 
 static NEVER_INLINE void add_stacks(struct path_tally *tally, const struct path_cause *cause,
 				    struct time_range range)
 {
+	enum sample_kind kind = cause->part == PART_RUNNING ? SAMPLE_RUNNING : SAMPLE_BLOCKED;
 	struct stack_visit visit = { tally, cause };
 
-	stack_samples__search(&tally->survey->samples, tally->survey->graph,
-			      &(struct sample_search){ cause->host, cause->tid,
-						       cause->part != PART_RUNNING, range,
-						       add_stack, &visit });
+	stack_samples__search(
+		&tally->survey->samples, tally->survey->graph,
+		&(struct sample_search){ cause->host, cause->tid, kind, range, add_stack, &visit });
+}
+
+static void add_waking(void *context, const struct turn *turn, uint64_t wait_ns)
+{
+	struct path_tally *tally = context;
+
+	waker_table__add(&tally->wakers, tally->survey, turn, wait_ns);
 }
 
 static void add_segment(void *context, const struct path_segment *segment)
@@ -259,12 +259,15 @@ static void add_queued(void *context, uint32_t thread, uint64_t ns)
 
 void path_tally__add(struct path_tally *tally, const struct path_subject *subject)
 {
+	const struct path_survey *survey = tally->survey;
+	bool has_wakers = survey->samples.waking_count && !survey->question.is_for_report;
 	uint64_t steps;
 
 	tally->subject_count++;
 	tally->total_ns += path_subject__duration(subject);
 	steps = path__walk(tally->survey->graph, subject,
-			   &(struct path_visitor){ add_segment, add_queued, tally, false });
+			   &(struct path_visitor){ add_segment, add_queued, tally, false,
+						   has_wakers ? add_waking : NULL });
 	tally->steps += steps;
 }
 
@@ -285,7 +288,8 @@ void path_tally__free(struct path_tally *tally)
 {
 	idmap__clear(&tally->causes, free);
 	idmap__clear(&tally->queued, free);
-	idmap__clear(&tally->functions, free);
+	function_table__free(&tally->functions);
+	waker_table__free(&tally->wakers);
 	idmap__clear(&tally->function_shares, free);
 	idmap__clear(&tally->leaders, free);
 }

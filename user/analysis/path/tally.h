@@ -1,7 +1,8 @@
 /* Adds up the paths of any number of subjects, in bounded memory. */
 #pragma once
 
-#include "analysis/path/survey.h"
+#include "analysis/functions/table.h"
+#include "analysis/path/wakers.h"
 #include "analysis/path/walk.h"
 
 /* As the holder of a CPU. */
@@ -21,16 +22,10 @@ struct path_cause {
 	struct path_route route; /* of the longest */
 };
 
-struct function_time {
-	const struct name *name;
-	uint64_t self_ns, total_ns, blocked_ns;
-	uint64_t stamp; /* of the last stack that counted, since a function may recur in one */
-};
-
 /* The function that a thread was most in, for one part of its time. */
 struct leading_function {
-	const struct name *name;
-	uint64_t ns;
+	struct stack_frame frame; /* at the line with the most time */
+	uint64_t ns, line_ns;
 };
 
 struct path_tally {
@@ -39,10 +34,10 @@ struct path_tally {
 	struct split time;
 	struct idmap causes;
 	size_t cause_limit;
-	struct idmap queued;	/* of uint64_t, by thread */
-	struct idmap functions; /* by a name's id */
+	struct idmap queued; /* of uint64_t, by thread */
+	struct function_table functions;
 	struct idmap function_shares, leaders;
-	uint64_t stack_count;
+	struct waker_table wakers;
 };
 
 struct path_tally path_tally__empty(struct path_survey *survey);

@@ -108,7 +108,8 @@ static void move_to_waker(struct walk *walk, const struct turn *turn, enum path_
 {
 	struct path_route *route = &walk->route;
 	struct path_hop hop = { turn->thread, rule == RULE_OTHER_WORK ? 0 : turn->resource,
-				turn->part, rule, route->count == MAX_HOPS };
+				walk->id,     turn->part,
+				rule,	      route->count == MAX_HOPS };
 	/* A thread that only marks a phase's end is born for that, and says nothing. */
 	bool is_link = turn->thread && !turn->is_message && rule != RULE_KILL &&
 		       (rule != RULE_BIRTH || route->count);
@@ -226,12 +227,23 @@ static bool may_be_a_pool(const struct walk *walk, const struct turn *turn)
 	       (kind == SUBJECT_SPAN || kind == SUBJECT_SYSCALL);
 }
 
+static void note_waking(const struct walk *walk, const struct turn *turn)
+{
+	uint64_t since = MAX(turn->blocked_ns, walk->frame.floor_ns);
+
+	if (walk->visitor->woken && walk->now == turn->woken_ns && since < walk->now &&
+	    walk->now <= walk->subject->end_ns)
+		walk->visitor->woken(walk->visitor->context, turn, walk->now - since);
+}
+
 static void pass_wait(struct walk *walk, const struct turn *turn)
 {
 	enum path_rule rule = rule_of(walk, turn);
 	bool has_no_wait =
 		rule == RULE_BIRTH || rule == RULE_KILL || turn->is_message || !turn->thread;
 
+	if (rule > RULE_BIRTH)
+		note_waking(walk, turn);
 	if (rule < RULE_BIRTH) {
 		struct path_segment wait = { .resource = turn->resource, .part = turn->part };
 

@@ -8,6 +8,7 @@
 /* A thread whose wait the walk has left for another thread. */
 struct path_hop {
 	uint32_t thread, resource;
+	uint32_t turn; /* that the wait led to */
 	uint8_t part, rule;
 	bool follows_others; /* that there was no room for */
 };
@@ -34,6 +35,8 @@ struct path_visitor {
 	void (*queued)(void *context, uint32_t thread, uint64_t ns);
 	void *context;
 	bool always_returns; /* follows every waker only during the wait */
+	/* If set, it is told of each wait whose waker is followed, and how much of it counts. */
+	void (*woken)(void *context, const struct turn *turn, uint64_t wait_ns);
 };
 
 /* The segments tile the subject, the latest first. Gives the number of turns read. */

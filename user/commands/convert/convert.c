@@ -136,8 +136,9 @@ static int check(const struct cli_command *command, struct export_options *optio
 	if (job->has_compression && export__format_of(job->output) != &perfetto_format)
 		return log__fail(EINVAL, "--compress is for Perfetto traces; to compress JSON, end "
 					 "the name in .json.gz");
-	if (job->blocked_stacks && export__format_of(job->output) != &folded_format)
-		return log__fail(EINVAL, "--blocked needs an OUTPUT that ends in .folded");
+	if (job->blocked_stacks && !export__format_of(job->output)->holds_stacks)
+		return log__fail(EINVAL,
+				 "--blocked needs an OUTPUT that ends in .folded, .svg or .pprof");
 	if (export__format_of(job->output) == &perfetto_format)
 		return export__check_trace_name(job->output);
 	return 0;
@@ -172,7 +173,8 @@ static int run_merge(int argc, char **argv)
 #define OUTPUT_OPTION                                                                        \
 	{                                                                                    \
 		"output", 'o', "PATH", set_output,                                           \
-			"By its ending: .json, .json.gz, .folded,\nor else a Perfetto trace" \
+			"By its ending: .json, .json.gz, .folded, .svg,\n.pprof, or else a " \
+			"Perfetto trace"                                                     \
 	}
 #define COMPRESS_OPTION                                               \
 	{                                                             \
@@ -188,7 +190,7 @@ static const struct cli_option convert_table[] = {
 	{ "phase", 0, "NAME", set_phase, "Only from its first begin to its last end" },
 	{ "pid", 'p', "PID[,PID...]", add_pids, "Only these processes and their children" },
 	{ "blocked", 0, NULL, set_blocked,
-	  "Fold the stacks of blocks, in microseconds,\nin place of on-CPU samples" },
+	  "For .folded, .svg and .pprof: the stacks of blocks,\nin place of on-CPU samples" },
 	{ "time-unit", 0, "ns|us|ms|s", set_unit, "Of the times in Chrome JSON; default us" },
 };
 
@@ -208,7 +210,8 @@ const struct cli_command convert_command = {
 	.summary = "Write a trace, or a piece of it, in another format",
 	.usage = "  weft convert INPUT -o OUTPUT [OPTION...]\n",
 	.examples = "  weft convert weft.pftrace -o trace.json.gz --from 2s --to 3s\n"
-		    "  weft convert weft.pftrace -o stacks.folded --phase query\n"
+		    "  weft convert weft.pftrace -o flame.svg --phase query\n"
+		    "  weft convert weft.pftrace -o blocks.pprof --blocked\n"
 		    "  weft convert weft.pftrace -o old-viewer.pftrace --compress deflate\n",
 	.options = convert_table,
 	.option_count = ARRAY_SIZE(convert_table),

@@ -13,10 +13,15 @@ static int write_output(const struct export_job *job, struct timeline *timeline,
 			struct output *output)
 {
 	const struct export_format *format = export__format_of(job->output);
-	struct export_target target = { output->fd, output->path,
-					job->has_compression ? job->compression
-							     : DEFAULT_COMPRESSION,
-					job->blocked_stacks, job->additions };
+	struct cut cut = job->cut;
+	struct export_target target = {
+		output->fd,
+		output->path,
+		job->has_compression ? job->compression : DEFAULT_COMPRESSION,
+		job->blocked_stacks,
+		job->additions,
+		cut.phase || cut.from_ns || cut.to_ns || cut.pids.count
+	};
 	uint64_t events, hosts = timeline__headers(timeline)->host_count;
 	int error;
 	off_t size;
@@ -24,7 +29,8 @@ static int write_output(const struct export_job *job, struct timeline *timeline,
 	if (format == &chrome_format)
 		target.compression.kind =
 			export__is_gzip_name(job->output) ? CODEC_DEFLATE : CODEC_NONE;
-	error = export__write(timeline, &job->cut, format, &target, &events);
+	cut.shortens_blocks = cut.ends_blocks = format->holds_stacks;
+	error = export__write(timeline, &cut, format, &target, &events);
 	size = lseek(output->fd, 0, SEEK_END);
 	if (!error)
 		error = output__commit(output);

@@ -110,9 +110,10 @@ static int check(const struct why_options *options)
 	if (options->output && strcmp(options->output, "-") == 0)
 		return log__fail(EINVAL,
 				 "-o needs a file, since the answer goes to standard output");
-	if (options->output && export__format_of(options->output) == &folded_format)
+	if (options->output && export__format_of(options->output)->holds_stacks)
 		return log__fail(
-			EINVAL, "-o: folded stacks cannot show a path; name a .pftrace or a .json");
+			EINVAL,
+			"-o: a file of stacks cannot show a path; name a .pftrace or a .json");
 	return 0;
 }
 

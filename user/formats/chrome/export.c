@@ -556,4 +556,4 @@ static void destroy(void *context)
 	free(exporter);
 }
 
-const struct export_format chrome_format = { create, finish, destroy };
+const struct export_format chrome_format = { create, finish, destroy, .holds_stacks = false };

@@ -8,8 +8,8 @@
 #include "base/idmap.h"
 #include "base/log.h"
 #include "base/util.h"
-#include "formats/format.h"
-#include "model/name_history.h"
+#include "formats/stack_picker.h"
+#include "model/frame.h"
 
 struct stack_line {
 	uint64_t weight;
@@ -17,9 +17,7 @@ struct stack_line {
 };
 
 struct folder {
-	struct export_target target;
-	const struct trace_header *headers;
-	struct name_history thread_names;
+	struct stack_picker picker;
 	struct idmap lines;
 	struct buffer text;
 };
@@ -47,20 +45,19 @@ static int add_frame(struct buffer *text, const char *name)
 	return 0;
 }
 
-static int add_sample(struct folder *folder, const struct event *event, const char *thread)
+static int add_sample(struct folder *folder, const struct picked_stack *picked)
 {
-	const struct sample *sample = event->sample;
+	const struct sample *sample = picked->sample;
 	struct buffer *text = &folder->text;
 	struct stack_line *line;
 	uint64_t key;
 	int error;
 
 	text->size = 0;
-	error = folder->headers->host_count > 1 ? add_frame(text, folder->headers[event->host].host)
-						: 0;
-	error = error ? error : add_frame(text, thread);
+	error = picked->host ? add_frame(text, picked->host) : 0;
+	error = error ? error : add_frame(text, picked->thread);
 	for (uint32_t i = 0; i < sample->depth && !error; i++)
-		error = add_frame(text, sample->frames[i].function->text);
+		error = add_frame(text, frame__label(&sample->frames[i]).text);
 	if (error)
 		return log__out_of_memory();
 	text->data[text->size - 1] = '\0';
@@ -78,17 +75,10 @@ static int add_sample(struct folder *folder, const struct event *event, const ch
 static int consume(void *context, const struct event *event)
 {
 	struct folder *folder = context;
-	const char *thread;
+	struct picked_stack picked;
+	int error = stack_picker__take(&folder->picker, event, &picked);
 
-	if (event->kind == EVENT_THREAD)
-		return name_history__add(&folder->thread_names, event);
-	if (event->kind != EVENT_SAMPLE ||
-	    event->sample->kind !=
-		    (folder->target.blocked_stacks ? SAMPLE_BLOCKED : SAMPLE_RUNNING))
-		return 0;
-	thread = name_history__at(&folder->thread_names, event->host, event->tid,
-				  event->sample->at_ns);
-	return add_sample(folder, event, thread ? thread : "(unknown)");
+	return error || !picked.sample ? error : add_sample(folder, &picked);
 }
 
 static int create(const struct export_target *target, const struct trace_header *headers,
@@ -100,7 +90,7 @@ static int create(const struct export_target *target, const struct trace_header 
 	*sink = (struct sink){ consume, folder };
 	if (!folder)
 		return log__out_of_memory();
-	*folder = (struct folder){ .target = *target, .headers = headers };
+	folder->picker = stack_picker__init(target, headers);
 	return 0;
 }
 
@@ -121,18 +111,15 @@ static int finish(void *context, uint64_t event_count)
 	(void)event_count;
 	if (!lines)
 		return log__out_of_memory();
-	if (!folder->lines.count)
-		return log__fail(ENODATA,
-				 "there are no stacks of %s threads to fold; record with --stacks, "
-				 "or widen the cut",
-				 folder->target.blocked_stacks ? "blocked" : "running");
+	if (stack_picker__check(&folder->picker))
+		return -ENODATA;
 	idmap__for_each (&folder->lines, line)
 		lines[count++] = line;
 	qsort(lines, count, sizeof(struct stack_line *), compare_lines);
 	for (size_t i = 0; i < count; i++)
-		if (dprintf(folder->target.fd, "%s %" PRIu64 "\n", lines[i]->text,
+		if (dprintf(folder->picker.target.fd, "%s %" PRIu64 "\n", lines[i]->text,
 			    lines[i]->weight) < 0)
-			return log__errno("cannot write %s", folder->target.name);
+			return log__errno("cannot write %s", folder->picker.target.name);
 	return 0;
 }
 
@@ -142,10 +129,10 @@ static void destroy(void *context)
 
 	if (!folder)
 		return;
-	name_history__free(&folder->thread_names);
+	stack_picker__free(&folder->picker);
 	idmap__clear(&folder->lines, free);
 	buffer__free(&folder->text);
 	free(folder);
 }
 
-const struct export_format folded_format = { create, finish, destroy };
+const struct export_format folded_format = { create, finish, destroy, .holds_stacks = true };

@@ -26,6 +26,8 @@ const time = ns => ns ? scaled(ns, 1000, [' ns', ' µs', ' ms', ' s']) : '–';
 const size = bytes => bytes ? scaled(bytes, 1024, [' B', ' KiB', ' MiB', ' GiB', ' TiB']) : '–';
 const count = number => number ? number.toLocaleString('en') : '–';
 const percent = number => `${number.toFixed(number < 10 ? 1 : 0)}%`;
+const baseName = path => path.slice(path.lastIndexOf('/') + 1);
+const placeOf = (row, line = row.line) => row.file ? baseName(row.file) + (line ? `:${line}` : '') : baseName(row.module);
 const sum = numbers => numbers.reduce((total, number) => total + number, 0);
 
 const tip = document.body.appendChild(element('div', {id: 'tip', hidden: ''}));

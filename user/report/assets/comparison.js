@@ -30,6 +30,21 @@ function changeColumns(rows) {
   ];
 }
 
+const FIGURES = {own: 'own CPU', total: 'CPU with callees', blocked: 'blocked'};
+const changedOnCpu = new Set(data.functions
+    .filter(row => [row.own_verdict, row.total_verdict].some(verdict => verdict !== 'no change'))
+    .map(row => row.name));
+const largestChange = Math.max(1, ...data.stacks.map(([, , newNs, baseNs]) => Math.abs(newNs - baseNs)));
+
+// A box that only differs stays pale. It gets its full colour if its function changed beyond the noise.
+function differenceLook({name, newNs, baseNs}) {
+  const strength = Math.sqrt(Math.abs(newNs - baseNs) / largestChange) * (changedOnCpu.has(name) ? 1 : 0.25);
+  return [
+    `hsl(${newNs > baseNs ? 4 : 215} ${Math.min(85, 250 * strength)}% ${90 - 24 * strength}%)`,
+    `base ${time(baseNs)}, new ${time(newNs)}${baseNs ? `, ${signed(100 * (newNs - baseNs) / baseNs)}` : ''}`,
+  ];
+}
+
 const noiseNote = data.base_runs === 1 || data.new_runs === 1 ?
     'With one run on a side the noise is unknown; give several to tell.' : 'Times are medians, with their spread.';
 const slowestHostColumn = data.host_phases.length ? [['slowest host', row => row.new.slowest_host || '']] : [];
@@ -45,5 +60,10 @@ table('Where the critical path changed', data.phases.flatMap(phase => phase.path
 table('Phases', data.phases, [...changeColumns(data.phases), ...slowestHostColumn], data.row_counts.phases);
 table('Phases by host', data.host_phases, [['host', row => row.host], ...changeColumns(data.host_phases)], data.row_counts.host_phases);
 table('Spans', data.spans, changeColumns(data.spans), data.row_counts.spans);
+table('Functions', data.functions, [
+  ['function', row => row.name], ['where', row => placeOf(row)], ['time', row => FIGURES[row.time]],
+  ['base', row => row.base_ns, time], ['new', row => row.new_ns, time], ...findingColumns('', 'change', 'verdict'),
+], data.row_counts.functions);
+drawFlame('Change on the CPU', 'red grew and blue shrank; widths are the mean of both sides; ', data.stacks, differenceLook);
 table('What differs', data.differences, [['setting', row => row.name], ['base', row => row.base], ['new', row => row.new]]);
 drawNotes();

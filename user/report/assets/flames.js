@@ -1,9 +1,10 @@
 // Flame graphs, outermost frame on top. A click zooms in on a box, or back out to one above it.
 const ROW_HEIGHT = 18;
 
-function drawFlame(title, boxes, hue) {
+// `look` gives a node's colour, and the figures for its tip.
+function drawFlame(title, note, boxes, look) {
   if (boxes.length < 2) return;
-  const nodes = boxes.map(([, name, ns]) => ({name, ns, children: []}));
+  const nodes = boxes.map(([, name, newNs, baseNs = 0]) => ({name, newNs, baseNs, ns: newNs + baseNs, children: []}));
   nodes.forEach((node, i) => {
     if (!i) return;
     node.parent = nodes[boxes[i][0]];
@@ -15,11 +16,10 @@ function drawFlame(title, boxes, hue) {
     const drawn = [];
     let rows = 0;
     const place = (node, left, width, row) => {
-      const shift = sum([...node.name].map(letter => letter.codePointAt(0))) % 30;
-      const box = element('div', {style: `left:${left}%;width:${width}%;top:${row * ROW_HEIGHT}px;` +
-          `background:hsl(${hue + shift} 75% 72%)`}, node.name);
+      const [colour, figures] = look(node, nodes[0]);
+      const box = element('div', {style: `left:${left}%;width:${width}%;top:${row * ROW_HEIGHT}px;background:${colour}`}, node.name);
       box.addEventListener('click', () => zoomTo(node));
-      drawn.push(onHover(box, () => `${node.name}\n${time(node.ns)}, ${percent(100 * node.ns / nodes[0].ns)}`));
+      drawn.push(onHover(box, () => `${node.name}\n${figures}`));
       rows = Math.max(rows, row + 1);
     };
     const descend = (node, left, row) => {
@@ -39,6 +39,6 @@ function drawFlame(title, boxes, hue) {
   }
 
   zoomTo(nodes[0]);
-  heading(title, 'click to zoom');
+  heading(title, `${note}click to zoom`);
   main.append(graph);
 }

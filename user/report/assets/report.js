@@ -29,7 +29,7 @@ function drawSummary() {
   main.append(
       element('h1', {}, `${time(data.duration_ns)} on ${isMerged ? `${data.hosts.length} hosts` : data.host}${data.only_phase ? ` in the phase ${data.only_phase}` : ''}`),
       element('div', {class: 'dim'}, data.kernel ? `Linux ${data.kernel}, ${data.cpus} CPUs. weft record ${data.options.slice(0, 300)}` : ''));
-  drawAnswer(data.path_text);
+  drawAnswer(data.path_text + data.function_text);
   if (!data.has_sched) return;
   const busy = Object.fromEntries(Object.entries(data.time_ns).map(([part, ns]) => [part, ns - data.aside_ns[part]]));
   const aside = sum(Object.values(data.aside_ns));
@@ -56,6 +56,22 @@ function drawWaits() {
   ], data.row_counts.stuck);
 }
 
+function drawPhaseFunctions() {
+  const MOST = 3;
+  const mainOnes = ({name, functions}) => [...new Set([
+    ...functions.filter(row => row.own_ns).slice(0, MOST), ...functions.filter(heldTime).sort(usersFirst).slice(0, MOST),
+  ])].map(row => ({...row, phase: name}));
+  table('The phases\' main functions', data.phase_totals.filter(phase => phase.functions && !data.only_phase).flatMap(mainOnes), [
+    ['phase', row => row.phase], ['function', row => row.name], ['where', row => placeOf(row, row.line || row.blocked_line)],
+    numberColumn('own', 'own_ns', time), ['blocked', heldTime, time],
+  ]);
+}
+
+const flameLook = hue => (node, root) => [
+  `hsl(${hue + sum([...node.name].map(letter => letter.codePointAt(0))) % 30} 75% 72%)`,
+  `${time(node.ns)}, ${percent(100 * node.ns / root.ns)}`,
+];
+
 drawSummary();
 if (isMerged) {
   table('Hosts', data.hosts, [nameColumn, ...usageColumns]);
@@ -65,6 +81,8 @@ if (isMerged) {
 table('Phases', data.phases, [
   ['name', row => row.name + (row.index ? ` #${row.index + 1}` : '')], ...hostColumn, ...usageColumns,
 ], data.phase_count);
+drawFunctions();
+drawPhaseFunctions();
 drawCharts();
 drawWaits();
 table('Commands', data.commands, [
@@ -98,6 +116,6 @@ table('Slowest', Object.values(data.slowest).flat(), [
   ['what', row => row.name === null ? '(wait for a CPU)' : row.name], numberColumn('took', 'duration_ns', timeSoFar),
   ['thread', row => `${row.thread} ${row.tid}`], ...hostColumn, numberColumn('from the start', 'start_ns', offset),
 ]);
-drawFlame('On the CPU', data.running_stacks, 10);
-drawFlame('Blocked', data.blocked_stacks, 195);
+drawFlame('On the CPU', '', data.running_stacks, flameLook(10));
+drawFlame('Blocked', '', data.blocked_stacks, flameLook(195));
 drawNotes();

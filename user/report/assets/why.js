@@ -90,6 +90,9 @@ table('Processes', data.processes, [
 table('Resources', data.resources, [
   ['kind', row => row.kind], ['name', row => row.name], ...hostColumn, ...pathColumns, timeColumn('in its holder', 'held_ns'),
 ], data.row_counts.resources);
-table('Functions', data.functions, [
-  ['name', row => row.name], timeColumn('self', 'self_ns'), timeColumn('total', 'total_ns'), timeColumn('blocked', 'blocked_ns'),
-], data.row_counts.functions);
+drawFunctions();
+table('Where the wakers of long waits were', data.wakers, [
+  ['waiter', threadName], ['for', row => row.kind ? `${row.kind} ${row.resource}` : ''], ['count', row => row.count, count],
+  timeColumn('waited', 'wait_ns'), ['waker', row => threadName(row.waker)], ['function', row => row.waker.function],
+  ['where', row => placeOf(row.waker)],
+], data.row_counts.wakers);

@@ -1,11 +1,13 @@
 #include "report/why/json.h"
 
+#include "report/functions_json.h"
 #include "report/json.h"
 #include "report/page.h"
 #include "report/why/answer.h"
 #include "report/why/notes.h"
 #include "report/why/subjects_json.h"
 #include "report/why/summary_json.h"
+#include "report/why/wakers.h"
 
 #define PARALLELISM_POINTS 100
 
@@ -91,22 +93,6 @@ static void write_groups(const struct writer *writer, const char *key,
 		json__end_object(writer->json);
 	}
 	json__end_array(writer->json);
-}
-
-static void write_functions(struct json *json, const struct path_tables *tables, size_t limit)
-{
-	json__array(json, "functions");
-	for (size_t i = 0; i < MIN(tables->functions.count, limit); i++) {
-		const struct function_time *function = tables->functions.items[i];
-
-		json__object(json, NULL);
-		json__text(json, "name", function->name->text);
-		json__integer(json, "self_ns", function->self_ns);
-		json__integer(json, "total_ns", function->total_ns);
-		json__integer(json, "blocked_ns", function->blocked_ns);
-		json__end_object(json);
-	}
-	json__end_array(json);
 }
 
 static void write_parallelism(struct json *json, const struct explanation *explanation)
@@ -252,7 +238,10 @@ static int write_explanation(struct json *json, const struct explanation *explan
 	write_groups(&writer, "processes", &tables->processes, limit, write_process);
 	write_groups(&writer, "programs", &tables->programs, limit, write_program);
 	write_groups(&writer, "resources", &tables->resources, limit, write_resource);
-	write_functions(json, tables, limit);
+	json__integer(json, "sampled_ns", explanation->tally.functions.running_ns);
+	graph__check(survey->graph,
+		     functions_json__write(json, &explanation->tally.functions, limit));
+	why_wakers__write(json, explanation, limit);
 	write_groups(&writer, "commands", &tables->build_steps, limit, write_build_step);
 	write_parallelism(json, explanation);
 	write_parallel_work(&writer);
@@ -275,7 +264,7 @@ static int write_page_data(struct json *json, const void *context)
 	json__integer(json, "threads", tables->threads.rows.count);
 	json__integer(json, "processes", tables->processes.rows.count);
 	json__integer(json, "resources", tables->resources.rows.count);
-	json__integer(json, "functions", tables->functions.count);
+	json__integer(json, "wakers", tables->wakers.count);
 	json__integer(json, "commands", tables->build_steps.rows.count);
 	json__integer(json, "hosts", explanation->survey->graph->host_count);
 	json__end_object(json);

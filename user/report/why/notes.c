@@ -51,7 +51,6 @@ static void say_of_hosts(struct json *json, const struct path_survey *survey)
 
 static void say_of_trace(struct json *json, const struct path_survey *survey)
 {
-	uint64_t hidden = survey->graph->hidden_switches;
 	bool mistakes_wakers = false;
 
 	if (!survey->has_sched)
@@ -79,9 +78,7 @@ static void say_of_trace(struct json *json, const struct path_survey *survey)
 			json, "WARNING",
 			"the kernel cannot tell an interrupt's wake-up from a thread's, so the "
 			"path follows only mutexes, file locks, pipes, joins and children.");
-	if (hidden)
-		caveats__say(json, "WARNING", "%s.",
-			     omission__describe(OMITTED_HIDDEN_SWITCHES, hidden).text);
+	caveats__say_omitted(json, survey->omitted);
 }
 
 static void say_of_subjects(struct json *json, const struct explanation *explanation)
@@ -115,6 +112,9 @@ static void say_of_subjects(struct json *json, const struct explanation *explana
 			json, "Note",
 			"the path follows threads, so while a goroutine is parked it shows what "
 			"its last thread did for others.");
+	if (explanation->tally.wakers.left_out)
+		caveats__say(json, "Note", "the table of wakers is full, and lacks %s waits.",
+			     units__count(explanation->tally.wakers.left_out).text);
 	if (explanation->tally.folded_ns)
 		caveats__say(json, "Note",
 			     "%s of the path, in many small pieces, is counted only by program.",
@@ -145,6 +145,7 @@ static void say_of_blind_spots(struct json *json, const struct explanation *expl
 void why_notes__warn(struct json *json, const struct explanation *explanation)
 {
 	say_of_trace(json, explanation->survey);
+	caveats__say_of_functions(json, &explanation->tally.functions);
 }
 
 void why_notes__say(struct json *json, const struct explanation *explanation)

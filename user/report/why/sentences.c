@@ -3,6 +3,7 @@
 #include "analysis/path/question.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "model/frame.h"
 #include "report/phrases.h"
 #include "report/waits_text.h"
 
@@ -13,6 +14,16 @@ static void print_name(FILE *out, const char *name)
 	char end[NAME_BYTES];
 
 	text__print(out, text__keep_end(end, sizeof(end), name), 0);
+}
+
+void path_sentences__function(FILE *out, const struct stack_frame *frame)
+{
+	struct stack_frame shown = *frame;
+	char name[NAME_BYTES];
+
+	shown.function =
+		&(struct name){ .text = frame__shorten(name, sizeof(name), frame->function->text) };
+	text__print(out, frame__describe(&shown).text, 0);
 }
 
 struct path_text path_sentences__task(const struct path_task *task,
@@ -128,9 +139,9 @@ static void print_details(FILE *out, const struct path_summary *summary, size_t 
 	print_doing(out, finding, summary->total_ns);
 	if (finding->has_timed_out)
 		fputs(", until a timeout", out);
-	if (finding->function) {
+	if (finding->frame.function) {
 		fputs(finding->has_timed_out ? ", in " : " in ", out);
-		print_name(out, finding->function);
+		path_sentences__function(out, &finding->frame);
 	}
 	print_other(out, finding, headers);
 	if (finding->lock && (!finding->resource || finding->lock->key != finding->resource->key)) {
@@ -170,7 +181,7 @@ static void print_column(FILE *out, const char *text, size_t width)
 	fprintf(out, "%*s", (int)(width + 2 - text__print(out, text, 0)), "");
 }
 
-static void print_link(FILE *out, const struct path_link *link)
+static void print_link(FILE *out, const struct path_link *link, const struct trace_header *headers)
 {
 	if (link->is_birth) {
 		fputs("was started by the next", out);
@@ -180,6 +191,12 @@ static void print_link(FILE *out, const struct path_link *link)
 	} else {
 		fprintf(out, "was %s",
 			link->part == PART_OTHER ? "blocked" : part_phrases[link->part]);
+	}
+	if (link->waker.tid) {
+		fputs(", woken by ", out);
+		text__print(out, path_sentences__task(&link->waker, headers).text, 0);
+		fputs(" from ", out);
+		path_sentences__function(out, &link->waker_frame);
 	}
 	fputc('\n', out);
 }
@@ -200,7 +217,7 @@ void path_sentences__chain(FILE *out, const struct path_summary *summary,
 		if (summary->chain[i].follows_others)
 			fputs("  ...\n", out);
 		print_column(out, names[i].text, width);
-		print_link(out, &summary->chain[i]);
+		print_link(out, &summary->chain[i], headers);
 	}
 	for (size_t i = 0; i < summary->finding_count; i++) {
 		if (i == 1)

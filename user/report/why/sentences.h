@@ -21,6 +21,9 @@ void path_sentences__chain(FILE *out, const struct path_summary *summary,
 void path_sentences__finding(FILE *out, const struct path_summary *summary, size_t index,
 			     const struct trace_header *headers);
 
+/* As "rebuild_index (index.c:88)". */
+void path_sentences__function(FILE *out, const struct stack_frame *frame);
+
 /* These two hold any bytes. As "store 4410 on node1", and "store waiting for the file /a". */
 struct path_text path_sentences__task(const struct path_task *task,
 				      const struct trace_header *headers);

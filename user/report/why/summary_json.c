@@ -1,6 +1,7 @@
 #include "report/why/summary_json.h"
 
 #include "base/log.h"
+#include "report/functions_json.h"
 
 void path_json__task(struct json *json, const struct path_task *task,
 		     const struct trace_header *headers)
@@ -20,6 +21,19 @@ void path_json__resource(struct json *json, const struct resource *resource)
 {
 	json__text(json, "kind", resource ? resource_kind_names[resource->kind] : NULL);
 	json__text(json, "resource", resource ? resource->name : NULL);
+}
+
+void path_json__waker(struct json *json, const struct path_task *waker,
+		      const struct stack_frame *frame, const struct trace_header *headers)
+{
+	if (!waker->tid) {
+		json__text(json, "waker", NULL);
+		return;
+	}
+	json__object(json, "waker");
+	path_json__task(json, waker, headers);
+	functions_json__frame(json, "function", frame);
+	json__end_object(json);
 }
 
 void path_json__item(struct json *json, const struct path_item *item)
@@ -43,7 +57,7 @@ static void write_finding(struct json *json, const struct path_finding *finding,
 	json__text(json, "part", part_names[finding->part]);
 	path_json__resource(json, finding->resource);
 	json__text(json, "lock", finding->lock ? finding->lock->name : NULL);
-	json__text(json, "function", finding->function);
+	functions_json__frame(json, "function", &finding->frame);
 	json__integer(json, "path_ns", finding->ns);
 	json__end_object(json);
 }
@@ -57,6 +71,7 @@ void path_json__summary(struct json *json, const struct path_summary *summary,
 		json__object(json, NULL);
 		path_json__task(json, &link->task, headers);
 		path_json__resource(json, link->resource);
+		path_json__waker(json, &link->waker, &link->waker_frame, headers);
 		json__end_object(json);
 	}
 	json__end_array(json);

@@ -13,6 +13,11 @@ void path_json__task(struct json *json, const struct path_task *task,
 void path_json__resource(struct json *json, const struct resource *resource);
 
 /* The keys `thread`, `part`, `kind` and `resource`. */
+
+/* The key `waker`, which is null for no thread. */
+void path_json__waker(struct json *json, const struct path_task *waker,
+		      const struct stack_frame *frame, const struct trace_header *headers);
+
 void path_json__item(struct json *json, const struct path_item *item);
 
 /* The lists `chain` and `causes` of an open object. */

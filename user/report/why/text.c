@@ -5,10 +5,12 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/functions_text.h"
 #include "report/phrases.h"
 #include "report/table.h"
 #include "report/why/answer.h"
 #include "report/why/notes.h"
+#include "report/why/wakers.h"
 
 #define CELL_BYTES 44
 #define STEP_ROWS_FACTOR 3
@@ -128,22 +130,6 @@ static void print_resources(const struct page_of_text *page)
 		add_optional_time(&table, group->held_ns);
 	}
 	table__finish(&table, resources->rows.count);
-}
-
-static void print_functions(const struct page_of_text *page)
-{
-	const struct path_tables *tables = &page->explanation->tables;
-	struct table table = table__start("Functions", "<name|self|total|?blocked");
-
-	for (size_t i = 0; i < MIN(tables->functions.count, page->rows); i++) {
-		const struct function_time *function = tables->functions.items[i];
-
-		add_end(&table, function->name->text);
-		table__time(&table, function->self_ns);
-		table__time(&table, function->total_ns);
-		add_optional_time(&table, function->blocked_ns);
-	}
-	table__finish(&table, tables->functions.count);
 }
 
 static void add_build_step(const struct page_of_text *page, struct table *table,
@@ -284,5 +270,6 @@ void why_text__print(const struct explanation *explanation, size_t rows)
 	if (tables->processes.rows.count > MAX(rows, tables->programs.rows.count))
 		print_programs(&page);
 	print_resources(&page);
-	print_functions(&page);
+	graph__check(page.graph, functions_text__tables(&explanation->tally.functions, rows));
+	why_wakers__print(explanation, rows);
 }

@@ -30,4 +30,4 @@ static void destroy(void *writer)
 	trace_writer__destroy(writer);
 }
 
-const struct export_format perfetto_format = { create, finish, destroy };
+const struct export_format perfetto_format = { create, finish, destroy, .holds_stacks = false };

@@ -1,0 +1,147 @@
+#include "analysis/functions/changes.h"
+
+#include <math.h>
+
+#include "base/clock.h"
+
+/* A change counts from this share of a run's CPU time, or for blocks of its wall time. */
+#define LEAST_SHARE 0.01
+#define LEAST_BLOCKED_SHARE 0.02
+/* The chance that sampling alone makes any function of a comparison look changed. */
+#define FALSE_ALARM_CHANCE 0.001
+/* The variance of a median is this many times that of a mean. */
+#define MEDIAN_VARIANCE (M_PI / 2)
+/* So that of a function and a caller that only wraps it, the function comes first. */
+#define CALLER_DISCOUNT 0.9
+
+struct judge {
+	const struct function_runs *runs;
+	double least_ns[FUNCTION_FIGURES];
+	double deviations; /* of the sampling error, that a change must exceed */
+};
+
+static struct judge prepare(const struct function_runs *runs)
+{
+	double running_ns = 0, duration_ns = 0, count = (double)runs->runs.count;
+	struct judge judge = { .runs = runs };
+
+	vector__for_each (&runs->runs, run) {
+		running_ns += (double)run->running_ns / count;
+		duration_ns += (double)run->duration_ns / count;
+	}
+	judge.least_ns[FUNCTION_OWN] = fmax(NS_PER_MS, running_ns * LEAST_SHARE);
+	judge.least_ns[FUNCTION_TOTAL] = judge.least_ns[FUNCTION_OWN];
+	judge.least_ns[FUNCTION_BLOCKED] = fmax(NS_PER_MS, duration_ns * LEAST_BLOCKED_SHARE);
+	return judge;
+}
+
+static bool is_large(const struct judge *judge, const struct compared_function *function)
+{
+	for (const struct function_run *run = function->runs; run; run = run->next)
+		for (int figure = 0; figure < FUNCTION_FIGURES; figure++)
+			if ((double)run->ns[figure] >= judge->least_ns[figure])
+				return true;
+	return false;
+}
+
+/*
+ * Samples are evenly spaced, so they miscount only where a thread enters or leaves a function: by
+ * about one for each visit. A few runs can agree by luck, and their spread then hides that.
+ */
+static double sampling_error_ns(const struct function_runs *runs,
+				const struct compared_function *function,
+				enum function_figure figure)
+{
+	double variance = 0, period_ns = 0;
+
+	for (const struct function_run *run = function->runs; run; run = run->next) {
+		const struct sampled_run *sampled = &runs->runs.items[run->run];
+		double step_ns = (double)sampled->period_ns / (double)runs->counts[sampled->side];
+
+		variance += run->visits[figure] * step_ns * step_ns;
+		period_ns = fmax(period_ns, (double)sampled->period_ns);
+	}
+	/* A median is a whole number of samples. */
+	return variance > 0 ? sqrt(MEDIAN_VARIANCE * variance + period_ns * period_ns) : 0;
+}
+
+/* A run that never sampled the function has 0. */
+static struct finding judge_figure(const struct judge *judge,
+				   const struct compared_function *function,
+				   enum function_figure figure)
+{
+	const struct function_runs *runs = judge->runs;
+	double by_run[runs->runs.count], values[SIDES][runs->runs.count];
+	struct figures sides[SIDES] = { { values[SIDE_BASE], 0 }, { values[SIDE_NEW], 0 } };
+	double error_ns = judge->deviations * sampling_error_ns(runs, function, figure);
+
+	memset(by_run, 0, sizeof(by_run));
+	for (const struct function_run *run = function->runs; run; run = run->next)
+		by_run[run->run] += (double)run->ns[figure];
+	for (size_t i = 0; i < runs->runs.count; i++) {
+		struct figures *side = &sides[runs->runs.items[i].side];
+
+		side->values[side->count++] = by_run[i];
+	}
+	return finding__judge(sides, fmax(judge->least_ns[figure], error_ns));
+}
+
+/* Every caller gains the same time as the culprit, but that is a smaller share of theirs. */
+static double weigh(const struct finding *finding, enum function_figure figure)
+{
+	double larger_ns =
+		fmax(finding->sides[SIDE_BASE].median_ns, finding->sides[SIDE_NEW].median_ns);
+
+	if (!finding__direction(finding))
+		return 0;
+	return finding->delta_ns * finding->delta_ns / larger_ns *
+	       (figure == FUNCTION_TOTAL ? CALLER_DISCOUNT : 1);
+}
+
+static struct function_change judge_function(const struct judge *judge,
+					     const struct compared_function *function)
+{
+	struct function_change change = { .frame = &function->frame };
+
+	for (int figure = 0; figure < FUNCTION_FIGURES; figure++) {
+		double weight;
+
+		change.findings[figure] = judge_figure(judge, function, figure);
+		weight = weigh(&change.findings[figure], figure);
+		if (weight > change.weight) {
+			change.weight = weight;
+			change.main = figure;
+		}
+	}
+	return change;
+}
+
+static int by_weight(const void *first, const void *second)
+{
+	const struct function_change *a = first, *b = second;
+	double a_ns = a->findings[FUNCTION_OWN].sides[SIDE_NEW].median_ns;
+	double b_ns = b->findings[FUNCTION_OWN].sides[SIDE_NEW].median_ns;
+
+	if (a->weight != b->weight)
+		return a->weight > b->weight ? -1 : 1;
+	if (a_ns != b_ns)
+		return a_ns > b_ns ? -1 : 1;
+	return strcmp(a->frame->function->text, b->frame->function->text);
+}
+
+int function_changes__find(struct function_changes *changes, const struct function_runs *runs)
+{
+	struct judge judge = prepare(runs);
+	double tests = 1;
+
+	vector__for_each (&runs->functions, function)
+		tests += is_large(&judge, *function) ? 2 : 0;
+	/* A normal error exceeds z deviations with a chance below exp(-z * z / 2). */
+	judge.deviations = sqrt(2 * log(tests / FALSE_ALARM_CHANCE));
+	vector__for_each (&runs->functions, function)
+		if (is_large(&judge, *function) &&
+		    vector__append(changes, judge_function(&judge, *function)))
+			return -ENOMEM;
+	vector__sort(changes, by_weight);
+	return 0;
+}

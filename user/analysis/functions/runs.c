@@ -1,0 +1,182 @@
+#include "analysis/functions/runs.h"
+
+/* Of a run's time of that kind. A lighter function could not make a change that counts. */
+#define LEAST_SHARE 10000
+
+static const struct name *intern(struct names *names, const struct name *name)
+{
+	return name ? names__intern(names, name->text) : NULL;
+}
+
+static int add_function(struct function_runs *runs, struct names *names,
+			const struct function_time *function)
+{
+	struct stack_frame frame =
+		function_time__at(function, function->own_ns ? FACET_LINE : FACET_BLOCKED_LINE);
+	struct function_run run = {
+		.run = (uint32_t)runs->runs.count - 1,
+		.ns = { function->own_ns, function->total_ns, function_time__held_ns(function) },
+		.visits = { function->own_visits, function->visits },
+	};
+	struct compared_function *compared;
+
+	frame.function = intern(names, frame.function);
+	frame.module = intern(names, frame.module);
+	frame.file = intern(names, frame.file);
+	frame.build_id = NULL;
+	compared = idmap__get(&runs->by_key, frame__function_key(&frame));
+	if (!compared) {
+		compared = arena__copy(&runs->storage, &(struct compared_function){ 0 },
+				       sizeof(*compared));
+		if (!compared || vector__append(&runs->functions, compared) ||
+		    idmap__put(&runs->by_key, frame__function_key(&frame), compared))
+			return -ENOMEM;
+	}
+	run.next = compared->runs;
+	compared->runs = arena__copy(&runs->storage, &run, sizeof(run));
+	compared->frame = frame;
+	compared->weight += run.ns[FUNCTION_TOTAL] + run.ns[FUNCTION_BLOCKED];
+	return compared->runs ? 0 : -ENOMEM;
+}
+
+/* Programs and paths often differ between the sides, so they are left out. */
+static int add_stacks(struct function_runs *runs, struct names *names, enum side side,
+		      const struct call_tree *tree)
+{
+	AUTO_FREE uint32_t *places = calloc(tree->nodes.count + 1, sizeof(*places));
+
+	if (!places || !vector__reach(&runs->new_stacks.nodes, 0) ||
+	    !vector__reach(&runs->base_ns, 0))
+		return -ENOMEM;
+	for (size_t i = 0; i < tree->nodes.count; i++) {
+		const struct call_node *node = &tree->nodes.items[i];
+		struct stack_frame frame = { .function = intern(names, node->frame.function) };
+		int result = 1;
+
+		if (i && !node->parent)
+			continue;
+		places[i] = places[node->parent];
+		if (i && places[i] != UINT32_MAX)
+			result = call_tree__descend(&runs->new_stacks, &places[i], &frame);
+		if (!result || places[i] == UINT32_MAX) {
+			places[i] = UINT32_MAX;
+			continue;
+		}
+		if (result < 0 || !vector__reach(&runs->base_ns, places[i]))
+			return -ENOMEM;
+		if (side == SIDE_BASE)
+			runs->base_ns.items[places[i]] += node->total_ns;
+		else
+			runs->new_stacks.nodes.items[places[i]].total_ns += node->total_ns;
+	}
+	return 0;
+}
+
+int function_runs__add(struct function_runs *runs, struct names *names, enum side side,
+		       const struct profile *profile, uint64_t duration_ns)
+{
+	const struct function_table *table = &profile->functions;
+	const struct function_time *function;
+
+	if (!table->stack_count)
+		return 0;
+	if (vector__append(&runs->runs, (struct sampled_run){ side, profile->period_ns,
+							      table->running_ns, duration_ns }))
+		return -ENOMEM;
+	runs->counts[side]++;
+	idmap__for_each (&table->functions, function) {
+		bool is_heavy = function->total_ns > table->running_ns / LEAST_SHARE ||
+				function_time__held_ns(function) > duration_ns / LEAST_SHARE;
+
+		if (function->can_be_own && is_heavy && add_function(runs, names, function))
+			return -ENOMEM;
+	}
+	return add_stacks(runs, names, side, &profile->running_stacks);
+}
+
+static int by_name_and_weight(const void *first, const void *second)
+{
+	const struct compared_function *a = *(struct compared_function *const *)first;
+	const struct compared_function *b = *(struct compared_function *const *)second;
+
+	if (a->frame.function != b->frame.function)
+		return strcmp(a->frame.function->text, b->frame.function->text);
+	return u64__compare(&b->weight, &a->weight);
+}
+
+static bool share_a_run(const struct compared_function *a, const struct compared_function *b)
+{
+	for (const struct function_run *run = a->runs; run; run = run->next)
+		for (const struct function_run *other = b->runs; other; other = other->next)
+			if (run->run == other->run)
+				return true;
+	return false;
+}
+
+static const char *file_name(const struct stack_frame *frame)
+{
+	return basename((frame->file ? frame->file : frame->module)->text);
+}
+
+static void join(struct compared_function *kept, struct compared_function *other)
+{
+	struct function_run **end = &kept->runs;
+
+	/* The latest run stays first. */
+	if (other->runs->run > kept->runs->run) {
+		struct compared_function earlier = *kept;
+
+		*kept = *other;
+		*other = earlier;
+	}
+	while (*end)
+		end = &(*end)->next;
+	*end = other->runs;
+	other->runs = NULL;
+}
+
+/* Two of one name that no run has together are one function, which was built in another place. */
+static void join_namesakes(struct function_runs *runs, bool needs_same_file_name)
+{
+	struct compared_function **all = runs->functions.items;
+
+	for (size_t i = 0; i < runs->functions.count; i++)
+		for (size_t j = i + 1; all[i]->runs && j < runs->functions.count &&
+				       all[j]->frame.function == all[i]->frame.function;
+		     j++)
+			if (all[j]->runs && !share_a_run(all[i], all[j]) &&
+			    (!needs_same_file_name ||
+			     strcmp(file_name(&all[i]->frame), file_name(&all[j]->frame)) == 0))
+				join(all[i], all[j]);
+}
+
+void function_runs__finish(struct function_runs *runs)
+{
+	size_t kept = 0;
+
+	vector__sort(&runs->functions, by_name_and_weight);
+	join_namesakes(runs, true);
+	join_namesakes(runs, false);
+	vector__for_each (&runs->functions, function)
+		if ((*function)->runs)
+			runs->functions.items[kept++] = *function;
+	runs->functions.count = kept;
+	if (!runs->counts[SIDE_BASE] || !runs->counts[SIDE_NEW]) {
+		runs->functions.count = runs->new_stacks.nodes.count = 0;
+		return;
+	}
+	for (size_t i = 0; i < runs->new_stacks.nodes.count; i++) {
+		runs->base_ns.items[i] /= runs->counts[SIDE_BASE];
+		runs->new_stacks.nodes.items[i].total_ns /= runs->counts[SIDE_NEW];
+	}
+}
+
+void function_runs__free(struct function_runs *runs)
+{
+	vector__free(&runs->runs);
+	vector__free(&runs->functions);
+	vector__free(&runs->base_ns);
+	idmap__clear(&runs->by_key, NULL);
+	arena__free(&runs->storage);
+	call_tree__free(&runs->new_stacks);
+}
