@@ -77,7 +77,7 @@ static __always_inline void keep_stack_of_block(void *context, struct task_struc
 		bpf_map_update_elem(&blocked_stacks, &key, &work->stack, BPF_ANY);
 }
 
-static __always_inline void send_kept_stack(struct task_struct *task)
+static __always_inline void send_kept_stack(struct task_struct *task, bool is_long)
 {
 	__u64 key = (__u64)task, blocked_at, size;
 	struct kept_stack *kept = bpf_map_lookup_elem(&blocked_stacks, &key);
@@ -87,7 +87,7 @@ static __always_inline void send_kept_stack(struct task_struct *task)
 	blocked_at = kept->head.ts;
 	kept->head.ts = bpf_ktime_get_boot_ns();
 	kept->head.tid = task->pid;
-	if (kept->head.ts - blocked_at >= settings.long_block_ns) {
+	if (is_long || kept->head.ts - blocked_at >= settings.long_block_ns) {
 		size = size_to_send((struct record_stack *)kept);
 		ring_send(&kept->head, bounded(size, sizeof(*kept)), RECORD_LOSS_SAMPLES);
 	}
@@ -100,7 +100,7 @@ static __always_inline void keep_stacks_at_switch(void *context, struct task_str
 						  bool next_is_traced)
 {
 	if (next_is_traced)
-		send_kept_stack(next);
+		send_kept_stack(next, false);
 	if (prev_blocks)
 		keep_stack_of_block(context, prev);
 }

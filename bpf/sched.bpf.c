@@ -128,12 +128,6 @@ int BPF_PROG(on_waking, struct task_struct *task)
 
 	if (!(tags & TAG_TRACED))
 		return 0;
-	/*
-	 * Some kernels hide a few switch-ins, so a stack does not wait for one. A task that is
-	 * still on its CPU may be writing its stack.
-	 */
-	if (settings.long_block_ns && !settings.hooks_resumption && !task_is_on_cpu(task))
-		send_kept_stack(task);
 	record.wait_key = tell(key_at_waking(task), DESCRIBER_WAKING);
 	record.head.flags = waking_flags();
 	record.head.tid = waker_tid(record.head.flags);
@@ -146,8 +140,12 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_WAKING)) &&
 	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
 		note_missed(record.woken_tid);
-	if (settings.long_block_ns && !(tags & TAG_OWN) && note_waking(task, record.head.ts) &&
-	    is_woken_by_target(&record))
+	if (!settings.long_block_ns || (tags & TAG_OWN) || !note_waking(task, record.head.ts))
+		return 0;
+	/* Some kernels hide a few switch-ins, so a kept stack does not wait for one. */
+	if (!settings.hooks_resumption)
+		send_kept_stack(task, true);
+	if (is_woken_by_target(&record))
 		take_and_send_stack(ctx, STACK_SLOT_SCHEDULER, STACK_OF_WAKER, record.woken_tid);
 	return 0;
 }

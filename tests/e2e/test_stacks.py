@@ -61,6 +61,11 @@ def test_short_lived_and_deleted_programs_get_names(lab):
     assert count_with(stacks, "main;(heavy|light);spin") > 0.6 * count_with(stacks, "") > 100
 
 
+def test_a_command_that_ends_at_once_gets_names(lab):
+    trace = lab.record("--stacks", "--syscalls", "none", "--", lab.build("profile.c"), 0, 5)
+    assert count_with(blocked_time(trace), "^_start;.*;main;doze;") >= 4e6
+
+
 @pytest.mark.parametrize("mode", ["--stacks", "--stacks=fp"])
 def test_a_thread_blocked_before_attaching_has_its_stack(lab, mode):
     program = lab.build("profile.c")

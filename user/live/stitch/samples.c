@@ -1,5 +1,7 @@
 #include "live/stitch/samples.h"
 
+#include <string.h>
+
 #include "base/util.h"
 #include "live/stitch/cpus.h"
 #include "live/stitch/lookup.h"
@@ -78,13 +80,42 @@ void samples__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	}
 }
 
+/* With the padding that a record has in its stream. */
+static size_t size_of_mapping(const struct record_mapping *record)
+{
+	return sizeof(*record) + (strlen(record->path) / sizeof(uint64_t) + 1) * sizeof(uint64_t);
+}
+
 void samples__mapping(struct stitcher *stitcher, const struct record_mapping *record)
 {
 	const struct process *process = idmap__get(&stitcher->processes, record->head.tid);
 
-	/* COMMAND may be found only at the end of its exec, and is then read from /proc. */
-	if (process && process->traced && stitcher->config.stacks)
+	if (!stitcher->config.stacks)
+		return;
+	if (process && process->traced)
 		stitcher->config.stacks->add_mapping(stitcher->config.stacks, record);
+	else if (process ? process->info.is_command
+			 : record->head.tid == stitcher->config.command_pid)
+		buffer__append(&stitcher->early_mappings, record, size_of_mapping(record));
+}
+
+/* COMMAND may be found only at the end of its exec, and be gone before /proc is read. */
+void samples__add_process(struct stitcher *stitcher, const struct sampled_process *process,
+			  bool is_command)
+{
+	struct stack_sink *stacks = stitcher->config.stacks;
+	struct buffer *early = &stitcher->early_mappings;
+
+	stacks->add_process(stacks, process);
+	if (!is_command)
+		return;
+	for (size_t at = 0; at < early->size;) {
+		const struct record_mapping *record = (const void *)(early->data + at);
+
+		stacks->add_mapping(stacks, record);
+		at += size_of_mapping(record);
+	}
+	buffer__free(early);
 }
 
 void samples__code(struct stitcher *stitcher, const struct record_code *record)

@@ -43,6 +43,7 @@ void stitcher__destroy(struct stitcher *stitcher)
 	mark_names__free(&stitcher->mark_names);
 	sources__clear(stitcher);
 	resources__clear(stitcher);
+	buffer__free(&stitcher->early_mappings);
 	free(stitcher->cpus);
 	free(stitcher);
 }

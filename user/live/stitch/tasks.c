@@ -118,8 +118,8 @@ static void follow_address_space(struct stitcher *stitcher, const struct process
 	const struct nested_ids *nested = &process->info.nested;
 
 	if (stitcher->config.stacks && !process->info.is_kernel)
-		stitcher->config.stacks->add_process(
-			stitcher->config.stacks,
+		samples__add_process(
+			stitcher,
 			&(struct sampled_process){
 				.pid = process->pid,
 				.own_pid = nested->count ? (uint32_t)nested->ids[nested->count - 1]
@@ -127,7 +127,8 @@ static void follow_address_space(struct stitcher *stitcher, const struct process
 				.forked_from =
 					creator && creator->info.traced ? creator->info.pid : 0,
 				.start_ns = process->info.start_ns,
-			});
+			},
+			process->info.is_command);
 }
 
 /* Returns whether the process has changed. */

@@ -135,6 +135,7 @@ struct stitcher {
 	uint32_t census;
 	uint64_t census_ts;
 	uint64_t unplaced_loss[LOSS_KINDS];
+	struct buffer early_mappings;		     /* COMMAND's, until it is traced */
 	uint64_t reported_omissions[OMISSION_KINDS]; /* how much of the totals is emitted */
 	struct idmap threads;			     /* by kernel tid */
 	struct idmap processes;			     /* by visible pid */
