@@ -66,8 +66,8 @@ static int report_missing(const char *name, int error)
 	return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
 }
 
-/* COMMAND must not get the capabilities that were lent to weft. This drops the ambient ones too. */
-static void drop_inheritable_capabilities(void)
+/* This drops the ambient ones too. */
+void command__drop_capabilities(void)
 {
 	struct __user_cap_header_struct header = { .version = _LINUX_CAPABILITY_VERSION_3 };
 	struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = { 0 };
@@ -88,7 +88,7 @@ static int run_child(int channel, char *const argv[], const struct account *acco
 	if (account__become(account) ||
 	    (stdout_to_stderr && dup2(STDERR_FILENO, STDOUT_FILENO) < 0))
 		return EXIT_OWN_FAILURE;
-	drop_inheritable_capabilities();
+	command__drop_capabilities();
 	error = find_program(argv[0], path);
 	if (error)
 		return report_missing(argv[0], error);

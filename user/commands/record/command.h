@@ -35,3 +35,6 @@ bool command__poll(struct command *command);
 
 /* Ends a process that was never released. One that was is left alone. */
 void command__abandon(struct command *command);
+
+/* For a child that is about to exec: it must not get the capabilities that were lent to weft. */
+void command__drop_capabilities(void);

@@ -37,6 +37,8 @@ static void describe_events(const struct record_options *options, FILE *out)
 		fprintf(out, " --stacks=%s --frequency %llu --long-block %" PRIu64 "ns",
 			capture->stacks == STACKS_DWARF ? "dwarf" : "fp",
 			NS_PER_S / capture->sample_period_ns, capture->long_block_ns);
+	if (options->fetches_debug_files)
+		fputs(" --debuginfod", out);
 	fprintf(out, " --interval %gms", (double)capture->interval_ns / NS_PER_MS);
 	if (capture->only_targets_mark)
 		fputs(" --marks targets", out);

@@ -253,6 +253,15 @@ static int set_long_block(void *settings, const char *value)
 	return error;
 }
 
+static int set_debuginfod(void *settings, const char *value)
+{
+	struct record_options *options = settings;
+
+	options->fetches_debug_files = true;
+	options->debuginfod_urls = value;
+	return 0;
+}
+
 static int set_failed(void *settings, const char *value)
 {
 	struct record_options *options = settings;
@@ -302,6 +311,8 @@ static const struct cli_option table[] = {
 	{ "frequency", 'F', "HZ", set_frequency, "Of on-CPU samples; default 499" },
 	{ "long-block", 0, "TIME", set_long_block,
 	  "The shortest block that gets a stack; default 1ms" },
+	{ "debuginfod", 0, "[=URLS]", set_debuginfod,
+	  "After recording, fetch the stacks' missing debug\nfiles from URLS or $DEBUGINFOD_URLS" },
 	{ "interval", 0, "TIME", set_interval, "Period of the node's metrics; default 100ms" },
 	{ "compress", 0, "CODEC", set_compression,
 	  "zstd[:LEVEL], deflate or none. The default,\nzstd, needs Perfetto v58" },
@@ -390,6 +401,12 @@ static int complete(struct record_options *options)
 	if (!options->capture.stacks &&
 	    (options->capture.sample_period_ns || options->capture.long_block_ns))
 		return log__fail(EINVAL, "--frequency and --long-block need --stacks");
+	if (!options->capture.stacks && options->fetches_debug_files)
+		return log__fail(EINVAL, "--debuginfod needs --stacks");
+	if (options->fetches_debug_files &&
+	    (options->destination.rotate_bytes || options->destination.rotate_ns))
+		return log__fail(EINVAL, "--debuginfod fetches after recording, when rotated "
+					 "pieces are already written");
 	if (!options->capture.sample_period_ns)
 		options->capture.sample_period_ns = NS_PER_S / DEFAULT_SAMPLE_HZ;
 	if (!options->capture.long_block_ns)

@@ -22,5 +22,7 @@ struct record_options {
 	uint64_t duration_ns;
 	bool detach, with_command;
 	bool prints, prints_only_failed;
+	bool fetches_debug_files;
+	const char *debuginfod_urls; /* or NULL, for those in the environment */
 	struct destination_options destination;
 };

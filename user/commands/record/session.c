@@ -9,6 +9,7 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "commands/record/command.h"
+#include "commands/record/debuginfod.h"
 #include "commands/record/describe.h"
 #include "commands/record/detach.h"
 #include "commands/record/pid_file.h"
@@ -43,6 +44,7 @@ struct session {
 	char path[PATH_MAX];
 	struct destination *destination;
 	struct naming_patience patience;
+	struct debuginfod debuginfod;
 	struct reorder reorder;
 	struct printing printing;
 	struct replacements replacements;
@@ -151,6 +153,9 @@ static int prepare(struct session *session)
 		error = prepare_command(session);
 	if (error)
 		return error;
+	if (options->fetches_debug_files)
+		options->capture.debug_fetcher = debuginfod__prepare(
+			&session->debuginfod, options->debuginfod_urls, &session->caller);
 	claim_resources();
 	session->names = names__create();
 	session->state = state__create(1);
@@ -278,6 +283,7 @@ static int finish(struct session *session)
 	replacements__check(&session->replacements);
 	session->patience.targets_are_due = session->was_told_to_stop && session->command.pid;
 	error = capture__stop(session->capture);
+	debuginfod__finish(&session->debuginfod);
 	if (!error)
 		error = printing__finish(&session->printing);
 	figures = read_figures(session);

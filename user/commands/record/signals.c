@@ -21,6 +21,7 @@ static sigset_t watched;
 static int wake_fd = -1;
 static atomic_int child_fd = -1;
 static atomic_bool stop_requested, dump_requested, term_is_owed;
+static atomic_bool diverts_stop, stop_was_diverted;
 
 /* A terminal sends INT and HUP to COMMAND too, so only TERM needs passing on. */
 static void pass_term_on(void)
@@ -41,6 +42,10 @@ static int wait_for_stop(uint64_t deadline)
 			dump_requested = true;
 		if (number == SIGTERM)
 			term_is_owed = true;
+		if (stops && atomic_exchange(&diverts_stop, false)) {
+			stop_was_diverted = true;
+			stops = false;
+		}
 		if (stops)
 			stop_requested = true;
 		pass_term_on();
@@ -76,7 +81,8 @@ static int wait_for_second_stop(int first)
 		second = wait_for_stop(first_at + HINT_AFTER_NS);
 	if (second)
 		return second;
-	say("still finishing; a second signal ends weft without waiting");
+	if (!diverts_stop)
+		say("still finishing; a second signal ends weft without waiting");
 	return wait_for_stop(UINT64_MAX);
 }
 
@@ -133,4 +139,14 @@ struct signal_requests signals__take(void)
 	eventfd_read(wake_fd, &count);
 	return (struct signal_requests){ .stop = atomic_exchange(&stop_requested, false),
 					 .dump = atomic_exchange(&dump_requested, false) };
+}
+
+void signals__divert_stop(bool diverts)
+{
+	diverts_stop = diverts;
+}
+
+bool signals__stop_was_diverted(void)
+{
+	return stop_was_diverted;
 }

@@ -22,3 +22,7 @@ struct signal_requests {
 
 /* What was asked for since the last call. */
 struct signal_requests signals__take(void);
+
+/* While this is on, one signal that would ask to stop is only noted, to end some optional work. */
+void signals__divert_stop(bool diverts);
+bool signals__stop_was_diverted(void);

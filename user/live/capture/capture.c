@@ -142,7 +142,8 @@ static int create_stages(struct capture *capture, uint64_t start_ns, const struc
 		.use_unwind_tables = config->stacks == STACKS_DWARF,
 		.naming = { .withhold_paths = !config->record_text,
 			    .gives_advice = !config->only_lists,
-			    .patience = config->patience },
+			    .patience = config->patience,
+			    .debug_fetcher = config->debug_fetcher },
 		.names = capture->names,
 		.sink = sink,
 	};

@@ -30,10 +30,11 @@ struct capture_config {
 	struct probe_plan probes;
 	enum stack_mode stacks;
 	uint64_t sample_period_ns, long_block_ns;
-	const struct naming_patience *patience; /* or NULL */
-	uint32_t caller_uid;			/* whose marks are taken, whatever the target */
-	bool only_targets_mark;			/* besides COMMAND, so not the caller */
-	uint64_t ring_bytes;			/* 0 chooses by the number of CPUs */
+	const struct naming_patience *patience;	   /* or NULL */
+	const struct debug_fetcher *debug_fetcher; /* or NULL */
+	uint32_t caller_uid;			   /* whose marks are taken, whatever the target */
+	bool only_targets_mark;			   /* besides COMMAND, so not the caller */
+	uint64_t ring_bytes;			   /* 0 chooses by the number of CPUs */
 };
 
 static inline bool capture_config__has_source(const struct capture_config *config, uint32_t id)

@@ -68,6 +68,7 @@ bool held_stacks__add(struct held_stacks *held, struct stack_store *store, struc
 	memset(room + room_for(size) - sizeof(size), 0, sizeof(size));
 	memcpy(mempcpy(room, &size, sizeof(size)), stack.data, size);
 	held->newest_count++;
+	held->count++;
 	return true;
 }
 
@@ -79,10 +80,12 @@ static void load_block(struct held_stacks *held, struct stack_store *store)
 
 	if (compressed && plain &&
 	    pread(store->fd, compressed, block.size, (off_t)block.offset) == block.size &&
-	    ZSTD_decompress(plain, block.plain_size, compressed, block.size) == block.plain_size)
+	    ZSTD_decompress(plain, block.plain_size, compressed, block.size) == block.plain_size) {
 		held->oldest.size = block.plain_size;
-	else
+	} else {
 		store->lost += block.count;
+		held->count -= block.count;
+	}
 	if (held->next_block == held->blocks.count)
 		held->next_block = held->blocks.count = 0;
 	fallocate(store->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)block.offset,
@@ -114,6 +117,8 @@ static uint64_t next_size(const struct held_stacks *held)
 
 struct bytes held_stacks__peek(struct held_stacks *held, struct stack_store *store)
 {
+	if (!held->count)
+		return (struct bytes){ 0 };
 	if (held->next_at == held->oldest.size)
 		refill(held, store);
 	if (!held->oldest.size)
@@ -125,6 +130,7 @@ struct bytes held_stacks__peek(struct held_stacks *held, struct stack_store *sto
 void held_stacks__pop(struct held_stacks *held)
 {
 	held->next_at += room_for(next_size(held));
+	held->count--;
 }
 
 void held_stacks__free(struct held_stacks *held)

@@ -7,7 +7,7 @@
 /* A zeroed struct is ready. It makes its file when it first needs one. */
 struct stack_store {
 	bool has_file;
-	bool has_failed; /* so it takes no more, and stacks should not wait */
+	bool has_failed; /* so it takes no more */
 	int fd;
 	uint64_t file_size;
 	struct buffer compressed;
@@ -21,6 +21,7 @@ struct stored_block {
 
 /* A zeroed struct is empty. Only its two ends are in memory. */
 struct held_stacks {
+	uint64_t count;
 	struct buffer oldest, newest;
 	size_t next_at; /* in `oldest` */
 	uint32_t newest_count;

@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "base/util.h"
+#include "live/stacks/native_frames.h"
 #include "model/event.h"
 
 #define MAX_EXIT_WAIT_NS (1500 * NS_PER_MS)
@@ -49,9 +50,30 @@ static struct bytes name_generated_code(struct late_naming *late, const struct j
 	return stored ? bytes__of(&late->renamed) : stack;
 }
 
+static struct bytes name_from_debug_files(struct late_naming *late, struct bytes stack)
+{
+	bool stored = resolved_stack__begin(&late->renamed, &head_of(stack)->facts);
+	const char *at = head_of(stack)->frames;
+
+	for (uint32_t i = 0; i < head_of(stack)->depth && stored; i++) {
+		const struct known_code *code = NULL;
+		struct named_frame frame;
+
+		at = resolved_stack__read(at, &frame);
+		if (frame.awaits == AWAITS_DEBUG_FILE)
+			code = fetched_files__find(&late->debug_files, late->config.debug_fetcher,
+						   &frame);
+		stored =
+			code ? native_frames__add_known(code, frame.module,
+							late->config.withhold_paths, &late->renamed)
+			     : resolved_stack__add(&late->renamed, &frame);
+	}
+	return stored ? bytes__of(&late->renamed) : stack;
+}
+
 static bool is_due(const struct late_naming *late, struct bytes stack)
 {
-	return time_of(stack) <= late->due_ns || late->hurries || late->store.has_failed;
+	return time_of(stack) <= late->due_ns || late->hurries;
 }
 
 static void follow(struct late_naming *late, struct jit_code *code, uint64_t now)
@@ -87,7 +109,8 @@ static void free_process(void *pointer)
 	free(process);
 }
 
-struct bytes late_naming__add(struct late_naming *late, struct jit_code *code, struct bytes stack)
+static struct bytes hold_for_runtime(struct late_naming *late, struct jit_code *code,
+				     struct bytes stack)
 {
 	struct waiting_process *process;
 
@@ -102,7 +125,22 @@ struct bytes late_naming__add(struct late_naming *late, struct jit_code *code, s
 	return name_generated_code(late, code, stack);
 }
 
-struct bytes late_naming__next(struct late_naming *late)
+static struct bytes hold_for_debug_files(struct late_naming *late, struct bytes stack)
+{
+	if (stack.size && late->config.debug_fetcher &&
+	    (head_of(stack)->awaited & AWAITS_DEBUG_FILE) &&
+	    (late->has_ended || !is_due(late, stack)) &&
+	    held_stacks__add(&late->for_debug_files, &late->store, stack))
+		return (struct bytes){ 0 };
+	return stack;
+}
+
+struct bytes late_naming__add(struct late_naming *late, struct jit_code *code, struct bytes stack)
+{
+	return hold_for_debug_files(late, hold_for_runtime(late, code, stack));
+}
+
+static struct bytes next_of_runtimes(struct late_naming *late)
 {
 	while (late->next_process < late->processes.count) {
 		struct waiting_process **place = &late->processes.items[late->next_process];
@@ -123,13 +161,35 @@ struct bytes late_naming__next(struct late_naming *late)
 	return (struct bytes){ 0 };
 }
 
+bool late_naming__next(struct late_naming *late, struct bytes *stack)
+{
+	*stack = next_of_runtimes(late);
+	if (stack->size) {
+		*stack = hold_for_debug_files(late, *stack);
+		return true;
+	}
+	*stack = held_stacks__peek(&late->for_debug_files, &late->store);
+	if (!stack->size || !is_due(late, *stack))
+		return false;
+	held_stacks__pop(&late->for_debug_files);
+	if (late->has_ended)
+		*stack = name_from_debug_files(late, *stack);
+	return true;
+}
+
 void late_naming__pass_time(struct late_naming *late, uint64_t now)
 {
 	const struct naming_patience *patience = late->config.patience;
+	bool hurries = patience && patience->has_run_out;
 
-	vector__for_each (&late->processes, process)
-		follow(late, (*process)->code, now);
-	late->hurries = patience && patience->has_run_out;
+	vector__for_each (&late->processes, process) {
+		struct jit_code *code = (*process)->code;
+
+		follow(late, code, now);
+		if (hurries && !late->hurries && !code->files.ended_ns)
+			jit_code__look(code);
+	}
+	late->hurries = hurries;
 	if (patience && patience->longest_wait_ns && now > patience->longest_wait_ns)
 		late->due_ns = now - patience->longest_wait_ns;
 	late->next_process = 0;
@@ -170,13 +230,13 @@ void late_naming__end(struct late_naming *late)
 			wait_for_exit(code, deadline);
 		jit_code__look(code);
 	}
-	late->hurries = true;
+	late->hurries = late->has_ended = true;
 	late->next_process = 0;
 }
 
 bool late_naming__holds_any(const struct late_naming *late)
 {
-	return late->processes.count;
+	return late->processes.count || late->for_debug_files.count;
 }
 
 uint64_t late_naming__conclude(const struct late_naming *late)
@@ -190,6 +250,8 @@ void late_naming__free(struct late_naming *late)
 {
 	idmap__clear(&late->by_code, free_process);
 	vector__free(&late->processes);
+	held_stacks__free(&late->for_debug_files);
+	fetched_files__free(&late->debug_files);
 	stack_store__free(&late->store);
 	buffer__free(&late->renamed);
 }

@@ -1,6 +1,7 @@
 /* Holds the stacks that have frames which await a name, until those are known or time is up. */
 #pragma once
 
+#include "live/stacks/fetched_files.h"
 #include "live/stacks/held_stacks.h"
 #include "live/stacks/jit/code.h"
 #include "live/stacks/patience.h"
@@ -8,7 +9,8 @@
 struct late_naming_config {
 	bool withhold_paths;
 	bool gives_advice;
-	const struct naming_patience *patience;
+	const struct naming_patience *patience;	   /* or NULL */
+	const struct debug_fetcher *debug_fetcher; /* or NULL */
 };
 
 /* With its config set and the rest zeroed, it holds nothing. */
@@ -20,6 +22,9 @@ struct late_naming {
 	size_t next_process; /* those before it have nothing ready */
 	uint64_t due_ns;     /* stacks up to then wait no longer */
 	bool hurries;	     /* so none waits */
+	bool has_ended;
+	struct held_stacks for_debug_files;
+	struct fetched_files debug_files;
 	struct jit_tally tallies[JIT_RUNTIMES];
 	struct buffer renamed;
 };
@@ -32,8 +37,11 @@ struct late_naming {
 /* Returns the stack with its names, unless it must wait. `code` is its process's, or NULL. */
 struct bytes late_naming__add(struct late_naming *late, struct jit_code *code, struct bytes stack);
 
-/* One that has waited and is ready. Any of the three calls below may make more ready. */
-struct bytes late_naming__next(struct late_naming *late);
+/*
+ * Takes up a stack that has waited, and gives it unless it must wait for something else. Returns
+ * false if none is ready, until one of the three calls below.
+ */
+bool late_naming__next(struct late_naming *late, struct bytes *stack);
 
 void late_naming__pass_time(struct late_naming *late, uint64_t now);
 void late_naming__end_process(struct late_naming *late, struct jit_code *code, uint64_t now);

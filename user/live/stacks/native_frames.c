@@ -4,11 +4,10 @@
 
 #include "base/util.h"
 #include "model/event.h"
-#include "symbols/code_lookup.h"
 
 /* Code with no symbol is named after its file, so that it makes one box in a flame graph. */
-static bool add_frames(const struct known_code *code, const char *module, bool withhold_paths,
-		       struct buffer *resolved)
+bool native_frames__add_known(const struct known_code *code, const char *module,
+			      bool withhold_paths, struct buffer *resolved)
 {
 	char fallback[MAX_FRAME_TEXT];
 	bool stored = true;
@@ -25,6 +24,10 @@ static bool add_frames(const struct known_code *code, const char *module, bool w
 			.is_inlined = i + 1 < code->frame_count,
 		};
 
+		if (code->lacks_debug_info && code->frame_count == 1 && code->build_id[0]) {
+			frame.awaits = AWAITS_DEBUG_FILE;
+			frame.address = code->address;
+		}
 		if (!source->function)
 			snprintf(fallback, sizeof(fallback), module[0] == '[' ? "%s" : "[%s]",
 				 basename(module));
@@ -47,18 +50,6 @@ bool native_frames__add(const struct frame_query *query, uint64_t address, struc
 					   &(struct named_frame){ UNKNOWN_FRAME, UNKNOWN_FRAME,
 								  .awaits = AWAITS_RUNTIME,
 								  .address = address });
-	return add_frames(code ? code : &unknown, path ? path : UNKNOWN_FRAME,
-			  query->withhold_paths, resolved);
-}
-
-bool native_frames__add_from(struct binary *binary, uint64_t address, const char *module,
-			     bool withhold_paths, struct buffer *resolved)
-{
-	CLEANUP(source_frames__free) struct source_frames found = { 0 };
-
-	code_lookup__frames(binary, address, MAX_FRAME_TEXT, &found);
-	return add_frames(&(struct known_code){ .build_id = binary->build_id,
-						.frame_count = found.count,
-						.frames = found.frames },
-			  module, withhold_paths, resolved);
+	return native_frames__add_known(code ? code : &unknown, path ? path : UNKNOWN_FRAME,
+					query->withhold_paths, resolved);
 }

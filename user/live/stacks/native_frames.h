@@ -13,9 +13,6 @@ struct frame_query {
 /* Adds at least one frame. Returns false if out of memory. */
 bool native_frames__add(const struct frame_query *query, uint64_t address, struct buffer *resolved);
 
-/*
- * The same for an address in the terms of `binary`, which may be the debug file of the one at the
- * path `module`. It reads the file on this thread, and remembers no frames.
- */
-bool native_frames__add_from(struct binary *binary, uint64_t address, const char *module,
-			     bool withhold_paths, struct buffer *resolved);
+/* The same for code that has been looked up, in the binary at the path `module`. */
+bool native_frames__add_known(const struct known_code *code, const char *module,
+			      bool withhold_paths, struct buffer *resolved);

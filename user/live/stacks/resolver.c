@@ -182,9 +182,9 @@ static void do_job(struct resolver *resolver, const struct job *job, struct job_
 static bool release_some(struct resolver *resolver, struct job_list *results, size_t *bytes)
 {
 	for (int i = 0; i < RELEASES_PER_TURN; i++) {
-		struct bytes stack = late_naming__next(&resolver->late);
+		struct bytes stack;
 
-		if (!stack.size)
+		if (!late_naming__next(&resolver->late, &stack))
 			return false;
 		add_result(results, stack);
 		*bytes += stack.size;
