@@ -83,12 +83,23 @@ static void say_min_duration(struct json *json, const struct report *report)
 		    units__time(longest_ns).text);
 }
 
+static void say_of_waiting_stacks(struct json *json, const struct report *report)
+{
+	bool has_stacks = false;
+
+	for (size_t i = 0; i < report->host_count; i++)
+		has_stacks |= trace_header__option(&report->hosts[i].header, "--stacks") != NULL;
+	if (has_stacks && !report->is_complete)
+		say(json, "stacks that were waiting for names, as a JVM's do and all with --debuginfod, are missing.");
+}
+
 static void say_of_report(struct json *json, const struct report *report)
 {
 	say_gaps(json, report);
 	if (!report->is_complete || report->damaged_chunks)
 		say(json, "the trace is %s; this covers its whole chunks.",
 		    report->is_complete ? "damaged" : "cut short");
+	say_of_waiting_stacks(json, report);
 	caveats__say_omitted(json, report->omitted);
 	caveats__say_of_functions(json, &report->profile.functions);
 	say_min_duration(json, report);

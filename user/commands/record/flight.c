@@ -201,7 +201,6 @@ static int on_watermark(struct flight *self, const struct event *watermark)
 
 	if (is_free && !self->request.moment && dump_is_due(self, now))
 		request_dump(self, now, asked);
-	self->base.patience->has_run_out = pending_moment(self, now) < now;
 	dumps = request_is_ready(self, watermark);
 	self->size = self->held_bytes + trace_writer__size(self->splitter.writer);
 	if (error || (!dumps && !segment_is_full(self, now)))
@@ -236,7 +235,12 @@ static int consume(void *context, const struct event *event)
 	if (event->kind == EVENT_END)
 		return on_end(self, event->ts);
 	error = splitter__put(&self->splitter, event);
-	return error || event->kind != EVENT_WATERMARK ? error : on_watermark(self, event);
+	if (error || event->kind != EVENT_WATERMARK)
+		return error;
+	error = on_watermark(self, event);
+	self->base.patience->has_run_out =
+		self->request.moment || first_cause(self, event->ts) < event->ts;
+	return error;
 }
 
 static int begin(struct destination *base, const struct trace_header *header, struct state *state,

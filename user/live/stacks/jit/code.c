@@ -11,8 +11,9 @@
 #define JIT_MODULE "[jit]"
 #define PROBE_PAGE "[uprobes]"
 #define PROBE_PAGE_BYTES (4 * KIB)
-#define LOOK_PERIOD_NS (20 * NS_PER_MS)
-#define FRUITLESS_LOOK_PERIOD_NS (100 * NS_PER_MS)
+#define MIN_PAUSE_NS (20 * NS_PER_MS)
+/* A map that a process has long been without is seldom sought. */
+#define AGE_PER_PAUSE 20
 #define PAUSE_NS_PER_BYTE_READ 20
 #define MAX_PAUSE_NS NS_PER_S
 /* A map that has stood still for so long is taken to be whole. */
@@ -138,19 +139,25 @@ void jit_code__release(struct jit_code *code)
 
 void jit_code__look(struct jit_code *code)
 {
-	const struct jit_files *files = &code->files;
-	uint64_t pause_ns = FRUITLESS_LOOK_PERIOD_NS;
+	uint64_t now, reading_ns, age_ns;
 
 	visit_files(&code->files, &(struct visit){ .act = look });
-	if (files->map_file.place >= 0 || files->dump_file.place >= 0)
-		pause_ns = LOOK_PERIOD_NS + files->bytes_read * PAUSE_NS_PER_BYTE_READ;
-	code->next_look_ns = clock__now(CLOCK_BOOTTIME) + MIN(pause_ns, MAX_PAUSE_NS);
+	now = clock__now(CLOCK_BOOTTIME);
+	reading_ns = code->files.bytes_read * PAUSE_NS_PER_BYTE_READ;
+	age_ns = now - MIN(now, code->files.process.start_ns);
+	code->next_look_ns = now + MIN(MIN_PAUSE_NS + reading_ns, MAX_PAUSE_NS);
+	code->next_search_ns = now + MIN(MIN_PAUSE_NS + age_ns / AGE_PER_PAUSE, MAX_PAUSE_NS);
 }
 
 void jit_code__follow(struct jit_code *code, uint64_t needed_from_ns)
 {
+	uint64_t now = clock__now(CLOCK_BOOTTIME);
+
 	code->files.needed_from_ns = needed_from_ns - MIN(needed_from_ns, DISORDER_NS);
-	if (!code->files.ended_ns && clock__now(CLOCK_BOOTTIME) >= code->next_look_ns)
+	if (code->files.ended_ns || now < code->next_look_ns)
+		return;
+	code->next_look_ns = now + MIN_PAUSE_NS;
+	if (now >= code->next_search_ns || jit_files__glance(&code->files))
 		jit_code__look(code);
 }
 

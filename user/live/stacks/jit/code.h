@@ -7,8 +7,9 @@
 struct jit_code {
 	struct jit_files files;
 	uint32_t users;
-	uint64_t next_look_ns;
-	uint64_t probe_page; /* where the kernel runs the instructions that uprobes displace */
+	uint64_t next_look_ns;	 /* at the files that have been found */
+	uint64_t next_search_ns; /* for a map */
+	uint64_t probe_page;	 /* where the kernel runs the instructions that uprobes displace */
 };
 
 /*

@@ -19,17 +19,22 @@ struct jit_files jit_files__init(const struct sampled_process *process)
 	};
 }
 
+/* Until it has a map, the process may yet mount another /tmp. */
 void jit_files__hold_tmp(struct jit_files *files)
 {
+	struct proc_path root = proc__path(files->process.pid, "root");
 	struct stat process;
+	int tmp;
 
-	if (files->ended_ns)
+	if (files->ended_ns || files->map_file.place >= 0)
 		return;
+	tmp = proc__find(root.text, TMP, O_DIRECTORY);
+	if (tmp < 0)
+		return;
+	close_fd(&files->tmp);
+	files->tmp = tmp;
 	if (stat(proc__path(files->process.pid, "").text, &process) == 0)
 		files->owner = process.st_uid;
-	if (files->tmp < 0)
-		files->tmp =
-			proc__find(proc__path(files->process.pid, "root").text, TMP, O_DIRECTORY);
 }
 
 void jit_files__hold_dump(struct jit_files *files, const struct code_mapping *mapping)
@@ -53,19 +58,14 @@ void jit_files__hold_dump(struct jit_files *files, const struct code_mapping *ma
 				   .version = { .device = found.device, .inode = found.inode } };
 }
 
-static void rehearse_reading_map(int tmp, const char *path)
-{
-	char byte;
-
-	io__read_all(openat(tmp, basename(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK), &byte, 1);
-}
-
 static void rehearse_finding_map(int tmp, const char *path)
 {
 	struct stat file;
+	char byte;
 
 	if (fstatat(tmp, basename(path), &file, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(file.st_mode))
-		rehearse_reading_map(tmp, path);
+		io__read_all(openat(tmp, basename(path), O_RDONLY | O_NOFOLLOW | O_NONBLOCK), &byte,
+			     1);
 }
 
 /* An agent outside a container writes to the host's /tmp, under the host's pid. */
@@ -100,14 +100,16 @@ static void refresh_map(struct jit_files *files)
 	files->map_file.place = take_fd(&place);
 }
 
-/* The latest that the file can have been written. A time that cannot be true gives `now`. */
-static uint64_t time_of_writing(const struct jit_file *file, const struct file_version *version)
+/* The latest that the file can have been written. A time that the last look belies gives now. */
+static uint64_t time_of_writing(const struct jit_reading *reading)
 {
 	uint64_t real_ns = clock__now(CLOCK_REALTIME), now = clock__now(CLOCK_BOOTTIME);
-	uint64_t age_ns = real_ns - MIN(real_ns, version->written_ns + FILE_TIME_SLACK_NS);
+	uint64_t age_ns = real_ns - MIN(real_ns, reading->version.written_ns + FILE_TIME_SLACK_NS);
 	uint64_t written_ns = now - MIN(now, age_ns);
 
-	return written_ns < file->looked_ns ? now : written_ns;
+	if (written_ns >= reading->process_start_ns && written_ns < reading->birth.after_ns)
+		return now;
+	return written_ns;
 }
 
 /* Opens the file, unless it has no news of this process. */
@@ -125,8 +127,9 @@ static bool begin_reading(struct jit_files *files, struct jit_file *file,
 		.monotonic_to_trace_ns = clock__now(CLOCK_BOOTTIME) - clock__now(CLOCK_MONOTONIC),
 		.style = files->style,
 	};
-	reading->birth.by_ns = time_of_writing(file, &reading->version);
+	reading->birth.by_ns = time_of_writing(reading);
 	file->looked_ns = now;
+	file->version.touched_ns = reading->version.touched_ns;
 	if (file->place < 0 || file->is_refused ||
 	    file_version__same_content(&file->version, &reading->version))
 		return false;
@@ -168,6 +171,27 @@ void jit_files__look(struct jit_files *files)
 	if (begin_reading(files, dump, &reading) &&
 	    !end_reading(files, dump, &reading, jit_dump__read(&files->dump, &reading)))
 		jit_dump__free(&files->dump);
+}
+
+static bool is_unchanged(const struct jit_file *file)
+{
+	struct file_version now = file_version__of(file->place);
+
+	/* A file that another has replaced is touched by that. */
+	return file->place < 0 || (file_version__same_content(&now, &file->version) &&
+				   now.touched_ns == file->version.touched_ns);
+}
+
+bool jit_files__glance(struct jit_files *files)
+{
+	uint64_t now = clock__now(CLOCK_BOOTTIME);
+
+	if (!is_unchanged(&files->map_file) || !is_unchanged(&files->dump_file))
+		return true;
+	if (files->map_file.place >= 0)
+		files->map_file.looked_ns = now;
+	files->dump_file.looked_ns = now;
+	return false;
 }
 
 void jit_files__free(struct jit_files *files)

@@ -1,5 +1,4 @@
-/* Finds and reads the files in which a process names its generated code. All of it may get stuck.
- */
+/* Finds and reads the files in which a process names its generated code. */
 #pragma once
 
 #include "live/stacks/jit/dump.h"
@@ -30,10 +29,12 @@ struct jit_files {
 
 struct jit_files jit_files__init(const struct sampled_process *process);
 
+/* These three may get stuck. The last reads what the files have gained. */
 void jit_files__hold_tmp(struct jit_files *files);
 void jit_files__hold_dump(struct jit_files *files, const struct code_mapping *mapping);
-
-/* Reads what the files have gained. */
 void jit_files__look(struct jit_files *files);
+
+/* Whether the files that have been found need a look. It is cheap, and never waits. */
+bool jit_files__glance(struct jit_files *files);
 
 void jit_files__free(struct jit_files *files);
