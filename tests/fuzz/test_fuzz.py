@@ -51,9 +51,26 @@ def proc_seeds(_):
         "cpu  1 2 3 4 5 6 7 8\ncpu0 1 2 3 4 5 6 7 8",
         "MemTotal: 9 kB\nMemAvailable: 5 kB\npgfault 7\nsome total=4\nfull total=2",
         " 8 0 sda 1 2 3 4 5 6 7 8 9 10\n  eth0: 1 2 3 4 5 6 7 8 9",
-        "1000-2000 r-xp 00001000 08:01 77   /bin/a (deleted)\n10 4000 LazyCompile:f",
+        "1000-2000 r-xp 00001000 08:01 77   /bin/a (deleted)",
     ]
     return [f"{text}\n--\n{text.replace('7', '70')}\n".encode() for text in lines]
+
+
+def jit_seeds(_):
+    labels = [
+        b"JS:*get v /a b/x.js:3:13",
+        b"Eval:~ file:///x.mjs:1",
+        b"Builtin:Abort",
+        b"py::f:/x.py",
+    ]
+    labels += [b"void a.B$$Lambda$1/0x00007f.run(int)", b"I2C/C2I adapters(0xb)"]
+    lines = b"".join(b"0x%x 40 %s\n" % (0x1000 + 32 * i, text) for i, text in enumerate(labels))
+    dump = struct.pack("<6I2Q", 0x4A695444, 1, 40, 62, 0, 1, 0, 0)
+    for i, text in enumerate(labels):
+        body = struct.pack("<2I4Q", 1, 1, 0, 0x1000 + 32 * i, 64, i) + text + b"\0code"
+        dump += struct.pack("<2IQ", 0, 16 + len(body), 100 * i) + body
+    dump += struct.pack("<2IQ2I5Q", 1, 64, 700, 1, 1, 0, 0x10A0, 0x1100, 64, 5)
+    return [bytes([mode]) + content for mode in range(16) for content in (lines, dump)]
 
 
 def options_seeds(_):
@@ -104,6 +121,7 @@ TARGETS = {
     "json": ("import", json_seeds),
     "perfetto": ("import", perfetto_seeds),
     "proc": ("proc", proc_seeds),
+    "jit": ("jit", jit_seeds),
     "options": ("options", options_seeds),
     "marks": ("marks", marks_seeds),
     "path": ("path", path_seeds),

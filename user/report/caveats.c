@@ -90,7 +90,8 @@ static void say_of_waiting_stacks(struct json *json, const struct report *report
 	for (size_t i = 0; i < report->host_count; i++)
 		has_stacks |= trace_header__option(&report->hosts[i].header, "--stacks") != NULL;
 	if (has_stacks && !report->is_complete)
-		say(json, "stacks that were waiting for names, as a JVM's do and all with --debuginfod, are missing.");
+		say(json, "stacks that were waiting for names, as a JVM's do and all with "
+			  "--debuginfod, are missing.");
 }
 
 static void say_of_report(struct json *json, const struct report *report)
