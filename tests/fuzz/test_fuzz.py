@@ -5,6 +5,7 @@ FUZZ_SECONDS makes it a long run, which keeps its corpus and anything it finds i
 
 import gzip
 import json
+import lzma
 import os
 import random
 import struct
@@ -101,21 +102,36 @@ def python_seeds(_):
     return loops + [random.Random(seed).randbytes(10 * seed) for seed in range(1, 40)]
 
 
+def compiled(folder, source, *flags, compiler="gcc"):
+    flags = ["-O2", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code", *flags]
+    run(compiler, *flags, "-o", folder / "seed", judge.ROOT / "tests" / source, check=True)
+    return (folder / "seed").read_bytes()
+
+
 def binary_seeds(folder):
-    flags = ["-O2", "-D_GNU_SOURCE", "-Wl,-z,noseparate-code"]
-    assert (
-        run(
-            "gcc", *flags, "-o", folder / "usdt", judge.ROOT / "tests/programs/probed/usdt.c"
-        ).returncode
-        == 0
-    )
-    whole = (folder / "usdt").read_bytes()
+    whole = compiled(folder, "programs/probed/usdt.c")
     size_at = whole.index(struct.pack("<I", 3) + b"stapsdt") - 4
     note_with_no_end = whole[:size_at] + struct.pack("<I", 25) + whole[size_at + 4 :]
-    return [whole, note_with_no_end]
+    (folder / "names").write_bytes(lzma.compress(whole))
+    run("objcopy", "-S", "--add-section=.gnu_debugdata=names", "seed", cwd=folder, check=True)
+    return [whole, note_with_no_end, (folder / "seed").read_bytes()]
 
 
-# Both kinds of imported file take one path, but each gets a run of its own.
+def dwarf_seeds(folder):
+    source = "programs/probed/parked.c"
+    yield compiled(folder, source, "-g1", "-fno-asynchronous-unwind-tables")
+    yield compiled(folder, source, "-gdwarf-4", "-gz", "-flto")
+    yield compiled(folder, source, "-g", compiler="clang")
+    yield compiled(folder, "programs/probed/parked.cc", "-g1", compiler="g++")
+
+
+def go_seeds(folder):
+    seed = compiled(folder, "fuzz/go_table.s", "-nostdlib", "-static", "-s")
+    assert weft("probes", folder / "seed").stdout.endswith(" main.outer\n")
+    return [seed]
+
+
+# Kinds of file that take one path still get a run each.
 TARGETS = {
     "trace": ("trace", trace_seeds),
     "json": ("import", json_seeds),
@@ -127,6 +143,8 @@ TARGETS = {
     "path": ("path", path_seeds),
     "python": ("python", python_seeds),
     "binary": ("binary", binary_seeds),
+    "dwarf": ("binary", dwarf_seeds),
+    "go": ("binary", go_seeds),
 }
 
 

@@ -1,5 +1,6 @@
 """The machines that docs/kernels.md lists, and how to run scenarios on each."""
 
+import lzma
 import os
 import platform
 import re
@@ -77,7 +78,7 @@ class Guest:
             [library] = unpacked("bookworm", self.architecture, package).rglob(name)
             shutil.copy(library, root / "lib")
 
-    def make_initramfs(self, folder):
+    def make_initramfs(self, folder, package):
         root = shutil.copytree(programs_for(self.architecture), folder / "root")
         for name in ("dev", "etc", "proc", "results", "sys", "tmp"):
             (root / name).mkdir()
@@ -92,6 +93,10 @@ class Guest:
                 unpacked("bookworm", "armhf", "busybox-static") / "bin", root / "32-bit"
             )
         self.add_python(root)
+        for module in package.rglob("overlay.ko*"):
+            content = module.read_bytes()
+            is_packed = module.suffix == ".xz"
+            (root / "overlay.ko").write_bytes(lzma.decompress(content) if is_packed else content)
         shutil.copy(HERE / "init", root)
         shutil.copy(HERE / "scenarios", root)
         script = "chmod -R a+rX . && find . | cpio -o -H newc -R 0:0 --quiet -O ../initramfs"
@@ -105,7 +110,7 @@ class Guest:
                 judge.missing(tool)
         package = unpacked(self.suite, self.architecture, f"linux-image-cloud-{self.architecture}")
         [kernel] = package.rglob("vmlinuz*")
-        initramfs = self.make_initramfs(folder)
+        initramfs = self.make_initramfs(folder, package)
         disk, console = folder / "disk", folder / "console"
         with disk.open("wb") as file:
             file.truncate(DISK_BYTES)

@@ -29,6 +29,8 @@ MACHINES = machines.chosen(os.environ.get("KERNELS", "all").split())
 GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)]
 # An emulated CPU takes seconds to load the programs, so CI has one guest do this.
 STUCK_GUESTS = [g for g in GUESTS if g.name == "5.10" or not g.in_ci]
+# Newer kernels agree with stat about overlayfs, and sid has its modules in another package.
+OVERLAY_GUESTS = [g for g in GUESTS if g.suite != "sid" and (g.name == "5.10" or not g.in_ci)]
 BIG_GUESTS = [replace(g, name="8-cpus", cpus=8) for g in GUESTS if g.name == "6.12"]
 
 STACKS = f"""{WITH_STACK}
@@ -51,7 +53,8 @@ def scenarios_for(machine):
     if machine in BIG_GUESTS:
         return ["many_cpus"]
     stuck = ["deadlocks"] if machine in STUCK_GUESTS else []
-    return ANYWHERE.split() + stuck + (GUEST_ONLY.split() if machine in GUESTS else [])
+    overlay = ["overlay"] if machine in OVERLAY_GUESTS else []
+    return ANYWHERE.split() + stuck + overlay + (GUEST_ONLY.split() if machine in GUESTS else [])
 
 
 @pytest.fixture(scope="module")
@@ -350,6 +353,11 @@ def test_python_stacks(trace_of):
 def test_the_holder_of_the_gil(trace_of):
     gil = by_name(trace_of("python_stacks").report()["waits"])["GIL"]
     assert gil["ended_by"][0]["tid"] == gil["pid"] != gil["threads"][0]["tid"]
+
+
+@on(OVERLAY_GUESTS)
+def test_a_program_copied_up_on_overlayfs_has_names(trace_of):
+    assert {"main", "spin"} <= trace_of("overlay").frames()
 
 
 @on(STUCK_GUESTS)
