@@ -19,7 +19,7 @@ static const char *const v8_stub_tags[] = {
 };
 
 /* A function's name and its file may both hold spaces. */
-static const char *const v8_file_starts[] = { " /", " " FILE_URL, " node:", " http" };
+static const char *const v8_file_starts[] = { " /", (" " FILE_URL), " node:", " http" };
 
 /* What follows the tag that the text starts with, or NULL. */
 static const char *after_tag(const char *text, const char *const *tags, size_t count)
