@@ -16,6 +16,27 @@
 /* Small, so that most names are shortened. */
 #define NAME_SIZE 24
 
+size_t LLVMFuzzerMutate(uint8_t *data, size_t size, size_t max_size);
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed);
+
+/* A change of length would spoil every offset, so most changes stay inside one section. */
+size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsigned int seed)
+{
+	Elf64_Shdr section = { 0 };
+	Elf64_Ehdr file = { 0 };
+	uint64_t at;
+
+	memcpy(&file, data, MIN(size, sizeof(file)));
+	at = file.e_shoff + seed % (file.e_shnum + 1U) * sizeof(section);
+	if (at < size && size - at >= sizeof(section))
+		memcpy(&section, data + at, sizeof(section));
+	if (!section.sh_size || section.sh_offset > size ||
+	    section.sh_size > size - section.sh_offset)
+		return LLVMFuzzerMutate(data, size, max_size);
+	LLVMFuzzerMutate(data + section.sh_offset, section.sh_size, section.sh_size);
+	return size;
+}
+
 static void look_up(struct binary *binary, uint64_t address)
 {
 	CLEANUP(source_frames__free) struct source_frames frames = { 0 };

@@ -22,6 +22,8 @@
 #define NATIVE_MACHINE EM_AARCH64
 #endif
 
+#define MAX_UNWIND_TABLE_BYTES (128 * MIB)
+
 static int read_headers(struct binary *binary)
 {
 	const uint8_t *id;
@@ -338,7 +340,12 @@ struct binary_traits binary__traits(struct binary *binary)
 
 Dwarf_CFI *binary__cfi(struct binary *binary)
 {
-	if (!binary->has_cfi && !eh_frame__has_index(&binary->reader))
+	GElf_Shdr table;
+
+	/* With no such section, libdw would read the whole file to look for it. */
+	if (!binary->has_cfi && !eh_frame__has_index(&binary->reader) &&
+	    elf_reader__find(&binary->reader, ".eh_frame", &table) &&
+	    table.sh_size <= MAX_UNWIND_TABLE_BYTES)
 		binary->cfi = dwarf_getcfi_elf(binary->elf);
 	binary->has_cfi = true;
 	return binary->cfi;
