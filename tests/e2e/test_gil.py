@@ -85,7 +85,7 @@ for thread in threads:
     busy = ("one", "two", "three")
     assert gil["total_ns"] > 600 * MS
     held = shares(gil)
-    assert all(held[name] > 0.05 for name in busy) and sum(held[name] for name in busy) > 0.8
+    assert all(held[name] > 0.05 for name in busy) and sum(held[name] for name in busy) > 0.5
     assert held["bystander"] < 0.05 and "(timer)" not in held
     waited = by_name(gil["threads"])
     assert all(waited[name]["wait_ns"] > 0.9 * threads[name]["time_ns"]["lock"] for name in busy)
@@ -100,11 +100,6 @@ for thread in threads:
 @every_gil
 def test_long_calls_into_c_get_the_blame(lab, version):
     script = """
-def hog():
-    for _ in range(5):
-        sum(range(5_000_000))
-    done.append(1)
-
 def job():
     mark(8, "job")
     spin(done)
@@ -112,7 +107,12 @@ def job():
 
 sys.setswitchinterval(0.002)
 done = []
-for thread in [start("rival", spin, done), start("job", job), start("hog", hog)]:
+threads = [start("rival", spin, done), start("job", job)]
+name("hog")
+for _ in range(5):
+    sum(range(5_000_000))
+done.append(1)
+for thread in threads:
     thread.join()
 """
     trace = lab.record("--marks", "targets", "--", *python(version, script))

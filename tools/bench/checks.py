@@ -38,8 +38,8 @@ def require(tracer: Tracer, cost: Cost, query: str, least: int) -> None:
     if isinstance(tracer, Weft | Perfetto):
         function = tracer.request.stacks_with if isinstance(tracer, Weft) else None
         sampled = samples_in(function) if function else "select 1"
-        held, lost, samples = ask(tracer.output, query, LOSS, sampled)
-        if not samples:
+        held, lost, in_function = ask(tracer.output, query, LOSS, sampled)
+        if not in_function:
             raise SystemExit(f"bench: weft has no sample in {function}\n{cost.said}")
     elif isinstance(tracer, Perf):
         samples = re.search(r"\((\d+) samples\)", cost.said)
