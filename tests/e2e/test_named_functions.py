@@ -16,7 +16,7 @@ LOADER = """import multiprocessing, queue, threading, time
 def decode():
     end = time.thread_time() + 0.3
     while time.thread_time() < end:
-        sum(range(20000))
+        sum(n for n in range(20000))
 
 def fetch():
     time.sleep(0.4)

@@ -143,12 +143,15 @@ static void the_users_own_code_is_named(void **unused)
 		{ "dl_main",
 		  "[truncated]@[unknown]|dl_main@/lib/ld-linux.so.2|clear_page@[kernel]" },
 		{ "total", "main@python3|total@a.py:3|builtin_sum@python3|_PyLong_Add@python3" },
+		{ "total", "total@a.py:3|builtin_sum@python3|<genexpr>@a.py:3" },
+		{ "worker_thread", "worker_thread@[kernel]|schedule@[kernel]|__schedule@[kernel]" },
+		{ "embed", "embed@app|Py_Initialize@libpython3.so|malloc@libc.so.6" },
 		{ "fit", "fit@a.py:3|dot@" PACKAGES "numpy/x.py:1|dgemm@/venv/libblas.so" },
-		{ "take", "take@a.py:3|Queue.get@" STDLIB "queue.py:1|futex_wait@[kernel]" },
+		{ "take", "take@a.py:3|get@" STDLIB "queue.py:1|futex_wait@[kernel]" },
 		{ "check", "<module>@/venv/bin/mypy:8|check@" PACKAGES "mypy/b.py:1|load@" STDLIB
 			   "json.py:1" },
 		{ "_worker_loop",
-		  "main@a.py:9|BaseProcess._bootstrap@" STDLIB "multiprocessing/process.py:1|"
+		  "main@a.py:9|_bootstrap@" STDLIB "multiprocessing/process.py:1|"
 		  "_worker_loop@" PACKAGES "torch/worker.py:1|select@" STDLIB "selectors.py:1" },
 		{ "Shop.price", "Shop.price@jit|java.util.HashMap.hash@jit|Interpreter@[jit]|JVM_"
 				"Sleep@libjvm.so" },
@@ -274,18 +277,24 @@ static void a_full_table_keeps_the_heavy_functions(void **unused)
 {
 	struct bench bench = start(NULL);
 	struct report *report;
+	const struct call_node *last;
 	char stack[32];
 
 	(void)unused;
-	for (int i = 0; i < MAX_FUNCTIONS + 100; i++) {
+	for (int i = 0; i < 2 * MAX_FUNCTIONS; i++) {
 		snprintf(stack, sizeof(stack), "main@app|f%d@app", i);
 		run(&bench, stack);
 	}
+	run(&bench, "late@app");
+	run(&bench, "late@app");
 	report = finish(&bench);
 	assert_true(report->profile.functions.functions.count <= MAX_FUNCTIONS);
 	assert_true(report->profile.functions.dropped_count > 0);
 	assert_int_equal(find(&report->profile.functions, "main").total_ns,
-			 (MAX_FUNCTIONS + 100) * PERIOD);
+			 2 * PERIOD * MAX_FUNCTIONS);
+	last = vector__last(&report->profile.running_stacks.nodes);
+	assert_string_equal(last->frame.function->text, "late");
+	assert_int_equal(last->total_ns, 2 * PERIOD);
 	report__destroy(report);
 }
 
@@ -333,6 +342,32 @@ static void a_dearer_function_is_found_and_chance_is_not(void **unused)
 	}
 }
 
+static void a_change_shows_on_a_machine_of_varying_speed(void **unused)
+{
+	static const int percents[SIDES][5] = { { 90, 95, 100, 105, 110 },
+						{ 91, 96, 101, 104, 109 } };
+	CLEANUP(comparison__free) struct comparison comparison = { 0 };
+
+	(void)unused;
+	for (int number = 0; number < 10; number++) {
+		int side = number % SIDES, percent = percents[side][number / SIDES];
+		struct bench bench = start(NULL);
+		struct report *report;
+
+		for (int i = 0; i < percent * (side == SIDE_NEW ? 345 : 300) / 100; i++)
+			run(&bench, "parse@app");
+		for (int i = 0; i < percent * 2; i++)
+			run(&bench, "sort@app");
+		report = finish(&bench);
+		assert_int_equal(comparison__add(&comparison, side, report), 0);
+		report__destroy(report);
+	}
+	assert_int_equal(comparison__finish(&comparison), 0);
+	assert_string_equal(comparison.functions.items->frame->function->text, "parse");
+	assert_true(comparison.functions.items[0].weight > 0 &&
+		    comparison.functions.items[1].weight == 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -342,6 +377,7 @@ int main(void)
 		cmocka_unit_test(idle_blocks_come_last_however_late_their_stacks),
 		cmocka_unit_test(a_full_table_keeps_the_heavy_functions),
 		cmocka_unit_test(a_dearer_function_is_found_and_chance_is_not),
+		cmocka_unit_test(a_change_shows_on_a_machine_of_varying_speed),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

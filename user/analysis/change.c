@@ -11,8 +11,7 @@
 #define MIN_CAUSE_SHARE 0.5
 /* A wait's few microseconds on a CPU can double for no reason that matters. */
 #define MIN_REAL_CPU_NS NS_PER_MS
-/* "No change" is doubtful if the median moved this much, or the noise could hide this much. */
-#define SUSPECT_MOVE_PERCENT 10
+/* "No change" is also doubtful if the noise could hide this much. */
 #define SUSPECT_NOISE_PERCENT 25
 
 /* The parts of the split, and these. */

@@ -141,8 +141,8 @@ int comparison__add(struct comparison *comparison, enum side side, const struct 
 	}
 	for (size_t i = 0; i < report__count(report, TALLY_SPANS) && !error; i++)
 		error = add_span(&run, report__tally(report, TALLY_SPANS, i));
-	if (!error && function_runs__add(&comparison->function_runs, comparison->names, side,
-					 &report->profile, report->whole.sum.duration_ns))
+	if (!error &&
+	    function_runs__add(&comparison->function_runs, comparison->names, side, report))
 		return log__out_of_memory();
 	return error;
 }

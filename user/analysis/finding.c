@@ -71,8 +71,8 @@ static void weigh_noise(struct finding *finding, const struct figures sides[SIDE
 	double noise_ns = SPREADS_TO_BE_REAL * hypot(base->spread_ns, later->spread_ns);
 	double size_ns = fabs(finding->delta_ns), detectable_ns = MAX(noise_ns, least_ns);
 
-	if (size_ns > noise_ns && finding->is_large &&
-	    would_agree(sides, finding->delta_ns, size_ns))
+	finding->pairs_agree = would_agree(sides, finding->delta_ns, size_ns);
+	if (size_ns > noise_ns && finding->is_large && finding->pairs_agree)
 		finding->verdict = finding->delta_ns > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
 	/* Runs that fall into clusters have a small spread, and still disagree. */
 	while (!would_agree(sides, finding->delta_ns, detectable_ns))

@@ -6,6 +6,8 @@
 #include "analysis/settings.h"
 
 #define MIN_REAL_PERCENT 2
+/* "No change" is doubtful if the median moved this much. */
+#define SUSPECT_MOVE_PERCENT 10
 
 enum verdict {
 	VERDICT_NO_CHANGE, /* within the noise */
@@ -29,6 +31,7 @@ struct finding {
 	double delta_ns, percent;
 	double detectable_percent; /* the smallest change that these runs could show */
 	bool is_large;		   /* enough to count, were there no noise */
+	bool pairs_agree;	   /* enough pairs of runs differ as the medians do */
 	bool is_too_noisy;	   /* "no change" may hide a large one */
 };
 

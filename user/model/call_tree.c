@@ -6,11 +6,17 @@
 
 #define MAX_NODES 100000
 
+static uint64_t key_of(uint32_t parent, const struct stack_frame *frame)
+{
+	uint64_t words[] = { parent, !frame->module,
+			     frame->module ? frame__function_key(frame) : frame->function->id };
+
+	return hash__words(words, ARRAY_SIZE(words));
+}
+
 int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame)
 {
-	uint64_t words[] = { *at, !frame->module,
-			     frame->module ? frame__function_key(frame) : frame->function->id };
-	uint64_t key = hash__words(words, ARRAY_SIZE(words));
+	uint64_t key = key_of(*at, frame);
 	uintptr_t child = (uintptr_t)idmap__get(&tree->children, key);
 
 	if (!child) {
@@ -30,6 +36,36 @@ int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_
 	return 1;
 }
 
+/* No child outweighs its parent, so what is left is a tree. */
+static int drop_lighter_half(struct call_tree *tree)
+{
+	size_t count = tree->nodes.count;
+	AUTO_FREE uint64_t *weights = calloc(count, sizeof(*weights));
+	AUTO_FREE uint32_t *places = calloc(count, sizeof(*places));
+
+	if (!weights || !places)
+		return -ENOMEM;
+	for (size_t i = 0; i < count; i++)
+		weights[i] = tree->nodes.items[i].total_ns;
+	qsort(weights, count, sizeof(*weights), u64__compare);
+	tree->error_ns += weights[count / 2];
+	idmap__clear(&tree->children, NULL);
+	tree->nodes.count = 1;
+	for (size_t i = 1; i < count; i++) {
+		struct call_node node = tree->nodes.items[i];
+
+		if (node.total_ns <= weights[count / 2])
+			continue;
+		node.parent = places[node.parent];
+		places[i] = (uint32_t)tree->nodes.count++;
+		tree->nodes.items[places[i]] = node;
+		if (idmap__put(&tree->children, key_of(node.parent, &node.frame),
+			       (void *)(uintptr_t)places[i]))
+			return -ENOMEM;
+	}
+	return 0;
+}
+
 static int add_frame(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame,
 		     uint64_t ns)
 {
@@ -37,8 +73,6 @@ static int add_frame(struct call_tree *tree, uint32_t *at, const struct stack_fr
 
 	if (result > 0)
 		tree->nodes.items[*at].total_ns += ns;
-	else
-		tree->shortened_ns += ns;
 	return result;
 }
 
@@ -49,6 +83,8 @@ int call_tree__add(struct call_tree *tree, const struct name *const *titles,
 	int result = 1;
 
 	if (!vector__reach(&tree->nodes, 0))
+		return -ENOMEM;
+	if (tree->nodes.count + 2 * (size_t)MAX_STACK_DEPTH > MAX_NODES && drop_lighter_half(tree))
 		return -ENOMEM;
 	tree->nodes.items[0].total_ns += ns;
 	for (; *titles && result > 0; titles++)

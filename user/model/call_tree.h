@@ -15,13 +15,16 @@ struct call_node {
 struct call_tree {
 	VECTOR(struct call_node) nodes;
 	struct idmap children; /* a node's index, by its parent and its function */
-	uint64_t shortened_ns; /* of the stacks that end early, since the tree was full */
+	uint64_t error_ns; /* a node may lack this much, if it was once dropped for want of room */
 };
 
 /* Moves `at` to a child, and gives 1. Gives 0 if the tree has no room for that, or -ENOMEM. */
 int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame);
 
-/* Adds the sample's stack beneath `titles`, which end with NULL. Gives 0 or -ENOMEM. */
+/*
+ * Adds the sample's stack beneath `titles`, which end with NULL. A full tree first drops its
+ * lighter nodes, whose time stays in their parents. Gives 0 or -ENOMEM.
+ */
 int call_tree__add(struct call_tree *tree, const struct name *const *titles,
 		   const struct sample *sample, uint64_t ns);
 

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "base/hash.h"
-#include "base/text.h"
+#include "base/short_name.h"
 #include "base/util.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -14,6 +13,14 @@ static bool starts_with_any(const char *text, const char *const *starts)
 {
 	for (; *starts; starts++)
 		if (strncmp(text, *starts, strlen(*starts)) == 0)
+			return true;
+	return false;
+}
+
+static bool is_any(const char *text, const char *const *choices)
+{
+	for (; *choices; choices++)
+		if (strcmp(text, *choices) == 0)
 			return true;
 	return false;
 }
@@ -43,7 +50,7 @@ static bool is_system_code(const struct stack_frame *frame)
 {
 	const char *const *modules =
 		LIST("[", "libc.so", "libc-", "libm.so", "libm-", "libpthread", "librt.", "libdl.",
-		     "ld-", "libstdc++", "libc++", "libgcc_s", "libgomp", "libomp", "libstd-");
+		     "ld-", "libstdc++", "libc++", "libgcc_s", "libstd-");
 	const char *const *names =
 		LIST("__", "_start", "_IO_",
 		     "std::", "<std::", "core::", "<core::", "alloc::", "<alloc::", "runtime.",
@@ -55,24 +62,49 @@ static bool is_system_code(const struct stack_frame *frame)
 	       contains_any(file_of(frame), LIST("/usr/include/", "/include/c++/", "/rustc/"));
 }
 
+static bool is_engine(const struct stack_frame *frame)
+{
+	const char *module = basename(frame->module->text);
+
+	return is_any(module, LIST("node", "nodejs", "java", "python")) ||
+	       starts_with_any(module, LIST("python3", "libpython", "libjvm.", "libjli.",
+					    "libjava.", "libnode.", "libuv.", "libgomp", "libomp"));
+}
+
+static enum frame_standing of_native(const struct stack_frame *frame)
+{
+	const char *name = frame->function->text;
+
+	if (strcmp(name, TRUNCATED_FRAME) == 0)
+		return STANDING_SCHEDULER;
+	if (strcmp(frame->module->text, KERNEL_MODULE) == 0)
+		return contains_any(name, LIST("schedule", "wake", "futex", "finish_task_switch",
+					       "_trace", "bpf_"))
+			       ? STANDING_SCHEDULER
+			       : STANDING_KERNEL;
+	if (is_inlined_from_header(frame))
+		return STANDING_SYSTEM;
+	if (is_engine(frame))
+		return STANDING_ENGINE;
+	return is_system_code(frame) ? STANDING_SYSTEM : STANDING_NATIVE;
+}
+
 static enum frame_standing of_python(const struct stack_frame *frame)
 {
 	const char *name = frame->function->text, *file = file_of(frame);
-	bool may_be_multiprocessing = !*file || strstr(file, "/multiprocessing/process.py");
+	const char *const *waits =
+		LIST("wait", "_wait", "_try_wait", "_wait_for_tstate_lock", "join", "acquire",
+		     "__enter__", "get", "result", "select", "_run_once", "poll", "_poll", "recv",
+		     "_recv", "recv_bytes", "_recv_bytes", "readinto", "accept");
 
-	/* Before Python 3.11 a method's name lacks its class. */
-	if (may_be_multiprocessing && (strcmp(name, "BaseProcess._bootstrap") == 0 ||
-				       (*file && strcmp(name, "_bootstrap") == 0)))
+	if (strcmp(name, "_bootstrap") == 0 && (!*file || strstr(file, "/multiprocessing/")))
 		return STANDING_FORK;
-	/* Under --no-cmdline only names are left to tell the commonest waits by. */
+	/* A comprehension is a part of the function around it. */
+	if (is_any(name, LIST("<genexpr>", "<listcomp>", "<dictcomp>", "<setcomp>")))
+		return STANDING_SCRIPT_RUNTIME;
+	/* Under --no-cmdline only names are left to tell the standard library's waits by. */
 	if (!*file)
-		return starts_with_any(name,
-				       LIST("Thread.", "Condition.", "Event.", "Semaphore.",
-					    "Queue.", "SemLock.", "Popen.", "Future.",
-					    "Connection._", "_ConnectionBase.", "BaseProcess.",
-					    "_PollLikeSelector.", "EpollSelector.", "SocketIO."))
-			       ? STANDING_SCRIPT_RUNTIME
-			       : STANDING_SCRIPT;
+		return is_any(name, waits) ? STANDING_SCRIPT_RUNTIME : STANDING_SCRIPT;
 	if (contains_any(file, LIST("/site-packages/", "/dist-packages/")))
 		return STANDING_SCRIPT_PACKAGE;
 	if (contains_any(file, LIST("/lib/python3", "/lib64/python3", "<frozen ")))
@@ -100,13 +132,7 @@ enum frame_standing frame__standing(const struct stack_frame *frame)
 {
 	if (frame->language == LANGUAGE_PYTHON)
 		return of_python(frame);
-	if (frame->language == LANGUAGE_JIT)
-		return of_jit(frame);
-	if (strcmp(frame->module->text, KERNEL_MODULE) == 0 ||
-	    strcmp(frame->function->text, TRUNCATED_FRAME) == 0)
-		return STANDING_KERNEL;
-	return is_system_code(frame) || is_inlined_from_header(frame) ? STANDING_SYSTEM
-								      : STANDING_NATIVE;
+	return frame->language == LANGUAGE_JIT ? of_jit(frame) : of_native(frame);
 }
 
 uint32_t standings__choose(const uint8_t *standings, uint32_t depth)
@@ -160,16 +186,13 @@ struct frame_text frame__describe(const struct stack_frame *frame)
 	return words;
 }
 
-char *frame__shorten(char *out, size_t capacity, const char *name)
+struct frame_text frame__short_name(const struct name *function, size_t capacity)
 {
-	const char *parameters = strrchr(name, '(');
-	size_t length = strlen(name);
-	char stem[MAX_NAME_LENGTH + 1];
+	struct frame_text name;
 
-	if (length >= capacity && parameters && parameters > name && name[length - 1] == ')')
-		length = (size_t)(parameters - name);
-	snprintf(stem, sizeof(stem), "%.*s", (int)length, name);
-	return text__keep_end(out, capacity, stem);
+	snprintf(name.text, sizeof(name.text), "%s", function->text);
+	short_name__fit(name.text, capacity);
+	return name;
 }
 
 struct frame_text frame__label(const struct stack_frame *frame)

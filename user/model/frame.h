@@ -5,11 +5,13 @@
 
 /*
  * Of a stack's frames, the innermost of the highest standing is the one to name. Any script comes
- * before native code, since an interpreter cannot be told from a user's own executable.
+ * before native code, since an interpreter may be linked into any executable.
  */
 enum frame_standing {
+	STANDING_SCHEDULER, /* which every block and every wake-up passes through */
 	STANDING_KERNEL,
 	STANDING_SYSTEM, /* libc, a compiled language's runtime, a JIT's stubs */
+	STANDING_ENGINE, /* an interpreter, a virtual machine, a pool of threads */
 	STANDING_NATIVE,
 	STANDING_SCRIPT_RUNTIME, /* the standard library of Python, Java or Node */
 	STANDING_SCRIPT_PACKAGE, /* installed from elsewhere */
@@ -50,7 +52,7 @@ struct frame_text frame__describe(const struct stack_frame *frame);
 /* In a flame graph: as described for Python, and otherwise the bare name. */
 struct frame_text frame__label(const struct stack_frame *frame);
 
-/* Fits a function's name into `capacity`: first without its parameters, then without its start. */
-char *frame__shorten(char *out, size_t capacity, const char *name);
+/* Its function's name, in at most `capacity` bytes. */
+struct frame_text frame__short_name(const struct name *function, size_t capacity);
 
 extern const char *const language_names[FRAME_LANGUAGES];

@@ -123,14 +123,16 @@ static void print_functions(const struct function_changes *functions)
 	static const char *const figures[FUNCTION_FIGURES] = { "own CPU", "CPU with callees",
 							       "blocked" };
 	struct table table =
-		table__start("Functions that changed",
+		table__start("Functions that moved",
 			     "<function|<where|<time|base|spread|new|spread|change|<verdict");
+	bool has_changed = false;
 	size_t count = 0;
 
 	vector__for_each (functions, change) {
 		const struct finding *finding = function_change__main(change);
 
-		if (change->weight <= 0 || count++ >= FUNCTION_ROWS)
+		has_changed |= change->weight > 0;
+		if ((change->weight <= 0 && !finding->is_too_noisy) || count++ >= FUNCTION_ROWS)
 			continue;
 		functions_text__add_frame(&table, change->frame);
 		table__text(&table, figures[change->main]);
@@ -138,11 +140,11 @@ static void print_functions(const struct function_changes *functions)
 		add_side(&table, &finding->sides[SIDE_NEW]);
 		add_finding(&table, finding);
 	}
-	table__finish(&table, count);
-	if (functions->count && !count)
+	if (functions->count && !has_changed)
 		printf("\nNo function changed beyond the noise, of the %s that are large enough to "
 		       "judge.\n",
 		       units__count(functions->count).text);
+	table__finish(&table, count);
 }
 
 int comparison_text__print(const struct comparison *comparison)

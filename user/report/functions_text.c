@@ -4,7 +4,7 @@
 #include "base/units.h"
 #include "report/why/sentences.h"
 
-#define NAME_BYTES 44
+#define NAME_BYTES 45
 #define ROWS_PER_PHASE 3
 /* Of the time of its kind. Less gets no sentence, or no row in a phase. */
 #define DOMINANT_PERCENT 25
@@ -12,9 +12,7 @@
 
 static void add_name(struct table *table, const struct name *name)
 {
-	char text[NAME_BYTES];
-
-	table__text(table, name ? frame__shorten(text, sizeof(text), name->text) : NULL);
+	table__text(table, name ? frame__short_name(name, NAME_BYTES).text : NULL);
 }
 
 void functions_text__add_frame(struct table *table, const struct stack_frame *frame)
@@ -127,6 +125,12 @@ int functions_text__by_phase(const struct report *report, size_t rows)
 	return error;
 }
 
+/* Without its file, a Python function may well be a library's, whose threads always wait. */
+static bool is_surely_users(const struct stack_frame *frame)
+{
+	return frame__is_named(frame) && (frame->file || frame->language != LANGUAGE_PYTHON);
+}
+
 static void say(FILE *out, const char *what, const struct function_time *function,
 		enum function_facet facet, uint64_t ns)
 {
@@ -156,7 +160,7 @@ void functions_text__leaders(FILE *out, const struct report *report)
 		fprintf(out, ": %.0f%% of all samples.\n",
 			percent_of(hottest->own_ns, functions->running_ns));
 	}
-	if (longest && frame__is_named(&longest->frame) &&
+	if (longest && is_surely_users(&longest->frame) &&
 	    percent_of(function_time__blamed_ns(longest), duration_ns) >= DOMINANT_PERCENT) {
 		say(out, "time blocked", longest, FACET_BLOCKED_LINE,
 		    function_time__blamed_ns(longest));

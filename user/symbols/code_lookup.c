@@ -1,5 +1,6 @@
 #include "symbols/code_lookup.h"
 
+#include "base/short_name.h"
 #include "base/util.h"
 #include "symbols/eh_frame.h"
 #include "symbols/frame_name.h"
@@ -72,7 +73,7 @@ void code_lookup__frames(struct binary *binary, uint64_t address, size_t name_si
 		add_compiled_frames(binary, address, frames);
 	for (size_t i = 0; i < frames->count; i++)
 		if (frames->frames[i].function)
-			frame_name__shorten(frames->frames[i].function, name_size);
+			short_name__fit(frames->frames[i].function, name_size);
 }
 
 struct unwind_rule code_lookup__rule(struct binary *binary, uint64_t address)

@@ -11,6 +11,8 @@
 #define FALSE_ALARM_CHANCE 0.001
 /* The variance of a median is this many times that of a mean. */
 #define MEDIAN_VARIANCE (M_PI / 2)
+/* The rest of a run is a yardstick for a function if it is this share of that, or more. */
+#define LEAST_REST 0.1
 /* So that of a function and a caller that only wraps it, the function comes first. */
 #define CALLER_DISCOUNT 0.9
 
@@ -65,25 +67,68 @@ static double sampling_error_ns(const struct function_runs *runs,
 	return variance > 0 ? sqrt(MEDIAN_VARIANCE * variance + period_ns * period_ns) : 0;
 }
 
+static struct finding judge_runs(const struct function_runs *runs, const double *by_run,
+				 double floor_ns)
+{
+	double values[SIDES][runs->runs.count];
+	struct figures sides[SIDES] = { { values[SIDE_BASE], 0 }, { values[SIDE_NEW], 0 } };
+
+	for (size_t i = 0; i < runs->runs.count; i++) {
+		struct figures *side = &sides[runs->runs.items[i].side];
+
+		side->values[side->count++] = by_run[i];
+	}
+	return finding__judge(sides, floor_ns);
+}
+
+/*
+ * A machine that is slower in one run is so for every function. So a change that this noise hides
+ * still counts if it shows against the rest of each run, and the rest did not move as much.
+ */
+static bool stands_out(const struct function_runs *runs, const double *by_run,
+		       const struct finding *finding, double floor_ns)
+{
+	double rests[runs->runs.count], evened[runs->runs.count];
+	struct finding rest, even;
+
+	for (size_t i = 0; i < runs->runs.count; i++) {
+		const struct sampled_run *run = &runs->runs.items[i];
+
+		rests[i] = (double)run->running_ns * run->scale - by_run[i];
+		if (rests[i] <= by_run[i] * LEAST_REST)
+			return false;
+	}
+	rest = judge_runs(runs, rests, 0);
+	for (size_t i = 0; i < runs->runs.count; i++)
+		evened[i] = by_run[i] * rest.sides[SIDE_BASE].median_ns / rests[i];
+	even = judge_runs(runs, evened, floor_ns);
+	return finding__direction(&even) * finding->delta_ns > 0 &&
+	       fabs(rest.percent) < fabs(finding->percent) / 2;
+}
+
 /* A run that never sampled the function has 0. */
 static struct finding judge_figure(const struct judge *judge,
 				   const struct compared_function *function,
 				   enum function_figure figure)
 {
 	const struct function_runs *runs = judge->runs;
-	double by_run[runs->runs.count], values[SIDES][runs->runs.count];
-	struct figures sides[SIDES] = { { values[SIDE_BASE], 0 }, { values[SIDE_NEW], 0 } };
 	double error_ns = judge->deviations * sampling_error_ns(runs, function, figure);
+	double floor_ns = fmax(judge->least_ns[figure], error_ns), by_run[runs->runs.count];
+	bool is_cpu = figure != FUNCTION_BLOCKED;
+	struct finding finding;
 
 	memset(by_run, 0, sizeof(by_run));
 	for (const struct function_run *run = function->runs; run; run = run->next)
-		by_run[run->run] += (double)run->ns[figure];
-	for (size_t i = 0; i < runs->runs.count; i++) {
-		struct figures *side = &sides[runs->runs.items[i].side];
-
-		side->values[side->count++] = by_run[i];
-	}
-	return finding__judge(sides, fmax(judge->least_ns[figure], error_ns));
+		by_run[run->run] +=
+			(double)run->ns[figure] * (is_cpu ? runs->runs.items[run->run].scale : 1);
+	finding = judge_runs(runs, by_run, floor_ns);
+	if (finding.verdict != VERDICT_NO_CHANGE || !finding.is_large)
+		return finding;
+	if (is_cpu && finding.pairs_agree && stands_out(runs, by_run, &finding, floor_ns))
+		finding.verdict = finding.delta_ns > 0 ? VERDICT_SLOWER : VERDICT_FASTER;
+	else
+		finding.is_too_noisy = fabs(finding.percent) >= SUSPECT_MOVE_PERCENT;
+	return finding;
 }
 
 /* Every caller gains the same time as the culprit, but that is a smaller share of theirs. */
@@ -96,6 +141,17 @@ static double weigh(const struct finding *finding, enum function_figure figure)
 		return 0;
 	return finding->delta_ns * finding->delta_ns / larger_ns *
 	       (figure == FUNCTION_TOTAL ? CALLER_DISCOUNT : 1);
+}
+
+/* Where noise may hide a change comes first, and then the larger. */
+static int compare_unchanged(const struct finding *a, const struct finding *b)
+{
+	double a_ns = a->is_too_noisy ? fabs(a->delta_ns) : a->sides[SIDE_NEW].median_ns;
+	double b_ns = b->is_too_noisy ? fabs(b->delta_ns) : b->sides[SIDE_NEW].median_ns;
+
+	if (a->is_too_noisy != b->is_too_noisy)
+		return a->is_too_noisy ? -1 : 1;
+	return (a_ns < b_ns) - (a_ns > b_ns);
 }
 
 static struct function_change judge_function(const struct judge *judge,
@@ -113,20 +169,20 @@ static struct function_change judge_function(const struct judge *judge,
 			change.main = figure;
 		}
 	}
+	for (int figure = 0; figure < FUNCTION_FIGURES && change.weight <= 0; figure++)
+		if (compare_unchanged(&change.findings[figure], function_change__main(&change)) < 0)
+			change.main = figure;
 	return change;
 }
 
 static int by_weight(const void *first, const void *second)
 {
 	const struct function_change *a = first, *b = second;
-	double a_ns = a->findings[FUNCTION_OWN].sides[SIDE_NEW].median_ns;
-	double b_ns = b->findings[FUNCTION_OWN].sides[SIDE_NEW].median_ns;
+	int order = compare_unchanged(function_change__main(a), function_change__main(b));
 
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
-	if (a_ns != b_ns)
-		return a_ns > b_ns ? -1 : 1;
-	return strcmp(a->frame->function->text, b->frame->function->text);
+	return order ? order : strcmp(a->frame->function->text, b->frame->function->text);
 }
 
 int function_changes__find(struct function_changes *changes, const struct function_runs *runs)

@@ -2,6 +2,10 @@
 
 /* Of a run's time of that kind. A lighter function could not make a change that counts. */
 #define LEAST_SHARE 10000
+/* Likewise for a box of the flame graph, which could not be seen. */
+#define LEAST_BOX_SHARE 1000
+/* A larger difference is not chance: the samples and the switches cover different things. */
+#define MAX_SCALE 1.25
 
 static const struct name *intern(struct names *names, const struct name *name)
 {
@@ -55,7 +59,9 @@ static int add_stacks(struct function_runs *runs, struct names *names, enum side
 
 		if (i && !node->parent)
 			continue;
-		places[i] = places[node->parent];
+		places[i] = node->total_ns < tree->nodes.items->total_ns / LEAST_BOX_SHARE
+				    ? UINT32_MAX
+				    : places[node->parent];
 		if (i && places[i] != UINT32_MAX)
 			result = call_tree__descend(&runs->new_stacks, &places[i], &frame);
 		if (!result || places[i] == UINT32_MAX) {
@@ -72,16 +78,28 @@ static int add_stacks(struct function_runs *runs, struct names *names, enum side
 	return 0;
 }
 
-int function_runs__add(struct function_runs *runs, struct names *names, enum side side,
-		       const struct profile *profile, uint64_t duration_ns)
+/* A thread that is often preempted gets more or fewer samples by chance, but its time is exact. */
+static double scale_of(const struct report *report)
 {
+	double scale = (double)report->whole.sum.time.ns[PART_RUNNING] /
+		       (double)MAX(report->profile.functions.running_ns, 1);
+
+	return scale < MAX_SCALE && scale > 1 / MAX_SCALE ? scale : 1;
+}
+
+int function_runs__add(struct function_runs *runs, struct names *names, enum side side,
+		       const struct report *report)
+{
+	const struct profile *profile = &report->profile;
 	const struct function_table *table = &profile->functions;
+	uint64_t duration_ns = report->whole.sum.duration_ns;
 	const struct function_time *function;
 
 	if (!table->stack_count)
 		return 0;
-	if (vector__append(&runs->runs, (struct sampled_run){ side, profile->period_ns,
-							      table->running_ns, duration_ns }))
+	if (vector__append(&runs->runs,
+			   (struct sampled_run){ side, profile->period_ns, table->running_ns,
+						 duration_ns, scale_of(report) }))
 		return -ENOMEM;
 	runs->counts[side]++;
 	idmap__for_each (&table->functions, function) {

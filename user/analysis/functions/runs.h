@@ -1,7 +1,7 @@
 /* The functions of a comparison's runs, and their stacks. A zeroed struct is empty. */
 #pragma once
 
-#include "analysis/functions/profile.h"
+#include "analysis/report.h"
 #include "analysis/settings.h"
 #include "base/arena.h"
 
@@ -30,6 +30,7 @@ struct compared_function {
 struct sampled_run {
 	enum side side;
 	uint64_t period_ns, running_ns, duration_ns;
+	double scale; /* from its samples to the CPU time that its switches show */
 };
 
 struct function_runs {
@@ -45,7 +46,7 @@ struct function_runs {
 
 /* `names` is the comparison's table. Gives 0 or -ENOMEM. */
 int function_runs__add(struct function_runs *runs, struct names *names, enum side side,
-		       const struct profile *profile, uint64_t duration_ns);
+		       const struct report *report);
 
 /* Joins the functions that are the same but for their paths, and then leaves one of each. */
 void function_runs__finish(struct function_runs *runs);

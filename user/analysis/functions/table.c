@@ -86,7 +86,7 @@ static const struct name *callee_of(const struct timed_stack *stack, const uint8
 		if (standings[i] > STANDING_NATIVE)
 			return stack->frames[i].function;
 		if (frame__is_named(&stack->frames[i]) &&
-		    (standings[i] != STANDING_KERNEL || !callee))
+		    (standings[i] > STANDING_KERNEL || !callee))
 			callee = stack->frames[i].function;
 	}
 	return callee;
@@ -178,7 +178,7 @@ int function_table__add(struct function_table *table, const struct timed_stack *
 	own = standings__choose(standings, stack->depth);
 	for (uint32_t i = 0; i <= own; i++)
 		functions[i]->can_be_own |= standings[i] == standings[own] &&
-					    (i == own || standings[i] > STANDING_SYSTEM);
+					    (i == own || standings[i] >= STANDING_NATIVE);
 	if (!stack->is_blocked)
 		functions[stack->depth - 1]->self_ns += stack->ns;
 	return add_own(table, stack, functions[own], standings, own) ? -ENOMEM : (int)own;

@@ -138,8 +138,11 @@ static void add_finding(struct path_summary *summary, const struct path_tally *t
 	}
 	if (group->held_ns > group->ns / 2)
 		finding->lock = keep_resource(summary, graph, group->heaviest_with_lock->lock);
-	if (function && function->ns > cause->ns / 3)
+	if (function && function->ns > cause->ns / 3) {
 		finding->frame = function->frame;
+		finding->function_percent =
+			100.0 * (double)function->ns / (double)MAX(cause->ns, 1);
+	}
 	if (!behind)
 		return;
 	finding->is_behind_untraced = behind->other == UNTRACED_THREAD;

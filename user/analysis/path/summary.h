@@ -39,6 +39,7 @@ struct path_finding {
 	struct path_task other;
 	bool is_behind_untraced, other_is_main;
 	struct stack_frame frame; /* with no function, if none stands out */
+	double function_percent;
 	uint64_t ns;
 };
 

@@ -207,10 +207,10 @@ static int finish(void *context, uint64_t event_count)
 	print_graph(out, flame, boxes);
 	if (fflush(out) || ferror(out))
 		return log__errno("cannot write %s", target->name);
-	if (flame->tree.shortened_ns)
-		log__warn("the graph is full, so %s of its stacks lack their inner "
-			  "frames; " HOW_TO_CUT,
-			  units__time(flame->tree.shortened_ns).text);
+	if (flame->tree.error_ns > flame->tree.nodes.items->total_ns / WIDTH)
+		log__warn("there are too many different stacks, so a box may lack up to "
+			  "%s; " HOW_TO_CUT,
+			  units__time(flame->tree.error_ns).text);
 	return 0;
 }
 

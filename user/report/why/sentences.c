@@ -8,6 +8,8 @@
 #include "report/waits_text.h"
 
 #define NAME_BYTES 100
+/* From this share of the time, a function is named with no "mostly". */
+#define WHOLLY_PERCENT 80
 
 static void print_name(FILE *out, const char *name)
 {
@@ -18,11 +20,10 @@ static void print_name(FILE *out, const char *name)
 
 void path_sentences__function(FILE *out, const struct stack_frame *frame)
 {
+	struct frame_text name = frame__short_name(frame->function, NAME_BYTES);
 	struct stack_frame shown = *frame;
-	char name[NAME_BYTES];
 
-	shown.function =
-		&(struct name){ .text = frame__shorten(name, sizeof(name), frame->function->text) };
+	shown.function = &(struct name){ .text = name.text };
 	text__print(out, frame__describe(&shown).text, 0);
 }
 
@@ -140,7 +141,11 @@ static void print_details(FILE *out, const struct path_summary *summary, size_t 
 	if (finding->has_timed_out)
 		fputs(", until a timeout", out);
 	if (finding->frame.function) {
-		fputs(finding->has_timed_out ? ", in " : " in ", out);
+		if (finding->function_percent < WHOLLY_PERCENT)
+			fprintf(out, ", %s in ",
+				finding->function_percent > 50 ? "mostly" : "partly");
+		else
+			fputs(finding->has_timed_out ? ", in " : " in ", out);
 		path_sentences__function(out, &finding->frame);
 	}
 	print_other(out, finding, headers);
