@@ -1,5 +1,6 @@
-/* Samples of running tasks, and the stacks of those that come back from a block or stay in it. */
-#include "block_stacks.h"
+/* The steps of taking a stack, samples of running tasks, and the stacks of those that stay blocked.
+ */
+#include "stacks.h"
 
 #include "identity.h"
 
@@ -140,28 +141,12 @@ __noinline int send_stack(__u32 index)
 			 RECORD_LOSS_SAMPLES);
 }
 
-static __always_inline bool current_is_described(void)
-{
-	return (read_tags(current_tid()) & (TAG_TRACED | TAG_DESCRIBED)) ==
-	       (TAG_TRACED | TAG_DESCRIBED);
-}
-
 /* A sample describes no task: it may have interrupted the program that is doing so. */
 SEC("perf_event")
 int on_sample(void *context)
 {
 	if (current_is_described())
 		take_and_send_stack(context, STACK_SLOT_SAMPLE, 0, 0);
-	return 0;
-}
-
-/* It fires at the end of __schedule, in the thread that comes back, from Linux 6.15. */
-SEC("tp_btf/sched_exit_tp")
-int on_resumption(void *context)
-{
-	if (note_resumption(current_tid()) && current_is_described())
-		take_and_send_stack(context, STACK_SLOT_SCHEDULER,
-				    STACK_OF_BLOCK | STACK_AFTER_BLOCK, 0);
 	return 0;
 }
 

@@ -11,6 +11,12 @@ int append_python_frames(__u32 index);
 /* Sends it, or else word that there was no room. */
 int send_stack(__u32 index);
 
+static __always_inline bool current_is_described(void)
+{
+	return (read_tags(current_tid()) & (TAG_TRACED | TAG_DESCRIBED)) ==
+	       (TAG_TRACED | TAG_DESCRIBED);
+}
+
 static __always_inline bool current_has_user_stack(void)
 {
 	return !(CURRENT_FIELD(flags) & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING));

@@ -339,11 +339,11 @@ def test_stacks_of_blocks_and_wakers(trace_of):
 @on(GUESTS)
 def test_python_stacks(trace_of):
     samples = trace_of("python_stacks").events("sample")
-    assert sum(";<module>;main;spin;" in sample["stack"] for sample in samples) > 15
+    assert sum(";<module>;main;spin;" in sample["stack"] for sample in samples) > 5
     [nap] = [
         sample
         for sample in samples
-        if sample["blocked"] and sample["weight"] > 190e6 and "nap" in sample["stack"]
+        if sample["blocked"] and re.search(";nap;.*nanosleep", sample["stack"])
     ]
     assert ";<module>;main;<lambda>;nap;" in nap["stack"]
     assert "<string>:12p;<string>:11p;<string>:11p;<string>:8p;" in nap["places"]

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "live/stitch/cpus.h"
 #include "live/stitch/lookup.h"
 
 static void submit(struct stitcher *stitcher, const struct thread *thread,
@@ -66,7 +65,6 @@ void samples__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 	if (record->head.flags & STACK_OF_WAKER) {
 		submit_waking(stitcher, thread, record, size);
 	} else if (record->head.flags & STACK_AFTER_BLOCK) {
-		cpus__see_running(stitcher, cpu, thread);
 		submit_block(stitcher, thread, record, size);
 	} else if (!(record->head.flags & STACK_OF_BLOCK)) {
 		submit(stitcher, thread,

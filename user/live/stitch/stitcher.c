@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "base/util.h"
 #include "live/stitch/calls.h"
+#include "live/stitch/cpus.h"
 #include "live/stitch/emit.h"
 #include "live/stitch/gaps.h"
+#include "live/stitch/lookup.h"
 #include "live/stitch/marks.h"
 #include "live/stitch/open_marks.h"
 #include "live/stitch/probes.h"
@@ -56,6 +58,17 @@ static void on_clocks(struct stitcher *stitcher, const struct record_clocks *rec
 	};
 
 	emit(stitcher, &event);
+}
+
+/* A stack that follows a block proves that it has ended, even if the kernel hid the switch. */
+static void on_stack(struct stitcher *stitcher, uint32_t cpu, const struct record_stack *record,
+		     size_t size)
+{
+	struct thread *thread = traced_thread(stitcher, record->head.tid);
+
+	if (thread && (record->head.flags & STACK_AFTER_BLOCK))
+		cpus__see_running(stitcher, cpu, thread);
+	samples__record(stitcher, cpu, record, size);
 }
 
 /* An interrupt can put two records out of order by microseconds, which changes no answer. */
@@ -116,7 +129,7 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		marks__record(stitcher, cpu, body);
 		break;
 	case RECORD_STACK:
-		samples__record(stitcher, cpu, body, size);
+		on_stack(stitcher, cpu, body, size);
 		break;
 	case RECORD_CODE:
 		samples__code(stitcher, body);
