@@ -292,7 +292,11 @@ static int end(struct surveyor *surveyor, uint64_t end_ts)
 	}
 	for (int kind = 0; kind < OMISSION_KINDS; kind++)
 		stitcher__add_omission(schedule->stitcher, kind, left_out__take(kind));
-	return error ? error : report_unseen(schedule);
+	if (!error)
+		error = report_unseen(schedule);
+	/* Naming the last stacks may take long, and the targets should not pay for that. */
+	programs__set_recording(schedule->config.programs, false);
+	return error;
 }
 
 static int prepare(struct schedule *schedule)
