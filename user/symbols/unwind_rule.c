@@ -4,10 +4,17 @@
 
 #include "base/util.h"
 
+static bool is_recorded(uint64_t register_number)
+{
+	return register_number == SP || register_number == FP || register_number == EXTRA ||
+	       register_number == PC;
+}
+
 static bool add_step(struct unwind_rule *rule, enum rule_value value, uint8_t atom,
 		     uint64_t register_number, uint64_t number)
 {
-	if (rule->step_count == MAX_RULE_STEPS || register_number >= REGISTER_COUNT ||
+	if (rule->step_count == MAX_RULE_STEPS ||
+	    (atom == DW_OP_bregx && !is_recorded(register_number)) ||
 	    (int64_t)number != (int32_t)number)
 		return false;
 	rule->steps[rule->step_count++] =

@@ -31,7 +31,8 @@ enum rule_kind {
 	RULE_NONE,
 	RULE_STEPS,
 	RULE_ROOT,	   /* a thread begins here */
-	RULE_OUT_OF_REACH, /* the caller is on another stack, or the table is beyond weft */
+	RULE_OUT_OF_REACH, /* the caller is on another stack, or in a register that is not recorded
+			    */
 };
 
 enum rule_value {
