@@ -177,7 +177,7 @@ static bool points_past_full_copy(const struct cursor *cursor)
 {
 	const struct record_stack *stack = cursor->stack;
 
-	return stack->user_size > sizeof(stack->user) - STACK_PAGE &&
+	return stack->user_size > BLIND_STACK_COPY - STACK_PAGE &&
 	       cursor->registers[FP] - (stack->sp + stack->user_size) < USUAL_STACK_LIMIT;
 }
 
