@@ -204,3 +204,10 @@ def test_compare_says_where_the_path_grew(lab):
     grown = phases["load"]["path"][0]
     assert (grown["thread"], grown["part"]) == ("sleep", "sleep")
     assert grown["new_ns"] - grown["base_ns"] == approx(300 * MS, rel=0.1)
+
+
+def test_it_warns_of_what_was_left_out_as_the_report_does(lab):
+    events = [{"ph": ph, "name": "a", "ts": 1, "dur": 1, "pid": 1, "tid": 1} for ph in "X?"]
+    trace = lab.merge(lab.write("odd.json", events))
+    [warning] = trace.report()["warnings"]
+    assert warning in trace.why("--span", "a")["warnings"]

@@ -357,7 +357,10 @@ static void a_change_shows_on_a_machine_of_varying_speed(void **unused)
 		for (int i = 0; i < percent * (side == SIDE_NEW ? 345 : 300) / 100; i++)
 			run(&bench, "parse@app");
 		for (int i = 0; i < percent * 2; i++)
-			run(&bench, "sort@app");
+			run(&bench, "sort@a.py:1|load@" STDLIB "json.py:1");
+		/* Only on one side is `load` ever the function to name. */
+		if (side == SIDE_NEW)
+			run(&bench, "load@" STDLIB "json.py:1");
 		report = finish(&bench);
 		assert_int_equal(comparison__add(&comparison, side, report), 0);
 		report__destroy(report);

@@ -158,19 +158,22 @@ static struct function_change judge_function(const struct judge *judge,
 					     const struct compared_function *function)
 {
 	struct function_change change = { .frame = &function->frame };
+	/* An interpreter calls everything, so it changes whenever anything does. */
+	bool is_mere_caller = frame__standing(change.frame) < STANDING_NATIVE;
 
 	for (int figure = 0; figure < FUNCTION_FIGURES; figure++) {
 		double weight;
 
 		change.findings[figure] = judge_figure(judge, function, figure);
 		weight = weigh(&change.findings[figure], figure);
-		if (weight > change.weight) {
+		if (weight > change.weight && !(is_mere_caller && figure == FUNCTION_TOTAL)) {
 			change.weight = weight;
 			change.main = figure;
 		}
 	}
 	for (int figure = 0; figure < FUNCTION_FIGURES && change.weight <= 0; figure++)
-		if (compare_unchanged(&change.findings[figure], function_change__main(&change)) < 0)
+		if (!(is_mere_caller && figure == FUNCTION_TOTAL) &&
+		    compare_unchanged(&change.findings[figure], function_change__main(&change)) < 0)
 			change.main = figure;
 	return change;
 }

@@ -39,6 +39,7 @@ static int add_function(struct function_runs *runs, struct names *names,
 	run.next = compared->runs;
 	compared->runs = arena__copy(&runs->storage, &run, sizeof(run));
 	compared->frame = frame;
+	compared->can_be_own |= function->can_be_own;
 	compared->weight += run.ns[FUNCTION_TOTAL] + run.ns[FUNCTION_BLOCKED];
 	return compared->runs ? 0 : -ENOMEM;
 }
@@ -106,7 +107,7 @@ int function_runs__add(struct function_runs *runs, struct names *names, enum sid
 		bool is_heavy = function->total_ns > table->running_ns / LEAST_SHARE ||
 				function_time__held_ns(function) > duration_ns / LEAST_SHARE;
 
-		if (function->can_be_own && is_heavy && add_function(runs, names, function))
+		if (is_heavy && add_function(runs, names, function))
 			return -ENOMEM;
 	}
 	return add_stacks(runs, names, side, &profile->running_stacks);
@@ -150,6 +151,7 @@ static void join(struct compared_function *kept, struct compared_function *other
 	while (*end)
 		end = &(*end)->next;
 	*end = other->runs;
+	kept->can_be_own |= other->can_be_own;
 	other->runs = NULL;
 }
 
@@ -176,7 +178,7 @@ void function_runs__finish(struct function_runs *runs)
 	join_namesakes(runs, true);
 	join_namesakes(runs, false);
 	vector__for_each (&runs->functions, function)
-		if ((*function)->runs)
+		if ((*function)->runs && (*function)->can_be_own)
 			runs->functions.items[kept++] = *function;
 	runs->functions.count = kept;
 	if (!runs->counts[SIDE_BASE] || !runs->counts[SIDE_NEW]) {

@@ -24,6 +24,7 @@ struct compared_function {
 	struct stack_frame frame; /* as in the latest run that has it */
 	struct function_run *runs;
 	uint64_t weight;
+	bool can_be_own; /* in some run. Only such functions are left once it is finished */
 };
 
 /* A run that has stacks. */

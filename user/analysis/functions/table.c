@@ -161,7 +161,7 @@ static int begin_stack(struct function_table *table, const struct timed_stack *s
 int function_table__add(struct function_table *table, const struct timed_stack *stack)
 {
 	struct function_time *functions[MAX_STACK_DEPTH];
-	uint8_t standings[MAX_STACK_DEPTH];
+	uint8_t standings[MAX_STACK_DEPTH] = { 0 };
 	uint32_t own;
 
 	if (!stack->depth || begin_stack(table, stack))
