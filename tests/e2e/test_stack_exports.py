@@ -89,6 +89,14 @@ def test_a_cut_has_its_own_part_of_a_block(lab):
     assert blocked["do_nanosleep"] == pytest.approx(150_000_000, abs=1000)
 
 
+def test_a_rotated_piece_counts_no_more_of_a_block_than_its_own_length(lab):
+    lab.record("--stacks", "--rotate-time", "100ms", "--", "sleep", "0.35")
+    reports = [part.report() for part in lab.parts()]
+    blocks = [(row["blocked_ns"], r["duration_ns"]) for r in reports for row in r["functions"]]
+    assert all(blocked_ns <= duration_ns for blocked_ns, duration_ns in blocks)
+    assert len(reports) > 1 and any(blocked_ns for blocked_ns, _ in blocks)
+
+
 @pytest.mark.parametrize(
     ("options", "advice"),
     [

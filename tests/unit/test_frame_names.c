@@ -1,5 +1,6 @@
 #include <string.h>
 
+#include "base/short_name.h"
 #include "base/util.h"
 #include "symbols/frame_name.h"
 #include "unit.h"
@@ -15,7 +16,7 @@ static void assert_shortened(const char *whole, size_t capacity, const char *exp
 {
 	AUTO_FREE char *name = strdup(whole);
 
-	frame_name__shorten(name, capacity);
+	short_name__fit(name, capacity);
 	assert_string_equal(name, expected);
 }
 

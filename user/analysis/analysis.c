@@ -64,9 +64,21 @@ static void advance(struct host_analysis *analysis, uint64_t ts)
 	}
 }
 
+/* A piece may have the whole of a block that began before it, or that outlasts it. */
+static struct sample within_trace(const struct host_analysis *analysis, struct sample sample)
+{
+	uint64_t end_ns = MIN(sample.at_ns + sample.weight_ns, analysis->now);
+
+	if (sample.kind == SAMPLE_BLOCKED) {
+		sample.at_ns = MAX(sample.at_ns, analysis->host->header.start_ns);
+		sample.weight_ns = end_ns - MIN(end_ns, sample.at_ns);
+	}
+	return sample;
+}
+
 static void on_sample(struct host_analysis *analysis, const struct event *event)
 {
-	const struct sample *sample = event->sample;
+	const struct sample inside = within_trace(analysis, *event->sample), *sample = &inside;
 	struct report *report = analysis->report;
 	struct profiled_sample profiled = {
 		.sample = sample,
@@ -86,9 +98,6 @@ static void on_sample(struct host_analysis *analysis, const struct event *event)
 
 		profiled.stack.is_idle = wait.is_idle;
 		profiled.stack.wait = wait.kind;
-		/* A piece has the whole of a block that outlasts it. */
-		profiled.stack.ns =
-			MIN(sample->weight_ns, analysis->now - MIN(analysis->now, sample->at_ns));
 	}
 	host_analysis__check(analysis,
 			     profile__add(&report->profile, &analysis->profiled_phases, &profiled));

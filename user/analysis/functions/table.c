@@ -176,6 +176,8 @@ int function_table__add(struct function_table *table, const struct timed_stack *
 		add_total(table, stack, functions[i]);
 	}
 	own = standings__choose(standings, stack->depth);
+	if (own >= stack->depth)
+		__builtin_unreachable();
 	for (uint32_t i = 0; i <= own; i++)
 		functions[i]->can_be_own |= standings[i] == standings[own] &&
 					    (i == own || standings[i] >= STANDING_NATIVE);

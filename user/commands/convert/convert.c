@@ -190,7 +190,7 @@ static const struct cli_option convert_table[] = {
 	{ "phase", 0, "NAME", set_phase, "Only from its first begin to its last end" },
 	{ "pid", 'p', "PID[,PID...]", add_pids, "Only these processes and their children" },
 	{ "blocked", 0, NULL, set_blocked,
-	  "For .folded, .svg and .pprof: the stacks of blocks,\nin place of on-CPU samples" },
+	  "The stacks of blocks, in place of on-CPU samples,\nfor .folded, .svg and .pprof" },
 	{ "time-unit", 0, "ns|us|ms|s", set_unit, "Of the times in Chrome JSON; default us" },
 };
 
