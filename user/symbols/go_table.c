@@ -268,6 +268,9 @@ struct unwind_rule go_table__rule(const struct go_table *table, uint64_t address
 	size = value_at(&function, field(&function, FIELD_FRAME_SIZES), address);
 	flags = byte_at(table, function.record + table->layout->record_size - 3);
 	name = name_of(&function) ?: "";
+	/* Signals are handled on a stack of their own, which Go flags as a root too. */
+	if (strcmp(name, "runtime.sigtramp") == 0)
+		return (struct unwind_rule){ .kind = RULE_OUT_OF_REACH };
 	/* The scheduler starts afresh from mcall, on behalf of no goroutine. */
 	if ((flags & FLAG_IS_ROOT) || strcmp(name, "runtime.mcall") == 0)
 		return (struct unwind_rule){ .kind = RULE_ROOT };
