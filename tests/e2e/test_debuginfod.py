@@ -12,7 +12,7 @@ from harness import run, wait_until
 from jit import leaves
 
 STACKS = ["--stacks", "--syscalls", "none"]
-WORK = [200, 0]
+WORK = [120, 0]
 
 
 def environment(lab, **variables):

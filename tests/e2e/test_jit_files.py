@@ -1,19 +1,30 @@
 """Perf maps and jitdumps, from a program that knows what it ran and when."""
 
 import os
+import shutil
 import signal
 
 import pytest
-from harness import WEFT, Trace, wait_until, weft
+from harness import WEFT, Lab, Trace, wait_until, weft
 from jit import OWN_TMP, UNKNOWN, assert_runs_are_named, leaves, names_in_runs
 
 STACKS = ["--stacks", "--syscalls", "none"]
 MAP = "/tmp/perf-$PPID.map"
 
 
+@pytest.fixture(scope="module")
+def built(tmp_path_factory):
+    return Lab(tmp_path_factory.mktemp("jit")).build("fake_jit.c")
+
+
+@pytest.fixture(autouse=True)
+def program(lab, built):
+    shutil.copy(built, lab.folder)
+
+
 def command(lab, steps):
     words = steps.split() if isinstance(steps, str) else steps
-    return [*OWN_TMP, lab.build("fake_jit.c"), *words]
+    return [*OWN_TMP, lab.folder / "fake_jit", *words]
 
 
 def record(lab, steps, *options):
@@ -139,7 +150,7 @@ def test_dumps_have_the_stacks_that_were_waiting(lab):
     (_, early), _ = names_in_runs(first, output)
     assert set(early) == {UNKNOWN} and early.total() > 20
     (_, early_again), (_, late) = names_in_runs(last, output)
-    assert early_again == early and late["f"] > 20
+    assert early_again == early and late["f"] > 20 and set(late) == {"f"}
     assert moments(lab.merge(first.path, last.path)) == moments(last)
 
 

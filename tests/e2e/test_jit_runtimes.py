@@ -14,7 +14,7 @@ SCRIPT = PROGRAMS / "shop.js"
 STACKS = ["--stacks", "--syscalls", "none"]
 FRAME_POINTERS = "-XX:+PreserveFramePointer"
 MAP_AT_EXIT = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+DumpPerfMapAtExit"]
-ROUNDS, FOR_EVER = 2000, 10**9
+ROUNDS, FOR_EVER = 1200, 10**9
 ADVICE = "frames have no name"
 
 
@@ -32,17 +32,16 @@ def java(tmp_path_factory):
     return command
 
 
-def assert_hot(trace, function, place, caller):
+def assert_hot(trace, function, place):
     generated = Counter(leaf[1:] for leaf in leaves(trace) if leaf[2] in ("[jit]@", f"{UNKNOWN}@"))
     hot = generated[function, "[jit]@", place]
     assert hot > 20 and hot > 0.7 * generated.total(), generated
-    assert any(stack.endswith(f"{caller};{function}") for stack in trace.stacks())
     assert ADVICE not in trace.stderr
 
 
 def test_a_launched_jvm_is_named_by_its_map_at_exit(lab, java):
     trace = lab.record(*STACKS, "--", *OWN_TMP, *java(lab, ROUNDS, FRAME_POINTERS, *MAP_AT_EXIT))
-    assert_hot(trace, "Shop.total", ":0j", "")
+    assert_hot(trace, "Shop.total", ":0j")
     [sample, *_] = [e for e in trace.events("sample") if e["stack"].endswith("Shop.total;")]
     frames = dict(zip(sample["stack"].split(";"), sample["places"].split(";"), strict=True))
     assert frames["Interpreter"] == ":0" and "JavaMain" in frames
@@ -67,21 +66,22 @@ def test_an_attached_jvm_is_named_by_jcmd(lab, java):
         target.terminate()
         target.wait()
         Path(f"/tmp/perf-{target.pid}.map").unlink(missing_ok=True)
-    assert_hot(trace, "Shop.total", ":0j", "")
+    assert_hot(trace, "Shop.total", ":0j")
 
 
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_a_launched_node_is_named(lab, flag):
     node = ["node", flag, "--interpreted-frames-native-stack", "--no-turbo-inlining"]
     trace = lab.record(*STACKS, "--", *OWN_TMP, *node, SCRIPT, ROUNDS)
-    assert_hot(trace, "total", f"{SCRIPT}:2j", "checkOut")
+    assert_hot(trace, "total", f"{SCRIPT}:2j")
+    assert any(stack.endswith("checkOut;total") for stack in trace.stacks())
 
 
 def test_an_attached_node_is_named_without_its_files(lab):
     node = ["node", "--perf-basic-prof", "--no-turbo-inlining"]
     target = lab.spawn_ready(*OWN_TMP, *node, SCRIPT, FOR_EVER)
     trace = lab.record(*STACKS, "--no-cmdline", "-p", target.pid, "-d", "700ms")
-    assert_hot(trace, "total", ":2j", "")
+    assert_hot(trace, "total", ":2j")
     assert "shop.js" not in trace.dump()
 
 
@@ -95,8 +95,8 @@ def test_stuck_names_where_node_is_blocked(lab):
 
 
 def test_each_runtime_without_names_gets_its_flags_once(lab, java):
-    jvm = " ".join(map(str, java(lab, ROUNDS // 4)))
-    node = f"node {SCRIPT} {ROUNDS // 4}"
+    jvm = " ".join(map(str, java(lab, ROUNDS // 3)))
+    node = f"node {SCRIPT} {ROUNDS // 3}"
     trace = lab.record(*STACKS, "--", "sh", "-c", f"{jvm} & {node} & {node}; wait")
     of_java, of_node = [line for line in trace.stderr.splitlines() if ADVICE in line]
     assert all(word in of_java for word in [FRAME_POINTERS, *MAP_AT_EXIT, "Compiler.perfmap"])

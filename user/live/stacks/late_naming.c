@@ -12,6 +12,7 @@
 struct waiting_process {
 	struct jit_code *code;
 	struct held_stacks held;
+	bool was_hurried;
 };
 
 static const struct resolved_stack *head_of(struct bytes stack)
@@ -71,9 +72,14 @@ static struct bytes name_from_debug_files(struct late_naming *late, struct bytes
 	return stored ? bytes__of(&late->renamed) : stack;
 }
 
+static bool must_hurry(const struct late_naming *late)
+{
+	return late->config.patience && late->config.patience->has_run_out;
+}
+
 static bool is_due(const struct late_naming *late, struct bytes stack)
 {
-	return time_of(stack) <= late->due_ns || late->hurries;
+	return time_of(stack) <= late->due_ns || late->has_ended || must_hurry(late);
 }
 
 static void follow(struct late_naming *late, struct jit_code *code, uint64_t now)
@@ -140,6 +146,15 @@ struct bytes late_naming__add(struct late_naming *late, struct jit_code *code, s
 	return hold_for_debug_files(late, hold_for_runtime(late, code, stack));
 }
 
+/* The map may have come since the last search. */
+static void look_once_in_a_hurry(const struct late_naming *late, struct waiting_process *process)
+{
+	if (!must_hurry(late) || process->was_hurried || process->code->files.ended_ns)
+		return;
+	process->was_hurried = true;
+	jit_code__look(process->code);
+}
+
 static struct bytes next_of_runtimes(struct late_naming *late)
 {
 	while (late->next_process < late->processes.count) {
@@ -152,6 +167,7 @@ static struct bytes next_of_runtimes(struct late_naming *late)
 			free_process(idmap__remove(&late->by_code, (uintptr_t)process->code));
 		} else if (is_due(late, stack) ||
 			   jit_code__is_settled(process->code, time_of(stack))) {
+			look_once_in_a_hurry(late, process);
 			held_stacks__pop(&process->held);
 			return name_generated_code(late, process->code, stack);
 		} else {
@@ -180,16 +196,9 @@ bool late_naming__next(struct late_naming *late, struct bytes *stack)
 void late_naming__pass_time(struct late_naming *late, uint64_t now)
 {
 	const struct naming_patience *patience = late->config.patience;
-	bool hurries = patience && patience->has_run_out;
 
-	vector__for_each (&late->processes, process) {
-		struct jit_code *code = (*process)->code;
-
-		follow(late, code, now);
-		if (hurries && !late->hurries && !code->files.ended_ns)
-			jit_code__look(code);
-	}
-	late->hurries = hurries;
+	vector__for_each (&late->processes, process)
+		follow(late, (*process)->code, now);
 	if (patience && patience->longest_wait_ns && now > patience->longest_wait_ns)
 		late->due_ns = now - patience->longest_wait_ns;
 	late->next_process = 0;
@@ -230,7 +239,7 @@ void late_naming__end(struct late_naming *late)
 			wait_for_exit(code, deadline);
 		jit_code__look(code);
 	}
-	late->hurries = late->has_ended = true;
+	late->has_ended = true;
 	late->next_process = 0;
 }
 

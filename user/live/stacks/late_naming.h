@@ -21,7 +21,6 @@ struct late_naming {
 	struct idmap by_code;
 	size_t next_process; /* those before it have nothing ready */
 	uint64_t due_ns;     /* stacks up to then wait no longer */
-	bool hurries;	     /* so none waits */
 	bool has_ended;
 	struct held_stacks for_debug_files;
 	struct fetched_files debug_files;
