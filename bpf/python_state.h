@@ -17,6 +17,7 @@ struct python_walk {
 	__u64 seed; /* differs from process to process */
 	__u64 frame, c_frame, code_type;
 	__u32 layout_number, depth;
+	__u32 is_whole; /* the frames so far reach the outermost */
 	struct python_layout layout;
 	union python_copy keys, state, frame_copy, code_copy, head_copy;
 	struct python_frame frames[MAX_PYTHON_FRAMES];

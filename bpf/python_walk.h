@@ -353,10 +353,12 @@ PYTHON_STEP int python_step(__u64 handle)
 	}
 	walk->depth++;
 	walk->frame = word_in(&walk->frame_copy, walk->layout.previous);
+	/* A generator has no caller for an instant, as it resumes or yields. */
+	walk->is_whole = !walk->frame && frame->evaluator != EVALUATOR_GOES_ON;
 	return 1;
 }
 
-/* Needs the thread pointer, sp and seed. It leaves `frame` at 0 if it reached the outermost. */
+/* Needs the thread pointer, sp and seed. */
 PYTHON_STEP int python_walk_frames(__u64 handle)
 {
 	struct python_walk *walk = walk_of(handle);

@@ -118,7 +118,7 @@ __noinline int append_python_frames(__u32 index)
 	if (!record->python_depth)
 		return 0;
 	record->python_version = work->python.layout.version;
-	if (work->python.frame)
+	if (!work->python.is_whole)
 		record->head.flags |= STACK_PYTHON_IS_CUT;
 	return bpf_probe_read_kernel(record->user + bounded(record->user_size, MAX_STACK_COPY),
 				     bounded(record->python_depth, MAX_PYTHON_FRAMES) *

@@ -200,6 +200,18 @@ sort()
     assert not any("_PyEval_EvalFrameDefault" in stack.partition("spin")[0] for stack in stacks)
 
 
+@every_python
+def test_a_generator_has_its_callers_or_is_marked(lab, version):
+    script = "def add(): return sum(x * x for x in range(3000000))\nadd()"
+    samples = running(record(lab, pythons.interpreter(version), script, "-F", 5000))
+    inside = [sample for sample in samples if "<genexpr>" in sample["stack"]]
+    whole = [
+        sample for sample in inside if python_names(sample) == ["<module>", "add", "<genexpr>"]
+    ]
+    assert len(whole) > 0.75 * len(inside) > 30
+    assert all(sample in whole or sample["stack"].startswith("[truncated];") for sample in inside)
+
+
 def test_rare_paths_of_a_stripped_old_interpreter(lab):
     """They lie outside the evaluator's symbol, and these operators lead there."""
     original = Path(pythons.interpreter("3.9"))

@@ -121,7 +121,7 @@ void python_reader__walk(struct target_memory memory, struct record_stack *stack
 	python_walk_frames((uintptr_t)reader);
 	stack->python_depth = walk->depth;
 	stack->python_version = walk->layout.version;
-	if (walk->depth && walk->frame)
+	if (walk->depth && !walk->is_whole)
 		stack->head.flags |= STACK_PYTHON_IS_CUT;
 	memcpy(stack->user + stack->user_size, walk->frames, walk->depth * sizeof(walk->frames[0]));
 }
