@@ -12,12 +12,21 @@ union python_copy {
 	__u64 words[THREAD_KEY_WORDS];
 };
 
+/* A stack holds many a function more than once, and each read of its memory is dear. */
+#define MET_CODES 32
+struct met_code {
+	__u64 address, key, copies;
+	__s32 first_traceable;
+};
+
 struct python_walk {
 	__u64 thread_pointer, sp;
 	__u64 seed; /* differs from process to process */
 	__u64 frame, c_frame, code_type;
 	__u32 layout_number, depth;
 	__u32 is_whole; /* the frames so far reach the outermost */
+	__u64 last_file, last_file_mark;
+	struct met_code met[MET_CODES]; /* in this walk, during which none can go */
 	struct python_layout layout;
 	union python_copy keys, state, frame_copy, code_copy, head_copy;
 	struct python_frame frames[MAX_PYTHON_FRAMES];

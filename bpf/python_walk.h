@@ -111,7 +111,7 @@ PYTHON_STEP int python_try_state(__u64 handle, __u64 address)
 {
 	struct python_walk *walk = walk_of(handle);
 
-	if (!walk || address < LOWEST_ADDRESS || address % sizeof(__u64) ||
+	if (!walk || address % sizeof(__u64) ||
 	    !read_target(handle, &walk->state, PYTHON_STATE_SIZE, address))
 		return 0;
 	for (__u32 number = 0; number < PYTHON_LAYOUTS; number++)
@@ -128,7 +128,8 @@ PYTHON_STEP int python_try_keys(__u64 handle, __u64 address)
 	if (!walk || !address || !read_target(handle, &walk->keys, sizeof(walk->keys), address))
 		return 0;
 	for (__u32 i = 0; i < THREAD_KEY_WORDS; i++)
-		if (python_try_state(handle, walk->keys.words[i]))
+		if (walk->keys.words[i] >= LOWEST_ADDRESS &&
+		    python_try_state(handle, walk->keys.words[i]))
 			return 1;
 	return 0;
 }
@@ -273,33 +274,57 @@ PYTHON_STEP __u64 python_key_of(__u64 handle, __u64 address)
 	key = mix(mix(walk->seed, address), identity_of(walk));
 	if (!walk->layout.serial) {
 		key = mix(key, python_mark_of_text(handle, word_in(code, walk->layout.name)));
-		key = mix(key, python_mark_of_text(handle, word_in(code, walk->layout.file)));
+		if (walk->last_file != word_in(code, walk->layout.file)) {
+			walk->last_file = word_in(code, walk->layout.file);
+			walk->last_file_mark = python_mark_of_text(handle, walk->last_file);
+		}
+		key = mix(key, walk->last_file_mark);
 	}
 	return (key & ~CODE_KEY_OF_KERNEL) | 1ULL << 63 | (walk->seed & CODE_KEY_OF_KERNEL);
 }
 
+/* Reads a code object, and describes it if need be. Its key is 0 if it is none. */
+static __always_inline const struct met_code *meet_code(__u64 handle, struct python_walk *walk,
+							__u64 address)
+{
+	struct met_code *met = &walk->met[mix(0, address) % MET_CODES];
+
+	if (address && met->address == address)
+		return met;
+	met->address = address;
+	met->key = python_key_of(handle, address);
+	met->copies = word_in(&walk->code_copy, walk->layout.copies);
+	met->first_traceable = int_in(&walk->code_copy, walk->layout.first_traceable);
+	if (met->key && !is_code_known(handle, met->key)) {
+		python_describe(handle, met->key, address);
+		send_code(handle);
+	}
+	return met;
+}
+
 /* In a free-threaded build a thread may run its own copy of the bytecode. */
-static __always_inline __s32 position_in(__u64 handle, const struct python_walk *walk, __u64 code)
+static __always_inline __s32 position_in(__u64 handle, const struct python_walk *walk,
+					 const struct met_code *code)
 {
 	const struct python_layout *layout = &walk->layout;
-	__u64 start = code + layout->code_size;
+	__u64 start = code->address + layout->code_size;
 	__u64 copy = layout->copies ? (__u32)int_in(&walk->frame_copy, layout->bytecode_copy) : 0;
 
 	if (layout->entry == ENTRY_EVERY_FRAME)
 		return (__s32)((__u32)int_in(&walk->frame_copy, layout->position)
 			       << (layout->version == 310));
 	if (copy)
-		start = word_at(handle, word_in(&walk->code_copy, layout->copies) +
-						(copy + 1) * sizeof(__u64));
+		start = word_at(handle, code->copies + (copy + 1) * sizeof(__u64));
 	return (__s32)(word_in(&walk->frame_copy, layout->position) - start);
 }
 
 /* As in a traceback, a frame counts from its first traceable instruction. */
-static __always_inline int has_started(const struct python_walk *walk, __s32 position)
+static __always_inline int has_started(const struct python_walk *walk, const struct met_code *code,
+				       __s32 position)
 {
 	return !walk->layout.first_traceable ||
 	       walk->frame_copy.bytes[walk->layout.owner] == PYTHON_OWNED_BY_GENERATOR ||
-	       position >> 1 >= int_in(&walk->code_copy, walk->layout.first_traceable);
+	       position >> 1 >= code->first_traceable;
 }
 
 static __always_inline __u32 place_of(const struct python_walk *walk, __u64 variable)
@@ -326,8 +351,8 @@ static __always_inline __u32 find_evaluator(__u64 handle, struct python_walk *wa
 PYTHON_STEP int python_step(__u64 handle)
 {
 	struct python_walk *walk = walk_of(handle);
+	const struct met_code *code;
 	struct python_frame *frame;
-	__u64 code;
 
 	if (!walk || !walk->frame || walk->depth >= MAX_PYTHON_FRAMES ||
 	    !read_target(handle, &walk->frame_copy, walk->layout.frame_size, walk->frame))
@@ -338,18 +363,12 @@ PYTHON_STEP int python_step(__u64 handle)
 	    walk->frame_copy.bytes[walk->layout.owner] >= PYTHON_OWNED_BY_LOOP) {
 		frame->evaluator = place_of(walk, walk->frame);
 	} else {
-		code = code_in_frame(walk);
-		frame->code = python_key_of(handle, code);
+		code = meet_code(handle, walk, code_in_frame(walk));
 		/* Only the innermost frame can be half made or half gone. */
-		if (!frame->code && walk->depth)
+		if (!code->key && walk->depth)
 			return 0;
 		frame->position = position_in(handle, walk, code);
-		if (!has_started(walk, frame->position))
-			frame->code = 0;
-		if (frame->code && !is_code_known(handle, frame->code)) {
-			python_describe(handle, frame->code, code);
-			send_code(handle);
-		}
+		frame->code = has_started(walk, code, frame->position) ? code->key : 0;
 	}
 	walk->depth++;
 	walk->frame = word_in(&walk->frame_copy, walk->layout.previous);
@@ -368,6 +387,9 @@ PYTHON_STEP int python_walk_frames(__u64 handle)
 	walk->depth = 0;
 	if (!find_state(handle, walk->thread_pointer))
 		return 0;
+	walk->last_file = 0;
+	for (__u32 i = 0; i < MET_CODES; i++)
+		walk->met[i].address = 0;
 	for (__u32 i = 0; i < MAX_PYTHON_FRAMES; i++)
 		if (!python_step(handle))
 			break;

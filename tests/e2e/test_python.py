@@ -11,7 +11,7 @@ from pathlib import Path
 import judge
 import pytest
 import pythons
-from harness import WEFT, run, thread_states, wait_until
+from harness import WEFT, run, thread_states, wait_until, weft
 from skips import skippable
 
 every_python = pytest.mark.parametrize("version", pythons.VERSIONS)
@@ -166,10 +166,10 @@ def test_blocked_threads_are_as_py_spy_sees_them(lab, version):
     assert sorted(at_one_look.values()) == sorted(judged)
 
     # The kernel reads one that blocks while weft records.
-    weft = lab.start("--stacks", "--", pythons.interpreter(version), lab.folder / "job.py")
-    assert weft.stdout.readline() == "ready\n"
+    recorder = lab.start("--stacks", "--", pythons.interpreter(version), lab.folder / "job.py")
+    assert recorder.stdout.readline() == "ready\n"
     run("sleep", 0.1)
-    taken = [python_frames(sample) for sample in blocked(lab.finish(weft))]
+    taken = [python_frames(sample) for sample in blocked(lab.finish(recorder))]
     assert all(frames in taken for frames in judged)
 
 
@@ -316,6 +316,46 @@ def test_recursion_beyond_the_limit_keeps_the_innermost_frames(lab):
         s["stack"] for s in running(record(lab, sys.executable, script)) if ";spin;" in s["stack"]
     ]
     assert stacks and all(re.match(r"\[truncated\];(down;){300,}spin;", stack) for stack in stacks)
+
+
+def test_methods_of_one_name_are_told_apart(lab):
+    script = """
+class Encoder:
+    def forward(self): sum(range(6000000))
+class Decoder:
+    def forward(self): sum(range(2000000))
+Encoder().forward()
+Decoder().forward()
+"""
+    trace = lab.convert(record(lab, sys.executable, script, "-F", 2000).path)
+    rows = [row for row in trace.report()["functions"] if row["name"] == "forward"]
+    assert {row["qualified_name"]: row["line"] for row in rows} == {
+        "Encoder.forward": 3,
+        "Decoder.forward": 5,
+    }
+    assert re.search(r"Encoder\.forward +job\.py:3", weft("report", trace.path).stdout)
+
+
+def test_the_slow_worker_of_a_pytorch_data_loader(lab):
+    script = f"""{SPIN}
+import torch
+def slow_decode():
+    end = time.thread_time() + 0.1
+    while time.thread_time() < end:
+        sum(range(20000))
+class Images(torch.utils.data.Dataset):
+    def __len__(self): return 60
+    def __getitem__(self, index):
+        if torch.utils.data.get_worker_info().id == 1:
+            slow_decode()
+        return torch.ones(64)
+for batch in torch.utils.data.DataLoader(Images(), batch_size=4, num_workers=2):
+    batch.sum()
+"""
+    trace = lab.record("--stacks", "--", pythons.torch_python(), lab.write("train.py", script))
+    opening = weft("report", trace.path).stdout.splitlines()[:15]
+    assert any(re.search(r"pt_data_worker.* in slow_decode \(train.py:", line) for line in opening)
+    assert trace.report()["functions"][0]["name"] == "slow_decode"
 
 
 def test_source_files_are_withheld_with_the_command_line(lab):

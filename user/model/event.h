@@ -245,11 +245,12 @@ enum frame_language {
 /* It has no padding, so equal frames have equal bytes. */
 struct stack_frame {
 	const struct name *function, *module;
-	const struct name *build_id; /* in hex, or empty */
-	const struct name *file;     /* of its source, or NULL */
-	uint32_t line;		     /* in that file, or 0 */
-	uint16_t language;	     /* enum frame_language */
-	uint16_t is_inlined;	     /* into the next frame outwards */
+	const struct name *build_id;  /* in hex, or empty */
+	const struct name *file;      /* of its source, or NULL */
+	const struct name *qualified; /* its name with its class, where that differs; or NULL */
+	uint32_t line;		      /* in that file, or 0 */
+	uint16_t language;	      /* enum frame_language */
+	uint16_t is_inlined;	      /* into the next frame outwards */
 };
 
 #define MAX_STACK_DEPTH 512

@@ -158,7 +158,7 @@ uint64_t frame__function_key(const struct stack_frame *frame)
 {
 	uint64_t file = frame->file ? frame->file->id + 1ULL : 0;
 
-	return (file * MAX_NAMES + frame->module->id) * MAX_NAMES + frame->function->id;
+	return (file * MAX_NAMES + frame->module->id) * MAX_NAMES + frame__title(frame)->id;
 }
 
 struct frame_text frame__place(const struct stack_frame *frame)

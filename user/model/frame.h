@@ -32,6 +32,12 @@ static inline bool frame__is_named(const struct stack_frame *frame)
 	return frame->function->text[0] != '[';
 }
 
+/* What tables and sentences call its function, so that two classes' methods can be told apart. */
+static inline const struct name *frame__title(const struct stack_frame *frame)
+{
+	return frame->qualified ? frame->qualified : frame->function;
+}
+
 /* The index of the frame to name, given the standing of each. `depth` is not 0. */
 uint32_t standings__choose(const uint8_t *standings, uint32_t depth);
 uint32_t frames__choose(const struct stack_frame *frames, uint32_t depth);

@@ -17,6 +17,8 @@ static void write_line(struct json *json, const char *key, uint64_t line)
 void functions_json__frame(struct json *json, const char *name_key, const struct stack_frame *frame)
 {
 	json__text(json, name_key, frame->function ? frame->function->text : NULL);
+	if (frame->qualified)
+		json__text(json, "qualified_name", frame->qualified->text);
 	json__text(json, "module", frame->module ? frame->module->text : NULL);
 	json__text(json, "file", frame->file ? frame->file->text : NULL);
 	write_line(json, "line", frame->line);

@@ -17,7 +17,7 @@ static void add_name(struct table *table, const struct name *name)
 
 void functions_text__add_frame(struct table *table, const struct stack_frame *frame)
 {
-	add_name(table, frame->function);
+	add_name(table, frame__title(frame));
 	table__text(table, frame__place(frame).text);
 }
 

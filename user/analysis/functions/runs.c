@@ -27,6 +27,7 @@ static int add_function(struct function_runs *runs, struct names *names,
 	frame.function = intern(names, frame.function);
 	frame.module = intern(names, frame.module);
 	frame.file = intern(names, frame.file);
+	frame.qualified = intern(names, frame.qualified);
 	frame.build_id = NULL;
 	compared = idmap__get(&runs->by_key, frame__function_key(&frame));
 	if (!compared) {
@@ -118,8 +119,8 @@ static int by_name_and_weight(const void *first, const void *second)
 	const struct compared_function *a = *(struct compared_function *const *)first;
 	const struct compared_function *b = *(struct compared_function *const *)second;
 
-	if (a->frame.function != b->frame.function)
-		return strcmp(a->frame.function->text, b->frame.function->text);
+	if (frame__title(&a->frame) != frame__title(&b->frame))
+		return strcmp(frame__title(&a->frame)->text, frame__title(&b->frame)->text);
 	return u64__compare(&b->weight, &a->weight);
 }
 
@@ -162,7 +163,7 @@ static void join_namesakes(struct function_runs *runs, bool needs_same_file_name
 
 	for (size_t i = 0; i < runs->functions.count; i++)
 		for (size_t j = i + 1; all[i]->runs && j < runs->functions.count &&
-				       all[j]->frame.function == all[i]->frame.function;
+				       frame__title(&all[j]->frame) == frame__title(&all[i]->frame);
 		     j++)
 			if (all[j]->runs && !share_a_run(all[i], all[j]) &&
 			    (!needs_same_file_name ||

@@ -70,7 +70,7 @@ static uint64_t need_function(struct pprof_tables *tables, const struct stack_fr
 	Pprof__Profile part = PPROF__PROFILE__INIT;
 
 	if (find_id(tables, &tables->functions, frame__function_key(frame), &function.id)) {
-		function.name = pprof_tables__string(tables, frame->function->text);
+		function.name = pprof_tables__string(tables, frame__title(frame)->text);
 		function.file = pprof_tables__string(tables, frame->file ? frame->file->text : "");
 		part.n_functions = 1;
 		part.functions = &functions;

@@ -182,6 +182,8 @@ struct named_frame python_codes__name(struct python_codes *codes, const struct p
 		return named;
 	if (code->texts[CODE_NAME][0])
 		named.function = code->texts[CODE_NAME];
+	if (strcmp(code->texts[CODE_QUALIFIED_NAME], named.function) != 0)
+		named.qualified = code->texts[CODE_QUALIFIED_NAME];
 	named.file = code->texts[CODE_FILE];
 	named.line = line_at(code, frame->position);
 	return named;

@@ -50,7 +50,8 @@ static bool pack(struct buffer *stack, const struct named_frame *frame)
 	if (buffer__append(stack, &head, sizeof(head)) ||
 	    (head.awaits && buffer__append(stack, &frame->address, sizeof(frame->address))) ||
 	    !add_text(stack, frame->function) || !add_path(stack, frame->module) ||
-	    !add_text(stack, frame->build_id) || !add_path(stack, frame->file))
+	    !add_text(stack, frame->build_id) || !add_path(stack, frame->file) ||
+	    !add_text(stack, frame->qualified))
 		return false;
 	((struct resolved_stack *)stack->data)->depth++;
 	((struct resolved_stack *)stack->data)->awaited |= frame->awaits;
@@ -102,5 +103,6 @@ const char *resolved_stack__read(const char *at, struct named_frame *frame)
 	frame->module = take_text(&at);
 	frame->build_id = take_text(&at);
 	frame->file = take_text(&at);
+	frame->qualified = take_text(&at);
 	return at;
 }

@@ -16,7 +16,7 @@ enum frame_awaits {
 
 /* As struct stack_frame, with any bytes for texts. NULL stands for none. */
 struct named_frame {
-	const char *function, *module, *build_id, *file;
+	const char *function, *module, *build_id, *file, *qualified;
 	uint32_t line;
 	uint8_t language; /* enum frame_language */
 	bool is_inlined;

@@ -43,6 +43,7 @@ static struct stack_frame intern_frame(struct names *names, const struct named_f
 		.module = names__intern(names, frame->module),
 		.build_id = names__intern(names, frame->build_id),
 		.file = frame->file[0] ? names__intern(names, frame->file) : NULL,
+		.qualified = frame->qualified[0] ? names__intern(names, frame->qualified) : NULL,
 		.line = frame->line,
 		.language = frame->language,
 		.is_inlined = frame->is_inlined,

@@ -61,7 +61,7 @@ table('Phases', data.phases, [...changeColumns(data.phases), ...slowestHostColum
 table('Phases by host', data.host_phases, [['host', row => row.host], ...changeColumns(data.host_phases)], data.row_counts.host_phases);
 table('Spans', data.spans, changeColumns(data.spans), data.row_counts.spans);
 table('Functions', data.functions, [
-  ['function', row => row.name], ['where', row => placeOf(row)], ['time', row => FIGURES[row.time]],
+  ['function', row => row.qualified_name || row.name], ['where', row => placeOf(row)], ['time', row => FIGURES[row.time]],
   ['base', row => row.base_ns, time], ['new', row => row.new_ns, time], ...findingColumns('', 'change', 'verdict'),
 ], data.row_counts.functions);
 drawFlame('Change on the CPU', 'red grew and blue shrank; widths are the mean of both sides; ', data.stacks, differenceLook);

@@ -20,7 +20,7 @@ static void print_name(FILE *out, const char *name)
 
 void path_sentences__function(FILE *out, const struct stack_frame *frame)
 {
-	struct frame_text name = frame__short_name(frame->function, NAME_BYTES);
+	struct frame_text name = frame__short_name(frame__title(frame), NAME_BYTES);
 	struct stack_frame shown = *frame;
 
 	shown.function = &(struct name){ .text = name.text };

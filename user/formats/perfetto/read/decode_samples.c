@@ -47,13 +47,15 @@ static int learn_frame(struct decoder *decoder, const Pf__Packet *packet, const 
 	struct stack_frame frame = {
 		.function = LOOK_UP(FUNCTION_NAMES, entry->function),
 		.file = entry->has_source_path ? LOOK_UP(SOURCE_PATHS, entry->source_path) : NULL,
+		.qualified =
+			entry->has_qualified ? LOOK_UP(FUNCTION_NAMES, entry->qualified) : NULL,
 		.line = entry->line,
 		.language = (uint16_t)entry->language,
 		.is_inlined = entry->is_inlined != 0,
 	};
 
 	if (!mapping || !frame.function || (entry->has_source_path && !frame.file) ||
-	    entry->language >= FRAME_LANGUAGES)
+	    (entry->has_qualified && !frame.qualified) || entry->language >= FRAME_LANGUAGES)
 		return -EBADMSG;
 	frame.module = mapping->module;
 	frame.build_id = mapping->build_id;

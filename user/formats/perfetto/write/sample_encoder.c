@@ -23,6 +23,7 @@ enum table {
 	MAPPINGS,
 	FRAME_FUNCTIONS,
 	FRAME_FILES,
+	FRAME_SCOPES,
 	FRAMES,
 	CALLSTACKS,
 };
@@ -134,6 +135,8 @@ static void describe_frame(struct encoding *encoding, const struct stack_frame *
 	PB_SET(entry, mapping, intern_mapping(encoding, frame));
 	if (frame->file)
 		PB_SET(entry, source_path, intern_text(encoding, SOURCE_PATHS, frame->file));
+	if (frame->qualified)
+		PB_SET(entry, qualified, intern_text(encoding, FUNCTIONS, frame->qualified));
 	if (frame->line)
 		PB_SET(entry, line, frame->line);
 	if (frame->file || frame->line)
@@ -159,6 +162,8 @@ static uint64_t intern_frame(struct encoding *encoding, const struct stack_frame
 	find_iid(encoding, FRAME_FUNCTIONS, key << 1 | frame->is_inlined, &iid);
 	if (frame->file)
 		find_iid(encoding, FRAME_FILES, iid << NAME_ID_BITS | frame->file->id, &iid);
+	if (frame->qualified)
+		find_iid(encoding, FRAME_SCOPES, iid << NAME_ID_BITS | frame->qualified->id, &iid);
 	if (find_iid(encoding, FRAMES, iid << 32 | frame->line, &iid))
 		describe_frame(encoding, frame, iid);
 	return iid;
