@@ -154,6 +154,23 @@ def test_a_trace_of_format_3_keeps_its_waits_arguments_and_requests():
         ) == [[(156,)], [(441,)]]
 
 
+def test_the_fixture_of_stacks():
+    trace = Trace(FIXTURES / "format-3-stacks.pftrace")
+    functions = by_name(trace.report()["functions"])
+    total = functions["total"]
+    assert (total["qualified_name"], total["file"], total["line"]) == (
+        "Shop.total",
+        "/tmp/w/job.py",
+        4,
+    )
+    assert (functions["serve"]["blocked_line"], functions["serve"]["blocked_for"]) == (6, "pipe")
+    samples = trace.events("sample")
+    [waking] = [sample for sample in samples if sample["woke"] == 13]
+    assert len(samples) == 9 and "/tmp/w/job.py:12p;" in waking["places"]
+    assert any(re.search(r":\d+i;", sample["places"]) for sample in samples)
+    assert sum(trace.stacks().values()) == 6
+
+
 def test_the_manuals_sql_gives_rows(lab):
     recipes = re.findall(r"```sql\n(.*?)\n```", (judge.ROOT / "docs/perfetto.md").read_text(), re.S)
     answers = lab.record("--", BUILD / "demo-workload").ask(*recipes)

@@ -68,6 +68,8 @@ def test_javas_locks_are_not_idle_and_its_pools_are_set_aside(lab):
     slowest = [call["thread"] for call in report["slowest"]["syscalls"] if call["name"] == "futex"]
     ahead_of_pool = set(itertools.takewhile(lambda name: not name.startswith("pool"), slowest))
     assert {"synchronized", "reentrant"} <= ahead_of_pool
+    # At its end the JVM wakes its own threads, which have slept all along, and waits for them.
+    assert all(row["held_ns"] < 0.1e9 for row in trace.why()["resources"])
 
 
 def test_pythons_lock_and_its_gil_are_not_idle(lab):

@@ -92,7 +92,7 @@ static uint32_t name_frames(void)
 	static struct user_frames frames;
 	CLEANUP(buffer__free) struct buffer codes = { 0 };
 	CLEANUP(buffer__free) struct buffer resolved = { 0 };
-	struct target_memory target = { read_memory };
+	struct target_memory target = { .read = read_memory };
 
 	memset(&stack, 0, STACK_HEAD_SIZE);
 	stack.thread_pointer = THREAD_POINTER;

@@ -145,6 +145,8 @@ static void the_users_own_code_is_named(void **unused)
 		{ "total", "main@python3|total@a.py:3|builtin_sum@python3|_PyLong_Add@python3" },
 		{ "total", "total@a.py:3|builtin_sum@python3|<genexpr>@a.py:3" },
 		{ "worker_thread", "worker_thread@[kernel]|schedule@[kernel]|__schedule@[kernel]" },
+		{ "[unknown]", "main@node|Builtins_JSEntry@node|[unknown]@[unknown]" },
+		{ "do_exit", "do_exit@[kernel]|mm_release@[kernel]|futex_wake@[kernel]" },
 		{ "embed", "embed@app|Py_Initialize@libpython3.so|malloc@libc.so.6" },
 		{ "fit", "fit@a.py:3|dot@" PACKAGES "numpy/x.py:1|dgemm@/venv/libblas.so" },
 		{ "take", "take@a.py:3|get@" STDLIB "queue.py:1|futex_wait@[kernel]" },
@@ -371,10 +373,35 @@ static void a_change_shows_on_a_machine_of_varying_speed(void **unused)
 		    comparison.functions.items[1].weight == 0);
 }
 
+static void a_culprit_comes_before_whoever_waits_for_it(void **unused)
+{
+	CLEANUP(comparison__free) struct comparison comparison = { 0 };
+
+	(void)unused;
+	for (int number = 0; number < 10; number++) {
+		int side = number % SIDES, samples = (side == SIDE_NEW ? 300 : 200) + number;
+		struct bench bench = start(NULL);
+		struct report *report;
+
+		for (int i = 0; i < samples; i++)
+			run(&bench, "rebuild@app");
+		add_stack(&bench, SAMPLE_BLOCKED, bench.now - samples * PERIOD,
+			  (samples + (side == SIDE_NEW ? 0 : -20)) * PERIOD, "request@app");
+		report = finish(&bench);
+		assert_int_equal(comparison__add(&comparison, side, report), 0);
+		report__destroy(report);
+	}
+	assert_int_equal(comparison__finish(&comparison), 0);
+	assert_string_equal(comparison.functions.items[0].frame->function->text, "rebuild");
+	assert_string_equal(comparison.functions.items[1].frame->function->text, "request");
+	assert_true(comparison.functions.items[1].weight > 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_users_own_code_is_named),
+		cmocka_unit_test(a_culprit_comes_before_whoever_waits_for_it),
 		cmocka_unit_test(recursion_counts_once_and_namesakes_apart),
 		cmocka_unit_test(late_stacks_go_to_the_phases_of_their_own_time),
 		cmocka_unit_test(idle_blocks_come_last_however_late_their_stacks),

@@ -79,12 +79,13 @@ static enum frame_standing of_native(const struct stack_frame *frame)
 		return STANDING_SCHEDULER;
 	if (strcmp(frame->module->text, KERNEL_MODULE) == 0)
 		return contains_any(name, LIST("schedule", "wake", "futex", "finish_task_switch",
-					       "_trace", "bpf_"))
+					       "mm_release", "_trace", "bpf_"))
 			       ? STANDING_SCHEDULER
 			       : STANDING_KERNEL;
 	if (is_inlined_from_header(frame))
 		return STANDING_SYSTEM;
-	if (is_engine(frame))
+	/* It may be generated code, whose time is not that of the engine's stub around it. */
+	if (is_engine(frame) || strcmp(name, UNKNOWN_FRAME) == 0)
 		return STANDING_ENGINE;
 	return is_system_code(frame) ? STANDING_SYSTEM : STANDING_NATIVE;
 }

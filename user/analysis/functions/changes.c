@@ -15,6 +15,7 @@
 #define LEAST_REST 0.1
 /* So that of a function and a caller that only wraps it, the function comes first. */
 #define CALLER_DISCOUNT 0.9
+#define BLOCK_DISCOUNT 0.5
 
 struct judge {
 	const struct function_runs *runs;
@@ -131,16 +132,21 @@ static struct finding judge_figure(const struct judge *judge,
 	return finding;
 }
 
-/* Every caller gains the same time as the culprit, but that is a smaller share of theirs. */
+/*
+ * Every caller gains the same time as the culprit, but that is a smaller share of theirs. So may
+ * whoever waits for it.
+ */
 static double weigh(const struct finding *finding, enum function_figure figure)
 {
+	static const double discounts[FUNCTION_FIGURES] = { [FUNCTION_OWN] = 1,
+							    [FUNCTION_TOTAL] = CALLER_DISCOUNT,
+							    [FUNCTION_BLOCKED] = BLOCK_DISCOUNT };
 	double larger_ns =
 		fmax(finding->sides[SIDE_BASE].median_ns, finding->sides[SIDE_NEW].median_ns);
 
 	if (!finding__direction(finding))
 		return 0;
-	return finding->delta_ns * finding->delta_ns / larger_ns *
-	       (figure == FUNCTION_TOTAL ? CALLER_DISCOUNT : 1);
+	return finding->delta_ns * finding->delta_ns / larger_ns * discounts[figure];
 }
 
 /* Where noise may hide a change comes first, and then the larger. */

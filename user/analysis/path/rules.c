@@ -60,7 +60,7 @@ enum path_rule rules__choose(const struct wake_up *wake_up)
 		return blocking->wait == WAIT_LOCK ? rule_of_futex(wake_up) : RULE_ARRIVAL;
 	switch (resource->kind) {
 	case RESOURCE_FUTEX:
-		return rule_of_futex(wake_up);
+		return resource->brings_work ? RULE_ARRIVAL : rule_of_futex(wake_up);
 	case RESOURCE_SOCKET:
 	case RESOURCE_NETWORK:
 		return rule_of_socket(wake_up, resource);

@@ -62,7 +62,7 @@ function drawPhaseFunctions() {
     ...functions.filter(row => row.own_ns).slice(0, MOST), ...functions.filter(heldTime).sort(usersFirst).slice(0, MOST),
   ])].map(row => ({...row, phase: name}));
   table('The phases\' main functions', data.phase_totals.filter(phase => phase.functions && !data.only_phase).flatMap(mainOnes), [
-    ['phase', row => row.phase], ['function', row => row.name], ['where', row => placeOf(row, row.line || row.blocked_line)],
+    ['phase', row => row.phase], ['function', row => row.qualified_name || row.name], ['where', row => placeOf(row, row.line || row.blocked_line)],
     numberColumn('own', 'own_ns', time), ['blocked', heldTime, time],
   ]);
 }

@@ -93,6 +93,6 @@ table('Resources', data.resources, [
 drawFunctions();
 table('Where the wakers of long waits were', data.wakers, [
   ['waiter', threadName], ['for', row => row.kind || ''], ['name', row => row.resource || ''], ['count', row => row.count, count],
-  timeColumn('waited', 'wait_ns'), ['waker', row => threadName(row.waker)], ['function', row => row.waker.function],
+  timeColumn('waited', 'wait_ns'), ['waker', row => threadName(row.waker)], ['function', row => row.waker.qualified_name || row.waker.function],
   ['where', row => placeOf(row.waker)],
 ], data.row_counts.wakers);
