@@ -120,10 +120,11 @@ __noinline int append_python_frames(__u32 index)
 	record->python_version = work->python.layout.version;
 	if (!work->python.is_whole)
 		record->head.flags |= STACK_PYTHON_IS_CUT;
-	return bpf_probe_read_kernel(record->user + bounded(record->user_size, MAX_STACK_COPY),
-				     bounded(record->python_depth, MAX_PYTHON_FRAMES) *
-					     sizeof(struct python_frame),
-				     work->python.frames);
+	bpf_probe_read_kernel(record->user + bounded(record->user_size, MAX_STACK_COPY),
+			      bounded(record->python_depth, MAX_PYTHON_FRAMES) *
+				      sizeof(struct python_frame),
+			      work->python.frames);
+	return 0;
 }
 
 __noinline int send_stack(__u32 index)

@@ -10,6 +10,7 @@ TIDY_SOURCES := $(USER_SOURCES) $(wildcard tests/*/*.c tests/programs/*/*.c tool
 	$(filter-out %.bpf.c,$(wildcard tools/bench/*.c))
 
 MPI_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I ompi-c))
+PYTHON_INCLUDES = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags python3))
 
 .PHONY: test-programs sanitized-programs test-pythons tidy
 
@@ -42,7 +43,7 @@ $(WORKLOADS): %: %.o
 tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%) tidy-bpf/tools/bench/floor.bpf.c
 
 tidy-user/%: $(PROTOS:=.h) $(SKELETON)
-	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) -Wno-missing-prototypes \
+	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) $(PYTHON_INCLUDES) -Wno-missing-prototypes \
 		-Itests/support -Itests/programs/workloads -fno-caret-diagnostics
 
 tidy-bpf/%: $(BUILD)/gen/source_list.h

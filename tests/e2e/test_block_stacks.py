@@ -1,6 +1,7 @@
 """The stacks of blocks and of their wakers, and what happens when there are too many."""
 
 import re
+import time
 from signal import SIGCONT, SIGINT
 
 import judge
@@ -60,17 +61,12 @@ def test_stacks_give_way_to_other_events(lab):
 
 def test_too_many_samples_call_for_a_lower_frequency(lab):
     target = lab.spawn(lab.build("profile.c"), 100000, 0)
-    trace = lab.record(
-        "--stacks",
-        "--buffer-size",
-        "4K",
-        "--syscalls",
-        "none",
-        "--sched",
-        "none",
-        "-p",
-        target.pid,
-        "-d",
-        "300ms",
+    weft = lab.start(
+        "--stacks", "-F", 2000, "--buffer-size", "128K", "--syscalls", "none", "-p", target.pid
     )
-    assert "lower --frequency, or raise --buffer-size from 4 KiB" in trace.stderr
+    freeze(weft)
+    time.sleep(0.4)
+    weft.send_signal(SIGCONT)
+    assert (
+        "lower --frequency, or raise --buffer-size from 128 KiB" in lab.finish(weft, SIGINT).stderr
+    )

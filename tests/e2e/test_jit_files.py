@@ -1,7 +1,6 @@
 """Perf maps and jitdumps, from a program that knows what it ran and when."""
 
 import os
-import shutil
 import signal
 
 import pytest
@@ -49,7 +48,8 @@ def test_a_map_written_at_exit_names_what_ran_and_delays_nothing_else(lab):
 
 
 def test_cuts_go_by_when_a_late_stack_was_taken(lab):
-    begin, end = (["system", f"{WEFT} mark {edge} work"] for edge in ("begin", "end"))
+    own_weft = shutil.copy(WEFT, lab.folder)  # The checkout may be in /tmp.
+    begin, end = (["system", f"{own_weft} mark {edge} work"] for edge in ("begin", "end"))
     trace = record(lab, ["run", "f", *begin, "run", "f", *end, "run", "f", "rewrite", "f"])
     _, (_, inside), _ = names_in_runs(trace, trace.stdout)
     piece = lab.convert(trace.path, "--phase", "work")

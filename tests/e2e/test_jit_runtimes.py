@@ -1,5 +1,6 @@
 """A real OpenJDK and a real Node."""
 
+import shutil
 import signal
 from collections import Counter
 from pathlib import Path
@@ -72,14 +73,15 @@ def test_an_attached_jvm_is_named_by_jcmd(lab, java):
 @pytest.mark.parametrize("flag", ["--perf-basic-prof", "--perf-prof"])
 def test_a_launched_node_is_named(lab, flag):
     node = ["node", flag, "--interpreted-frames-native-stack", "--no-turbo-inlining"]
-    trace = lab.record(*STACKS, "--", *OWN_TMP, *node, SCRIPT, ROUNDS)
-    assert_hot(trace, "total", f"{SCRIPT}:2j")
+    script = shutil.copy(SCRIPT, lab.folder)  # The checkout may be in /tmp.
+    trace = lab.record(*STACKS, "--", *OWN_TMP, *node, script, ROUNDS)
+    assert_hot(trace, "total", f"{script}:2j")
     assert any(stack.endswith("checkOut;total") for stack in trace.stacks())
 
 
 def test_an_attached_node_is_named_without_its_files(lab):
     node = ["node", "--perf-basic-prof", "--no-turbo-inlining"]
-    target = lab.spawn_ready(*OWN_TMP, *node, SCRIPT, FOR_EVER)
+    target = lab.spawn_ready(*OWN_TMP, *node, shutil.copy(SCRIPT, lab.folder), FOR_EVER)
     trace = lab.record(*STACKS, "--no-cmdline", "-p", target.pid, "-d", "700ms")
     assert_hot(trace, "total", ":2j")
     assert "shop.js" not in trace.dump()

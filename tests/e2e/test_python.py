@@ -204,7 +204,11 @@ sort()
 def test_a_generator_has_its_callers_or_is_marked(lab, version):
     script = "def add(): return sum(x * x for x in range(3000000))\nadd()"
     samples = running(record(lab, pythons.interpreter(version), script, "-F", 5000))
-    inside = [sample for sample in samples if "<genexpr>" in sample["stack"]]
+    inside = [
+        sample
+        for sample in samples
+        if ["<genexpr>", str(lab.folder / "job.py"), 1] in python_frames(sample)
+    ]
     whole = [
         sample for sample in inside if python_names(sample) == ["<module>", "add", "<genexpr>"]
     ]

@@ -93,6 +93,7 @@ static uint32_t name_frames(void)
 	CLEANUP(buffer__free) struct buffer codes = { 0 };
 	CLEANUP(buffer__free) struct buffer resolved = { 0 };
 	struct target_memory target = { .read = read_memory };
+	const struct resolved_stack *named;
 
 	memset(&stack, 0, STACK_HEAD_SIZE);
 	stack.thread_pointer = THREAD_POINTER;
@@ -107,7 +108,8 @@ static uint32_t name_frames(void)
 	    !user_frames__add(&frames, &(struct frame_query){ 0 }, &stack, &no_native_frames,
 			      &resolved))
 		abort();
-	return ((const struct resolved_stack *)resolved.data)->depth;
+	named = (const struct resolved_stack *)resolved.data;
+	return named->depth - named->is_full;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
