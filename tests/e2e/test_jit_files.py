@@ -1,6 +1,7 @@
 """Perf maps and jitdumps, from a program that knows what it ran and when."""
 
 import os
+import shutil
 import signal
 
 import pytest

@@ -349,7 +349,7 @@ def test_python_stacks(trace_of):
     assert "<string>:12p;<string>:11p;<string>:11p;<string>:8p;" in nap["places"]
 
 
-@on(MACHINES)
+@on(GUESTS)
 def test_the_holder_of_the_gil(trace_of):
     gil = by_name(trace_of("python_stacks").report()["waits"])["GIL"]
     assert gil["ended_by"][0]["tid"] == gil["pid"] != gil["threads"][0]["tid"]
