@@ -1,52 +1,16 @@
 /* What the report makes of phases, operations and omissions, from events with known times. */
 #include <string.h>
 
-#include "analysis/analysis.h"
+#include "analyser_bench.h"
 #include "analysis/change.h"
 #include "base/clock.h"
 #include "base/util.h"
-#include "unit.h"
 
 #define START 1000
-#define TID 7
 
-struct bench {
-	struct names *names;
-	struct state *state;
-	struct analyser *analyser;
-};
-
-static void put(const struct bench *bench, struct event event)
-{
-	struct sink sink = state__sink(bench->state, analyser__sink(bench->analyser));
-
-	assert_int_equal(sink__put(&sink, &event), 0);
-}
-
-/* With one thread, which is running. */
 static struct bench start(void)
 {
-	static const char *const argv[] = { "app" };
-	static const struct process_info process = { .argc = 1, .argv = argv };
-	static const struct thread_info thread = { .traced = true, .pid = TID };
-	struct bench bench = { .names = names__create(), .state = state__create(1) };
-
-	bench.analyser =
-		analyser__create(&(struct trace_header){ .start_ns = START, .options = "" },
-				 bench.state, bench.names, NULL);
-	put(&bench, (struct event){ START, EVENT_PROCESS, .tid = TID, .process = &process });
-	put(&bench, (struct event){ START, EVENT_THREAD, .tid = TID, .thread = &thread });
-	put(&bench, (struct event){ START, EVENT_SWITCH, .switched.next_tid = TID });
-	return bench;
-}
-
-static struct report *finish(const struct bench *bench)
-{
-	struct report *report;
-
-	assert_int_equal(analyser__finish(bench->analyser, &report), 0);
-	state__destroy(bench->state);
-	return report;
+	return start_bench(&(struct trace_header){ .start_ns = START, .options = "" }, NULL);
 }
 
 static struct event slice(enum event_kind what, uint64_t ts, enum slice_kind kind, size_t lane)
@@ -55,7 +19,7 @@ static struct event slice(enum event_kind what, uint64_t ts, enum slice_kind kin
 			       .slice = { .kind = kind, .lane = (uint16_t)lane } };
 }
 
-static void begin(const struct bench *bench, uint64_t ts, enum slice_kind kind, size_t lane)
+static void begin(struct bench *bench, uint64_t ts, enum slice_kind kind, size_t lane)
 {
 	struct event event = slice(EVENT_SLICE_BEGIN, ts, kind, lane);
 
@@ -63,7 +27,7 @@ static void begin(const struct bench *bench, uint64_t ts, enum slice_kind kind, 
 	put(bench, event);
 }
 
-static void abandon(const struct bench *bench, struct event end, uint64_t cut_ns)
+static void abandon(struct bench *bench, struct event end, uint64_t cut_ns)
 {
 	struct arg reason = arg__text(NAME_UNFINISHED, "events lost");
 
@@ -259,7 +223,7 @@ struct truth {
 };
 
 /* The readings of the step that ends at `ts`, which every open phase spans. */
-static void read_node(const struct bench *bench, uint64_t ts, struct truth *phases, size_t count,
+static void read_node(struct bench *bench, uint64_t ts, struct truth *phases, size_t count,
 		      uint64_t *seed)
 {
 	uint64_t value = random_below(seed, 1000000);

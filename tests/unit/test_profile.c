@@ -1,24 +1,15 @@
 /* What the report and a comparison make of stacks, from events with known times. */
 #include <string.h>
 
-#include "analysis/analysis.h"
+#include "analyser_bench.h"
 #include "analysis/comparison.h"
 #include "base/clock.h"
 #include "base/util.h"
-#include "unit.h"
 
 #define MS NS_PER_MS
-#define TID 7
 #define PERIOD (2 * MS)
 #define STDLIB "/usr/lib/python3.11/"
 #define PACKAGES "/venv/lib/python3.11/site-packages/"
-
-struct bench {
-	struct names *names;
-	struct state *state;
-	struct analyser *analyser;
-	uint64_t now;
-};
 
 /* Outermost first, as "function@module", "function@file.py:line" or "function@jit", between |. */
 static uint32_t parse_stack(struct names *names, const char *text, struct stack_frame *frames)
@@ -43,37 +34,10 @@ static uint32_t parse_stack(struct names *names, const char *text, struct stack_
 	return depth;
 }
 
-static void put(struct bench *bench, struct event event)
-{
-	struct sink sink = state__sink(bench->state, analyser__sink(bench->analyser));
-
-	event.ts = bench->now = MAX(bench->now, event.ts);
-	assert_int_equal(sink__put(&sink, &event), 0);
-}
-
 static struct bench start(const char *only_phase)
 {
-	static const char *const argv[] = { "app" };
-	static const struct process_info process = { .argc = 1, .argv = argv };
-	static const struct thread_info thread = { .traced = true, .pid = TID };
-	struct bench bench = { .names = names__create(), .state = state__create(1) };
-
-	bench.analyser =
-		analyser__create(&(struct trace_header){ .options = "--long-block 1000000ns" },
-				 bench.state, bench.names, only_phase);
-	put(&bench, (struct event){ 0, EVENT_PROCESS, .tid = TID, .process = &process });
-	put(&bench, (struct event){ 0, EVENT_THREAD, .tid = TID, .thread = &thread });
-	put(&bench, (struct event){ 0, EVENT_SWITCH, .switched.next_tid = TID });
-	return bench;
-}
-
-static struct report *finish(const struct bench *bench)
-{
-	struct report *report;
-
-	assert_int_equal(analyser__finish(bench->analyser, &report), 0);
-	state__destroy(bench->state);
-	return report;
+	return start_bench(&(struct trace_header){ .options = "--long-block 1000000ns" },
+			   only_phase);
 }
 
 static void add_stack(struct bench *bench, enum sample_kind kind, uint64_t at_ns, uint64_t ns,

@@ -5,15 +5,11 @@
 #include "base/text.h"
 #include "base/util.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* A path such as /proc/self/exe or /dev/fd/3 does not say which program it is. */
 static bool names_a_program(const char *exe)
 {
-	return exe && *exe && !starts_with(exe, "/proc/") && !starts_with(exe, "/dev/fd/");
+	return exe && *exe && !text__starts_with(exe, "/proc/") &&
+	       !text__starts_with(exe, "/dev/fd/");
 }
 
 void program__name(const struct process_info *info, char name[THREAD_NAME_SIZE])

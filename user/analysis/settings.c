@@ -4,12 +4,14 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define SEPARATOR " | "
 #define BEFORE_COMMAND " -- "
 
 static bool is_at_end_of_value(const char *at)
 {
-	return !*at || strncmp(at, SEPARATOR, strlen(SEPARATOR)) == 0;
+	return !*at || text__starts_with(at, SEPARATOR);
 }
 
 static bool has_value(const char *values, const char *value, size_t length)

@@ -96,7 +96,7 @@ void log__warn(const char *format, ...)
 	vsnprintf(raw, sizeof(raw), format, args);
 	va_end(args);
 	va_start(args, format);
-	if (strncmp(format, "%s", 2) == 0 && format[2])
+	if (text__starts_with(format, "%s") && format[2])
 		subject = va_arg(args, const char *);
 	va_end(args);
 	flockfile(stderr);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/proc.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 
@@ -56,7 +57,7 @@ bool rank__is_launcher(const char *name)
 						 "hydra_pmi_proxy", "mpispawn", "slurmstepd" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(launchers); i++)
-		if (strncmp(name, launchers[i], strlen(launchers[i])) == 0)
+		if (text__starts_with(name, launchers[i]))
 			return true;
 	return false;
 }

@@ -9,6 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include "base/text.h"
 #include "base/util.h"
 
 /* `root` is /proc/PID/root, beside that process's mounts, or else empty. */
@@ -31,7 +32,7 @@ static bool is_below(const char *path, const char *folder)
 
 static bool is_fuse(const char *type)
 {
-	return strncmp(type, "fuse", strlen("fuse")) == 0 || strcmp(type, "virtiofs") == 0;
+	return text__starts_with(type, "fuse") || strcmp(type, "virtiofs") == 0;
 }
 
 /* By name alone, since asking the file system would be a request too. */
@@ -42,7 +43,7 @@ bool rehearsal__is_on_fuse(const char *root, const char *path)
 	bool found = false;
 	FILE *mounts;
 
-	if (strncmp(path, "/proc/", strlen("/proc/")) == 0)
+	if (text__starts_with(path, "/proc/"))
 		return false;
 	if (path[0] != '/' && getcwd(current, sizeof(current)))
 		path = current;

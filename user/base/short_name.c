@@ -3,6 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/util.h"
 
 #define ELLIPSIS "..."
@@ -16,7 +17,7 @@ static size_t sign_length(const char *at)
 					     "->" };
 
 	for (size_t i = 0; (*at == 'o' || *at == '-') && i < ARRAY_SIZE(signs); i++)
-		if (strncmp(at, signs[i], strlen(signs[i])) == 0)
+		if (text__starts_with(at, signs[i]))
 			return strlen(signs[i]);
 	return 0;
 }

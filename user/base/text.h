@@ -1,8 +1,15 @@
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
+
+static inline bool text__starts_with(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0;
+}
 
 /* The space that text__clean needs for `size` bytes of input. */
 #define CLEAN_SIZE(size) (4 * (size) + 1)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "model/event.h"
@@ -47,7 +48,7 @@ static int code_of(const struct cli_command *command, size_t i)
 
 static bool needs_value(const struct cli_option *option)
 {
-	return option->value && strncmp(option->value, "[=", 2) != 0;
+	return option->value && !text__starts_with(option->value, "[=");
 }
 
 static void print_option(const struct cli_option *option)
@@ -102,7 +103,7 @@ static void describe_for_getopt(const struct cli_command *command, struct option
 static int report_misuse(const struct cli_command *command, int code, const char *word)
 {
 	char letter[] = { '-', (char)optopt, '\0' };
-	bool is_long = strncmp(word, "--", 2) == 0;
+	bool is_long = text__starts_with(word, "--");
 	const char *fault = "is not an option";
 
 	if (code == ':')

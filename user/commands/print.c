@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "commands/commands.h"
@@ -98,7 +99,7 @@ static void tell_what_is_not_recorded(const struct trace_header *header, bool na
 	const char *shortest = trace_header__option(header, "--min-duration ");
 	const char *subject = names_host ? header->host : "the trace";
 
-	if (syscalls && strncmp(syscalls, "all ", strlen("all ")) != 0)
+	if (syscalls && !text__starts_with(syscalls, "all "))
 		log__warn("%s was recorded with --syscalls %.*s", subject,
 			  (int)strcspn(syscalls, " "), syscalls);
 	if (shortest)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/short_name.h"
+#include "base/text.h"
 #include "base/util.h"
 
 #define LIST(...) ((const char *const[]){ __VA_ARGS__, NULL })
@@ -12,7 +13,7 @@ const char *const language_names[FRAME_LANGUAGES] = { "native", "python", "jit" 
 static bool starts_with_any(const char *text, const char *const *starts)
 {
 	for (; *starts; starts++)
-		if (strncmp(text, *starts, strlen(*starts)) == 0)
+		if (text__starts_with(text, *starts))
 			return true;
 	return false;
 }

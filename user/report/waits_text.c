@@ -37,9 +37,9 @@ const char *waits_text__introduction(const struct resource *resource, enum wait_
 	if (is_buffer && wait == WAIT_INPUT)
 		return "input from ";
 	if (resource->kind == RESOURCE_PIPE && wait == WAIT_OUTPUT)
-		return strncmp(resource->name, "pipe:", strlen("pipe:")) ? "room in the full pipe "
-									 : "room in the full ";
-	if (strncmp(resource->name, "socket:[", strlen("socket:[")) == 0)
+		return text__starts_with(resource->name, "pipe:") ? "room in the full "
+								  : "room in the full pipe ";
+	if (text__starts_with(resource->name, "socket:["))
 		return "";
 	return phrases[resource->kind] ? phrases[resource->kind] : "";
 }

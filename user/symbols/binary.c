@@ -320,7 +320,7 @@ static void load_symbols(struct binary *binary)
 		go_table__add_symbols(binary__go_table(binary), &binary->symbols);
 	elf_symbols__add_table(binary->elf, ".dynsym", &binary->symbols, &binary->traits);
 	elf_symbols__add_unwind_ranges(binary->elf, &binary->header, &binary->symbols);
-	symbol_table__sort(&binary->symbols, false);
+	symbol_table__sort(&binary->symbols);
 	elf_symbols__add_section_traits(binary->elf, &binary->traits);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/idmap.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "symbols/elf_sections.h"
 
@@ -20,7 +21,7 @@ static bool moves_the_stack(const char *name)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(telltales); i++)
-		if (strncmp(name, telltales[i], strlen(telltales[i])) == 0)
+		if (text__starts_with(name, telltales[i]))
 			return true;
 	return false;
 }

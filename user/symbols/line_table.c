@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/util.h"
 #include "symbols/by_address.h"
 #include "symbols/scope_table.h"
@@ -120,7 +121,7 @@ static void add_files(struct line_table *table, Dwarf_Files *files, size_t count
 		char path[PATH_MAX];
 
 		/* libdw puts the unit's folder in front of some relative names only. */
-		if (name && folder && name[0] != '/' && strncmp(name, folder, strlen(folder)) != 0)
+		if (name && folder && name[0] != '/' && !text__starts_with(name, folder))
 			snprintf(path, sizeof(path), "%s/%s", folder, name);
 		else
 			snprintf(path, sizeof(path), "%s", name ? name : "");

@@ -24,7 +24,6 @@ int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t l
 		copy[length] = '\0';
 		symbol.name = copy;
 	}
-	symbol.order = (uint32_t)table->symbols.count;
 	table->bytes += sizeof(symbol) + length;
 	return vector__append(&table->symbols, symbol);
 }
@@ -48,14 +47,6 @@ static int compare_plainest(const void *left, const void *right)
 	return symbol_table__compare_names(a->name, b->name);
 }
 
-static int compare_newest(const void *left, const void *right)
-{
-	const struct symbol *a = left, *b = right;
-
-	return a->address != b->address ? compare(a->address, b->address)
-					: compare(b->order, a->order);
-}
-
 /*
  * A name is often in two of a file's tables. A symbol of unknown size takes that of another at its
  * address, which may be a nameless one from the unwind tables.
@@ -77,11 +68,10 @@ static size_t drop_repeats(struct symbol *symbols, size_t count)
 	return kept;
 }
 
-void symbol_table__sort(struct symbol_table *table, bool newest_wins)
+void symbol_table__sort(struct symbol_table *table)
 {
-	vector__sort(&table->symbols, newest_wins ? compare_newest : compare_plainest);
-	if (!newest_wins)
-		table->symbols.count = drop_repeats(table->symbols.items, table->symbols.count);
+	vector__sort(&table->symbols, compare_plainest);
+	table->symbols.count = drop_repeats(table->symbols.items, table->symbols.count);
 }
 
 const struct symbol *symbol_table__find(const struct symbol_table *table, uint64_t address)

@@ -11,7 +11,6 @@ struct symbol {
 	uint64_t size;	  /* 0 if unknown */
 	const char *name; /* NULL for a function that only the unwind tables know */
 	bool is_ifunc;
-	uint32_t order; /* of adding */
 };
 
 struct symbol_table {
@@ -23,11 +22,8 @@ struct symbol_table {
 /* Copies the first `length` bytes of `name`. */
 int symbol_table__add(struct symbol_table *table, struct symbol symbol, size_t length);
 
-/*
- * Call it before looking up. Of several names for an address, the plainest comes first, or the
- * last added if `newest_wins`.
- */
-void symbol_table__sort(struct symbol_table *table, bool newest_wins);
+/* Call it before looking up. Of several names for an address, the plainest comes first. */
+void symbol_table__sort(struct symbol_table *table);
 
 /* Negative if `a` is the plainer name. */
 int symbol_table__compare_names(const char *a, const char *b);

@@ -130,7 +130,7 @@ static void read_file(void *data)
 	if (file->has_variables) {
 		elf_symbols__add_variables(binary->elf, ".symtab", &file->variables);
 		elf_symbols__add_variables(binary->elf, ".dynsym", &file->variables);
-		symbol_table__sort(&file->variables, false);
+		symbol_table__sort(&file->variables);
 	}
 	binary__close(binary);
 }

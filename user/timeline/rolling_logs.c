@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "formats/import.h"
 
@@ -20,7 +21,7 @@ static const char *parse_name(const char *path, uint64_t *index)
 	const char *name = basename(path);
 	char *end;
 
-	if (strncmp(name, PIECE_PREFIX, strlen(PIECE_PREFIX)) != 0 ||
+	if (!text__starts_with(name, PIECE_PREFIX) ||
 	    !isdigit((unsigned char)name[strlen(PIECE_PREFIX)]))
 		return NULL;
 	*index = strtoull(name + strlen(PIECE_PREFIX), &end, 10);
@@ -39,7 +40,7 @@ bool rolling_logs__is_piece(const char *path, struct bytes start)
 
 bool rolling_logs__is_status(const char *path)
 {
-	return strncmp(basename(path), STATUS_PREFIX, strlen(STATUS_PREFIX)) == 0;
+	return text__starts_with(basename(path), STATUS_PREFIX);
 }
 
 /* A log is its folder and its application. Spark puts no dot in the name of that. */

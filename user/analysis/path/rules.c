@@ -1,12 +1,9 @@
 #include "analysis/path/rules.h"
 
+#include "base/text.h"
+
 /* A wait this much shorter than the work before it would be a coincidence, for a result. */
 #define BRIEF_WAIT_RATIO 20
-
-static bool is_named(const struct resource *resource, const char *prefix)
-{
-	return strncmp(resource->name, prefix, strlen(prefix)) == 0;
-}
 
 /* A sleep that it was in when the waiter blocked is what was waited for, so it counts as work. */
 static uint64_t began_present_work(const struct followed_thread *waker, uint64_t blocked_ns)
@@ -42,7 +39,8 @@ static enum path_rule rule_of_socket(const struct wake_up *wake_up, const struct
 	if (socket->brings_work)
 		return wake_up->waiter->awaits_peer ? RULE_OTHER_WORK : RULE_ARRIVAL;
 	/* One of a pair that is only ever read serves as a pipe. */
-	if (wake_up->shows_sends && !wake_up->waiter->has_sent && is_named(socket, "socket:["))
+	if (wake_up->shows_sends && !wake_up->waiter->has_sent &&
+	    text__starts_with(socket->name, "socket:["))
 		return RULE_ARRIVAL;
 	return RULE_REPLY;
 }
@@ -65,8 +63,9 @@ enum path_rule rules__choose(const struct wake_up *wake_up)
 	case RESOURCE_NETWORK:
 		return rule_of_socket(wake_up, resource);
 	case RESOURCE_FILE:
-		return resource->brings_work || is_named(resource, "anon_inode:") ? RULE_ARRIVAL
-										  : RULE_HOLDER;
+		return resource->brings_work || text__starts_with(resource->name, "anon_inode:")
+			       ? RULE_ARRIVAL
+			       : RULE_HOLDER;
 	case RESOURCE_MUTEX:
 	case RESOURCE_GIL:
 	case RESOURCE_FILE_LOCK:

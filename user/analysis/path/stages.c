@@ -1,6 +1,7 @@
 #include "analysis/path/stages.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 
 #define EXECUTOR_PREFIX "Executor "
 #define TASK_PREFIX "task of stage "
@@ -16,15 +17,14 @@ struct executor_lane {
 /* The number that follows a prefix, or -1. */
 static int64_t number_after(const char *text, const char *prefix)
 {
-	return strncmp(text, prefix, strlen(prefix)) ? -1
-						     : strtoll(text + strlen(prefix), NULL, 10);
+	return text__starts_with(text, prefix) ? strtoll(text + strlen(prefix), NULL, 10) : -1;
 }
 
 int stages__track(struct stages *stages, struct names *names, const struct app_track *track)
 {
 	struct executor_lane *lane;
 
-	if (strncmp(track->name, EXECUTOR_PREFIX, strlen(EXECUTOR_PREFIX)) != 0 ||
+	if (!text__starts_with(track->name, EXECUTOR_PREFIX) ||
 	    idmap__get(&stages->executors, track->id))
 		return 0;
 	lane = idmap__put_new(&stages->executors, track->id, sizeof(*lane));

@@ -56,7 +56,7 @@ static void drop_last_number(char *name)
 /* Inodes, addresses and a client's port are new in every run. */
 static bool has_lasting_name(const struct resource *resource)
 {
-	return !strstr(resource->name, ":[") && strncmp(resource->name, "0x", strlen("0x")) != 0 &&
+	return !strstr(resource->name, ":[") && !text__starts_with(resource->name, "0x") &&
 	       !(resource->kind == RESOURCE_SOCKET && resource->brings_work);
 }
 

@@ -2,6 +2,7 @@
 
 #include "analysis/path/subjects.h"
 #include "analysis/path/turns.h"
+#include "base/text.h"
 
 static bool is_build_tool(const char *program)
 {
@@ -25,13 +26,13 @@ static uint32_t find_target(struct graph *graph, const struct process_info *info
 			int length = (int)strcspn(word, " ;");
 			int arrows = (int)strspn(word, ">");
 			bool is_file =
-				word[arrows] != '&' && strncmp(word + arrows, "/dev/", 5) != 0;
+				word[arrows] != '&' && !text__starts_with(word + arrows, "/dev/");
 
 			if ((is_next || arrows) && length > arrows && is_file)
 				snprintf(target, sizeof(target), "%.*s", length - arrows,
 					 word + arrows);
 			is_next = (arrows && length == arrows) ||
-				  (length == 2 && strncmp(word, "-o", 2) == 0);
+				  (length == 2 && text__starts_with(word, "-o"));
 			word += length;
 		}
 	}

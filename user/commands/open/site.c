@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <sys/time.h>
 
+#include "base/text.h"
 #include "base/util.h"
 #include "commands/open/request.h"
 
@@ -73,8 +74,7 @@ static void send_ui_file(int client, const struct request *request, const char *
 
 	snprintf(asked, sizeof(asked), "%s%s", folder,
 		 strcmp(request->path, "/") == 0 ? "/index.html" : request->path);
-	if (realpath(asked, real) && strncmp(real, folder, strlen(folder)) == 0 &&
-	    real[strlen(folder)] == '/')
+	if (realpath(asked, real) && text__starts_with(real, folder) && real[strlen(folder)] == '/')
 		fd = open(real, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	send_file(client, request, fd, type_of(real), NULL);
 }

@@ -13,6 +13,7 @@
 #include "base/account.h"
 #include "base/log.h"
 #include "base/temporary.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "commands/open/server.h"
 #include "formats/import.h"
@@ -25,8 +26,7 @@
 
 static bool is_url(const char *ui)
 {
-	return strncmp(ui, "http://", strlen("http://")) == 0 ||
-	       strncmp(ui, "https://", strlen("https://")) == 0;
+	return text__starts_with(ui, "http://") || text__starts_with(ui, "https://");
 }
 
 /*

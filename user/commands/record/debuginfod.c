@@ -109,7 +109,7 @@ static const char *last_line(char *text)
 /* A server that is silent about one file would be so about each of the others. */
 static void note_failure(struct debuginfod *client, const char *reason, uint64_t spent_ns)
 {
-	if (strncmp(reason, CLIENT_FAILURE, strlen(CLIENT_FAILURE)) == 0)
+	if (text__starts_with(reason, CLIENT_FAILURE))
 		reason += strlen(CLIENT_FAILURE);
 	if (strcmp(reason, strerror(ENOENT)) == 0) {
 		client->absent++;

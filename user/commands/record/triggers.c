@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "model/moment.h"
@@ -29,7 +30,7 @@ int trigger__parse(const char *text, struct trigger *trigger)
 static bool matches(const struct trigger *trigger, const char *name)
 {
 	return strcmp(trigger->pattern, name) == 0 || fnmatch(trigger->pattern, name, 0) == 0 ||
-	       (strncmp(name, SYSCALL_PREFIX, strlen(SYSCALL_PREFIX)) == 0 &&
+	       (text__starts_with(name, SYSCALL_PREFIX) &&
 		fnmatch(trigger->pattern, name + strlen(SYSCALL_PREFIX), 0) == 0);
 }
 

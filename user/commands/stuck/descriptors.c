@@ -7,6 +7,7 @@
 
 #include "base/errand.h"
 #include "base/proc.h"
+#include "base/text.h"
 
 #define FLAGS_FIELD "flags:"
 #define LOCK_FIELD "lock:"
@@ -55,7 +56,7 @@ static bool identify(uint32_t tid, uint32_t fd, struct file_facts *facts)
 
 static const char *value_of(const char *line, const char *field)
 {
-	return strncmp(line, field, strlen(field)) == 0 ? line + strlen(field) : NULL;
+	return text__starts_with(line, field) ? line + strlen(field) : NULL;
 }
 
 /* As in "1: POSIX  ADVISORY  WRITE 4411 fe:00:81 0 EOF". That pid may be long gone. */

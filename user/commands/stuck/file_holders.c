@@ -5,6 +5,8 @@
 #include <sys/file.h>
 #include <sys/syscall.h>
 
+#include "base/text.h"
+
 #define PIPE_PREFIX "pipe:["
 
 static bool is_reading(const struct open_call *call)
@@ -23,7 +25,7 @@ static bool want_pipe_by_name(const struct file_search *search, const struct see
 {
 	const char *name = thread->resource->name;
 
-	if (strncmp(name, PIPE_PREFIX, strlen(PIPE_PREFIX)) != 0)
+	if (!text__starts_with(name, PIPE_PREFIX))
 		return false;
 	wanted->file = (struct file_id){ search->pipe_device,
 					 strtoull(name + strlen(PIPE_PREFIX), NULL, 10) };

@@ -136,9 +136,8 @@ static bool is_in_libc(const struct stack_frame *frame)
 {
 	const char *file = basename(frame->module->text);
 
-	return strncmp(file, "libc.so", strlen("libc.so")) == 0 ||
-	       strncmp(file, "libc-", strlen("libc-")) == 0 ||
-	       strncmp(file, "libpthread", strlen("libpthread")) == 0;
+	return text__starts_with(file, "libc.so") || text__starts_with(file, "libc-") ||
+	       text__starts_with(file, "libpthread");
 }
 
 static void print_frame(const struct stack_frame *frame)
@@ -183,7 +182,7 @@ static void print_stack(const struct seen_thread *thread, int indent)
 	while (end > 1 && is_in_libc(&frames[end - 1]) && is_in_libc(&frames[end - 2]))
 		end--;
 	/* The outermost frame of a main thread is the program's own entry point. */
-	if (end > 2 && strncmp(frames[1].function->text, LIBC_START, strlen(LIBC_START)) == 0)
+	if (end > 2 && text__starts_with(frames[1].function->text, LIBC_START))
 		outer++;
 	while (outer + 1 < end && is_in_libc(&frames[outer]))
 		outer++;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/util.h"
 
 #define STREAM_PREFIX "stream "
@@ -26,16 +27,11 @@ static struct labels *labels_of(struct gpus *gpus, struct app_trace *trace, uint
 	return labels;
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 bool gpus__label(struct gpus *gpus, struct app_trace *trace, uint32_t process, const char *label)
 {
 	bool is_cpu = strcmp(label, "CPU") == 0;
 	struct labels *labels =
-		is_cpu || starts_with(label, "GPU ") ? labels_of(gpus, trace, process) : NULL;
+		is_cpu || text__starts_with(label, "GPU ") ? labels_of(gpus, trace, process) : NULL;
 
 	if (labels && is_cpu) {
 		labels->is_cpu = true;
@@ -60,7 +56,7 @@ static bool is_on_device(const struct gpus *gpus, const struct json_record *even
 	/* Other programs have a category "kernel" too. */
 	for (size_t i = 0; category && i < ARRAY_SIZE(categories); i++)
 		if (strcasecmp(category, categories[i]) == 0)
-			return starts_with(category, "gpu_") || (labels && labels->is_gpu) ||
+			return text__starts_with(category, "gpu_") || (labels && labels->is_gpu) ||
 			       json_record__get(event, "args.stream");
 	return false;
 }
@@ -77,8 +73,8 @@ static uint32_t stream_of(struct gpus *gpus, struct app_trace *trace,
 	snprintf(name, sizeof(name), "GPU %s", pid);
 	if (!labels->device)
 		labels->device = app_trace__node(trace, 0, NODE_GROUP, name);
-	snprintf(name, sizeof(name), "%s%s", starts_with(tid, STREAM_PREFIX) ? "" : STREAM_PREFIX,
-		 tid);
+	snprintf(name, sizeof(name), "%s%s",
+		 text__starts_with(tid, STREAM_PREFIX) ? "" : STREAM_PREFIX, tid);
 	return app_trace__node(trace, labels->device, NODE_GROUP, name);
 }
 
@@ -102,7 +98,7 @@ static void settle_thread(struct app_node *thread, const struct labels *labels)
 	if (labels->is_gpu && !labels->is_cpu) {
 		thread->kind = NODE_GROUP;
 		thread->claimed_id = 0;
-	} else if (thread->is_named && starts_with(thread->name, STREAM_PREFIX)) {
+	} else if (thread->is_named && text__starts_with(thread->name, STREAM_PREFIX)) {
 		thread->is_named = false;
 	}
 }

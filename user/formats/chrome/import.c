@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "formats/chrome/letters.h"
 
@@ -83,9 +84,9 @@ static struct app_arg arg_of(const struct json_field *field, const char *key)
 /* The field's name among the arguments, or NULL if it is not one. */
 static const char *arg_key(const struct json_field *field)
 {
-	if (strncmp(field->key, ARGS_PREFIX, strlen(ARGS_PREFIX)) == 0)
+	if (text__starts_with(field->key, ARGS_PREFIX))
 		return field->key + strlen(ARGS_PREFIX);
-	if (strcmp(field->key, "args") == 0 || strncmp(field->key, "args[", strlen("args[")) == 0)
+	if (strcmp(field->key, "args") == 0 || text__starts_with(field->key, "args["))
 		return field->key;
 	return NULL;
 }

@@ -7,6 +7,7 @@
 #include <zstd.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 
@@ -30,7 +31,7 @@ int compression__parse(const char *text, struct compression *compression)
 			(struct compression){ .kind = CODEC_DEFLATE, .level = DEFLATE_LEVEL };
 	else if (strcmp(text, "zstd") == 0)
 		*compression = DEFAULT_COMPRESSION;
-	else if (strncmp(text, "zstd:", 5) == 0 && units__parse_count(text + 5, &level) == 0 &&
+	else if (text__starts_with(text, "zstd:") && units__parse_count(text + 5, &level) == 0 &&
 		 level >= 1 && level <= MAX_ZSTD_LEVEL)
 		*compression = (struct compression){ .kind = CODEC_ZSTD, .level = (int)level };
 	else

@@ -67,7 +67,8 @@ static void print_text(FILE *out, const char *text)
 		uint32_t code;
 
 		length = text__hidden_character(text, left, &code);
-		if (strncmp(text, "\xef\xbf\xbe", 3) == 0 || strncmp(text, "\xef\xbf\xbf", 3) == 0)
+		if (text__starts_with(text, "\xef\xbf\xbe") ||
+		    text__starts_with(text, "\xef\xbf\xbf"))
 			length = 3;
 		for (size_t i = 0; i < length; i++)
 			fprintf(out, "\\x%02x", (unsigned char)text[i]);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "base/util.h"
 #include "live/syscalls/table.h"
 
@@ -40,7 +41,7 @@ static enum call_wait wait_of(const struct syscall_info *call, enum syscall_abi 
 	if (strcmp(call->name, "select") == 0 && abi == ABI_NATIVE)
 		return WAITS_IN_SELECT;
 	for (size_t i = 0; i < ARRAY_SIZE(exceptions); i++)
-		if (strncmp(call->name, exceptions[i].prefix, strlen(exceptions[i].prefix)) == 0)
+		if (text__starts_with(call->name, exceptions[i].prefix))
 			return exceptions[i].wait;
 	return call->fd_arg == 1 && !call->path_arg ? WAITS_FOR_DESCRIPTOR : WAITS_FOR_UNKNOWN;
 }

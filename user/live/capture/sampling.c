@@ -11,6 +11,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "base/vector.h"
 #include "live/capture/interleaver.h"
@@ -190,7 +191,7 @@ static int keep_mapping(const struct kernel_mapping *mapping, struct mapping_vec
 	struct record_mapping *record;
 
 	if (length > strlen(DELETED) &&
-	    strncmp(mapping->path + length - strlen(DELETED), DELETED, strlen(DELETED)) == 0)
+	    text__starts_with(mapping->path + length - strlen(DELETED), DELETED))
 		length -= strlen(DELETED);
 	record = calloc(1, sizeof(*record) + length + 1);
 	if (!record || vector__append(records, record)) {

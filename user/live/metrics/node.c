@@ -109,7 +109,8 @@ static bool is_whole_disk(const struct node_reader *reader, const char *name)
 	char path[PATH_MAX], hidden[4];
 	int length = snprintf(path, sizeof(path) - 16, "%s/sys/block/", reader->root);
 
-	if (!strncmp(name, "loop", 4) || !strncmp(name, "ram", 3) || !strncmp(name, "zram", 4))
+	if (text__starts_with(name, "loop") || text__starts_with(name, "ram") ||
+	    text__starts_with(name, "zram"))
 		return false;
 	for (const char *c = name; *c && length < PATH_MAX - 16; c++)
 		path[length++] = (char)(*c == '/' ? '!' : *c);
@@ -193,7 +194,7 @@ static void read_cpus(struct node_reader *reader)
 	for (char *rest = read_text(reader, "stat"), *line; (line = strsep(&rest, "\n"));) {
 		const char *name = strsep(&line, " ");
 
-		if (line && strncmp(name, "cpu", strlen("cpu")) == 0)
+		if (line && text__starts_with(name, "cpu"))
 			report(reader, parse_cpu(line, tick_ns), name + strlen("cpu"));
 	}
 }

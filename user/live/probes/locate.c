@@ -5,6 +5,7 @@
 
 #include "base/log.h"
 #include "base/proc.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "live/probes/search_path.h"
 #include "symbols/process_maps.h"
@@ -88,12 +89,12 @@ static bool is_short_for(const char *name, const char *file)
 	if (strncmp(file, name, length) == 0) {
 		const char *rest = file + length;
 
-		if (!*rest || strncmp(rest, ".so", 3) == 0)
+		if (!*rest || text__starts_with(rest, ".so"))
 			return true;
 		if (strchr(".-", *rest) && rest[1] >= '0' && rest[1] <= '9')
 			return true;
 	}
-	return strncmp(file, "lib", 3) == 0 && is_short_for(name, file + 3);
+	return text__starts_with(file, "lib") && is_short_for(name, file + 3);
 }
 
 static int open_if_named(void *context, const struct code_mapping *mapping)
@@ -191,7 +192,8 @@ static int add_own_if_any(const struct probe_targets *targets, const char *name,
 int locate__named(const struct probe_targets *targets, const char *name,
 		  struct binary_vector *binaries)
 {
-	bool means_own_file = strchr(name, '/') && (name[0] != '/' || !strncmp(name, "/proc/", 6));
+	bool means_own_file =
+		strchr(name, '/') && (name[0] != '/' || text__starts_with(name, "/proc/"));
 	bool wants_own =
 		(!targets->pid_count || targets->command_path) && !targets->only_in_containers;
 	size_t before = binaries->count;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "live/probes/clones.h"
@@ -212,7 +213,7 @@ static bool parse_hex(const char *text, uint64_t *value)
 {
 	char *end = NULL;
 
-	if (text && strncmp(text, "0x", 2) == 0)
+	if (text && text__starts_with(text, "0x"))
 		*value = strtoull(text, &end, 16);
 	return end && !*end;
 }

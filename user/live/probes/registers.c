@@ -6,11 +6,12 @@
 #include <string.h>
 #include <sys/user.h>
 
+#include "base/text.h"
 #include "base/util.h"
 
 static bool take(const char **text, const char *expected)
 {
-	bool found = strncmp(*text, expected, strlen(expected)) == 0;
+	bool found = text__starts_with(*text, expected);
 
 	if (found)
 		*text += strlen(expected);

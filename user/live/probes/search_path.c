@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/proc.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "symbols/elf_sections.h"
 
@@ -47,7 +48,7 @@ static const char *after_origin(const char *folder)
 	static const char *const spellings[] = { "$ORIGIN", "${ORIGIN}" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(spellings); i++)
-		if (strncmp(folder, spellings[i], strlen(spellings[i])) == 0)
+		if (text__starts_with(folder, spellings[i]))
 			return folder + strlen(spellings[i]);
 	return NULL;
 }
@@ -111,7 +112,7 @@ struct binary *search_path__find(const char *root, struct binary *program, const
 		found = find_in_run_path(root, program, name);
 	if (!found)
 		found = find_in_folder("", ".", name);
-	if (!found && strncmp(name, "lib", 3) != 0)
+	if (!found && !text__starts_with(name, "lib"))
 		found = find_in_folders(root, getenv("PATH"), "", name);
 	return found ? found : find_in_folders(root, SYSTEM_LIBRARIES, "", name);
 }

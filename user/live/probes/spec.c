@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 
@@ -36,7 +37,7 @@ static int add_arg(struct probe_spec *spec, const char *name, const char *value,
 	uint64_t position;
 	int texts = type == VALUE_TEXT ? 1 : 0;
 
-	if (strncmp(value, "arg", 3) != 0 || units__parse_count(value + 3, &position))
+	if (!text__starts_with(value, "arg") || units__parse_count(value + 3, &position))
 		return refuse(
 			spec, value,
 			spec->is_usdt

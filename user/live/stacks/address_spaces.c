@@ -42,7 +42,7 @@ static size_t first_after(const struct address_space *space, uint64_t address)
 	return low;
 }
 
-const struct mapped_code *address_space__find(const struct address_space *space, uint64_t address)
+static const struct mapped_code *find_mapping(const struct address_space *space, uint64_t address)
 {
 	size_t i;
 
@@ -147,13 +147,16 @@ void address_spaces__free(struct address_spaces *spaces)
 	modules__free(&spaces->modules);
 }
 
-const struct known_code *address_space__code_at(struct address_spaces *spaces,
-						const struct address_space *space, uint64_t address)
+struct code_place address_space__look_up(struct address_spaces *spaces,
+					 const struct address_space *space, uint64_t address)
 {
-	const struct mapped_code *code = address_space__find(space, address);
+	const struct mapped_code *mapped = find_mapping(space, address);
+	struct code_place place = { address, .is_mapped = mapped };
 
-	if (!code || !code->module)
-		return NULL;
-	return module_code__at(&spaces->modules, code->module,
-			       address - code->start + code->file_offset);
+	if (mapped && mapped->module) {
+		place.module = mapped->module;
+		place.code = module_code__at(&spaces->modules, mapped->module,
+					     address - mapped->start + mapped->file_offset);
+	}
+	return place;
 }

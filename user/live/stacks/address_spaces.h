@@ -32,9 +32,14 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 
 void address_spaces__free(struct address_spaces *spaces);
 
-const struct mapped_code *address_space__find(const struct address_space *space, uint64_t address);
+/* What lies at an address of a process. It lasts until module_code__trim(). */
+struct code_place {
+	uint64_t address;
+	bool is_mapped;
+	const struct module *module;   /* or NULL */
+	const struct known_code *code; /* or NULL */
+};
 
-/* What a binary says of a process's address, as module_code__at() gives it; or NULL. */
-const struct known_code *address_space__code_at(struct address_spaces *spaces,
-						const struct address_space *space,
-						uint64_t address);
+/* `space` may be NULL. */
+struct code_place address_space__look_up(struct address_spaces *spaces,
+					 const struct address_space *space, uint64_t address);

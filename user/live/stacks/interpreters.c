@@ -6,6 +6,7 @@
 #include "base/errand.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "base/util.h"
 #include "live/left_out.h"
 #include "symbols/python_version.h"
@@ -27,31 +28,24 @@ struct version_reading {
 	uint32_t version;
 };
 
-static bool begins_with(const char *text, const char *start)
-{
-	return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A program that embeds Python has its own functions in the same file. */
 static bool is_only_interpreter(const char *path)
 {
 	const char *name = basename(path);
 
-	if (begins_with(name, "lib"))
+	if (text__starts_with(name, "lib"))
 		name += strlen("lib");
-	return begins_with(name, "python3") || strcmp(name, "python") == 0;
+	return text__starts_with(name, "python3") || strcmp(name, "python") == 0;
 }
 
-enum interpreter_role interpreters__role_at(const struct frame_query *query, uint64_t address)
+enum interpreter_role interpreters__role_at(const struct code_place *place)
 {
-	const struct mapped_code *code = address_space__find(query->space, address);
-	const struct known_code *known =
-		address_space__code_at(query->spaces, query->space, address);
+	const struct known_code *known = place->code;
 	const char *function = known ? known->frames[known->frame_count - 1].function : NULL;
 
-	if (function && begins_with(function, "_PyEval_EvalFrameDefault"))
+	if (function && text__starts_with(function, "_PyEval_EvalFrameDefault"))
 		return ROLE_EVALUATOR;
-	if (!code || !code->module || !is_only_interpreter(code->module->path))
+	if (!place->module || !is_only_interpreter(place->module->path))
 		return ROLE_NONE;
 	return function ? ROLE_PLUMBING : ROLE_NAMELESS;
 }
@@ -93,10 +87,9 @@ static uint32_t stated_version(const struct module *module)
 	return reading.version;
 }
 
-static struct interpreter *interpreter_at(struct interpreters *interpreters,
-					  const struct frame_query *query, uint64_t address)
+static struct interpreter *need_interpreter(struct interpreters *interpreters,
+					    const struct module *module)
 {
-	const struct module *module = address_space__find(query->space, address)->module;
 	uint64_t key = hash__mix(module->version.inode, module->path);
 	struct interpreter *interpreter = idmap__get(&interpreters->by_path, key);
 	size_t size = strlen(module->path) + 1;
@@ -111,10 +104,10 @@ static struct interpreter *interpreter_at(struct interpreters *interpreters,
 	return interpreter;
 }
 
-bool interpreters__note(struct interpreters *interpreters, const struct frame_query *query,
-			uint64_t address, uint32_t version)
+bool interpreters__note(struct interpreters *interpreters, const struct module *module,
+			uint32_t version)
 {
-	struct interpreter *interpreter = interpreter_at(interpreters, query, address);
+	struct interpreter *interpreter = need_interpreter(interpreters, module);
 
 	if (!interpreter)
 		return true;

@@ -18,7 +18,7 @@ static void load_kernel_symbols(struct symbol_table *symbols)
 		symbol.name = rest + 3;
 		symbol_table__add(symbols, symbol, strcspn(symbol.name, " \t\n"));
 	}
-	symbol_table__sort(symbols, false);
+	symbol_table__sort(symbols);
 }
 
 static const char *kernel_name(const struct kernel_frames *kernel, uint64_t address)

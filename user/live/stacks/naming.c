@@ -11,12 +11,11 @@ struct namer namer__create(bool use_unwind_tables, bool withhold_paths)
 static bool add_user_frames(struct namer *namer, const struct sample_facts *facts,
 			    const struct record_stack *stack)
 {
-	struct frame_query query = { .spaces = &namer->spaces,
-				     .space = idmap__get(&namer->spaces.by_pid, facts->pid),
-				     .withhold_paths = namer->withhold_paths };
+	const struct address_space *space = idmap__get(&namer->spaces.by_pid, facts->pid);
+	struct frame_query query = { space ? space->jit : NULL, namer->withhold_paths };
 	struct native_stack native;
 
-	unwind(query.spaces, query.space, stack, namer->use_unwind_tables, &native);
+	unwind(&namer->spaces, space, stack, namer->use_unwind_tables, &native);
 	return user_frames__add(&namer->user, &query, stack, &native, &namer->result);
 }
 

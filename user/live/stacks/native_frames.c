@@ -36,20 +36,19 @@ bool native_frames__add_known(const struct known_code *code, const char *module,
 	return stored;
 }
 
-bool native_frames__add(const struct frame_query *query, uint64_t address, struct buffer *resolved)
+bool native_frames__add(const struct frame_query *query, const struct code_place *place,
+			struct buffer *resolved)
 {
 	static const struct source_frame nameless;
 	static const struct known_code unknown = { .frame_count = 1, .frames = &nameless };
-	struct address_space *space = query->space;
-	const struct mapped_code *mapped = address_space__find(space, address);
-	const char *path = mapped && mapped->module ? mapped->module->path : NULL;
-	const struct known_code *code = address_space__code_at(query->spaces, space, address);
+	const char *path = place->module ? place->module->path : NULL;
 
-	if (!code && space && jit_code__holds(space->jit, path, address))
+	if (!place->code && jit_code__holds(query->jit, path, place->address))
 		return resolved_stack__add(resolved,
 					   &(struct named_frame){ UNKNOWN_FRAME, UNKNOWN_FRAME,
 								  .awaits = AWAITS_RUNTIME,
-								  .address = address });
-	return native_frames__add_known(code ? code : &unknown, path ? path : UNKNOWN_FRAME,
-					query->withhold_paths, resolved);
+								  .address = place->address });
+	return native_frames__add_known(place->code ? place->code : &unknown,
+					path ? path : UNKNOWN_FRAME, query->withhold_paths,
+					resolved);
 }

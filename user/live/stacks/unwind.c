@@ -199,41 +199,45 @@ static bool walk_copy(struct address_spaces *spaces, const struct address_space 
 	while (outcome == STEP_MADE) {
 		/* A return address lies just past its call, which may end the function. */
 		uint64_t address = cursor.registers[PC] - !cursor.was_interrupted;
-		const struct known_code *code;
+		const struct unwind_rule *rule;
+		struct code_place place;
 
 		if (!cursor.registers[PC] &&
 		    !is_in_blank_page(&cursor, cursor.registers[SP] - sizeof(uint64_t)))
 			return false;
+		place = address_space__look_up(spaces, space, address);
 		/* A return address that is in no code is only a word that was on the stack. */
-		if (native->depth && !address_space__find(space, address))
+		if (native->depth && !place.is_mapped)
 			return use_tables;
 		if (native->depth == MAX_NATIVE_FRAMES)
 			return true;
-		code = use_tables ? address_space__code_at(spaces, space, address) : NULL;
+		rule = use_tables && place.code ? place.code->rule : NULL;
 		/* A signal handler returns to the start of a function that never called it. */
-		if (code && code->rule->is_signal_frame)
-			address = cursor.registers[PC];
+		if (rule && rule->is_signal_frame)
+			place = address_space__look_up(spaces, space, cursor.registers[PC]);
 		native->frames[native->depth++] =
-			(struct native_frame){ address, cursor.registers[SP] };
-		outcome = code && code->rule->kind ? step_by_rule(&cursor, code->rule)
-						   : step_by_frame_pointer(&cursor);
+			(struct native_frame){ place, cursor.registers[SP] };
+		outcome = rule && rule->kind ? step_by_rule(&cursor, rule)
+					     : step_by_frame_pointer(&cursor);
 	}
 	return outcome == STEP_BROKE_OFF && (use_tables || points_past_full_copy(&cursor));
 }
 
 /* Moves each return address into its call, and stops at one that is in no code. */
-static bool take_addresses(const struct address_space *space, const struct record_stack *stack,
-			   struct native_stack *native)
+static bool take_addresses(struct address_spaces *spaces, const struct address_space *space,
+			   const struct record_stack *stack, struct native_stack *native)
 {
 	size_t count = MIN(stack->user_size / sizeof(uint64_t), MAX_USER_FRAMES);
 
 	for (size_t i = 0; i < count; i++) {
+		struct code_place place;
 		uint64_t address;
 
 		memcpy(&address, stack->user + i * sizeof(address), sizeof(address));
-		if (i && !address_space__find(space, --address))
+		place = address_space__look_up(spaces, space, i ? address - 1 : address);
+		if (i && !place.is_mapped)
 			return false;
-		native->frames[native->depth++] = (struct native_frame){ .address = address };
+		native->frames[native->depth++] = (struct native_frame){ .place = place };
 	}
 	return count == MAX_USER_FRAMES;
 }
@@ -244,5 +248,5 @@ void unwind(struct address_spaces *spaces, const struct address_space *space,
 	native->depth = 0;
 	native->is_truncated = stack->head.flags & STACK_IS_COPY
 				       ? walk_copy(spaces, space, stack, use_tables, native)
-				       : take_addresses(space, stack, native);
+				       : take_addresses(spaces, space, stack, native);
 }

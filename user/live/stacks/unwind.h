@@ -6,8 +6,8 @@
 #define MAX_NATIVE_FRAMES 1024
 
 struct native_frame {
-	uint64_t address; /* inside its code */
-	uint64_t sp;	  /* its lowest address on the stack, or 0 if unknown */
+	struct code_place place; /* inside its code */
+	uint64_t sp;		 /* its lowest address on the stack, or 0 if unknown */
 };
 
 struct native_stack {

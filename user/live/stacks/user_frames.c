@@ -73,7 +73,7 @@ static void weave_at(struct weaving *weaving, size_t index)
 	/* The interpreter's own calls from one Python function to the next say nothing. */
 	if (role == ROLE_NONE || !(takes_run || lies_between))
 		weaving->is_stored &= native_frames__add(
-			weaving->query, weaving->native->frames[index].address, weaving->resolved);
+			weaving->query, &weaving->native->frames[index].place, weaving->resolved);
 	if (role == ROLE_EVALUATOR)
 		weaving->evaluators_left--;
 	if (!takes_run)
@@ -94,12 +94,11 @@ static bool find_evaluators(struct weaving *weaving, struct interpreters *interp
 	bool is_trusted = true;
 
 	for (size_t i = 0; i < weaving->native->depth; i++) {
-		uint64_t address = weaving->native->frames[i].address;
+		const struct code_place *place = &weaving->native->frames[i].place;
 
-		weaving->roles[i] = interpreters__role_at(weaving->query, address);
+		weaving->roles[i] = interpreters__role_at(place);
 		if (weaving->roles[i] == ROLE_EVALUATOR && !weaving->evaluators_left++)
-			is_trusted =
-				interpreters__note(interpreters, weaving->query, address, version);
+			is_trusted = interpreters__note(interpreters, place->module, version);
 	}
 	return is_trusted;
 }

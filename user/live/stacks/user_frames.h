@@ -2,6 +2,7 @@
 #pragma once
 
 #include "live/stacks/interpreters.h"
+#include "live/stacks/native_frames.h"
 #include "live/stacks/python_codes.h"
 #include "live/stacks/unwind.h"
 

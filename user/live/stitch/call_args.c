@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "live/stitch/resources.h"
 
 #define ALL_REGISTERS ((1U << CALL_REGISTERS) - 1)
@@ -37,7 +38,7 @@ void call_args__add_file(struct stitcher *stitcher, struct call_arg_list *list,
 	}
 	call_args__add(list, arg__text(protocol, known->protocol));
 	/* That is the name of a socket with no address, or with one that is withheld. */
-	if (resource->name[0] && strncmp(resource->name, "socket:[", strlen("socket:[")) != 0)
+	if (resource->name[0] && !text__starts_with(resource->name, "socket:["))
 		call_args__add(list, arg__text(peer, resource->name));
 }
 

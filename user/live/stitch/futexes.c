@@ -1,5 +1,7 @@
 #include "live/stitch/futexes.h"
 
+#include "base/text.h"
+
 static uint32_t own_tid(const struct thread *thread)
 {
 	const struct nested_ids *nested = &thread->info.nested;
@@ -46,7 +48,7 @@ bool futexes__serves_java(const struct thread *thread)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++)
-		if (strncmp(thread->info.name, prefixes[i], strlen(prefixes[i])) == 0)
+		if (text__starts_with(thread->info.name, prefixes[i]))
 			return true;
 	return false;
 }

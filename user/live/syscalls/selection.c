@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "live/syscalls/table.h"
@@ -53,7 +54,7 @@ static int choose_class(struct syscall_selection *selection, const char *name)
 
 static int choose_item(struct syscall_selection *selection, const char *item)
 {
-	const char *name = strncmp(item, "sys_", 4) == 0 ? item + 4 : item;
+	const char *name = text__starts_with(item, "sys_") ? item + 4 : item;
 	const struct syscall_info *call = syscalls__by_name(name);
 	uint64_t nr;
 
@@ -140,7 +141,7 @@ void syscall_selection__write_rules(const struct syscall_selection *selection, b
 				rule->flags = 0;
 			if (call->polls)
 				rule->flags |= RULE_POLLS;
-			if (strncmp(call->name, "execve", strlen("execve")) == 0)
+			if (text__starts_with(call->name, "execve"))
 				rule->flags |= RULE_EXEC;
 			if (strcmp(call->name, "restart_syscall") == 0)
 				rule->flags |= RULE_RESUMES;

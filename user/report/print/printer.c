@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "report/print/styles.h"
 
 #define FLUSH_BYTES (32 * KIB)
@@ -171,7 +172,7 @@ static void print_call(struct printer *printer, const struct live_thread *thread
 	if (!is_chosen(printer, &call, slot_of(slice, printer->slot.slice)))
 		return;
 	call.name = begin.slice.name->text;
-	if (strncmp(call.name, CALL_PREFIX, strlen(CALL_PREFIX)) == 0)
+	if (text__starts_with(call.name, CALL_PREFIX))
 		call.name += strlen(CALL_PREFIX);
 	call.abi = abi_of(host, &call);
 	kind = kind_of(printer, begin.slice.name, &call);

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/util.h"
 
 #define DIGITS "0123456789"
@@ -25,7 +26,7 @@ static const char *const v8_file_starts[] = { " /", (" " FILE_URL), " node:", " 
 static const char *after_tag(const char *text, const char *const *tags, size_t count)
 {
 	for (size_t i = 0; i < count; i++)
-		if (strncmp(text, tags[i], strlen(tags[i])) == 0)
+		if (text__starts_with(text, tags[i]))
 			return text + strlen(tags[i]);
 	return NULL;
 }
@@ -77,7 +78,7 @@ static bool parse_v8_function(const char *label, struct jit_name *name, struct j
 	else
 		copy_text(texts->function, function, space);
 	file = space + 1;
-	if (strncmp(file, FILE_URL, strlen(FILE_URL)) == 0)
+	if (text__starts_with(file, FILE_URL))
 		file += strlen(FILE_URL);
 	/* The end of a path says the most. */
 	copy_text(texts->file, line - MIN(MAX(line - file, 0), JIT_TEXT_SIZE - 1), line);
@@ -123,9 +124,8 @@ static bool parse_java_method(const char *label, struct jit_texts *texts)
 /* In a label of unknown shape, whatever has a slash may be a path. */
 static void cut_at_file(char *label)
 {
-	char *file = strncmp(label, PYTHON_TAG, strlen(PYTHON_TAG)) == 0
-			     ? strchr(label + strlen(PYTHON_TAG), ':')
-			     : strchr(label, '/');
+	char *file = text__starts_with(label, PYTHON_TAG) ? strchr(label + strlen(PYTHON_TAG), ':')
+							  : strchr(label, '/');
 
 	if (!file)
 		return;
