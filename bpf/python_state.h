@@ -19,6 +19,13 @@ struct met_code {
 	__s32 first_traceable;
 };
 
+/* Frames lie close together, so one read serves several. It is aligned, and so within a page. */
+#define WINDOW_SIZE 2048
+struct python_window {
+	__u64 start, size; /* a frame that crosses the end makes it longer */
+	__u8 bytes[WINDOW_SIZE + sizeof(union python_copy)];
+};
+
 struct python_walk {
 	__u64 thread_pointer, sp;
 	__u64 seed; /* differs from process to process */
@@ -28,6 +35,9 @@ struct python_walk {
 	__u64 last_file, last_file_mark;
 	struct met_code met[MET_CODES]; /* in this walk, during which none can go */
 	struct python_layout layout;
-	union python_copy keys, state, frame_copy, code_copy, head_copy;
+	union python_copy keys, state, code_copy, head_copy;
+	/* A walk goes to and fro between Python's stack and C's. */
+	__u64 last_window;
+	struct python_window windows[2];
 	struct python_frame frames[MAX_PYTHON_FRAMES];
 };

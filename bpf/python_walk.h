@@ -33,6 +33,7 @@
 #define MAX_EVALUATOR_DISTANCE 0x40000000
 #define NOT_HASHED (~0ULL)
 
+PYTHON_STEP int python_fill_window(__u64 handle, __u64 address, __u32 size);
 PYTHON_STEP int python_try_layout(__u64 handle, __u32 number);
 PYTHON_STEP int python_try_state(__u64 handle, __u64 address);
 PYTHON_STEP int python_try_keys(__u64 handle, __u64 address);
@@ -71,9 +72,56 @@ static __always_inline __u64 basic_size(__u64 handle, const struct python_walk *
 	return word_at(handle, type + PYTHON_TYPE_BASIC_SIZE + walk->layout.head_growth);
 }
 
-static __always_inline __u64 code_in_frame(const struct python_walk *walk)
+static __always_inline int window_holds(const struct python_window *window, __u64 address,
+					__u8 size)
 {
-	return word_in(&walk->frame_copy, walk->layout.code) & ~PYTHON_CODE_TAG_BITS;
+	return window->start == address - address % WINDOW_SIZE &&
+	       address % WINDOW_SIZE + size <= window->size;
+}
+
+/* Moves the last window to those bytes. Returns whether they could be read. */
+PYTHON_STEP int python_fill_window(__u64 handle, __u64 address, __u32 size)
+{
+	struct python_walk *walk = walk_of(handle);
+	__u64 end = address % WINDOW_SIZE + (__u8)size;
+	struct python_window *window;
+
+	if (!walk)
+		return 0;
+	window = &walk->windows[walk->last_window & 1];
+	window->start = address - address % WINDOW_SIZE;
+	window->size = end > WINDOW_SIZE ? end : WINDOW_SIZE;
+	if (read_target(handle, window->bytes, bounded(window->size, sizeof(window->bytes)),
+			window->start))
+		return 1;
+	window->size = 0;
+	return 0;
+}
+
+/* A copy of the thread's memory, which outlasts one more call; or NULL. */
+static __always_inline const union python_copy *view(__u64 handle, struct python_walk *walk,
+						     __u64 address, __u8 size)
+{
+	if (address % sizeof(__u64))
+		return NULL;
+	if (!window_holds(&walk->windows[walk->last_window & 1], address, size) &&
+	    !window_holds(&walk->windows[++walk->last_window & 1], address, size) &&
+	    !python_fill_window(handle, address, size))
+		return NULL;
+	return (const void *)&walk->windows[walk->last_window & 1].bytes[address % WINDOW_SIZE];
+}
+
+static __always_inline __u64 word_in_view(__u64 handle, struct python_walk *walk, __u64 address)
+{
+	const union python_copy *copy = view(handle, walk, address, sizeof(__u64));
+
+	return copy ? word_in(copy, 0) : 0;
+}
+
+static __always_inline __u64 code_in_frame(const struct python_walk *walk,
+					   const union python_copy *frame)
+{
+	return word_in(frame, walk->layout.code) & ~PYTHON_CODE_TAG_BITS;
 }
 
 /* A layout fits if it leads from the state to an object whose type has the size of its code's. */
@@ -89,7 +137,7 @@ PYTHON_STEP int python_try_layout(__u64 handle, __u32 number)
 	walk->layout = *layout;
 	walk->layout_number = number;
 	walk->c_frame = word_in(&walk->state, layout->c_frame);
-	frame = layout->c_frame ? word_at(handle, walk->c_frame + layout->frame)
+	frame = layout->c_frame ? word_in_view(handle, walk, walk->c_frame + layout->frame)
 				: word_in(&walk->state, layout->frame);
 	walk->frame = frame;
 	if (layout->frame_object_size &&
@@ -97,12 +145,14 @@ PYTHON_STEP int python_try_layout(__u64 handle, __u32 number)
 		return 0;
 	/* The innermost frames may be the interpreter's own, which have no code. */
 	for (int i = 0; i < MAX_FRAMES_TRIED; i++) {
-		if (!read_target(handle, &walk->frame_copy, layout->frame_size, frame))
+		const union python_copy *copy = view(handle, walk, frame, layout->frame_size);
+
+		if (!copy)
 			return 0;
-		walk->code_type = type_of(handle, walk, code_in_frame(walk));
+		walk->code_type = type_of(handle, walk, code_in_frame(walk, copy));
 		if (basic_size(handle, walk, walk->code_type) == layout->code_size)
 			return 1;
-		frame = word_in(&walk->frame_copy, layout->previous);
+		frame = word_in(copy, layout->previous);
 	}
 	return 0;
 }
@@ -304,26 +354,27 @@ static __always_inline const struct met_code *meet_code(__u64 handle, struct pyt
 
 /* In a free-threaded build a thread may run its own copy of the bytecode. */
 static __always_inline __s32 position_in(__u64 handle, const struct python_walk *walk,
+					 const union python_copy *frame,
 					 const struct met_code *code)
 {
 	const struct python_layout *layout = &walk->layout;
 	__u64 start = code->address + layout->code_size;
-	__u64 copy = layout->copies ? (__u32)int_in(&walk->frame_copy, layout->bytecode_copy) : 0;
+	__u64 copy = layout->copies ? (__u32)int_in(frame, layout->bytecode_copy) : 0;
 
 	if (layout->entry == ENTRY_EVERY_FRAME)
-		return (__s32)((__u32)int_in(&walk->frame_copy, layout->position)
-			       << (layout->version == 310));
+		return (__s32)((__u32)int_in(frame, layout->position) << (layout->version == 310));
 	if (copy)
 		start = word_at(handle, code->copies + (copy + 1) * sizeof(__u64));
-	return (__s32)(word_in(&walk->frame_copy, layout->position) - start);
+	return (__s32)(word_in(frame, layout->position) - start);
 }
 
 /* As in a traceback, a frame counts from its first traceable instruction. */
-static __always_inline int has_started(const struct python_walk *walk, const struct met_code *code,
+static __always_inline int has_started(const struct python_walk *walk,
+				       const union python_copy *frame, const struct met_code *code,
 				       __s32 position)
 {
 	return !walk->layout.first_traceable ||
-	       walk->frame_copy.bytes[walk->layout.owner] == PYTHON_OWNED_BY_GENERATOR ||
+	       frame->bytes[walk->layout.owner] == PYTHON_OWNED_BY_GENERATOR ||
 	       position >> 1 >= code->first_traceable;
 }
 
@@ -334,16 +385,17 @@ static __always_inline __u32 place_of(const struct python_walk *walk, __u64 vari
 		       : EVALUATOR_UNPLACED;
 }
 
-static __always_inline __u32 find_evaluator(__u64 handle, struct python_walk *walk)
+static __always_inline __u32 find_evaluator(__u64 handle, struct python_walk *walk,
+					    const union python_copy *frame)
 {
 	__u32 place;
 
 	if (walk->layout.entry == ENTRY_EVERY_FRAME)
 		return EVALUATOR_UNPLACED;
-	if (walk->layout.entry != ENTRY_BY_FLAG || !walk->frame_copy.bytes[PYTHON_FRAME_IS_ENTRY])
+	if (walk->layout.entry != ENTRY_BY_FLAG || !frame->bytes[PYTHON_FRAME_IS_ENTRY])
 		return EVALUATOR_GOES_ON;
 	place = place_of(walk, walk->c_frame);
-	walk->c_frame = word_at(handle, walk->c_frame + PYTHON_C_FRAME_PREVIOUS);
+	walk->c_frame = word_in_view(handle, walk, walk->c_frame + PYTHON_C_FRAME_PREVIOUS);
 	return place;
 }
 
@@ -351,27 +403,30 @@ static __always_inline __u32 find_evaluator(__u64 handle, struct python_walk *wa
 PYTHON_STEP int python_step(__u64 handle)
 {
 	struct python_walk *walk = walk_of(handle);
+	const union python_copy *copy;
 	const struct met_code *code;
 	struct python_frame *frame;
 
-	if (!walk || !walk->frame || walk->depth >= MAX_PYTHON_FRAMES ||
-	    !read_target(handle, &walk->frame_copy, walk->layout.frame_size, walk->frame))
+	if (!walk || !walk->frame || walk->depth >= MAX_PYTHON_FRAMES)
+		return 0;
+	copy = view(handle, walk, walk->frame, walk->layout.frame_size);
+	if (!copy)
 		return 0;
 	frame = &walk->frames[bounded(walk->depth, MAX_PYTHON_FRAMES - 1)];
-	*frame = (struct python_frame){ .evaluator = find_evaluator(handle, walk) };
+	*frame = (struct python_frame){ .evaluator = find_evaluator(handle, walk, copy) };
 	if (walk->layout.entry == ENTRY_BY_SHIM &&
-	    walk->frame_copy.bytes[walk->layout.owner] >= PYTHON_OWNED_BY_LOOP) {
+	    copy->bytes[walk->layout.owner] >= PYTHON_OWNED_BY_LOOP) {
 		frame->evaluator = place_of(walk, walk->frame);
 	} else {
-		code = meet_code(handle, walk, code_in_frame(walk));
+		code = meet_code(handle, walk, code_in_frame(walk, copy));
 		/* Only the innermost frame can be half made or half gone. */
 		if (!code->key && walk->depth)
 			return 0;
-		frame->position = position_in(handle, walk, code);
-		frame->code = has_started(walk, code, frame->position) ? code->key : 0;
+		frame->position = position_in(handle, walk, copy, code);
+		frame->code = has_started(walk, copy, code, frame->position) ? code->key : 0;
 	}
 	walk->depth++;
-	walk->frame = word_in(&walk->frame_copy, walk->layout.previous);
+	walk->frame = word_in(copy, walk->layout.previous);
 	/* A generator has no caller for an instant, as it resumes or yields. */
 	walk->is_whole = !walk->frame && frame->evaluator != EVALUATOR_GOES_ON;
 	return 1;
@@ -385,6 +440,7 @@ PYTHON_STEP int python_walk_frames(__u64 handle)
 	if (!walk)
 		return 0;
 	walk->depth = 0;
+	walk->windows[0].size = walk->windows[1].size = 0;
 	if (!find_state(handle, walk->thread_pointer))
 		return 0;
 	walk->last_file = 0;

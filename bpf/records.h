@@ -42,6 +42,7 @@ struct settings {
 	__u32 own_pid;
 	__u32 pid_namespace;
 	__u32 wakeup_bytes;
+	__u32 stack_discount;	/* so many bytes of a stack count as one towards that */
 	__u32 stack_room_bytes; /* a ring that holds more takes no stack */
 	__u32 slot_count;	/* of each CPU: a power of two, or 0 */
 	__u32 caller_uid;

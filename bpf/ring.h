@@ -42,7 +42,8 @@ static __always_inline bool ring_write(struct record *record, __u64 size, enum r
 		return false;
 	if (unlikely(cpu_state->gap_start) && !(may_end_gap && report_gap(record->ts)))
 		goto lost;
-	cpu_state->unsignalled_bytes += size;
+	cpu_state->unsignalled_bytes +=
+		kind == RECORD_LOSS_SAMPLES ? size / settings.stack_discount : size;
 	if (cpu_state->unsignalled_bytes >= settings.wakeup_bytes) {
 		cpu_state->unsignalled_bytes = 0;
 		flags = BPF_RB_FORCE_WAKEUP;

@@ -4,6 +4,7 @@ import re
 import statistics
 import subprocess
 import time
+from collections import defaultdict
 from pathlib import Path
 
 import checks
@@ -47,13 +48,13 @@ def python(folder: Path) -> Rounds:
     with running(["/usr/bin/python3", python_job.__file__], JOB_CPU) as job:
         request = Request(folder, job.pid, cpu=TRACER_CPU, stacks_with=function)
         while True:
-            percents: dict[str, list[float]] = {who: [] for who in ("no tracer", "weft", "py-spy")}
-            for _ in range(ATTACHES):
-                for who in in_any_order([*percents]):
-                    run = traced(
-                        who, request, lambda: ask_for_time(job), checks.samples_in(function), least
-                    )
-                    percents[who].append(100 * run.added / run.untraced)
+            percents: dict[str, list[float]] = defaultdict(list)
+            # py-spy's cost is far above the noise, and makes its runs long.
+            for who in in_any_order(["no tracer", "floor", "weft"] * ATTACHES + ["py-spy"]):
+                run = traced(
+                    who, request, lambda: ask_for_time(job), checks.samples_in(function), least
+                )
+                percents[who].append(100 * run.added / run.untraced)
             for who, runs in percents.items():
                 (beside if who == "py-spy" else slower).add(who, statistics.median(runs))
             beside.add("weft", slower.figures["weft"][-1])

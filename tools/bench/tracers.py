@@ -124,15 +124,12 @@ class Tracer:
 class Floor(Tracer):
     def launch(self) -> None:
         request = self.request
-        events = (
-            "probe" if request.function else "sched,syscalls" if request.has_syscalls else "sched"
-        )
-        floor = self.add(
-            BUILD / "tools/bench/floor",
-            BUILD / "tools/bench/floor.bpf.o",
-            events,
-            *(request.function or ()),
-        )
+        events: list[object] = ["sched,syscalls" if request.has_syscalls else "sched"]
+        if request.function:
+            events = ["probe", *request.function]
+        elif request.stacks_with:
+            events = ["timer", SAMPLE_HZ]
+        floor = self.add(BUILD / "tools/bench/floor", BUILD / "tools/bench/floor.bpf.o", *events)
         if not floor.stdout or floor.stdout.readline() != "ready\n":
             raise SystemExit(f"bench: {floor.communicate()[1]}")
 

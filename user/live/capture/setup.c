@@ -21,6 +21,8 @@
 #define MAX_SLOT_BYTES (4 * MIB)
 #define WAKEUPS_PER_RING 8
 #define MAX_WAKEUP_BYTES (256 * KIB)
+/* A wake-up interrupts the target, and a few stacks would bring one on. */
+#define MAX_STACK_WAKEUP_BYTES (2 * MIB)
 #define FIRST_PID_NAMESPACE 0xeffffffcU
 
 struct twins setup__twins(const struct weft_bpf *bpf)
@@ -91,6 +93,7 @@ static void write_settings(const struct capture_config *config,
 			   struct settings *settings)
 {
 	const struct syscall_info *prctl = syscalls__by_name("prctl");
+	uint64_t share = ring_bytes / WAKEUPS_PER_RING, wakeup_bytes = MIN(share, MAX_WAKEUP_BYTES);
 	struct stat space;
 
 	*settings = (struct settings){
@@ -104,7 +107,8 @@ static void write_settings(const struct capture_config *config,
 		.own_pid = (uint32_t)getpid(),
 		.pid_namespace = stat("/proc/self/ns/pid", &space) ? FIRST_PID_NAMESPACE
 								   : (uint32_t)space.st_ino,
-		.wakeup_bytes = (uint32_t)MIN(ring_bytes / WAKEUPS_PER_RING, MAX_WAKEUP_BYTES),
+		.wakeup_bytes = (uint32_t)wakeup_bytes,
+		.stack_discount = (uint32_t)(MIN(share, MAX_STACK_WAKEUP_BYTES) / wakeup_bytes),
 		.stack_room_bytes = (uint32_t)(ring_bytes / STACKS_SHARE),
 		.slot_count = count_slots(config, ring_bytes),
 		.long_block_ns = config->stacks && config->sched ? config->long_block_ns : 0,
