@@ -67,8 +67,17 @@ class Run:
         return self.traced - self.untraced
 
 
-def traced(who: str, request: Request, job: Callable[[], float], query: str, least: int) -> Run:
-    """A machine's speed drifts, so the job is also timed just before and just after."""
+def traced(
+    who: str,
+    request: Request,
+    job: Callable[[], float],
+    query: str,
+    least: int | Callable[[float], int],
+) -> Run:
+    """A machine's speed drifts, so the job is also timed just before and just after.
+
+    The query must count `least` events, which may depend on the job's time.
+    """
     before = job()
     with contextlib.closing((TRACERS | PROFILERS)[who](request)) as tracer:
         tracer.start()
@@ -77,7 +86,7 @@ def traced(who: str, request: Request, job: Callable[[], float], query: str, lea
         took = job()
         cost = tracer.stop()
     after = job()
-    checks.require(tracer, cost, query, least)
+    checks.require(tracer, cost, query, least(took) if callable(least) else least)
     return Run(took, (before + after) / 2, cost)
 
 

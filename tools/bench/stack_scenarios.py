@@ -40,10 +40,13 @@ def stack_switches(folder: Path) -> Rounds:
         yield [added]
 
 
+def least_samples(stretch_seconds: float) -> int:
+    return int(0.75 * SAMPLE_HZ * python_job.STRETCHES * stretch_seconds)
+
+
 def python(folder: Path) -> Rounds:
     slower = Measure("A CPU-bound Python job with `--stacks`, % slower", 2)
     beside = Measure("The same, beside `py-spy record --native`", 1, "py-spy")
-    least = int(0.75 * SAMPLE_HZ * python_job.STRETCHES * python_job.STRETCH_SECONDS)
     function = python_job.add_up_orders.__name__
     with running(["/usr/bin/python3", python_job.__file__], JOB_CPU) as job:
         request = Request(folder, job.pid, cpu=TRACER_CPU, stacks_with=function)
@@ -52,7 +55,11 @@ def python(folder: Path) -> Rounds:
             # py-spy's cost is far above the noise, and makes its runs long.
             for who in in_any_order(["no tracer", "floor", "weft"] * ATTACHES + ["py-spy"]):
                 run = traced(
-                    who, request, lambda: ask_for_time(job), checks.samples_in(function), least
+                    who,
+                    request,
+                    lambda: ask_for_time(job),
+                    checks.samples_in(function),
+                    least_samples,
                 )
                 percents[who].append(100 * run.added / run.untraced)
             for who, runs in percents.items():

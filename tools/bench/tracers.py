@@ -1,12 +1,13 @@
 """Each tracer, started on a job before it runs and stopped after."""
 
+import contextlib
 import functools
 import os
 import re
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WEFT = BUILD / "weft"
 SCHED = ["sched:sched_switch", "sched:sched_waking"]
+RING_BUFFER = 27  # BPF_MAP_TYPE_RINGBUF
 SAMPLE_HZ = 499  # weft's default
 SYSCALLS = ["raw_syscalls:sys_enter", "raw_syscalls:sys_exit"]
 
@@ -157,6 +159,13 @@ class Weft(Tracer):
     def is_complete(self) -> bool:
         return not (self.request.folder / "pid").exists() or super().is_complete()
 
+    def descriptors(self) -> Iterator[dict[str, int]]:
+        """The numbers in each one's fdinfo. weft opens and closes files meanwhile."""
+        for path in Path(f"/proc/{self.processes[-1].pid}/fdinfo").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                pairs = re.findall(r"(\w+):\s*(\d+)", path.read_text())
+                yield {key: int(value) for key, value in pairs}
+
     def memory_bytes(self) -> int:
         """Its resident pages and its BPF maps, without the ring buffers."""
         process = Path(f"/proc/{self.processes[-1].pid}")
@@ -164,21 +173,14 @@ class Weft(Tracer):
             r"^[0-9a-f]+-(.*)\n(?:[A-Z].*\n)*?Rss: +(\d+)", (process / "smaps").read_text(), re.M
         )
         total = sum(int(kib) * 1024 for name, kib in areas if "bpf-map" not in name)
-        for fd in (process / "fd").iterdir():
-            if "bpf-map" in os.path.realpath(fd):
-                facts = dict(
-                    re.findall(r"(\w+):\s*(\d+)", (process / "fdinfo" / fd.name).read_text())
-                )
-                total += int(facts["memlock"]) * (facts["map_type"] != "27")
-        return total
+        maps = (facts for facts in self.descriptors() if "map_type" in facts)
+        return total + sum(facts["memlock"] for facts in maps if facts["map_type"] != RING_BUFFER)
 
     def hooks_syscalls(self) -> bool:
-        process = Path(f"/proc/{self.processes[-1].pid}")
         bpftool = subprocess.check_output([ROOT / "tools/find-bpftool"], text=True).strip()
-        facts = "".join(path.read_text() for path in (process / "fdinfo").iterdir())
         programs = "".join(
-            subprocess.check_output([bpftool, "prog", "show", "id", number], text=True)
-            for number in set(re.findall(r"prog_id:\s*(\d+)", facts))
+            subprocess.check_output([bpftool, "prog", "show", "id", str(number)], text=True)
+            for number in {facts["prog_id"] for facts in self.descriptors() if "prog_id" in facts}
         )
         assert "on_switch" in programs
         return "on_syscall_e" in programs
