@@ -19,8 +19,8 @@ struct met_code {
 	__s32 first_traceable;
 };
 
-/* Frames lie close together, so one read serves several. It is aligned, and so within a page. */
-#define WINDOW_SIZE 2048
+/* Frames lie close together, so one read of their page serves many. */
+#define WINDOW_SIZE STACK_PAGE
 struct python_window {
 	__u64 start, size; /* a frame that crosses the end makes it longer */
 	__u8 bytes[WINDOW_SIZE + sizeof(union python_copy)];

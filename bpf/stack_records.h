@@ -7,6 +7,7 @@
 #define MAX_USER_FRAMES 127
 #define MAX_PYTHON_FRAMES 384
 #define STACK_PAGE 4096
+#define LOWEST_ADDRESS 0x10000 /* to read below it takes a fault, which is dear */
 #define MAX_STACK_COPY (16 * STACK_PAGE)
 #define BLIND_STACK_COPY (8 * STACK_PAGE) /* of a stack whose top is unknown, as a fiber's is */
 

@@ -24,9 +24,10 @@ static __always_inline __u64 nearer(__u64 distance, __u64 other)
 static __always_inline __u64 goroutine_stack_top(struct pt_regs *user, __u64 thread_pointer,
 						 __u64 sp)
 {
-	__u64 bounds[2], size;
+	__u64 goroutine = goroutine_of(user, thread_pointer), bounds[2], size;
 
-	if (bpf_probe_read_user(bounds, sizeof(bounds), (void *)goroutine_of(user, thread_pointer)))
+	if (goroutine < LOWEST_ADDRESS || goroutine % sizeof(__u64) ||
+	    bpf_probe_read_user(bounds, sizeof(bounds), (void *)goroutine))
 		return 0;
 	size = bounds[1] - bounds[0];
 	return size >= MIN_GOROUTINE_STACK && !(size & (size - 1)) && sp - bounds[0] < size
@@ -80,7 +81,7 @@ __noinline int take_user_stack(__u32 index, __u32 flags, __u32 max_copy)
 	struct pt_regs *user = (struct pt_regs *)address_of(current_user_regs());
 	bool has_user_stack = current_has_user_stack();
 	struct record_stack *record;
-	__u64 top;
+	__u64 top = 0;
 
 	if (!work)
 		return 0;
@@ -99,7 +100,8 @@ __noinline int take_user_stack(__u32 index, __u32 flags, __u32 max_copy)
 	read_user_regs(user, record);
 	if (!settings.copy_user_stacks)
 		return 0;
-	top = goroutine_stack_top(user, work->python.thread_pointer, record->sp);
+	if (!work->python.depth)
+		top = goroutine_stack_top(user, work->python.thread_pointer, record->sp);
 	copy_user_stack(index, record,
 			nearer(max_copy, bytes_in_use(current_task(), record->sp, top)));
 	return 0;

@@ -22,13 +22,21 @@ static __always_inline bool current_has_user_stack(void)
 	return !(CURRENT_FIELD(flags) & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING));
 }
 
+/* A sample's context begins with the registers, and the kernel has the upper half of memory. */
+static __always_inline bool sampled_user_code(void *context)
+{
+	return (__s64)((struct pt_regs *)context)->PC_REGISTER > 0;
+}
+
 static __always_inline void take_stack(void *context, __u32 index, struct record_stack *record,
 				       __u8 flags, __u32 max_copy)
 {
-	long size;
+	bool is_sample = !(flags & (STACK_OF_BLOCK | STACK_OF_WAKER));
+	long size = 0;
 
 	take_user_stack(index, flags, max_copy);
-	size = bpf_get_stack(context, record->kernel, sizeof(record->kernel), 0);
+	if (!is_sample || !sampled_user_code(context))
+		size = bpf_get_stack(context, record->kernel, sizeof(record->kernel), 0);
 	record->head.small = size > 0 ? (__u64)size / sizeof(__u64) : 0;
 	if (!settings.copy_user_stacks && current_has_user_stack()) {
 		size = bpf_get_stack(context, record->user, MAX_USER_FRAMES * sizeof(__u64),
