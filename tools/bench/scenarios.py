@@ -61,6 +61,7 @@ class Run:
     traced: float
     untraced: float
     cost: Cost
+    first: float  # of the traced passes; `traced` is the last
 
     @property
     def added(self) -> float:
@@ -73,21 +74,22 @@ def traced(
     job: Callable[[], float],
     query: str,
     least: int | Callable[[float], int],
+    passes: int = 1,
 ) -> Run:
     """A machine's speed drifts, so the job is also timed just before and just after.
 
-    The query must count `least` events, which may depend on the job's time.
+    The query must count `least` events, which may depend on the job's traced time.
     """
     before = job()
     with contextlib.closing((TRACERS | PROFILERS)[who](request)) as tracer:
         tracer.start()
         if isinstance(tracer, Weft) and tracer.hooks_syscalls() != request.has_syscalls:
             raise SystemExit("bench: weft must hook syscalls only when they are recorded")
-        took = job()
+        times = [job() for _ in range(passes)]
         cost = tracer.stop()
     after = job()
-    checks.require(tracer, cost, query, least(took) if callable(least) else least)
-    return Run(took, (before + after) / 2, cost)
+    checks.require(tracer, cost, query, least(sum(times)) if callable(least) else least)
+    return Run(times[-1], (before + after) / 2, cost, times[0])
 
 
 def ask_for_time(job: "subprocess.Popen[str]") -> float:

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
 import checks
@@ -16,6 +17,7 @@ from scenarios import (
     SHORT_RUNS,
     TRACER_CPU,
     Rounds,
+    Run,
     ask_for_time,
     in_any_order,
     run_loop,
@@ -44,28 +46,31 @@ def least_samples(stretch_seconds: float) -> int:
     return int(0.75 * SAMPLE_HZ * python_job.STRETCHES * stretch_seconds)
 
 
+def percent_slower(pairs: Iterable[tuple[float, float]]) -> float:
+    return statistics.median(100 * (took / untraced - 1) for took, untraced in pairs)
+
+
 def python(folder: Path) -> Rounds:
     slower = Measure("A CPU-bound Python job with `--stacks`, % slower", 2)
+    at_first = Measure("The same in the first 250 ms, while weft reads symbols", 2)
     beside = Measure("The same, beside `py-spy record --native`", 1, "py-spy")
     function = python_job.add_up_orders.__name__
+    query = checks.samples_in(function)
     with running(["/usr/bin/python3", python_job.__file__], JOB_CPU) as job:
         request = Request(folder, job.pid, cpu=TRACER_CPU, stacks_with=function)
         while True:
-            percents: dict[str, list[float]] = defaultdict(list)
+            runs: dict[str, list[Run]] = defaultdict(list)
             # py-spy's cost is far above the noise, and makes its runs long.
             for who in in_any_order(["no tracer", "floor", "weft"] * ATTACHES + ["py-spy"]):
-                run = traced(
-                    who,
-                    request,
-                    lambda: ask_for_time(job),
-                    checks.samples_in(function),
-                    least_samples,
+                runs[who].append(
+                    traced(who, request, lambda: ask_for_time(job), query, least_samples, passes=2)
                 )
-                percents[who].append(100 * run.added / run.untraced)
-            for who, runs in percents.items():
-                (beside if who == "py-spy" else slower).add(who, statistics.median(runs))
-            beside.add("weft", slower.figures["weft"][-1])
-            yield [slower, beside]
+            for who in ("no tracer", "floor", "weft"):
+                slower.add(who, percent_slower((run.traced, run.untraced) for run in runs[who]))
+                at_first.add(who, percent_slower((run.first, run.untraced) for run in runs[who]))
+            for who in ("weft", "py-spy"):
+                beside.add(who, percent_slower((run.traced, run.untraced) for run in runs[who]))
+            yield [slower, beside, at_first]
 
 
 def peak_mib(pid: int) -> float:
