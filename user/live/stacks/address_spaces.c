@@ -42,7 +42,7 @@ static size_t first_after(const struct address_space *space, uint64_t address)
 	return low;
 }
 
-static const struct mapped_code *find_mapping(const struct address_space *space, uint64_t address)
+const struct mapped_code *address_space__find(const struct address_space *space, uint64_t address)
 {
 	size_t i;
 
@@ -150,7 +150,7 @@ void address_spaces__free(struct address_spaces *spaces)
 struct code_place address_space__look_up(struct address_spaces *spaces,
 					 const struct address_space *space, uint64_t address)
 {
-	const struct mapped_code *mapped = find_mapping(space, address);
+	const struct mapped_code *mapped = address_space__find(space, address);
 	struct code_place place = { address, .is_mapped = mapped };
 
 	if (mapped && mapped->module) {

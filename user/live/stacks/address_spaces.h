@@ -32,6 +32,8 @@ void address_spaces__map(struct address_spaces *spaces, uint32_t pid,
 
 void address_spaces__free(struct address_spaces *spaces);
 
+const struct mapped_code *address_space__find(const struct address_space *space, uint64_t address);
+
 /* What lies at an address of a process. It lasts until module_code__trim(). */
 struct code_place {
 	uint64_t address;
