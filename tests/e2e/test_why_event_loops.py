@@ -70,20 +70,25 @@ import os, select
 
 def serve(address, text, seconds, late=0):
     listener = socket.create_server(address)
-    if not os.fork():
+    if not (server := os.fork()):
         name(text)
         connection = listener.accept()[0]
-        time.sleep(late)
+        if late:
+            time.sleep(late)
         connection.recv(1)
         time.sleep(seconds)
         connection.send(b"!")
         os._exit(0)
     print(text, listener.getsockname()[1], flush=True)
-    return listener.getsockname()
+    return listener.getsockname(), server
 
 def backend(*arguments):
-    connection = socket.create_connection(serve(("127.0.0.1", 0), *arguments))
+    address, server = serve(("127.0.0.1", 0), *arguments)
+    connection = socket.create_connection(address)
     time.sleep(0.1)
+    # A request shows its server only if it finds that asleep.
+    while "(sleeping)" not in open(f"/proc/{server}/status").read():
+        time.sleep(0.01)
     return connection
 
 def remote_backend(port):
@@ -114,8 +119,9 @@ mark(9, "request")
 
 def test_a_reply_that_wakes_nobody_leads_to_the_server_that_was_asked(lab):
     connect = 'slow, other = backend("cause", 0.5), backend("bystander", 0.2)'
-    answer = record(lab, BACKENDS + connect + AWAKE).why("--span", "request")
-    assert on_path(answer, "cause") >= 0.9 * 450 * MS
+    trace = record(lab, BACKENDS + connect + AWAKE)
+    answer = trace.why("--span", "request")
+    assert on_path(answer, "cause") >= 0.9 * 450 * MS, [*map(vars, trace.events("waking"))][-12:]
     assert on_path(answer, "bystander") == 0
 
 
