@@ -40,13 +40,16 @@ $(WORKLOADS): %: %.o
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread
 
+# Most long functions use up any budget of paths, and the default takes CI three times as long.
+TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=75000
+
 tidy: $(TIDY_SOURCES:%=tidy-user/%) $(BPF_SOURCES:%=tidy-bpf/%) tidy-bpf/tools/bench/floor.bpf.c
 
 tidy-user/%: $(PROTOS:=.h) $(SKELETON)
 	$(Q)clang-tidy --quiet $* -- $(BASE_FLAGS) $(INCLUDES) $(MPI_INCLUDES) $(PYTHON_INCLUDES) -Wno-missing-prototypes \
-		-Itests/support -Itests/programs/workloads -fno-caret-diagnostics
+		-Itests/support -Itests/programs/workloads $(TIDY_BUDGET) -fno-caret-diagnostics
 
 tidy-bpf/%: $(BUILD)/gen/source_list.h
-	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) -fno-caret-diagnostics
+	$(Q)clang-tidy --quiet $* -- $(BPF_FLAGS) $(TIDY_BUDGET) -fno-caret-diagnostics
 
 include tests/fuzz/fuzz.mk
