@@ -301,7 +301,7 @@ static void a_dearer_function_is_found_and_chance_is_not(void **unused)
 		compare(&same, &random, (int[]){ 100, 100 });
 		assert_true(same.functions.count > 40 && same.functions.items->weight == 0);
 		compare(&dearer, &random, (int[]){ 100, 115 });
-		assert_string_equal(dearer.functions.items->frame->function->text, "parse");
+		assert_string_equal(dearer.functions.items->frame.function->text, "parse");
 		assert_int_equal(function_change__main(dearer.functions.items)->verdict,
 				 VERDICT_SLOWER);
 		assert_true(dearer.functions.items[2].weight == 0);
@@ -332,7 +332,7 @@ static void a_change_shows_on_a_machine_of_varying_speed(void **unused)
 		report__destroy(report);
 	}
 	assert_int_equal(comparison__finish(&comparison), 0);
-	assert_string_equal(comparison.functions.items->frame->function->text, "parse");
+	assert_string_equal(comparison.functions.items->frame.function->text, "parse");
 	assert_true(comparison.functions.items[0].weight > 0 &&
 		    comparison.functions.items[1].weight == 0);
 }
@@ -356,9 +356,37 @@ static void a_culprit_comes_before_whoever_waits_for_it(void **unused)
 		report__destroy(report);
 	}
 	assert_int_equal(comparison__finish(&comparison), 0);
-	assert_string_equal(comparison.functions.items[0].frame->function->text, "rebuild");
-	assert_string_equal(comparison.functions.items[1].frame->function->text, "request");
+	assert_string_equal(comparison.functions.items[0].frame.function->text, "rebuild");
+	assert_string_equal(comparison.functions.items[1].frame.function->text, "request");
 	assert_true(comparison.functions.items[1].weight > 0);
+	assert_null(function_changes__suspect(&comparison.functions));
+}
+
+static void a_noisy_culprit_is_named_beside_the_line_that_waits(void **unused)
+{
+	static const int samples[SIDES][5] = { { 200, 200, 200, 200, 200 },
+					       { 220, 260, 300, 340, 380 } };
+	CLEANUP(comparison__free) struct comparison comparison = { 0 };
+
+	(void)unused;
+	for (int number = 0; number < 10; number++) {
+		int side = number % SIDES;
+		struct bench bench = start(NULL);
+		struct report *report;
+
+		run(&bench, "main@job.py:1");
+		for (int i = 0; i < samples[side][number / SIDES]; i++)
+			run(&bench, "score@job.py:5");
+		add_stack(&bench, SAMPLE_BLOCKED, PERIOD, (side == SIDE_NEW ? 200 : 100) * PERIOD,
+			  "main@job.py:11");
+		report = finish(&bench);
+		assert_int_equal(comparison__add(&comparison, side, report), 0);
+		report__destroy(report);
+	}
+	assert_int_equal(comparison__finish(&comparison), 0);
+	assert_string_equal(comparison.functions.items->frame.function->text, "main");
+	assert_int_equal(comparison.functions.items->frame.line, 11);
+	assert_int_equal(function_changes__suspect(&comparison.functions)->frame.line, 5);
 }
 
 int main(void)
@@ -366,6 +394,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_users_own_code_is_named),
 		cmocka_unit_test(a_culprit_comes_before_whoever_waits_for_it),
+		cmocka_unit_test(a_noisy_culprit_is_named_beside_the_line_that_waits),
 		cmocka_unit_test(recursion_counts_once_and_namesakes_apart),
 		cmocka_unit_test(late_stacks_go_to_the_phases_of_their_own_time),
 		cmocka_unit_test(idle_blocks_come_last_however_late_their_stacks),

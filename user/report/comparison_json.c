@@ -132,7 +132,7 @@ static void write_functions(struct json *json, const struct function_changes *fu
 		const struct function_change *change = &functions->items[i];
 
 		json__object(json, NULL);
-		functions_json__frame(json, "name", change->frame);
+		functions_json__frame(json, "name", &change->frame);
 		json__text(json, "time", names[change->main]);
 		write_medians(json, "", function_change__main(change));
 		for (int figure = 0; figure < FUNCTION_FIGURES; figure++)

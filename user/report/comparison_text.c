@@ -134,7 +134,7 @@ static void print_functions(const struct function_changes *functions)
 		has_changed |= change->weight > 0;
 		if ((change->weight <= 0 && !finding->is_too_noisy) || count++ >= FUNCTION_ROWS)
 			continue;
-		functions_text__add_frame(&table, change->frame);
+		functions_text__add_frame(&table, &change->frame);
 		table__text(&table, figures[change->main]);
 		add_side(&table, &finding->sides[SIDE_BASE]);
 		add_side(&table, &finding->sides[SIDE_NEW]);

@@ -188,16 +188,23 @@ static void say_function(struct line *line, const struct function_changes *funct
 							     "CPU time with its callees",
 							     "time blocked" };
 	const struct function_change *change = functions->items;
+	const struct function_change *suspect = function_changes__suspect(functions);
 	const struct finding *finding;
 
 	if (!functions->count || change->weight <= 0)
 		return;
 	finding = function_change__main(change);
 	fputs("The function ", next_sentence(line));
-	path_sentences__function(line->out, change->frame);
+	path_sentences__function(line->out, &change->frame);
 	fputs(" takes ", line->out);
 	print_amount(line->out, finding);
 	fprintf(line->out, " %s %s.", finding->delta_ns > 0 ? "more" : "less", times[change->main]);
+	if (!suspect)
+		return;
+	fputs("It may be waiting for ", next_sentence(line));
+	path_sentences__function(line->out, &suspect->frame);
+	fprintf(line->out, ", whose CPU time moved by %+.1f%%, which is within the noise.",
+		suspect->findings[FUNCTION_OWN].percent);
 }
 
 static void say_noise(struct line *line, const struct pick *pick, bool is_cpu)

@@ -16,6 +16,7 @@
 /* So that of a function and a caller that only wraps it, the function comes first. */
 #define CALLER_DISCOUNT 0.9
 #define BLOCK_DISCOUNT 0.5
+#define LEAST_SHARE_OF_BLOCK 0.5
 
 struct judge {
 	const struct function_runs *runs;
@@ -163,9 +164,9 @@ static int compare_unchanged(const struct finding *a, const struct finding *b)
 static struct function_change judge_function(const struct judge *judge,
 					     const struct compared_function *function)
 {
-	struct function_change change = { .frame = &function->frame };
+	struct function_change change = { .frame = function->frame };
 	/* An interpreter calls everything, so it changes whenever anything does. */
-	bool is_mere_caller = frame__standing(change.frame) < STANDING_NATIVE;
+	bool is_mere_caller = frame__standing(&change.frame) < STANDING_NATIVE;
 
 	for (int figure = 0; figure < FUNCTION_FIGURES; figure++) {
 		double weight;
@@ -181,6 +182,8 @@ static struct function_change judge_function(const struct judge *judge,
 		if (!(is_mere_caller && figure == FUNCTION_TOTAL) &&
 		    compare_unchanged(&change.findings[figure], function_change__main(&change)) < 0)
 			change.main = figure;
+	if (change.main == FUNCTION_BLOCKED)
+		change.frame.line = function->blocked_line;
 	return change;
 }
 
@@ -191,7 +194,7 @@ static int by_weight(const void *first, const void *second)
 
 	if (a->weight != b->weight)
 		return a->weight > b->weight ? -1 : 1;
-	return order ? order : strcmp(a->frame->function->text, b->frame->function->text);
+	return order ? order : strcmp(a->frame.function->text, b->frame.function->text);
 }
 
 int function_changes__find(struct function_changes *changes, const struct function_runs *runs)
@@ -209,4 +212,23 @@ int function_changes__find(struct function_changes *changes, const struct functi
 			return -ENOMEM;
 	vector__sort(changes, by_weight);
 	return 0;
+}
+
+const struct function_change *function_changes__suspect(const struct function_changes *changes)
+{
+	const struct function_change *first = changes->items, *suspect = NULL;
+	double largest_share = LEAST_SHARE_OF_BLOCK;
+
+	if (!changes->count || first->weight <= 0 || first->main != FUNCTION_BLOCKED)
+		return NULL;
+	vector__for_each (changes, change) {
+		const struct finding *own = &change->findings[FUNCTION_OWN];
+		double share = own->delta_ns / function_change__main(first)->delta_ns;
+
+		if (own->is_too_noisy && share > largest_share) {
+			largest_share = share;
+			suspect = change;
+		}
+	}
+	return suspect;
 }

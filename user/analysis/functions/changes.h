@@ -5,7 +5,7 @@
 #include "analysis/functions/runs.h"
 
 struct function_change {
-	const struct stack_frame *frame;
+	struct stack_frame frame; /* at the line of its main figure */
 	struct finding findings[FUNCTION_FIGURES];
 	enum function_figure main; /* the one that says most */
 	double weight;		   /* 0 unless it changed */
@@ -18,6 +18,12 @@ DEFINE_VECTOR(function_changes, struct function_change);
  * first, and of them the one that best accounts for the change. Gives 0 or -ENOMEM.
  */
 int function_changes__find(struct function_changes *changes, const struct function_runs *runs);
+
+/*
+ * If the first is only blocked for longer or shorter: a function whose own CPU time may account
+ * for that, though noise leaves it with no verdict. Or NULL.
+ */
+const struct function_change *function_changes__suspect(const struct function_changes *changes);
 
 static inline const struct finding *function_change__main(const struct function_change *change)
 {

@@ -15,8 +15,7 @@ static const struct name *intern(struct names *names, const struct name *name)
 static int add_function(struct function_runs *runs, struct names *names,
 			const struct function_time *function)
 {
-	struct stack_frame frame =
-		function_time__at(function, function->own_ns ? FACET_LINE : FACET_BLOCKED_LINE);
+	struct stack_frame frame = function_time__at(function, FACET_LINE);
 	struct function_run run = {
 		.run = (uint32_t)runs->runs.count - 1,
 		.ns = { function->own_ns, function->total_ns, function_time__held_ns(function) },
@@ -40,6 +39,7 @@ static int add_function(struct function_runs *runs, struct names *names,
 	run.next = compared->runs;
 	compared->runs = arena__copy(&runs->storage, &run, sizeof(run));
 	compared->frame = frame;
+	compared->blocked_line = function_time__at(function, FACET_BLOCKED_LINE).line;
 	compared->can_be_own |= function->can_be_own;
 	compared->weight += run.ns[FUNCTION_TOTAL] + run.ns[FUNCTION_BLOCKED];
 	return compared->runs ? 0 : -ENOMEM;

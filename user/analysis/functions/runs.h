@@ -22,6 +22,7 @@ struct function_run {
 
 struct compared_function {
 	struct stack_frame frame; /* as in the latest run that has it */
+	uint32_t blocked_line;
 	struct function_run *runs;
 	uint64_t weight;
 	bool can_be_own; /* in some run. Only such functions are left once it is finished */
