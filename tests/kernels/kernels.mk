@@ -1,8 +1,8 @@
 # The tests on other kernels, included by the Makefile. KERNELS is `all`, `ci` or a list of names.
 
 KERNELS ?= all
-GUEST_WORKLOADS := blockers brood burst connections decoded disk_load exec_chain family filtered \
-	hangs mapped marked odd_calls ping_pong resumed stuck waits
+GUEST_WORKLOADS := blockers brood burst connections decoded disk_load exec_chain family \
+	few_capabilities filtered hangs mapped marked odd_calls ping_pong resumed stuck waits
 GUEST_PROBED := calls contend dozers open_calls profile usdt
 GUEST_LIBRARIES := libc.so.6 libm.so.6 $(if $(filter arm64,$(BPF_ARCH)),ld-linux-aarch64.so.1,ld-linux-x86-64.so.2)
 PROBED_CC = $(if $(findstring clang,$(CC)),gcc,$(CC))

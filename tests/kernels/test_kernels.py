@@ -31,6 +31,8 @@ GUESTS = [machine for machine in MACHINES if isinstance(machine, machines.Guest)
 STUCK_GUESTS = [g for g in GUESTS if g.name == "5.10" or not g.in_ci]
 # Newer kernels agree with stat about overlayfs, and sid has its modules in another package.
 OVERLAY_GUESTS = [g for g in GUESTS if g.suite != "sid" and (g.name == "5.10" or not g.in_ci)]
+# It matters most on 6.1, whose modules have BTF and which lacks types that the programs name.
+CAPABILITY_GUESTS = [g for g in GUESTS if not g.in_ci]
 BIG_GUESTS = [replace(g, name="8-cpus", cpus=8) for g in GUESTS if g.name == "6.12"]
 
 STACKS = f"""{WITH_STACK}
@@ -52,9 +54,13 @@ def on(these):
 def scenarios_for(machine):
     if machine in BIG_GUESTS:
         return ["many_cpus"]
-    stuck = ["deadlocks"] if machine in STUCK_GUESTS else []
-    overlay = ["overlay"] if machine in OVERLAY_GUESTS else []
-    return ANYWHERE.split() + stuck + overlay + (GUEST_ONLY.split() if machine in GUESTS else [])
+    extras = {
+        "deadlocks": STUCK_GUESTS,
+        "overlay": OVERLAY_GUESTS,
+        "capabilities": CAPABILITY_GUESTS,
+        **dict.fromkeys(GUEST_ONLY.split(), GUESTS),
+    }
+    return ANYWHERE.split() + [name for name, guests in extras.items() if machine in guests]
 
 
 @pytest.fixture(scope="module")
@@ -353,6 +359,13 @@ def test_python_stacks(trace_of):
 def test_the_holder_of_the_gil(trace_of):
     gil = by_name(trace_of("python_stacks").report()["waits"])["GIL"]
     assert gil["ended_by"][0]["tid"] == gil["pid"] != gil["threads"][0]["tid"]
+
+
+@on(CAPABILITY_GUESTS)
+def test_two_capabilities_are_enough_except_for_debians_perf_events(trace_of):
+    trace = trace_of("capabilities")
+    assert trace.count("sys_getppid") == 10
+    assert "perf_event_paranoid" in trace.stdout
 
 
 @on(OVERLAY_GUESTS)

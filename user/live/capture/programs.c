@@ -67,6 +67,7 @@ static void link_casts(char *image, size_t size, int32_t cast_id)
 static int open_programs(struct programs *programs, int32_t cast_id)
 {
 	struct weft_bpf *bpf = programs->bpf = calloc(1, sizeof(*bpf));
+	LIBBPF_OPTS(bpf_object_open_opts, options);
 	AUTO_FREE char *image = NULL;
 	const void *direct;
 
@@ -80,7 +81,10 @@ static int open_programs(struct programs *programs, int32_t cast_id)
 		bpf->skeleton->data = memcpy(image, direct, bpf->skeleton->data_sz);
 		link_casts(image, bpf->skeleton->data_sz, cast_id);
 	}
-	return bpf_object__open_skeleton(bpf->skeleton, NULL);
+	/* libbpf 1.1 seeks a type that the kernel lacks in its modules, and fails if it may not. */
+	if (!support__may_list_modules())
+		options.btf_custom_path = KERNEL_BTF_PATH;
+	return bpf_object__open_skeleton(bpf->skeleton, &options);
 }
 
 static int load(struct programs *programs, const struct capture_config *config, uint32_t cpu_count,

@@ -99,6 +99,10 @@ static int start_cpu(struct sampling *sampling, uint32_t index)
 		stop_cpu(cpu);
 		return 0;
 	}
+	if (cpu->timer_fd < 0 && errno == EACCES)
+		return log__fail(EACCES,
+				 "--stacks: the kernel refuses a perf event; with a "
+				 "kernel.perf_event_paranoid above 2 it may want CAP_SYS_ADMIN");
 	if (cpu->timer_fd < 0)
 		return log__errno("--stacks: cannot open a perf event on CPU %u", index);
 	ring = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, cpu->mappings_fd, 0);

@@ -41,6 +41,11 @@ bool support__has_privilege(void)
 	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
 }
 
+bool support__may_list_modules(void)
+{
+	return has_capability(CAP_SYS_ADMIN);
+}
+
 bool support__may_read_other_users(void)
 {
 	return has_capability(CAP_SYS_PTRACE) &&

@@ -41,6 +41,9 @@ bool support__has_privilege(void);
  */
 bool support__may_probe_by_perf(void);
 
+/* Whether the BTF of the kernel's modules can be listed. */
+bool support__may_list_modules(void);
+
 /* Whether the memory, mappings and files of other users' processes can be read. */
 bool support__may_read_other_users(void);
 
