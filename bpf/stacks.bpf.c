@@ -6,6 +6,7 @@
 
 #define MAX_STACK_BYTES (64 * 1024 * 1024)
 #define MIN_GOROUTINE_STACK 2048
+#define YOUNG_PROCESS_NS 1000000000ULL
 
 static __always_inline void read_user_regs(struct pt_regs *user, struct record_stack *record)
 {
@@ -129,6 +130,16 @@ __noinline int append_python_frames(__u32 index)
 	return 0;
 }
 
+/* A new process may soon be gone with its files, so its stacks count in full towards a wake-up. */
+static __always_inline void hurry_if_young(__u64 now, __u64 size)
+{
+	struct task_struct *leader = READ(current_task(), group_leader);
+	struct cpu_state *cpu_state = this_cpu_state();
+
+	if (cpu_state && now - READ(leader, start_boottime) < YOUNG_PROCESS_NS)
+		cpu_state->unsignalled_bytes += size - size / settings.stack_discount;
+}
+
 __noinline int send_stack(__u32 index)
 {
 	struct stack_work *work = stack_work(index);
@@ -140,6 +151,7 @@ __noinline int send_stack(__u32 index)
 	work->stack.head.type = RECORD_STACK;
 	work->stack.head.tid = bpf_get_current_pid_tgid();
 	work->stack.head.ts = bpf_ktime_get_boot_ns();
+	hurry_if_young(work->stack.head.ts, size);
 	return ring_send(&work->stack.head, bounded(size, sizeof(work->stack)),
 			 RECORD_LOSS_SAMPLES);
 }
