@@ -102,12 +102,15 @@ def test_long_calls_into_c_get_the_blame(lab, version):
     script = """
 def job():
     mark(8, "job")
+    begun.set()
     spin(done)
     mark(9, "job")
 
 sys.setswitchinterval(0.002)
-done = []
-threads = [start("rival", spin, done), start("job", job)]
+done, begun = [], threading.Event()
+threads = [start("job", job)]
+begun.wait()
+threads.append(start("rival", spin, done))
 name("hog")
 for _ in range(5):
     sum(range(5_000_000))
