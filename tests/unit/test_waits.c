@@ -89,12 +89,27 @@ static void a_path_is_whole_or_says_that_it_is_not(void **state)
 	stitcher__destroy(stitcher);
 }
 
+static void a_thread_keeps_its_name_when_it_is_credited_after_its_exit(void **state)
+{
+	const struct live_thread holder = { .is_described = true, .info.name = "holder" };
+	struct credits credits = { 0 };
+
+	(void)state;
+	credits__add(&credits, (struct waker){ .tid = 7 }, &holder, 30);
+	credits__add(&credits, (struct waker){ .tid = 7 }, NULL, 5);
+	credits__add(&credits, (struct waker){ .tid = 8 }, NULL, 1);
+	assert_string_equal(credits.of[0].name, "holder");
+	assert_int_equal(credits.of[0].wait_ns, 35);
+	assert_string_equal(credits.of[1].name, "(unknown)");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(many_resources_fold_into_one_row_and_the_slow_one_stays),
 		cmocka_unit_test(the_stitcher_forgets_only_what_the_kernel_has),
 		cmocka_unit_test(a_path_is_whole_or_says_that_it_is_not),
+		cmocka_unit_test(a_thread_keeps_its_name_when_it_is_credited_after_its_exit),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

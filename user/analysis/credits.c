@@ -14,20 +14,22 @@ void credits__add(struct credits *credits, struct waker waker, const struct live
 		  uint64_t wait_ns)
 {
 	struct credit *list = credits->of;
+	bool is_new;
 	int at = 0;
 
 	while (at < MAX_CREDITS - 1 && list[at].wait_ns && !is_for(&list[at], waker))
 		at++;
-	if (!wait_ns || (!is_for(&list[at], waker) && list[at].wait_ns >= wait_ns))
+	is_new = !list[at].wait_ns || !is_for(&list[at], waker);
+	if (!wait_ns || (is_new && list[at].wait_ns >= wait_ns))
 		return;
-	if (!is_for(&list[at], waker))
+	if (is_new)
 		list[at].wait_ns = 0;
 	list[at].wait_ns += wait_ns;
 	list[at].tid = waker.tid;
 	list[at].cause = waker.cause;
 	if (thread && thread->is_described)
 		memcpy(list[at].name, thread->info.name, sizeof(list[at].name));
-	else
+	else if (is_new)
 		stpcpy(list[at].name, waker.tid ? UNKNOWN_NAME : wake_cause_names[waker.cause]);
 	for (; at && list[at - 1].wait_ns < list[at].wait_ns; at--) {
 		struct credit longer = list[at];

@@ -17,6 +17,6 @@ struct credits {
 	struct credit of[MAX_CREDITS];
 };
 
-/* `thread` is that of the waker's tid, or NULL if it is not known. */
+/* `thread` is that of the waker's tid, or NULL, which keeps the name of one that has exited. */
 void credits__add(struct credits *credits, struct waker waker, const struct live_thread *thread,
 		  uint64_t wait_ns);
