@@ -70,12 +70,17 @@ def check_one_hog(report):
 
 @every_gil
 def test_three_busy_threads_wait_for_each_other(lab, version):
+    """The GIL is unfair, so all go on until each has had 200 ms, while the other two waited."""
     script = """
+def work():
+    compute(0.2)
+    served.append(1)
+    while len(served) < 3:
+        pass
+
 start("bystander", os.read, os.pipe()[0], 1)
-done = []
-threads = [start(text, spin, done) for text in ("one", "two", "three")]
-time.sleep(0.6)
-done.append(1)
+served = []
+threads = [start(text, work) for text in ("one", "two", "three")]
 for thread in threads:
     thread.join()
 """
@@ -85,7 +90,8 @@ for thread in threads:
     busy = ("one", "two", "three")
     assert gil["total_ns"] > 600 * MS
     held = shares(gil)
-    assert all(held[name] > 0.05 for name in busy) and sum(held[name] for name in busy) > 0.5
+    assert min(held_ns(gil)[name] for name in busy) > 100 * MS
+    assert sum(held[name] for name in busy) > 0.5
     assert held["bystander"] < 0.05 and "(timer)" not in held
     waited = by_name(gil["threads"])
     assert all(waited[name]["wait_ns"] > 0.9 * threads[name]["time_ns"]["lock"] for name in busy)

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from itertools import groupby
 
 import browser
 import judge
@@ -88,10 +89,14 @@ def test_why_shows_where_the_waker_was(lab):
     pid = trace.report()["processes"][0]["pid"]
     merged = lab.merge(trace.path, trace.path)
     for each in (trace, merged, lab.convert(trace.path, "-p", pid)):
-        row = each.why()["wakers"][0]
+        answer = each.why()
+        row = answer["wakers"][0]
         assert (row["thread"], row["kind"], row["waker"]["thread"]) == ("handoff", "pipe", "worker")
         assert (row["waker"]["function"], row["waker"]["line"]) == ("send_answer", line)
-        assert row["count"] <= 3 and row["wait_ns"] > 90 * MS
+        # A round is off the path if the next question comes before the worker is back asleep.
+        turns = groupby(segment["thread"] for segment in answer["subjects"][0]["path"])
+        assert row["count"] == [thread for thread, _ in turns].count("handoff") - 1
+        assert row["wait_ns"] > row["count"] * 30 * MS
     page = lab.folder / "why.html"
     text = weft("why", trace.path, "--html", page).stdout
     assert re.search(rf"woken by worker \d+ from send_answer \(handoff.c:{line}\)", text)
