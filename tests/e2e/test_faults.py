@@ -21,6 +21,7 @@ from harness import (
     by_name,
     freeze,
     go,
+    read_each,
     run,
     wait_until,
     workload,
@@ -39,9 +40,7 @@ def bpftool(*args):
 
 
 def bpf_ids_of(pid, kind):
-    infos = "".join(
-        path.read_text() for path in Path(f"/proc/{pid}/fdinfo").iterdir() if path.exists()
-    )
+    infos = "".join(read_each(pid, "fdinfo", Path.read_text))
     return set(re.findall(rf"{kind}_id:\s*(\d+)", infos))
 
 

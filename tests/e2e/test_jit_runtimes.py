@@ -7,7 +7,7 @@ from pathlib import Path
 
 import judge
 import pytest
-from harness import run, thread_states, wait_until, weft
+from harness import open_files, run, thread_states, wait_until, weft
 from jit import OWN_TMP, UNKNOWN, leaves
 
 PROGRAMS = judge.ROOT / "tests/programs/probed"
@@ -52,8 +52,7 @@ def test_a_jvm_that_is_interrupted_with_weft_is_named(lab, java):
     command = java(lab, FOR_EVER, FRAME_POINTERS, *MAP_AT_EXIT)
     recorder = lab.start(*STACKS, "--", *OWN_TMP, *command)
     assert recorder.stdout.readline() == "ready\n"
-    descriptors = f"/proc/{recorder.pid}/fd"
-    wait_until(lambda: run("find", descriptors, "-lname", "/tmp").stdout, "weft to hold its /tmp")
+    wait_until(lambda: "/tmp" in open_files(recorder.pid), "weft to hold its /tmp")
     trace = lab.finish(recorder, signal.SIGTERM, status=128 + signal.SIGTERM)
     assert "Shop.total" in trace.frames()
 

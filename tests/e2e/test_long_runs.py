@@ -2,10 +2,20 @@
 
 import signal
 import time
-from pathlib import Path
 
 import pytest
-from harness import THREAD_SLICES, WEFT, arg, by_name, freeze, go, run, wait_until, workload
+from harness import (
+    THREAD_SLICES,
+    WEFT,
+    arg,
+    by_name,
+    freeze,
+    go,
+    read_each,
+    run,
+    wait_until,
+    workload,
+)
 from skips import skippable
 
 CALLS = "select count(*) from slice where name = 'sys_getppid'"
@@ -185,12 +195,8 @@ def test_the_flight_recorders_memory_is_bounded(lab):
     weft = lab.start("-p", burst.pid, "--flight", "1h", "--flight-size", "1M")
     go(burst)
     assert any("raise --flight-size" in line for line in weft.stderr)
-    held = 0
-    for fd in Path(f"/proc/{weft.pid}/fd").iterdir():
-        try:
-            held += fd.stat().st_size * ("weft-flight" in str(fd.readlink()))
-        except FileNotFoundError:
-            continue
+    files = read_each(weft.pid, "fd", lambda fd: (str(fd.readlink()), fd.stat().st_size))
+    held = sum(size for name, size in files if "weft-flight" in name)
     lab.finish(weft, signal.SIGINT)
     assert 0 < held < 2 * 2**20
     assert 0 < by_name(lab.parts()[0].report()["syscalls"])["getppid"]["count"] < 1_500_000

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import judge
 import pytest
-from harness import WEFT, freeze, go, run, thread_states, wait_until
+from harness import WEFT, freeze, go, open_files, run, thread_states, wait_until
 
 SOURCES = judge.ROOT / "tests/programs/probed"
 
@@ -184,13 +184,7 @@ def test_programs_that_ended_in_a_chroot_have_names(lab):
     script = "chroot jail /resident & read x; chroot jail /tool 60 0; kill $!; wait; echo ready"
     weft = lab.start("--stacks", "--", "sh", "-c", script)
     assert weft.stdout.readline() == "ready\n"
-
-    def holds_the_root():
-        return any(
-            os.path.realpath(fd) == str(jail) for fd in Path(f"/proc/{weft.pid}/fd").iterdir()
-        )
-
-    wait_until(holds_the_root, "weft to see the chroot")
+    wait_until(lambda: str(jail) in open_files(weft.pid), "weft to see the chroot")
     freeze(weft)
     go(weft)
     assert "jailed" in lab.finish(weft, signal.SIGCONT).frames()

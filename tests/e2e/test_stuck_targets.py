@@ -5,11 +5,10 @@ import os
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import judge
 import pytest
-from harness import WEFT, go, run, thread_states, wait_until, workload
+from harness import WEFT, go, run, thread_files, thread_states, wait_until, workload
 from skips import skippable
 
 FRAMES = "select distinct name from stack_profile_frame"
@@ -88,8 +87,7 @@ def test_probes_outlive_their_file_server_but_cannot_be_planned_without_it(lab, 
 
 
 def is_writing_to_a_full_pipe(weft):
-    tasks = Path(f"/proc/{weft.pid}/task").iterdir()
-    return any("pipe_write" in (task / "wchan").read_text() for task in tasks)
+    return any("pipe_write" in place for place in thread_files(weft.pid, "wchan"))
 
 
 @pytest.mark.parametrize("stderr", [subprocess.PIPE, subprocess.STDOUT])

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from harness import WEFT, arg, by_name, wait_until, weft, workload
+from harness import WEFT, arg, by_name, thread_files, wait_until, weft, workload
 from planted_waits import KIND_OF, assert_held, assert_named, longest_wait_of, planted
 from pytest import approx
 from skips import skippable
@@ -185,7 +185,7 @@ waiter.join()
 
 
 def is_deadlocked(pid):
-    calls = [(task / "syscall").read_text() for task in Path(f"/proc/{pid}/task").iterdir()]
+    calls = thread_files(pid, "syscall")
     return len(calls) == 4 and len({call.split()[0] for call in calls}) == 1
 
 

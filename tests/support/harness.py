@@ -298,9 +298,25 @@ def go(process):
     assert process.stdout.readline() == "ready\n"
 
 
+def read_each(pid, folder, read):
+    """A process's threads and descriptors may go between being listed and being read."""
+    values = []
+    for entry in Path(f"/proc/{pid}/{folder}").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            values.append(read(entry))
+    return values
+
+
+def thread_files(pid, name):
+    return read_each(pid, "task", lambda task: (task / name).read_text())
+
+
 def thread_states(pid):
-    tasks = Path(f"/proc/{pid}/task").iterdir()
-    return [(task / "stat").read_text().rsplit(")", 1)[1].split()[0] for task in tasks]
+    return [stat.rsplit(")", 1)[1].split()[0] for stat in thread_files(pid, "stat")]
+
+
+def open_files(pid):
+    return read_each(pid, "fd", os.readlink)
 
 
 def weft(*args, status=0, **options):
