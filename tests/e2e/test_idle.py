@@ -69,7 +69,10 @@ def test_javas_locks_are_not_idle_and_its_pools_are_set_aside(lab):
     ahead_of_pool = set(itertools.takewhile(lambda name: not name.startswith("pool"), slowest))
     assert {"synchronized", "reentrant"} <= ahead_of_pool
     # At its end the JVM wakes its own threads, which have slept all along, and waits for them.
-    assert all(row["held_ns"] < 0.1e9 for row in trace.why()["resources"])
+    # Those are no locks. The planted two are, and are on the path if their joins had to wait.
+    held = {row["name"] for row in trace.why()["resources"] if row["held_ns"] >= 0.1e9}
+    planted = {longest_wait_of(report, name)[0]["name"] for name in ("synchronized", "reentrant")}
+    assert held <= planted
 
 
 def test_pythons_lock_and_its_gil_are_not_idle(lab):
