@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "base/pipeline.h"
 #include "base/util.h"
 #include "commands/commands.h"
 
@@ -55,6 +56,8 @@ int main(int argc, char **argv)
 		printf("weft %s\n", WEFT_VERSION);
 		return 0;
 	}
+	if (pipeline__check_environment())
+		return EXIT_USAGE;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[1], commands[i]->name))
 			return checked(commands[i]->run(argc - 1, argv + 1));
