@@ -5,8 +5,8 @@ import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
-from results import Measure
-from scenarios import CALLS, JOB_CPU, Rounds, in_any_order, run_loop
+from results import Measure, Rounds
+from scenarios import CALLS, JOB_CPU, in_any_order, run_loop
 from tracers import BUILD, WEFT
 
 LOOP = BUILD / "tools/bench/loop"

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import call_scenarios
 import checks
+import large_host_scenarios
 import reading_scenarios
 import results
 import scenarios
@@ -31,7 +32,7 @@ SCENARIOS = {
         scenarios.startup,
         scenarios.redis,
         scenarios.build,
-        scenarios.large_host,
+        large_host_scenarios.large_host,
         reading_scenarios.report,
         reading_scenarios.why,
         call_scenarios.printing,

@@ -7,8 +7,8 @@ import time
 from pathlib import Path
 
 import checks
-from results import Measure
-from scenarios import JOB_CPU, Rounds, running, seconds_of
+from results import Measure, Rounds
+from scenarios import JOB_CPU, running, seconds_of
 from tracers import BUILD, WEFT
 
 EVENTS = 10_000_000

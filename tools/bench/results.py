@@ -2,6 +2,7 @@
 
 import statistics
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 
@@ -16,11 +17,15 @@ def summary(values: list[float]) -> str:
 
 @dataclass
 class Measure:
-    """With a `peer`, weft's figure is judged as a share of that one's in the same round."""
+    """With a `peer`, weft's figure is judged as a share of that one's in the same round.
+
+    The `limit` is the most that meets the target, or with `at_least` the least.
+    """
 
     title: str
     limit: float
     peer: str | None = None
+    at_least: bool = False
     figures: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, who: str, value: float) -> None:
@@ -37,7 +42,9 @@ class Measure:
             if who != "weft"
         )
         ratio = f"{summary(judged)} of {self.peer}" if self.peer else ""
-        verdict = "met" if statistics.median(judged) <= self.limit else "**missed**"
+        middle = statistics.median(judged)
+        is_met = middle >= self.limit if self.at_least else middle <= self.limit
+        verdict = "met" if is_met else "**missed**"
         return (
             f"| {self.title} | {summary(own)} | {others} | {ratio} | {self.limit:g} | {verdict} |"
         )
@@ -56,4 +63,6 @@ class Slowdown(Measure):
         return f"| {self.title} | {summary(self.figures['weft'])} | {others} | | {target} | {verdict} |"
 
 
+# A scenario is a generator that does one round for each step, and yields its rows.
+Rounds = Iterator[list[Measure]]
 HEADING = "| Measure | weft | Others | Ratio | At most | |\n|---|---|---|---|---|---|"

@@ -10,13 +10,12 @@ from pathlib import Path
 
 import checks
 import python_job
-from results import Measure
+from results import Measure, Rounds
 from scenarios import (
     JOB_CPU,
     SHORT_ROUND_TRIPS,
     SHORT_RUNS,
     TRACER_CPU,
-    Rounds,
     Run,
     ask_for_time,
     in_any_order,
