@@ -11,10 +11,10 @@
 #ifdef READS_DIRECTLY
 static void *(*const bpf_rdonly_cast)(const void *address, __u32 type) = (void *)CAST_PLACEHOLDER;
 
-/* The type begins with a plain number, so the verifier takes even a pointer for one. */
-#define READ_AT(address)                                      \
-	(*(volatile __typeof__(*(address)) *)bpf_rdonly_cast( \
-		address, bpf_core_type_id_kernel(struct timespec64)))
+/* The type, timespec64, begins with a plain number, so the verifier takes even a pointer for one.
+ */
+#define READ_AT(address) \
+	(*(volatile __typeof__(*(address)) *)bpf_rdonly_cast(address, CAST_TYPE_PLACEHOLDER))
 #else
 #define READ_AT(address)                                                         \
 	({                                                                       \

@@ -9,6 +9,8 @@
 #include "stack_records.h"
 #include "wait_records.h"
 
+#define PROGRAMS_LICENSE "Dual BSD/GPL"
+
 #define COMM_SIZE 16
 #define RECORD_PATH_MAX 4096
 #define RECORD_EXE_MAX 1024
@@ -18,9 +20,11 @@
 
 /*
  * A helper that no kernel has. The loader turns its calls into calls of bpf_rdonly_cast, since
- * bpftool 7.1 cannot link two files that both declare a kernel function.
+ * bpftool 7.1 cannot link two files that both declare a kernel function. It also fills in the
+ * type's id, since libbpf relocates against an excerpt of the kernel's BTF, with other ids.
  */
 #define CAST_PLACEHOLDER 0x77656674
+#define CAST_TYPE_PLACEHOLDER 0x77656675
 
 enum target_kind {
 	TARGET_COMMAND,

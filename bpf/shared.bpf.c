@@ -1,6 +1,6 @@
 #include "shared.h"
 
-char LICENSE[] SEC("license") = "Dual BSD/GPL";
+char LICENSE[] SEC("license") = PROGRAMS_LICENSE;
 
 const volatile struct settings settings = {};
 

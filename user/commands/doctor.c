@@ -45,7 +45,7 @@ static bool report_kernel(const struct kernel_support *support)
 	       "fixes that");
 	report(OPTIONAL, support->sleepable_uprobes, "reading strings from untouched pages",
 	       support__string_advice);
-	report(OPTIONAL, support->cast_id > 0, "reading kernel memory without a helper",
+	report(OPTIONAL, support->direct_reads, "reading kernel memory without a helper",
 	       "naming a wait costs more at each switch; Linux 6.2 fixes that");
 	report(OPTIONAL, support->resumption_tracepoint, "taking stacks only of long blocks",
 	       "with --stacks every block costs a copy of its stack; Linux 6.15 fixes that");

@@ -5,10 +5,13 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/log.h"
 #include "base/util.h"
 #include "live/capture/setup.h"
+#include "live/capture/type_excerpt.h"
+#include "live/capture/verification.h"
 #include "live/sources/loading.h"
 #include "weft.skel.h"
 #include "weft_direct.skel.h"
@@ -16,6 +19,7 @@
 struct programs {
 	bool tells_interrupts;
 	struct weft_bpf *bpf;
+	struct verification *verification;
 	struct cpu_state *cpu_states;
 	union slot *slots;
 	size_t cpu_states_size, slots_size;
@@ -51,52 +55,55 @@ static void *map_array(const struct bpf_map *map, size_t size, int protection)
 	return mapped == MAP_FAILED ? NULL : mapped;
 }
 
-static void link_casts(char *image, size_t size, int32_t cast_id)
+/* Gives a file in memory, and its path; or -1, and the path of the kernel's whole BTF. */
+static int make_excerpt_file(char *path, size_t size)
 {
-	const struct bpf_insn placeholder = { .code = BPF_JMP | BPF_CALL, .imm = CAST_PLACEHOLDER };
-	const struct bpf_insn call = { .code = BPF_JMP | BPF_CALL,
-				       .src_reg = BPF_PSEUDO_KFUNC_CALL,
-				       .imm = cast_id };
-	char *end = image + size;
+	struct rlimit file_size;
+	int fd = -1;
 
-	while ((image = memmem(image, (size_t)(end - image), &placeholder, sizeof(call))))
-		image = mempcpy(image, &call, sizeof(call));
+	/* That limit holds for files in memory too. */
+	if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur == RLIM_INFINITY)
+		fd = memfd_create("weft-types", MFD_CLOEXEC);
+	snprintf(path, size, "/proc/self/fd/%d", fd);
+	if (access(path, F_OK)) {
+		close_fd(&fd);
+		snprintf(path, size, "%s", KERNEL_BTF_PATH);
+	}
+	return fd;
 }
 
 /* The build that reads directly has the same programs, maps and variables as the other. */
-static int open_programs(struct programs *programs, int32_t cast_id)
+static int open_programs(struct programs *programs, bool reads_directly, const char *types_path)
 {
 	struct weft_bpf *bpf = programs->bpf = calloc(1, sizeof(*bpf));
-	LIBBPF_OPTS(bpf_object_open_opts, options);
-	AUTO_FREE char *image = NULL;
-	const void *direct;
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types_path);
+	int error = verification__claim_sections();
 
+	if (error)
+		return error;
 	if (!bpf || weft_bpf__create_skeleton(bpf))
 		return -ENOMEM;
-	if (cast_id > 0) {
-		direct = weft_direct__elf_bytes(&bpf->skeleton->data_sz);
-		image = malloc(bpf->skeleton->data_sz);
-		if (!image)
-			return -ENOMEM;
-		bpf->skeleton->data = memcpy(image, direct, bpf->skeleton->data_sz);
-		link_casts(image, bpf->skeleton->data_sz, cast_id);
-	}
-	/* libbpf 1.1 seeks a type that the kernel lacks in its modules, and fails if it may not. */
-	if (!support__may_list_modules())
-		options.btf_custom_path = KERNEL_BTF_PATH;
+	if (reads_directly)
+		bpf->skeleton->data = (void *)weft_direct__elf_bytes(&bpf->skeleton->data_sz);
 	return bpf_object__open_skeleton(bpf->skeleton, &options);
 }
 
 static int load(struct programs *programs, const struct capture_config *config, uint32_t cpu_count,
 		uint64_t ring_bytes)
 {
+	CLEANUP(kernel_types__release) struct kernel_types *types = NULL;
+	AUTO_CLOSE int excerpt_fd = -1;
 	struct kernel_support support;
+	char types_path[64];
 	struct weft_bpf *bpf;
-	int error = setup__check_support(config, &support);
+	int error = setup__check_support(config, &types, &support);
 
 	if (error)
 		return error;
-	error = open_programs(programs, support.cast_id);
+	excerpt_fd = make_excerpt_file(types_path, sizeof(types_path));
+	error = open_programs(programs, support.direct_reads, types_path);
+	if (!error && excerpt_fd >= 0)
+		error = type_excerpt__write(types, bpf_object__btf(programs->bpf->obj), excerpt_fd);
 	if (error)
 		return report_refusal("open", error);
 	bpf = programs->bpf;
@@ -108,7 +115,7 @@ static int load(struct programs *programs, const struct capture_config *config, 
 					   .hook_way = programs->hooks.way,
 					   .cpu_count = cpu_count,
 					   .ring_bytes = ring_bytes });
-	error = weft_bpf__load(bpf);
+	error = verification__start(bpf->skeleton, types, &programs->verification);
 	if (error)
 		return report_refusal("load", error);
 	programs->cpu_states_size = cpu_count * sizeof(struct cpu_state);
@@ -161,8 +168,13 @@ static int attach_by_perf(struct programs *programs)
 
 int programs__attach(struct programs *programs)
 {
-	int error = attach_by_perf(programs);
+	int error = verification__finish(programs->verification);
 
+	verification__destroy(programs->verification);
+	programs->verification = NULL;
+	if (error)
+		return report_refusal("load", error);
+	error = attach_by_perf(programs);
 	if (!error)
 		error = weft_bpf__attach(programs->bpf);
 	return error ? report_refusal("attach", error) : 0;
@@ -172,6 +184,7 @@ void programs__destroy(struct programs *programs)
 {
 	if (!programs)
 		return;
+	verification__destroy(programs->verification);
 	if (programs->cpu_states)
 		munmap(programs->cpu_states, programs->cpu_states_size);
 	if (programs->slots)

@@ -18,6 +18,7 @@ enum task_list {
 	LIST_WAITS,   /* gives record_resource or wait_memory structs, as the listing is set */
 };
 
+/* The maps are ready when this returns. The kernel goes on verifying until programs__attach. */
 int programs__load(const struct capture_config *config, uint32_t cpu_count, uint64_t ring_bytes,
 		   struct programs **programs);
 int programs__attach(struct programs *programs);

@@ -39,17 +39,19 @@ struct twins setup__twins(const struct weft_bpf *bpf)
 	} };
 }
 
-int setup__check_support(const struct capture_config *config, struct kernel_support *support)
+int setup__check_support(const struct capture_config *config, struct kernel_types **types,
+			 struct kernel_support *support)
 {
 	int error;
 
 	if (!support__has_privilege())
 		return log__fail(EPERM, "recording needs privileges: %s",
 				 support__privilege_advice);
-	error = support__probe(support);
+	error = kernel_types__read(types);
 	if (error)
 		return log__fail(-error, "cannot read the kernel's BTF at %s (%s); %s",
 				 KERNEL_BTF_PATH, strerror(-error), support__btf_advice);
+	support__deduce(*types, support);
 	if (!support->ring_buffers || !support->task_iterator)
 		return log__fail(ENOTSUP, "this kernel lacks BPF ring buffers or iterators; %s",
 				 support__kernel_advice);

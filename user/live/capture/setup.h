@@ -25,8 +25,12 @@ struct twins {
 	} of[TWIN_COUNT];
 };
 
-/* Fills in what this recording may use. Prints why, if the kernel cannot make it. */
-int setup__check_support(const struct capture_config *config, struct kernel_support *support);
+/*
+ * Reads the kernel's types, for the caller to destroy, and fills in what this recording may use.
+ * Prints why, if the kernel cannot make it.
+ */
+int setup__check_support(const struct capture_config *config, struct kernel_types **types,
+			 struct kernel_support *support);
 
 /* For a skeleton that is open and not yet loaded. */
 void setup__apply(struct weft_bpf *bpf, const struct setup *setup);

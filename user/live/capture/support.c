@@ -10,7 +10,6 @@
 #include "base/io.h"
 #include "base/util.h"
 #include "live/sources/list.h"
-#include "live/sources/loading.h"
 
 /* The probe's own data pointer, then the tracepoint's four. */
 #define SWITCH_WITH_STATE_PARAMS 5
@@ -41,11 +40,6 @@ bool support__has_privilege(void)
 	       (has_capability(CAP_BPF) && has_capability(CAP_PERFMON));
 }
 
-bool support__may_list_modules(void)
-{
-	return has_capability(CAP_SYS_ADMIN);
-}
-
 bool support__may_read_other_users(void)
 {
 	return has_capability(CAP_SYS_PTRACE) &&
@@ -65,20 +59,29 @@ bool support__may_probe_by_perf(void)
 	return fd >= 0 || (errno != EACCES && errno != EPERM);
 }
 
-static const struct btf_type *find_type(const struct btf *btf, const char *name, uint32_t kind)
+static const struct btf_type *find_type(const struct kernel_types *types, const char *name,
+					uint32_t kind)
 {
-	int id = btf__find_by_name_kind(btf, name, kind);
+	uint32_t id = kernel_types__find(types, name, kind);
 
-	return id > 0 ? btf__type_by_id(btf, (uint32_t)id) : NULL;
+	return id ? btf__type_by_id(kernel_types__btf(types), id) : NULL;
 }
 
-static bool switch_has_state(const struct btf *btf)
+static bool switch_has_state(const struct kernel_types *types)
 {
-	const struct btf_type *type = find_type(btf, "btf_trace_sched_switch", BTF_KIND_TYPEDEF);
+	const struct btf_type *type = find_type(types, "btf_trace_sched_switch", BTF_KIND_TYPEDEF);
 
 	while (type && !btf_is_func_proto(type))
-		type = btf__type_by_id(btf, type->type);
+		type = btf__type_by_id(kernel_types__btf(types), type->type);
 	return type && btf_vlen(type) >= SWITCH_WITH_STATE_PARAMS;
+}
+
+static bool has_tracepoint(const struct kernel_types *types, const char *tracepoint)
+{
+	char name[128];
+
+	snprintf(name, sizeof(name), "btf_trace_%s", tracepoint);
+	return find_type(types, name, BTF_KIND_TYPEDEF);
 }
 
 /* The offset of a named member, looking inside unnamed ones too, or -1. */
@@ -100,9 +103,11 @@ static int64_t member_offset(const struct btf *btf, uint32_t type_id, const char
 }
 
 /* The offset of a per-CPU variable, or of its member if one is named; or -1. */
-static int64_t per_cpu_offset(const struct btf *btf, const char *name, const char *member)
+static int64_t per_cpu_offset(const struct kernel_types *types, const char *name,
+			      const char *member)
 {
-	const struct btf_type *section = find_type(btf, ".data..percpu", BTF_KIND_DATASEC);
+	const struct btf *btf = kernel_types__btf(types);
+	const struct btf_type *section = find_type(types, ".data..percpu", BTF_KIND_DATASEC);
 
 	for (uint32_t i = 0; section && i < btf_vlen(section); i++) {
 		const struct btf_var_secinfo *place = &btf_var_secinfos(section)[i];
@@ -117,34 +122,35 @@ static int64_t per_cpu_offset(const struct btf *btf, const char *name, const cha
 	return -1;
 }
 
-static int64_t distance_from_rq(const struct btf *btf, const char *name, const char *member)
+static int64_t distance_from_rq(const struct kernel_types *types, const char *name,
+				const char *member)
 {
-	int64_t run_queue = per_cpu_offset(btf, "runqueues", NULL);
-	int64_t variable = per_cpu_offset(btf, name, member);
+	int64_t run_queue = per_cpu_offset(types, "runqueues", NULL);
+	int64_t variable = per_cpu_offset(types, name, member);
 
 	return run_queue < 0 || variable < 0 ? 0 : variable - run_queue;
 }
 
 /* From 6.2 to 6.14 x86 kept the count in pcpu_hot (64701838bf05). */
-static int64_t preempt_count_from_rq(const struct btf *btf)
+static int64_t preempt_count_from_rq(const struct kernel_types *types)
 {
-	int64_t distance = distance_from_rq(btf, "__preempt_count", NULL);
+	int64_t distance = distance_from_rq(types, "__preempt_count", NULL);
 
-	return distance ? distance : distance_from_rq(btf, "pcpu_hot", "preempt_count");
+	return distance ? distance : distance_from_rq(types, "pcpu_hot", "preempt_count");
 }
 
-static uint32_t find_sources(const struct btf *btf)
+static void find_sources(const struct kernel_types *types, struct kernel_support *support)
 {
-	uint32_t set = 0;
-
 	for (uint32_t id = 0; id < source_count; id++) {
-		char name[128];
+		if (has_tracepoint(types, sources[id]->tracepoint))
+			support->sources |= 1U << id;
+		for (int i = 0; i < MAX_SOURCE_PROGRAMS; i++) {
+			const char *optional = sources[id]->programs[i].optional_tracepoint;
 
-		snprintf(name, sizeof(name), "btf_trace_%s", sources[id]->tracepoint);
-		if (find_type(btf, name, BTF_KIND_TYPEDEF))
-			set |= 1U << id;
+			if (optional && !has_tracepoint(types, optional))
+				support->absent_source_programs[id] |= 1U << i;
+		}
 	}
-	return set;
 }
 
 bool support__tells_interrupts(const struct kernel_support *support)
@@ -157,40 +163,40 @@ bool support__tells_interrupts(const struct kernel_support *support)
 #endif
 }
 
-int support__probe(struct kernel_support *support)
+void support__deduce(const struct kernel_types *types, struct kernel_support *support)
 {
-	struct btf *btf = btf__parse_raw(KERNEL_BTF_PATH);
-
-	if (!btf)
-		return -errno;
 	*support = (struct kernel_support){
-		.ring_buffers = find_type(btf, "bpf_ringbuf", BTF_KIND_STRUCT),
-		.task_iterator = find_type(btf, "bpf_iter__task", BTF_KIND_STRUCT),
-		.sched_tracepoints = find_type(btf, "btf_trace_sched_waking", BTF_KIND_TYPEDEF),
-		.syscall_tracepoints = find_type(btf, "btf_trace_sys_enter", BTF_KIND_TYPEDEF),
-		.sources = find_sources(btf),
+		.ring_buffers = find_type(types, "bpf_ringbuf", BTF_KIND_STRUCT),
+		.task_iterator = find_type(types, "bpf_iter__task", BTF_KIND_STRUCT),
+		.sched_tracepoints = has_tracepoint(types, "sched_waking"),
+		.syscall_tracepoints = has_tracepoint(types, "sys_enter"),
 		.uprobes = access(UPROBE_PMU_PATH, F_OK) == 0,
-		.cookies = find_type(btf, "bpf_perf_link", BTF_KIND_STRUCT),
-		.uprobe_multi_links = find_type(btf, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),
+		.cookies = find_type(types, "bpf_perf_link", BTF_KIND_STRUCT),
+		.uprobe_multi_links = find_type(types, "bpf_uprobe_multi_link", BTF_KIND_STRUCT),
 		/* They came in 6.0 (8c7dcb84e3b7) with no sign in BTF. This type is from 6.1. */
-		.sleepable_uprobes = find_type(btf, "bpf_mem_alloc", BTF_KIND_STRUCT),
+		.sleepable_uprobes = find_type(types, "bpf_mem_alloc", BTF_KIND_STRUCT),
 		/* From 7.0 a fast SRCU guards them, in place of turning preemption off. */
 		.preemptible_tracepoints =
-			find_type(btf, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) &&
-			find_type(btf, "srcu_ctr", BTF_KIND_STRUCT) &&
-			find_type(btf, "preempt_schedule_irq", BTF_KIND_FUNC),
-		.switch_has_state = switch_has_state(btf),
-		.resumption_tracepoint =
-			find_type(btf, "btf_trace_sched_exit_tp", BTF_KIND_TYPEDEF),
-		.network_tracepoints = find_type(btf, "btf_trace_netif_rx", BTF_KIND_TYPEDEF),
-		.writeback_tracepoints =
-			find_type(btf, "btf_trace_balance_dirty_pages", BTF_KIND_TYPEDEF),
-		.cast_id = btf__find_by_name_kind(btf, "bpf_rdonly_cast", BTF_KIND_FUNC),
-		.preempt_count_from_rq = preempt_count_from_rq(btf),
-		.timers_from_rq = distance_from_rq(btf, "hrtimer_bases", NULL),
+			find_type(types, "tracepoint_srcu_srcu_data", BTF_KIND_VAR) &&
+			find_type(types, "srcu_ctr", BTF_KIND_STRUCT) &&
+			find_type(types, "preempt_schedule_irq", BTF_KIND_FUNC),
+		.switch_has_state = switch_has_state(types),
+		.resumption_tracepoint = has_tracepoint(types, "sched_exit_tp"),
+		.network_tracepoints = has_tracepoint(types, "netif_rx"),
+		.writeback_tracepoints = has_tracepoint(types, "balance_dirty_pages"),
+		.direct_reads = find_type(types, "bpf_rdonly_cast", BTF_KIND_FUNC),
+		.preempt_count_from_rq = preempt_count_from_rq(types),
+		.timers_from_rq = distance_from_rq(types, "hrtimer_bases", NULL),
 	};
-	for (uint32_t id = 0; id < source_count; id++)
-		support->absent_source_programs[id] = source__absent_programs(sources[id], btf);
-	btf__free(btf);
-	return 0;
+	find_sources(types, support);
+}
+
+int support__probe(struct kernel_support *support)
+{
+	CLEANUP(kernel_types__release) struct kernel_types *types = NULL;
+	int error = kernel_types__read(&types);
+
+	if (!error)
+		support__deduce(types, support);
+	return error;
 }

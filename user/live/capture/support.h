@@ -4,9 +4,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "live/capture/kernel_types.h"
 #include "live/sources/source.h"
 
-#define KERNEL_BTF_PATH "/sys/kernel/btf/vmlinux"
 #define UPROBE_PMU_PATH "/sys/bus/event_source/devices/uprobe/type"
 
 /* BPF_TRACE_UPROBE_MULTI, which is later than the headers that weft builds with. */
@@ -28,7 +28,7 @@ struct kernel_support {
 	bool preemptible_tracepoints; /* unless the preemption mode is none or voluntary */
 	bool network_tracepoints;
 	bool writeback_tracepoints;
-	int32_t cast_id; /* bpf_rdonly_cast's, in the kernel's BTF; or negative */
+	bool direct_reads;
 	/* Distances between per-CPU variables, or 0. */
 	int64_t preempt_count_from_rq, timers_from_rq;
 };
@@ -41,16 +41,15 @@ bool support__has_privilege(void);
  */
 bool support__may_probe_by_perf(void);
 
-/* Whether the BTF of the kernel's modules can be listed. */
-bool support__may_list_modules(void);
-
 /* Whether the memory, mappings and files of other users' processes can be read. */
 bool support__may_read_other_users(void);
 
 /* Whether a wake-up by an interrupt can be told from one by the thread that it interrupted. */
 bool support__tells_interrupts(const struct kernel_support *support);
 
-/* Reads the kernel's BTF. Returns -errno, unprinted, if it has none. */
+void support__deduce(const struct kernel_types *types, struct kernel_support *support);
+
+/* Reads the kernel's BTF for that. Returns -errno, unprinted, if it has none. */
 int support__probe(struct kernel_support *support);
 
 extern const char support__privilege_advice[];

@@ -1,30 +1,12 @@
 #include "live/sources/loading.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 
 #include "base/log.h"
 #include "base/util.h"
 #include "live/sources/list.h"
-
-uint32_t source__absent_programs(const struct source *source, const struct btf *kernel)
-{
-	uint32_t absent = 0;
-
-	for (int i = 0; i < MAX_SOURCE_PROGRAMS; i++) {
-		char name[128];
-
-		if (!source->programs[i].optional_tracepoint)
-			continue;
-		snprintf(name, sizeof(name), "btf_trace_%s",
-			 source->programs[i].optional_tracepoint);
-		if (btf__find_by_name_kind(kernel, name, BTF_KIND_TYPEDEF) <= 0)
-			absent |= 1U << i;
-	}
-	return absent;
-}
 
 void source__choose(const struct source *source, struct bpf_object *object, bool is_wanted,
 		    uint32_t absent_programs)

@@ -4,12 +4,8 @@
 #include "live/sources/source.h"
 
 struct bpf_object;
-struct btf;
 
-/* A bit for each of the source's programs whose optional tracepoint the kernel lacks. */
-uint32_t source__absent_programs(const struct source *source, const struct btf *kernel);
-
-/* Before the object is loaded. */
+/* Before the object is loaded. `absent_programs` has a bit for each whose tracepoint is missing. */
 void source__choose(const struct source *source, struct bpf_object *object, bool is_wanted,
 		    uint32_t absent_programs);
 
