@@ -1,4 +1,5 @@
 /* Lists the traced tasks with what each is doing, including those that never run. */
+#include "activity.h"
 #include "calls.h"
 #include "identity.h"
 #include "listed_call.h"
@@ -46,6 +47,7 @@ static __always_inline void read_activity(struct task_struct *task, struct recor
 	record->call.nr = NO_SYSCALL;
 	if (task_is_on_cpu(task)) {
 		record->head.flags |= TASK_IS_ON_CPU;
+		note_found_on_cpu(task);
 	} else if (record->state && !task->exit_state) {
 		record->call.nr =
 			read_blocked_call(task, task_user_regs(task), &record->head.flags);

@@ -1,4 +1,5 @@
 /* Switches and wake-ups. */
+#include "activity.h"
 #include "block_stacks.h"
 #include "slots.h"
 #include "waits.h"
@@ -41,6 +42,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	bool prev_blocks;
 	__u32 state;
 
+	note_activity(prev, next);
 	/* A dead task may have lost its tags with its tid, and still has to leave the CPU. */
 	if (!prev_matters && !(next_tags & TAG_TRACED) && !(prev->exit_state && !prev_tags) &&
 	    !(settings.target == TARGET_NODE && recording))

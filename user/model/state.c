@@ -138,6 +138,7 @@ static NEVER_INLINE int follow_process(struct state *state, const struct event *
 	process->pid = event->tid;
 	process->info = *copy->process;
 	process->payload = copy;
+	host->task_changes++;
 	return 0;
 }
 
@@ -162,6 +163,7 @@ static NEVER_INLINE int follow_thread(struct state *state, const struct event *e
 
 	if (!thread)
 		return -ENOMEM;
+	state->hosts[event->host].task_changes++;
 	thread->is_described = true;
 	thread->info = *event->thread;
 	thread->waits.is_waiting &= thread->info.traced;
@@ -189,6 +191,7 @@ static NEVER_INLINE void end_thread(struct state *state, const struct event *eve
 
 	if (!thread)
 		return;
+	host->task_changes++;
 	TAILQ_REMOVE(&host->threads, thread, link);
 	state->ended_thread = thread;
 	state->ended_tracks = thread->tracks;

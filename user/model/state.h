@@ -76,7 +76,8 @@ struct host_state {
 	TAILQ_HEAD(, live_thread) threads;
 	TAILQ_HEAD(, live_process) processes;
 	TAILQ_HEAD(, live_track) tracks;
-	uint64_t last_gap_ns; /* the latest begin or end of one, if waits are followed */
+	uint64_t task_changes; /* grows whenever a thread or a process is described, or ends */
+	uint64_t last_gap_ns;  /* the latest begin or end of one, if waits are followed */
 };
 
 /* Consumers read this, and write only to their slots. */

@@ -28,26 +28,31 @@ struct meter {
 	int stop_fd;
 	pthread_t thread;
 	bool running;
+	struct activity activity;
 	pthread_mutex_t lock;
-	struct watch_list processes;
+	struct watch_list new_list;
+	bool has_new_list;
 };
+
+static void take_new_list(struct meter *meter)
+{
+	pthread_mutex_lock(&meter->lock);
+	if (meter->has_new_list && process_reader__watch(&meter->targets, &meter->new_list) == 0)
+		meter->has_new_list = false;
+	pthread_mutex_unlock(&meter->lock);
+}
 
 static void read_targets(struct meter *meter, struct metrics metrics,
 			 struct metrics_vector *readings)
 {
-	AUTO_VECTOR struct watch_list processes = { 0 };
-
-	pthread_mutex_lock(&meter->lock);
-	if (vector__reserve(&processes, meter->processes.count) == 0)
-		vector__for_each (&meter->processes, process)
-			processes.items[processes.count++] = *process;
-	pthread_mutex_unlock(&meter->lock);
-	if (!processes.count || !metrics.begin_ns)
+	take_new_list(meter);
+	if (!meter->targets.processes.count || !metrics.begin_ns)
 		return;
+	activity__take(meter->config.activity_board, meter->config.cpu_count, &meter->activity);
 	/* What was done during a reading that failed is in the next one. */
 	if (meter->targets_unread_since)
 		metrics.begin_ns = meter->targets_unread_since;
-	if (process_reader__read(&meter->targets, &processes, &metrics)) {
+	if (process_reader__read(&meter->targets, &meter->activity, &metrics)) {
 		meter->targets_unread_since = 0;
 		vector__append(readings, metrics);
 	} else {
@@ -143,8 +148,9 @@ int meter__start(const struct meter_config *config, struct meter **started)
 void meter__watch(struct meter *meter, struct watch_list *processes)
 {
 	pthread_mutex_lock(&meter->lock);
-	vector__free(&meter->processes);
-	meter->processes = *processes;
+	vector__free(&meter->new_list);
+	meter->new_list = *processes;
+	meter->has_new_list = true;
 	pthread_mutex_unlock(&meter->lock);
 	*processes = (struct watch_list){ 0 };
 }
@@ -161,6 +167,6 @@ void meter__destroy(struct meter *meter)
 	close_fd(&meter->stop_fd);
 	node_reader__free(&meter->node);
 	process_reader__free(&meter->targets);
-	vector__free(&meter->processes);
+	vector__free(&meter->new_list);
 	free(meter);
 }

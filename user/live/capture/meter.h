@@ -10,6 +10,8 @@ struct meter_config {
 	uint64_t interval_ns;
 	int64_t clock_offset_ns;
 	int alerts_fd; /* the ring that tells of phases */
+	struct activity_board *activity_board;
+	uint32_t cpu_count;
 	struct interleaver *interleaver;
 	uint32_t stream;
 };

@@ -22,6 +22,7 @@ struct programs {
 	struct verification *verification;
 	struct cpu_state *cpu_states;
 	union slot *slots;
+	struct activity_board *activity_board;
 	size_t cpu_states_size, slots_size;
 	bool traces_whole_node;
 	struct hooks hooks;
@@ -123,7 +124,9 @@ static int load(struct programs *programs, const struct capture_config *config, 
 	programs->cpu_states =
 		map_array(bpf->maps.cpu_states, programs->cpu_states_size, PROT_READ | PROT_WRITE);
 	programs->slots = map_array(bpf->maps.slots, programs->slots_size, PROT_READ);
-	return programs->cpu_states && programs->slots
+	programs->activity_board = map_array(bpf->maps.activity, sizeof(struct activity_board),
+					     PROT_READ | PROT_WRITE);
+	return programs->cpu_states && programs->slots && programs->activity_board
 		       ? 0
 		       : log__errno("cannot map the CPUs' counters and slots");
 }
@@ -189,6 +192,8 @@ void programs__destroy(struct programs *programs)
 		munmap(programs->cpu_states, programs->cpu_states_size);
 	if (programs->slots)
 		munmap(programs->slots, programs->slots_size);
+	if (programs->activity_board)
+		munmap(programs->activity_board, sizeof(struct activity_board));
 	vector__for_each (&programs->hook_fds, fd)
 		close(*fd);
 	vector__free(&programs->hook_fds);
@@ -224,6 +229,20 @@ int programs__phase_alerts_fd(const struct programs *programs)
 int programs__held_calls_fd(const struct programs *programs)
 {
 	return bpf_map__fd(programs->bpf->maps.held_calls);
+}
+
+struct activity_board *programs__activity_board(const struct programs *programs)
+{
+	return programs->activity_board;
+}
+
+bool programs__hook_unrecorded_switches(struct programs *programs)
+{
+	struct bpf_link **link = &programs->bpf->links.on_unrecorded_switch;
+
+	if (!*link)
+		*link = bpf_program__attach(programs->bpf->progs.on_unrecorded_switch);
+	return *link != NULL;
 }
 
 const union slot *programs__slots(const struct programs *programs)

@@ -1,6 +1,7 @@
 /* The BPF programs: loading them, attaching them, and access to their maps. */
 #pragma once
 
+#include "activity_board.h"
 #include "live/capture/config.h"
 #include "live/capture/hooks.h"
 
@@ -38,6 +39,11 @@ int programs__held_calls_fd(const struct programs *programs);
 volatile struct cpu_state *programs__cpu_states(const struct programs *programs);
 const union slot *programs__slots(const struct programs *programs);
 uint32_t programs__slot_count(const struct programs *programs);
+
+/* Under --sched none it is kept only once the hook is attached. That returns whether it could be.
+ */
+struct activity_board *programs__activity_board(const struct programs *programs);
+bool programs__hook_unrecorded_switches(struct programs *programs);
 
 struct probe_programs programs__probes(const struct programs *programs);
 int programs__sampler_fd(const struct programs *programs);

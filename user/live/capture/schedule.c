@@ -15,6 +15,8 @@
 /* Gaps ask for a census just when the collector is behind, so its share of the time is limited. */
 #define CENSUS_REST_FACTOR 20
 #define MIN_CENSUS_REST_NS (100 * NS_PER_MS)
+/* Under --sched none, reading so many costs less than a hook on every switch of the node. */
+#define MAX_UNFOLLOWED_PROCESSES 64
 
 enum extra_stream {
 	SURVEY_STREAM,
@@ -32,9 +34,10 @@ struct schedule {
 	struct meter *meter;
 	struct left_spans *left_spans; /* or NULL */
 	struct buffer surveyed;
-	bool needs_census;
+	bool needs_census, follows_activity;
+	uint64_t listed_task_changes;
 	uint64_t census_allowed_at, watch_list_due, open_calls_due, clocks_due, unseen_due;
-	uint64_t spans_reported_until;
+	struct reported_until reported_until;
 	struct unseen_counts unseen;
 	struct record_gap_end final_losses[]; /* by CPU */
 };
@@ -120,6 +123,8 @@ static int take_census(struct schedule *schedule)
 				   &schedule->surveyed);
 
 	schedule->needs_census = false;
+	/* The stitcher has dropped the calls of any thread whose description was lost. */
+	schedule->reported_until.calls = 0;
 	end = now_of(schedule);
 	schedule->census_allowed_at =
 		end + MAX((end - start) * CENSUS_REST_FACTOR, MIN_CENSUS_REST_NS);
@@ -153,13 +158,23 @@ static bool is_due(uint64_t *due, uint64_t now, uint64_t period)
 	return true;
 }
 
+static uint32_t kernel_pid_of(const struct schedule *schedule, uint32_t pid)
+{
+	const struct live_thread *leader = state__thread(schedule->config.state, 0, pid);
+
+	return leader && schedule->follows_activity ? leader->info.kernel_tid : 0;
+}
+
 static void list_processes(const struct schedule *schedule, struct watch_list *processes)
 {
 	const struct live_process *process;
 
 	TAILQ_FOREACH (process, &schedule->config.state->hosts[0].processes, link) {
 		struct watched_process watched = {
-			process->pid, process->info.start_ns < schedule->config.start_ns
+			.pid = process->pid,
+			.kernel_pid = kernel_pid_of(schedule, process->pid),
+			.is_older_than_recording =
+				process->info.start_ns < schedule->config.start_ns,
 		};
 
 		if (process->was_traced && !process->info.is_kernel)
@@ -167,39 +182,54 @@ static void list_processes(const struct schedule *schedule, struct watch_list *p
 	}
 }
 
-/* With -a the targets are the node, whose own figures say the same. */
-static void update_watch_list(struct schedule *schedule, uint64_t now)
+/* The census finds whoever is on a CPU already. Without the hook, every process is read. */
+static int follow_activity_of_many(struct schedule *schedule)
 {
-	struct watch_list processes = { 0 };
+	if (schedule->follows_activity ||
+	    schedule->config.state->hosts[0].processes_by_pid.count <= MAX_UNFOLLOWED_PROCESSES)
+		return 0;
+	schedule->follows_activity = programs__hook_unrecorded_switches(schedule->config.programs);
+	return schedule->follows_activity ? take_census(schedule) : 0;
+}
 
-	if (schedule->config.capture->target == TARGET_NODE || now < schedule->watch_list_due ||
+/* With -a the targets are the node, whose own figures say the same. */
+static int update_watch_list(struct schedule *schedule, uint64_t now)
+{
+	const struct capture_config *capture = schedule->config.capture;
+	uint64_t task_changes = schedule->config.state->hosts[0].task_changes;
+	bool is_current = task_changes && task_changes == schedule->listed_task_changes;
+	struct watch_list processes = { 0 };
+	int error;
+
+	if (capture->target == TARGET_NODE || now < schedule->watch_list_due || is_current ||
 	    !proc_numbers_as_we_do())
-		return;
+		return 0;
+	error = follow_activity_of_many(schedule);
 	list_processes(schedule, &processes);
 	/* COMMAND is not traced until its exec, and may have done much before the next round. */
-	if (!processes.count && schedule->config.capture->target == TARGET_COMMAND)
-		vector__append(&processes, (struct watched_process){
-						   schedule->config.capture->pids[0], false });
+	if (!processes.count && capture->target == TARGET_COMMAND)
+		vector__append(&processes, (struct watched_process){ .pid = capture->pids[0] });
 	if (processes.count)
-		schedule->watch_list_due = now + schedule->config.capture->interval_ns / 2;
+		schedule->watch_list_due = now + capture->interval_ns / 2;
+	schedule->listed_task_changes = task_changes;
 	meter__watch(schedule->meter, &processes);
+	return error;
 }
 
 static int run_due(struct surveyor *surveyor)
 {
 	struct schedule *schedule = schedule_of(surveyor);
 	uint64_t now = now_of(schedule);
-	int error = 0;
+	int error = update_watch_list(schedule, now);
 
-	update_watch_list(schedule, now);
-	if (is_due(&schedule->clocks_due, now, CLOCKS_PERIOD_NS))
+	if (!error && is_due(&schedule->clocks_due, now, CLOCKS_PERIOD_NS))
 		error = survey__clocks(schedule->config.clock_offset_ns, &schedule->surveyed);
 	if (!error && now >= schedule->census_allowed_at && schedule->needs_census)
 		error = take_census(schedule);
 	if (!error && schedule->config.open_call_ns &&
 	    is_due(&schedule->open_calls_due, now, OPEN_CALLS_PERIOD_NS))
 		error = survey__open_calls(schedule->config.programs, schedule->config.open_call_ns,
-					   &schedule->spans_reported_until, &schedule->surveyed);
+					   &schedule->reported_until, &schedule->surveyed);
 	if (!error && is_due(&schedule->unseen_due, now, UNSEEN_PERIOD_NS))
 		error = report_unseen(schedule);
 	return error ? error : deliver_surveys(schedule);
@@ -243,7 +273,7 @@ static int run_last(struct surveyor *surveyor, uint64_t *end_ts)
 		error = take_blocked_stacks(schedule);
 	if (!error && min_duration_ns)
 		error = survey__open_calls(schedule->config.programs, min_duration_ns,
-					   &schedule->spans_reported_until, &schedule->surveyed);
+					   &schedule->reported_until, &schedule->surveyed);
 	if (!error)
 		error = survey__clocks(schedule->config.clock_offset_ns, &schedule->surveyed);
 	*end_ts = now_of(schedule);
@@ -306,6 +336,8 @@ static int prepare(struct schedule *schedule)
 		.interval_ns = config->capture->interval_ns,
 		.clock_offset_ns = config->clock_offset_ns,
 		.alerts_fd = programs__phase_alerts_fd(config->programs),
+		.activity_board = programs__activity_board(config->programs),
+		.cpu_count = config->cpu_count,
 		.interleaver = schedule->interleaver,
 		.stream = extra_stream(schedule, METRICS_STREAM),
 	};
@@ -357,6 +389,7 @@ struct schedule *schedule__create(const struct schedule_config *config)
 	schedule->surveyor =
 		(struct surveyor){ EXTRA_STREAMS, begin, catch_up, watch, run_due, run_last, end };
 	schedule->config = *config;
+	schedule->follows_activity = config->capture->sched;
 	return schedule;
 }
 

@@ -143,6 +143,8 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 		bool wanted;
 	} choices[] = {
 		{ bpf->progs.on_switch, config->sched },
+		{ bpf->progs.on_unrecorded_switch,
+		  !config->sched && config->target != TARGET_NODE },
 		{ bpf->progs.on_waking, config->sched },
 		{ bpf->progs.list_waits, config->sched },
 		{ bpf->progs.note_softirq, config->sched },
@@ -162,6 +164,7 @@ static void choose_programs(struct weft_bpf *bpf, const struct capture_config *c
 
 	for (size_t i = 0; i < ARRAY_SIZE(choices); i++)
 		bpf_program__set_autoload(choices[i].program, choices[i].wanted);
+	bpf_program__set_autoattach(bpf->progs.on_unrecorded_switch, false);
 	if (bpf->rodata->settings.probes_may_sleep) {
 		bpf_program__set_flags(bpf->progs.on_probe, BPF_F_SLEEPABLE);
 		bpf_program__set_flags(bpf->progs.on_return_probe, BPF_F_SLEEPABLE);

@@ -131,24 +131,24 @@ static int frame_open_spans(struct programs *programs, uint64_t after, uint64_t 
 	return error;
 }
 
-int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
+int survey__open_calls(struct programs *programs, uint64_t age_ns, struct reported_until *reported,
 		       struct buffer *frames)
 {
 	AUTO_VECTOR struct held_call_vector held = { 0 };
 	struct record end = { .type = RECORD_OPEN_CALLS_END,
 			      .ts = kernel_clock__now(programs__clock_offset(programs)) };
 	uint64_t until = end.ts - MIN(age_ns, end.ts);
-	int error = frame_open_spans(programs, *reported_until, until, end.ts, frames);
+	int error = frame_open_spans(programs, reported->spans, until, end.ts, frames);
 
-	*reported_until = until;
 	if (!error)
 		error = held_maps__read_calls(programs, &held);
 	for (size_t i = 0; i < held.count && !error; i++) {
 		const struct held_call *call = &held.items[i];
 
-		if (call->start_ts && call->start_ts <= until)
+		if (call->start_ts > reported->calls && call->start_ts <= until)
 			error = frame_open_call(frames, call, end.ts);
 	}
+	*reported = (struct reported_until){ until, until };
 	return error ? error : interleaver__frame(frames, &end, sizeof(end));
 }
 

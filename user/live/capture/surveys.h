@@ -13,11 +13,16 @@ int survey__census(struct programs *programs, bool with_text, struct buffer *fra
 /* The stacks of the traced tasks that are blocked. Naming kernel frames is slow. */
 int survey__blocked_stacks(struct programs *programs, bool with_kernel, struct buffer *frames);
 
+/* Those that began by these times have been told of. */
+struct reported_until {
+	uint64_t spans, calls;
+};
+
 /*
- * The functions and syscalls that the kernel has held for longer than `age_ns`. A function that
- * began by `*reported_until` is left out, and that time is moved on.
+ * The functions and syscalls that the kernel has held for longer than `age_ns`, and that began
+ * after `reported`. It moves those times on.
  */
-int survey__open_calls(struct programs *programs, uint64_t age_ns, uint64_t *reported_until,
+int survey__open_calls(struct programs *programs, uint64_t age_ns, struct reported_until *reported,
 		       struct buffer *frames);
 
 /* Takes what other threads have left out. */

@@ -3,20 +3,37 @@
 #include <string.h>
 
 #include "base/errand.h"
+#include "base/idmap.h"
 #include "base/io.h"
 #include "base/proc.h"
 #include "base/util.h"
-#include "base/vector.h"
 #include "live/left_out.h"
 
+#define TARGET_VALUES (TARGETS_WRITE_BYTES + 1)
+/* Just under the default interval. */
+#define SPOT_CHECK_PERIOD_NS (90 * NS_PER_MS)
+#define SPOT_CHECKS_PER_CHANGE 4
+/* Multiples of this fraction, the golden ratio's, lie evenly however many there are. */
+#define GOLDEN_FRACTION 0.6180339887498949
+
 struct process_figures {
-	uint64_t values[METRIC_VALUES];
+	uint64_t values[TARGET_VALUES];
 };
 
-struct round {
-	struct watch_list processes;
-	VECTOR(struct process_figures) figures; /* one for each */
+struct known_process {
+	struct watched_process watched;
+	bool was_read;
+	bool is_due; /* its figures may be old. That holds through a round that fails */
+	struct process_figures figures;
 };
+
+struct process_read {
+	uint32_t pid;
+	uint32_t place; /* among the known */
+	struct process_figures figures;
+};
+
+DEFINE_VECTOR(round, struct process_read);
 
 static uint64_t number_after(const char *text, const char *key)
 {
@@ -57,70 +74,177 @@ static void run_round(void *data)
 {
 	struct round *round = data;
 
-	for (size_t i = 0; i < round->processes.count; i++) {
-		struct process_figures figures = read_process(round->processes.items[i].pid);
-
-		if (vector__append(&round->figures, figures))
-			return;
-	}
+	vector__for_each (round, read)
+		read->figures = read_process(read->pid);
 }
 
 static void discard_round(void *data)
 {
 	struct round *round = data;
 
-	vector__free(&round->processes);
-	vector__free(&round->figures);
+	vector__free(round);
+}
+
+static struct known_process carry_over(const struct known_process *old,
+				       struct watched_process watched)
+{
+	struct known_process process = old ? *old : (struct known_process){ 0 };
+
+	process.is_due |= !old || old->watched.kernel_pid != watched.kernel_pid;
+	process.watched = watched;
+	return process;
+}
+
+int process_reader__watch(struct process_reader *reader, const struct watch_list *processes)
+{
+	__typeof__(reader->processes) known = { 0 };
+	struct idmap old_by_pid = { 0 };
+	int error = vector__reserve(&known, processes->count);
+
+	for (size_t i = 0; i < reader->processes.count && !error; i++)
+		error = idmap__put(&old_by_pid, reader->processes.items[i].watched.pid,
+				   &reader->processes.items[i]);
+	for (size_t i = 0; i < processes->count && !error; i++)
+		error = vector__append(&known,
+				       carry_over(idmap__get(&old_by_pid, processes->items[i].pid),
+						  processes->items[i]));
+	idmap__clear(&old_by_pid, NULL);
+	if (error) {
+		vector__free(&known);
+		return error;
+	}
+	vector__free(&reader->processes);
+	reader->processes = known;
+	return 0;
+}
+
+static uint64_t resident_of(const struct known_process *process)
+{
+	return process->figures.values[TARGETS_RSS];
+}
+
+/* One without memory has exited. Its counts pass to its parent when that reaps it. */
+static bool may_have_changed(const struct known_process *process, const struct activity *activity)
+{
+	return !process->watched.kernel_pid || !resident_of(process) ||
+	       activity__has_run(activity, process->watched.kernel_pid);
+}
+
+static int add_read(struct round *round, const struct process_reader *reader,
+		    const struct known_process *process)
+{
+	return vector__append(
+		round,
+		(struct process_read){ .pid = process->watched.pid,
+				       .place = (uint32_t)(process - reader->processes.items) });
+}
+
+static int add_due(struct round *round, struct process_reader *reader,
+		   const struct activity *activity)
+{
+	int error = 0;
+
+	vector__for_each (&reader->processes, process) {
+		process->is_due |= may_have_changed(process, activity);
+		if (process->is_due && !error)
+			error = add_read(round, reader, process);
+	}
+	return error;
+}
+
+/*
+ * Lays the sleepers' memory end to end, and picks the owners of evenly spaced points that shift
+ * with each round. So a process is checked as often as it matters to the total.
+ */
+static int add_spot_checks(struct round *round, struct process_reader *reader)
+{
+	size_t checks = MAX(MIN_SPOT_CHECKS, reader->changed_sleepers * SPOT_CHECKS_PER_CHANGE);
+	bool checks_all = reader->processes.count - round->count <= checks;
+	double shift = (double)reader->spot_rounds++ * GOLDEN_FRACTION;
+	uint64_t total = 0, spacing, passed;
+	int error = 0;
+
+	vector__for_each (&reader->processes, process)
+		total += process->is_due ? 0 : resident_of(process);
+	spacing = total / checks + 1;
+	passed = (uint64_t)((shift - (double)(uint64_t)shift) * (double)spacing);
+	vector__for_each (&reader->processes, process) {
+		if (process->is_due || error)
+			continue;
+		passed += resident_of(process);
+		if (passed < spacing && !checks_all)
+			continue;
+		passed %= spacing;
+		error = add_read(round, reader, process);
+	}
+	return error;
+}
+
+/* Returns how many sleepers had changed. */
+static size_t keep_figures(struct process_reader *reader, const struct round *round)
+{
+	size_t changed_sleepers = 0;
+
+	vector__for_each (round, read) {
+		struct known_process *process = &reader->processes.items[read->place];
+
+		if (!process->is_due && resident_of(process) != read->figures.values[TARGETS_RSS])
+			changed_sleepers++;
+		/* What it did before the recording is no change. */
+		if (process->watched.is_older_than_recording && !process->was_read)
+			for (int i = 0; i < TARGET_VALUES; i++)
+				reader->totals[i] += read->figures.values[i];
+		process->figures = read->figures;
+		process->was_read = true;
+		process->is_due = false;
+	}
+	return changed_sleepers;
 }
 
 /* A parent takes on the counts of a child that it reaps, so it is the sum that is compared. */
-static void add_up(struct process_reader *reader, const struct round *round,
-		   struct metrics *metrics)
+static void add_up(struct process_reader *reader, struct metrics *metrics)
 {
 	uint64_t totals[METRIC_VALUES] = { 0 };
-	struct idmap seen = { 0 };
 
-	for (size_t at = 0; at < round->figures.count; at++) {
-		const struct watched_process *process = &round->processes.items[at];
-		const uint64_t *values = round->figures.items[at].values;
-		bool brings_history = process->is_older_than_recording &&
-				      !idmap__get(&reader->seen, process->pid);
-
-		idmap__put(&seen, process->pid, reader);
-		for (int i = 0; i < METRIC_VALUES; i++) {
-			totals[i] += values[i];
-			if (brings_history)
-				reader->totals[i] += values[i];
-		}
-	}
+	vector__for_each (&reader->processes, process)
+		for (int i = 0; i < TARGET_VALUES; i++)
+			totals[i] += process->figures.values[i];
 	metrics->group = METRICS_TARGETS;
 	for (int i = 0; i < METRIC_VALUES; i++)
 		metrics->values[i] = totals[i] - MIN(totals[i], reader->totals[i]);
 	/* Memory is a level, not a change. */
 	metrics->values[TARGETS_RSS] = totals[TARGETS_RSS];
 	memcpy(reader->totals, totals, sizeof(totals));
-	idmap__clear(&reader->seen, NULL);
-	reader->seen = seen;
 }
 
-bool process_reader__read(struct process_reader *reader, struct watch_list *processes,
+bool process_reader__read(struct process_reader *reader, const struct activity *activity,
 			  struct metrics *metrics)
 {
 	static const struct errand_kind kind = { run_round, discard_round, MEMORY_PATIENCE_NS };
-	struct round round = { .processes = *processes };
-	enum errand_outcome outcome = errand__run(&kind, 0, &round, sizeof(round));
+	bool checks_spots = metrics->end_ns >= reader->spot_checks_due_ns;
+	AUTO_VECTOR struct round round = { 0 };
+	enum errand_outcome outcome;
+	size_t changed_sleepers;
 
+	if (add_due(&round, reader, activity) || (checks_spots && add_spot_checks(&round, reader)))
+		return false;
+	outcome = round.count ? errand__run(&kind, 0, &round, sizeof(round)) : ERRAND_DONE;
 	if (outcome == ERRAND_STUCK) {
 		left_out__stuck_read("the targets' memory and I/O");
-		*processes = (struct watch_list){ 0 };
+		round = (struct round){ 0 };
 	}
-	if (outcome == ERRAND_DONE)
-		add_up(reader, &round, metrics);
-	vector__free(&round.figures);
-	return outcome == ERRAND_DONE;
+	if (outcome != ERRAND_DONE)
+		return false;
+	changed_sleepers = keep_figures(reader, &round);
+	if (checks_spots) {
+		reader->changed_sleepers = changed_sleepers;
+		reader->spot_checks_due_ns = metrics->end_ns + SPOT_CHECK_PERIOD_NS;
+	}
+	add_up(reader, metrics);
+	return true;
 }
 
 void process_reader__free(struct process_reader *reader)
 {
-	idmap__clear(&reader->seen, NULL);
+	vector__free(&reader->processes);
 }
