@@ -1,6 +1,12 @@
 # `make bench` measures weft beside its peers. docs/performance.md has the method.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/tools/bench/,loop floor large_host floor.bpf.o)
+BENCH_PROGRAMS := $(addprefix $(BUILD)/tools/bench/,loop floor run_times large_host floor.bpf.o)
+
+# Compilers differ in whether a function starts with endbr64, so the loop is built both ways.
+ifeq ($(MACHINE),x86_64)
+BENCH_PROGRAMS += $(BUILD)/tools/bench/loop_with_endbr
+$(BUILD)/tools/bench/loop.o: BASE_FLAGS += -fcf-protection=none
+endif
 
 .PHONY: bench bench-programs
 
@@ -15,6 +21,11 @@ $(BUILD)/tools/bench/floor.bpf.o: tools/bench/floor.bpf.c
 	$(call say,BPF,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -c -o $@ $<
+
+$(BUILD)/tools/bench/loop_with_endbr.o: tools/bench/loop.c
+	$(call say,CC,$<)
+	@mkdir -p $(@D)
+	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fcf-protection=branch -MD -MP -c -o $@ $<
 
 $(BUILD)/tools/bench/large_host: $(filter-out %/main.o,$(USER_OBJECTS))
 

@@ -1,31 +1,17 @@
-"""What it costs to name descriptors and to print calls."""
+"""What it costs to print calls, and to name ever more files."""
 
 import json
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
 
+from loops import LOOP
 from results import Measure, Rounds
-from scenarios import CALLS, JOB_CPU, in_any_order, run_loop
-from tracers import BUILD, WEFT
+from timing import JOB_CPU, in_any_order
+from tracers import WEFT
 
-LOOP = BUILD / "tools/bench/loop"
-PRINTED_CALLS = 200_000
+PRINTED_CALLS = {"weft": 200_000, "strace -f": 20_000}
 FEW_FILES, MANY_FILES = 100_000, 1_000_000
-
-
-def reads(folder: Path) -> Rounds:
-    added = Measure("Added to a read, whose file is named, ns", 0.5, "Perfetto")
-    cpu = Measure("Collector CPU for a million reads, ms", 0.2, "Perfetto")
-    size = Measure("File bytes for a read", 0.8, "Perfetto")
-    while True:
-        for who in in_any_order(["floor", "weft", "Perfetto"]):
-            run = run_loop(who, folder, "read", CALLS)
-            added.add(who, run.added)
-            if run.cost.file_bytes:
-                cpu.add(who, run.cost.cpu_ns / CALLS)
-                size.add(who, run.cost.file_bytes / CALLS)
-        yield [added, cpu, size]
 
 
 def run_once(folder: Path, words: Sequence[object]) -> str:
@@ -38,16 +24,17 @@ def run_once(folder: Path, words: Sequence[object]) -> str:
 
 def printing(folder: Path) -> Rounds:
     added = Measure("Added to a read by `record --print`, ns", 0.1, "strace -f")
-    job = ["taskset", "-c", JOB_CPU, LOOP, "read", PRINTED_CALLS]
     tracers = {"weft": [str(WEFT), "record", "--print", "--"], "strace -f": ["strace", "-f"]}
     while True:
         for who in in_any_order([*tracers]):
+            calls = PRINTED_CALLS[who]
+            job = ["taskset", "-c", JOB_CPU, LOOP, "read", calls]
             untraced = int(run_once(folder, job))
             traced = int(run_once(folder, [*tracers[who], *job]))
             printed = (folder / "said").read_text().count("read(3")
-            if printed < PRINTED_CALLS:
-                raise SystemExit(f"bench: {who} printed {printed} of {PRINTED_CALLS} reads")
-            added.add(who, (traced - untraced) / PRINTED_CALLS)
+            if printed < calls:
+                raise SystemExit(f"bench: {who} printed {printed} of {calls} reads")
+            added.add(who, (traced - untraced) / calls)
         yield [added]
 
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Callable
 
 LAYERS = 20  # of two frames each, as in a framework's handlers and their wrappers
-STRETCHES = 5
-STRETCH_SECONDS = 0.05
+STRETCHES = 13
+STRETCH_SECONDS = 0.02
 LINES = [f"user{n % 97},item{n % 13},{n * 7 % 1000}" for n in range(500)]
 
 
@@ -48,7 +48,7 @@ def main() -> None:
     job: Callable[[int], None] = add_up_orders
     for _ in range(LAYERS):
         job = Layer(job)
-    passes = round(500 * STRETCH_SECONDS / seconds_for(job, 500, time.thread_time))
+    passes = round(200 * STRETCH_SECONDS / seconds_for(job, 200, time.thread_time))
     for _ in sys.stdin:
         times = [seconds_for(job, passes, time.perf_counter) for _ in range(STRETCHES)]
         print(statistics.median(times), flush=True)

@@ -7,9 +7,10 @@ import time
 from pathlib import Path
 
 import checks
+from loops import LOOP
 from results import Measure, Rounds
-from scenarios import JOB_CPU, running, seconds_of
-from tracers import BUILD, WEFT
+from timing import JOB_CPU, running, seconds_of
+from tracers import WEFT
 
 EVENTS = 10_000_000
 JUDGE_SECONDS = 30
@@ -21,7 +22,7 @@ CRITICAL_PATH = """include perfetto module sched.thread_executing_span;
 def record_ping_pong(trace: Path, events: int, syscalls: str = "all") -> Path:
     """A round trip is two switches with their wake-ups, and four syscalls of two events each."""
     round_trips = events // (12 if syscalls == "all" else 4) + 1
-    loop = ["taskset", "-c", JOB_CPU, BUILD / "tools/bench/loop", "ping-pong", round_trips]
+    loop = ["taskset", "-c", JOB_CPU, LOOP, "ping-pong", round_trips]
     with running([WEFT, "record", "-o", trace, "--syscalls", syscalls, "--", *loop]) as weft:
         _, said = weft.communicate("\n")
     if weft.returncode or " 0 lost" not in said:
@@ -77,6 +78,7 @@ def why(folder: Path) -> Rounds:
     small_sched = record_ping_pong(folder / "small-sched.pftrace", EVENTS // 10, "none")
     require_both_players(big)
     require_both_players(big_sched)
+    perfettos_seconds = time_perfettos_path(big)
     while True:
         seconds, peaks = zip(
             time_weft(folder, "why", big),
@@ -90,6 +92,9 @@ def why(folder: Path) -> Rounds:
         switches.add("report", seconds_of(WEFT, "report", big_sched))
         events.add("1 million", seconds_of(WEFT, "why", small_sched))
         subjects.add("a tenth", seconds_of(WEFT, "why", small, "--syscall", "read"))
-        judged.add("trace processor", time_perfettos_path(big))
+        judged.add("trace processor", perfettos_seconds)
         memory.add("weft", max(peaks))
         yield [took, judged, switches, events, subjects, memory]
+        # Being stopped again would tell nothing new, but a time that it finished in has noise.
+        if perfettos_seconds < JUDGE_SECONDS:
+            perfettos_seconds = time_perfettos_path(big)

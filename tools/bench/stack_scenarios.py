@@ -1,75 +1,60 @@
 """What --stacks costs."""
 
+import contextlib
 import re
-import statistics
 import subprocess
 import time
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator
 from pathlib import Path
 
 import checks
 import python_job
+from checks import Evidence
 from results import Measure, Rounds
-from scenarios import (
-    JOB_CPU,
-    SHORT_ROUND_TRIPS,
-    SHORT_RUNS,
-    TRACER_CPU,
-    Run,
-    ask_for_time,
-    in_any_order,
-    run_loop,
-    running,
-    traced,
-)
-from tracers import SAMPLE_HZ, WEFT, Request, installed, spawn, wait_until
-
-ATTACHES = 12  # in a round, since what they must show is smaller than their noise
+from timing import JOB_CPU, TRACER_CPU, Job, Pass, ask_for_times, line_ups, running, traced
+from tracers import SAMPLE_HZ, WEFT, Request, cpu_ns_of, installed, spawn, wait_until
 
 
-def stack_switches(folder: Path) -> Rounds:
-    added = Measure("Added to a context switch with `--stacks`, ns", 1.0, "Perfetto")
-    while True:
-        times: dict[str, list[float]] = {who: [] for who in ("no tracer", "weft", "Perfetto")}
-        for _ in range(SHORT_RUNS):
-            for who in in_any_order([*times]):
-                run = run_loop(who, folder, "ping-pong", SHORT_ROUND_TRIPS, stacks=True)
-                times[who].append(run.added / 2)
-        for who, runs in times.items():
-            added.add(who, statistics.median(runs))
-        yield [added]
+@contextlib.contextmanager
+def started_python(folder: Path) -> Iterator[Job]:
+    function = python_job.add_up_orders.__name__
+    with running(["/usr/bin/python3", python_job.__file__], JOB_CPU) as python:
+
+        def run() -> Pass:
+            before = cpu_ns_of(python.pid)
+            [seconds] = ask_for_times(python)
+            return Pass(seconds, int(0.75 * SAMPLE_HZ * (cpu_ns_of(python.pid) - before) / 1e9))
+
+        request = Request(folder, python.pid, cpu=TRACER_CPU, stacks_with=function)
+        yield Job(request, run, Evidence(checks.samples_in(function)))
 
 
-def least_samples(stretch_seconds: float) -> int:
-    return int(0.75 * SAMPLE_HZ * python_job.STRETCHES * stretch_seconds)
-
-
-def percent_slower(pairs: Iterable[tuple[float, float]]) -> float:
-    return statistics.median(100 * (took / untraced - 1) for took, untraced in pairs)
+def percents_slower(who: str, job: Job) -> list[float]:
+    """In the first pass and in the second."""
+    run = traced(who, job)
+    return [100 * (seconds / run.untraced - 1) for seconds in run.traced]
 
 
 def python(folder: Path) -> Rounds:
     slower = Measure("A CPU-bound Python job with `--stacks`, % slower", 2)
     at_first = Measure("The same in the first 250 ms, while weft reads symbols", 2)
-    beside = Measure("The same, beside `py-spy record --native`", 1, "py-spy")
-    function = python_job.add_up_orders.__name__
-    query = checks.samples_in(function)
-    with running(["/usr/bin/python3", python_job.__file__], JOB_CPU) as job:
-        request = Request(folder, job.pid, cpu=TRACER_CPU, stacks_with=function)
-        while True:
-            runs: dict[str, list[Run]] = defaultdict(list)
-            # py-spy's cost is far above the noise, and makes its runs long.
-            for who in in_any_order(["no tracer", "floor", "weft"] * ATTACHES + ["py-spy"]):
-                runs[who].append(
-                    traced(who, request, lambda: ask_for_time(job), query, least_samples, passes=2)
-                )
-            for who in ("no tracer", "floor", "weft"):
-                slower.add(who, percent_slower((run.traced, run.untraced) for run in runs[who]))
-                at_first.add(who, percent_slower((run.first, run.untraced) for run in runs[who]))
-            for who in ("weft", "py-spy"):
-                beside.add(who, percent_slower((run.traced, run.untraced) for run in runs[who]))
-            yield [slower, beside, at_first]
+    for line_up in line_ups(["weft"], ["no tracer", "floor"]):
+        with started_python(folder) as job:
+            for who in line_up:
+                first, second = percents_slower(who, job)
+                at_first.add(who, first)
+                slower.add(who, second)
+        yield [slower, at_first]
+
+
+def py_spy(folder: Path) -> Rounds:
+    """Its cost is far above the noise, and makes its runs long."""
+    slower = Measure("The same job, beside `py-spy record --native`", 1, "py-spy")
+    for line_up in line_ups(["weft", "py-spy"]):
+        with started_python(folder) as job:
+            for who in line_up:
+                slower.add(who, traced(who, job, passes=1).percent_slower)
+        yield [slower]
 
 
 def peak_mib(pid: int) -> float:

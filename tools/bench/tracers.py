@@ -14,6 +14,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = ROOT / "build"
 WEFT = BUILD / "weft"
+RUN_TIMES = BUILD / "tools/bench/run_times"
 SCHED = ["sched:sched_switch", "sched:sched_waking"]
 RING_BUFFER = 27  # BPF_MAP_TYPE_RINGBUF
 SAMPLE_HZ = 499  # weft's default
@@ -46,6 +47,18 @@ class Cost:
     said: str = ""
 
 
+@dataclass
+class Program:
+    """A BPF program. The numbers grow only while somebody has the kernel count them."""
+
+    name: str
+    runs: int
+    run_ns: int
+
+    def since(self, earlier: "Program") -> "Program":
+        return Program(self.name, self.runs - earlier.runs, self.run_ns - earlier.run_ns)
+
+
 def spawn(words: Sequence[object], cpu: int | None = None) -> "subprocess.Popen[str]":
     pinned = [] if cpu is None else ["taskset", "-c", cpu]
     pipe = subprocess.PIPE
@@ -67,7 +80,7 @@ def installed(name: str) -> Path:
     return Path(subprocess.check_output([ROOT / "tools/pythons", name], text=True).strip())
 
 
-def cpu_ns(pid: int) -> float:
+def cpu_ns_of(pid: int) -> int:
     """Of all its threads, also those that have ended."""
     return time.clock_gettime_ns(~pid << 3 | 2)
 
@@ -94,10 +107,26 @@ class Tracer:
         self.processes.append(spawn(words, self.request.cpu))
         return self.processes[-1]
 
+    def cpu_ns(self) -> int:
+        return sum(cpu_ns_of(process.pid) for process in self.processes)
+
+    def descriptors(self) -> Iterator[dict[str, int]]:
+        """The numbers in each one's fdinfo. weft opens and closes files meanwhile."""
+        for path in Path(f"/proc/{self.processes[-1].pid}/fdinfo").iterdir():
+            with contextlib.suppress(FileNotFoundError):
+                pairs = re.findall(r"(\w+):\s*(\d+)", path.read_text())
+                yield {key: int(value) for key, value in pairs}
+
+    def programs(self) -> list[Program]:
+        """Those that it holds, in the order in which they were loaded."""
+        ids = sorted({facts["prog_id"] for facts in self.descriptors() if "prog_id" in facts})
+        lines = subprocess.check_output([RUN_TIMES, *map(str, ids)], text=True).splitlines()
+        return [Program(name, int(runs), int(ns)) for name, runs, ns in map(str.split, lines)]
+
     def start(self) -> None:
         self.output.unlink(missing_ok=True)
         self.launch()
-        self.cpu_at_start = sum(cpu_ns(process.pid) for process in self.processes)
+        self.cpu_at_start = self.cpu_ns()
 
     def is_complete(self) -> bool:
         flags = os.WEXITED | os.WNOHANG | os.WNOWAIT
@@ -112,7 +141,7 @@ class Tracer:
         while not self.is_complete():
             time.sleep(0.001)
         cost.stop_ns = time.monotonic_ns() - asked
-        cost.cpu_ns = sum(cpu_ns(process.pid) for process in self.processes) - self.cpu_at_start
+        cost.cpu_ns = self.cpu_ns() - self.cpu_at_start
         cost.said = self.processes.pop().communicate()[1]
         cost.file_bytes = self.output.stat().st_size if self.output.exists() else 0
         return cost
@@ -120,7 +149,11 @@ class Tracer:
     def close(self) -> None:
         for process in reversed(self.processes):
             process.terminate()
-            process.communicate()
+            try:
+                process.communicate(timeout=30)
+            except subprocess.TimeoutExpired:
+                process.kill()
+                process.communicate()
 
 
 class Floor(Tracer):
@@ -159,13 +192,6 @@ class Weft(Tracer):
     def is_complete(self) -> bool:
         return not (self.request.folder / "pid").exists() or super().is_complete()
 
-    def descriptors(self) -> Iterator[dict[str, int]]:
-        """The numbers in each one's fdinfo. weft opens and closes files meanwhile."""
-        for path in Path(f"/proc/{self.processes[-1].pid}/fdinfo").iterdir():
-            with contextlib.suppress(FileNotFoundError):
-                pairs = re.findall(r"(\w+):\s*(\d+)", path.read_text())
-                yield {key: int(value) for key, value in pairs}
-
     def memory_bytes(self) -> int:
         """Its resident pages and its BPF maps, without the ring buffers."""
         process = Path(f"/proc/{self.processes[-1].pid}")
@@ -175,15 +201,6 @@ class Weft(Tracer):
         total = sum(int(kib) * 1024 for name, kib in areas if "bpf-map" not in name)
         maps = (facts for facts in self.descriptors() if "map_type" in facts)
         return total + sum(facts["memlock"] for facts in maps if facts["map_type"] != RING_BUFFER)
-
-    def hooks_syscalls(self) -> bool:
-        bpftool = subprocess.check_output([ROOT / "tools/find-bpftool"], text=True).strip()
-        programs = "".join(
-            subprocess.check_output([bpftool, "prog", "show", "id", str(number)], text=True)
-            for number in {facts["prog_id"] for facts in self.descriptors() if "prog_id" in facts}
-        )
-        assert "on_switch" in programs
-        return "on_syscall_e" in programs
 
 
 class Perfetto(Tracer):
