@@ -3,8 +3,10 @@
 
 #include "fake_kernel.h"
 #include "formats/perfetto/unpack.h"
+#include "formats/perfetto/write/bundle_drafts.h"
 #include "formats/perfetto/write/bundle_encoder.h"
 #include "formats/perfetto/write/slice_encoder.h"
+#include "formats/perfetto/write/wait_encoder.h"
 #include "unit.h"
 
 struct slice_check {
@@ -66,32 +68,31 @@ static void slices_match_protobuf_c_byte_for_byte(void **state)
 	}
 }
 
-/* protobuf-c must make the same bytes of what it reads in the columns. */
-static void check_columns(const struct buffer *chunk)
+/* protobuf-c must make the same bytes of what it reads in each packet. */
+static void check_packets(const struct buffer *chunk)
 {
 	CLEANUP(arena__free) struct arena arena = { 0 };
 	struct bytes packets = bytes__of(chunk);
 	struct wire_field packet;
 
-	while (packets.size && unpack__field(&packets, &packet)) {
-		const Pf__Packet *read =
-			unpack__packet(&arena, packet.content.data, packet.content.size);
-		const Pf__CompactSched *sched =
-			read->ftrace_events ? read->ftrace_events->compact_sched : NULL;
-		uint8_t *again =
-			sched ? arena__alloc(&arena, pf__compact_sched__get_packed_size(sched))
-			      : NULL;
+	while (packets.size) {
+		const Pf__Packet *read;
+		uint8_t *again;
 
-		if (again)
-			assert_non_null(memmem(packet.content.data, packet.content.size, again,
-					       pf__compact_sched__pack(sched, again)));
+		assert_true(unpack__field(&packets, &packet));
+		read = unpack__packet(&arena, packet.content.data, packet.content.size);
+		assert_non_null(read);
+		again = arena__alloc(&arena, pf__packet__get_packed_size(read));
+		assert_int_equal(pf__packet__pack(read, again), packet.content.size);
+		assert_memory_equal(again, packet.content.data, packet.content.size);
 	}
 }
 
 static void a_bundle_is_never_larger_than_promised(void **state)
 {
-	struct bundle_encoder *encoder = bundle_encoder__create();
-	CLEANUP(buffer__free) struct buffer out = { 0 };
+	CLEANUP(bundle_drafts__free) struct bundle_drafts bundles = { 0 };
+	CLEANUP(bundle_encoder__free) struct bundle_encoder encoder = { 0 };
+	CLEANUP(draft__free) struct draft draft = { 0 };
 	struct name_memo memos[8] = { 0 };
 	char name[THREAD_NAME_SIZE] = "";
 	uint64_t random = 1, ts = 1ULL << 60;
@@ -99,8 +100,8 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 	(void)state;
 	memset(name, 'n', sizeof(name) - 1);
 	for (int round = 0; round < 300; round++) {
-		size_t promised = 0;
-
+		draft__clear(&draft);
+		draft.number++;
 		for (uint32_t i = random_below(&random, 400); i > 0; i--) {
 			struct event event = {
 				.ts = ts +=
@@ -123,17 +124,60 @@ static void a_bundle_is_never_larger_than_promised(void **state)
 				event.waking.context = WAKE_BY_SOFTIRQ;
 				event.waking.cause = CAUSE_DEATH;
 			}
-			promised +=
-				(size_t)bundle_encoder__add(encoder, &event, name, &memos[i % 8],
-							    round % 7 ? MAX_CHUNK_BYTES : 0);
+			assert_int_equal(bundle_drafts__add(&bundles, &draft, &event, name,
+							    &memos[i % 8],
+							    round % 7 ? UINT16_MAX : 0),
+					 0);
 		}
-
-		out.size = 0;
-		assert_int_equal(bundle_encoder__flush(encoder, &out), 0);
-		assert_in_range(out.size, 0, promised);
-		check_columns(&out);
+		assert_int_equal(bundle_encoder__encode(&encoder, &draft), 0);
+		assert_in_range(draft.packets.size, 0, draft.promised);
+		check_packets(&draft.packets);
 	}
-	bundle_encoder__destroy(encoder);
+}
+
+/* Each bit of `choice` makes one thing longer. */
+static void add_wait(struct draft *draft, uint32_t choice)
+{
+	static char long_name[MAX_RESOURCE_NAME];
+	char name[THREAD_NAME_SIZE] = "";
+	struct name_memo memo = { 0 };
+	struct drafted_wait wait = {
+		MAX_TIME_NS,
+		MAX_TIME_NS + 1,
+		TRACK_WAITS(MAX_TID),
+		.facts = { .holder_tid = choice & 1 ? UINT32_MAX : 0,
+			   .waker = { choice & 2 ? UINT32_MAX : 0, choice & 4 ? CAUSE_DEATH : 0,
+				      true },
+			   .kind = RESOURCE_PAGE_FAULT,
+			   .has_ended = choice & 8,
+			   .began_unseen = choice & 16,
+			   .is_in_doubt = choice & 32 },
+		.name_size = choice & 64 ? sizeof(long_name) - 1 : 0,
+	};
+
+	memset(long_name, 'r', sizeof(long_name));
+	memset(name, 'n', sizeof(name) - 1);
+	assert_int_equal(draft__keep_name(draft, name, &memo), 0);
+	wait.holder_name = wait.waker_name = choice & 128 ? memo.offset : NO_DRAFTED_NAME;
+	draft->promised = wait_encoder__size(&wait.facts) + wait.name_size;
+	if (choice & 128)
+		draft->promised += (size_t)memo.size * ((choice & 1) + (choice >> 1 & 1));
+	assert_int_equal(buffer__append(&draft->wait_names, long_name, wait.name_size + 1), 0);
+	assert_int_equal(vector__append(&draft->waits, wait), 0);
+}
+
+static void a_wait_is_never_larger_than_promised(void **state)
+{
+	CLEANUP(draft__free) struct draft draft = { .number = 1 };
+
+	(void)state;
+	for (uint32_t choice = 0; choice < 256; choice++) {
+		draft__clear(&draft);
+		add_wait(&draft, choice);
+		assert_int_equal(wait_encoder__encode(&draft), 0);
+		assert_in_range(draft.packets.size, 1, draft.promised);
+		check_packets(&draft.packets);
+	}
 }
 
 int main(void)
@@ -141,6 +185,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(slices_match_protobuf_c_byte_for_byte),
 		cmocka_unit_test(a_bundle_is_never_larger_than_promised),
+		cmocka_unit_test(a_wait_is_never_larger_than_promised),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

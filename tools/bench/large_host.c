@@ -1,13 +1,13 @@
 /*
- * `large_host CPUS THREADS OUTPUT` fills slots as a busy host's programs would, and runs them
- * through one drain thread, the interleaver, the stitcher and the writer. It prints the events, the
- * syscalls among them, and the nanoseconds that the collector took: of CPU, and by the clock.
+ * `large_host CPUS THREADS OUTPUT` fills slots as a busy host's programs would, and then runs the
+ * collector on them, with one drain thread. It prints the events, the syscalls and the switches
+ * among them, and the nanoseconds that the collector took: of CPU in all, of CPU on the thread that
+ * stitches, and by the clock.
  */
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "live/capture/drain.h"
-#include "live/stitch/stitcher.h"
+#include "live/capture/collector.h"
 #include "trace_file.h"
 #include "workload.h"
 
@@ -19,9 +19,10 @@
 #define MEAN_STEP_NS 50ULL
 
 struct host {
+	struct surveyor surveyor;
 	uint32_t cpus, threads;
-	struct stitcher *stitcher;
 	uint64_t random;
+	uint64_t start_ns, start_cpu_ns, serial_ns;
 };
 
 static uint64_t random_below(struct host *host, uint64_t limit)
@@ -30,8 +31,13 @@ static uint64_t random_below(struct host *host, uint64_t limit)
 	return (host->random >> 33) % limit;
 }
 
-static void announce_threads(const struct host *host)
+/* The threads are known before the clocks start. */
+static int announce_threads(struct surveyor *surveyor, struct interleaver *interleaver,
+			    struct stitcher *stitcher)
 {
+	struct host *host = (struct host *)surveyor;
+
+	(void)interleaver;
 	for (uint32_t tid = 1; tid <= host->threads; tid++) {
 		struct record_task task = { .head = { RECORD_TASK, TASK_IS_TRACED, TASK_FOUND, tid,
 						      tid },
@@ -39,8 +45,11 @@ static void announce_threads(const struct host *host)
 					    .visible_pid = tid - (tid - 1) % 50 };
 
 		snprintf(task.comm, sizeof(task.comm), "worker-%u", tid);
-		CHECK(stitcher__record(host->stitcher, NO_CPU, &task.head, sizeof(task)) == 0);
+		CHECK(stitcher__record(stitcher, NO_CPU, &task.head, sizeof(task)) == 0);
 	}
+	host->start_cpu_ns = clock__now(CLOCK_PROCESS_CPUTIME_ID);
+	host->start_ns = clock__now(CLOCK_MONOTONIC);
+	return 0;
 }
 
 /* A thread makes a few reads, wakes another of its CPU's threads, and blocks. */
@@ -75,74 +84,86 @@ static void fill_slots(struct host *host, uint32_t cpu, union slot *slots, uint3
 	}
 }
 
-static int stitch(void *context, uint32_t stream, const struct record *record, size_t size)
+static int do_nothing(struct surveyor *surveyor)
 {
-	const struct host *host = context;
-
-	return stitcher__record(host->stitcher, stream % host->cpus, record, size);
+	(void)surveyor;
+	return 0;
 }
 
-static void collect(struct host *host, const struct drain_config *config, uint64_t end_ts)
+static int give_end(struct surveyor *surveyor, uint64_t *end_ts)
 {
-	struct drain *drain;
-	uint64_t complete = 0;
+	(void)surveyor;
+	*end_ts = START_TS + 2 * MEAN_STEP_NS * RECORDS;
+	return 0;
+}
 
-	CHECK(drain__start(config, &drain) == 0);
-	while (complete < end_ts) {
-		complete = interleaver__wait(config->interleaver);
-		interleaver__take_deliveries(config->interleaver);
-		for (int more = 1; more;) {
-			uint64_t reached = MIN(complete, end_ts);
+/* The thread that stitches calls it. */
+static int note_serial_time(struct surveyor *surveyor, uint64_t end_ts)
+{
+	(void)end_ts;
+	((struct host *)surveyor)->serial_ns = clock__now(CLOCK_THREAD_CPUTIME_ID);
+	return 0;
+}
 
-			more = interleaver__run(config->interleaver, &reached,
-						RECORDS_PER_WATERMARK, stitch, host);
-			CHECK(more >= 0 && stitcher__advance(host->stitcher, reached) == 0);
-		}
+static struct drain_config fill_host(struct host *host)
+{
+	static uint64_t empty;
+	struct cpu_state *states = calloc(host->cpus, sizeof(*states));
+	struct ring *rings = calloc(host->cpus, sizeof(*rings));
+	union slot *slots = calloc(RECORDS, sizeof(*slots));
+	uint32_t count = RECORDS / host->cpus;
+
+	CHECK(states && rings && slots);
+	for (uint32_t cpu = 0; cpu < host->cpus; cpu++) {
+		fill_slots(host, cpu, slots + (size_t)cpu * count, count);
+		states[cpu].slot_head = count;
+		rings[cpu] = (struct ring){ eventfd(0, 0), KIB, &empty, &empty, (uint8_t *)&empty };
 	}
-	drain__destroy(drain);
-	CHECK(stitcher__finish(host->stitcher, end_ts) == 0);
+	return (struct drain_config){ .rings = rings,
+				      .cpu_states = states,
+				      .slots = slots,
+				      .slot_count = count,
+				      .cpu_count = host->cpus,
+				      .thread_count = 1 };
 }
 
 int main(int argc, char **argv)
 {
 	static const struct syscall_selection syscalls = { .any = true };
-	struct host host = { (uint32_t)number_arg(argc, argv, 1),
-			     (uint32_t)number_arg(argc, argv, 2), NULL, 1 };
-	struct stitcher_config stitching = { .cpu_count = host.cpus,
-					     .sched = true,
-					     .whole_node = true,
-					     .syscalls = &syscalls,
-					     .names = names__create() };
-	struct cpu_state *states = calloc(host.cpus, sizeof(*states));
-	struct ring *rings = calloc(host.cpus, sizeof(*rings));
-	union slot *slots = calloc(RECORDS, sizeof(*slots));
-	struct drain_config config = { .rings = rings,
-				       .cpu_states = states,
-				       .slots = slots,
-				       .slot_count = RECORDS / host.cpus,
-				       .cpu_count = host.cpus,
-				       .thread_count = 1,
-				       .interleaver =
-					       interleaver__create(2 * host.cpus, BACKLOG_BYTES) };
+	struct host host = { .surveyor = { .begin = announce_threads,
+					   .catch_up = do_nothing,
+					   .run_due = do_nothing,
+					   .run_last = give_end,
+					   .end = note_serial_time },
+			     .cpus = (uint32_t)number_arg(argc, argv, 1),
+			     .threads = (uint32_t)number_arg(argc, argv, 2),
+			     .random = 1 };
+	struct collector_config config = { .drain = fill_host(&host),
+					   .stitching = { .cpu_count = host.cpus,
+							  .sched = true,
+							  .whole_node = true,
+							  .syscalls = &syscalls,
+							  .names = names__create() },
+					   .surveyor = &host.surveyor,
+					   .failure_fd = -1 };
+	struct compression compression = DEFAULT_COMPRESSION;
 	struct trace_header header = { 0 };
-	uint64_t empty = 0, start, cpu_start;
+	struct collector *collector;
+	struct capture_totals totals;
+	struct trace_file file;
 
-	CHECK(argc == 4 && states && rings && slots && config.interleaver);
-	for (uint32_t cpu = 0; cpu < host.cpus; cpu++) {
-		fill_slots(&host, cpu, slots + (size_t)cpu * config.slot_count, config.slot_count);
-		states[cpu].slot_head = config.slot_count;
-		rings[cpu] = (struct ring){ eventfd(0, 0), KIB, &empty, &empty, (uint8_t *)&empty };
-	}
+	CHECK(argc == 4);
+	compression.must_keep_up = true;
 	trace_header__describe_host(&header);
-	stitching.sink = trace_file__open(creat(argv[3], 0600), &header, DEFAULT_COMPRESSION).sink;
-	host.stitcher = stitcher__create(&stitching);
-	announce_threads(&host);
-	cpu_start = clock__now(CLOCK_PROCESS_CPUTIME_ID);
-	start = clock__now(CLOCK_MONOTONIC);
-	collect(&host, &config, START_TS + 2 * MEAN_STEP_NS * RECORDS);
-	say("%u %llu %llu %llu\n", RECORDS,
-	    (unsigned long long)stitcher__totals(host.stitcher)->syscalls,
-	    (unsigned long long)(clock__now(CLOCK_PROCESS_CPUTIME_ID) - cpu_start),
-	    (unsigned long long)(clock__now(CLOCK_MONOTONIC) - start));
+	file = trace_file__open(creat(argv[3], 0600), &header, compression);
+	config.sink = file.sink;
+	config.state = file.state;
+	CHECK(collector__start(&config, &collector) == 0 && collector__stop(collector) == 0);
+	totals = collector__totals(collector);
+	say("%u %llu %llu %llu %llu %llu\n", RECORDS, (unsigned long long)totals.syscalls,
+	    (unsigned long long)totals.switches,
+	    (unsigned long long)(clock__now(CLOCK_PROCESS_CPUTIME_ID) - host.start_cpu_ns),
+	    (unsigned long long)host.serial_ns,
+	    (unsigned long long)(clock__now(CLOCK_MONOTONIC) - host.start_ns));
 	return 0;
 }

@@ -21,6 +21,7 @@ static int grow(struct idmap *map)
 		.count = map->count,
 	};
 
+	grown.shift = (uint8_t)(__builtin_clzll(grown.capacity) + 1);
 	grown.slots = calloc(grown.capacity, sizeof(*grown.slots));
 	if (!grown.slots)
 		return -ENOMEM;

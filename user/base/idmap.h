@@ -4,6 +4,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "base/util.h"
+
 struct idmap_slot {
 	uint64_t key;
 	void *value; /* NULL in a free slot */
@@ -13,11 +15,13 @@ struct idmap {
 	struct idmap_slot *slots;
 	size_t capacity;
 	size_t count;
+	uint8_t shift; /* leaves as many of a hash's 64 bits as the capacity takes */
 };
 
+/* Fibonacci hashing, under which keys that count up, as tids do, hardly ever collide. */
 static inline size_t idmap__home(const struct idmap *map, uint64_t key)
 {
-	return (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15ULL >> 32) & (map->capacity - 1);
+	return (size_t)((key ^ key >> 32) * 0x9e3779b97f4a7c15ULL >> map->shift);
 }
 
 static inline void *idmap__get(const struct idmap *map, uint64_t key)
@@ -27,6 +31,12 @@ static inline void *idmap__get(const struct idmap *map, uint64_t key)
 	for (size_t i = idmap__home(map, key);; i = (i + 1) & (map->capacity - 1))
 		if (!map->slots[i].value || map->slots[i].key == key)
 			return map->slots[i].value;
+}
+
+static ALWAYS_INLINE void idmap__prefetch(const struct idmap *map, uint64_t key)
+{
+	if (map->count)
+		__builtin_prefetch(&map->slots[idmap__home(map, key)]);
 }
 
 /* Replaces any value that the key had. */

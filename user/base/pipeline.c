@@ -61,6 +61,14 @@ uint32_t pipeline__thread_count(uint32_t cpus_per_thread, uint32_t limit)
 	return (uint32_t)MIN(count, limit);
 }
 
+bool pipeline__is_count_given(void)
+{
+	const char *text = getenv(THREADS_VARIABLE);
+	uint64_t count;
+
+	return text && parse_thread_count(text, &count) && count;
+}
+
 struct pipeline *pipeline__create(const struct pipeline_config *config)
 {
 	struct pipeline *pipeline = calloc(1, sizeof(*pipeline) + config->depth * sizeof(bool));

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define MAX_PIPELINE_THREADS 64
@@ -28,6 +29,9 @@ struct pipeline;
  * on a single CPU, and never more than `limit`. WEFT_THREADS stands in for the first two rules.
  */
 uint32_t pipeline__thread_count(uint32_t cpus_per_thread, uint32_t limit);
+
+/* Whether WEFT_THREADS asks for threads, so that a stage should use them even on a small host. */
+bool pipeline__is_count_given(void);
 
 /* Says what is wrong with WEFT_THREADS, which pipeline__thread_count would then ignore. */
 int pipeline__check_environment(void);

@@ -1,6 +1,7 @@
 /* Small macros and scope-bound cleanup. */
 #pragma once
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -21,6 +22,32 @@
 #define AUTO_FREE CLEANUP(free_at_exit)
 #define AUTO_CLOSE CLEANUP(close_fd)
 #define AUTO_FCLOSE CLEANUP(fclose_at_exit)
+
+#define CACHE_LINE ((size_t)64)
+
+/* Unless it is inlined first, gcc takes a function that only prefetches to do nothing. */
+static ALWAYS_INLINE void prefetch_range(const void *start, size_t size)
+{
+	for (size_t at = 0; at < size; at += CACHE_LINE)
+		__builtin_prefetch((const char *)start + at);
+	__builtin_prefetch((const char *)start + size - 1);
+}
+
+/*
+ * For a buffer that is filled in order, and that another CPU has read. A store that had to wait for
+ * its line would hold up all the stores after it. The line need not exist.
+ */
+static ALWAYS_INLINE void prefetch_for_append(const void *end)
+{
+	const char *ahead = (const char *)((uintptr_t)end + 8 * CACHE_LINE);
+
+#ifdef __x86_64__
+	/* The compiler would make it a prefetch for reading, unless told of a newer processor. */
+	__asm__("prefetchw (%0)" : : "r"(ahead));
+#else
+	__builtin_prefetch(ahead, 1);
+#endif
+}
 
 static inline void free_at_exit(void *pointer)
 {

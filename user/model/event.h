@@ -401,6 +401,11 @@ static inline bool event__is_slice(const struct event *event)
 	       event->kind == EVENT_INSTANT;
 }
 
+static inline bool event__is_sched(const struct event *event)
+{
+	return event->kind == EVENT_SWITCH || event->kind == EVENT_WAKING;
+}
+
 /* NULL if it has none, or if there is no event. */
 static inline const struct arg *event__arg(const struct event *event, enum known_name key)
 {

@@ -336,7 +336,7 @@ static NEVER_INLINE int follow_source(struct state *state, const struct event *e
 						   : 0;
 }
 
-static inline int follow_switch(struct state *state, const struct event *event)
+static ALWAYS_INLINE int follow_switch(struct state *state, const struct event *event)
 {
 	struct live_thread *prev = state__thread(state, event->host, event->tid);
 	struct live_thread *next = state__thread(state, event->host, event->switched.next_tid);
@@ -346,7 +346,7 @@ static inline int follow_switch(struct state *state, const struct event *event)
 	return error;
 }
 
-static inline int follow_waking(struct state *state, const struct event *event)
+static ALWAYS_INLINE int follow_waking(struct state *state, const struct event *event)
 {
 	struct live_thread *thread = state__thread(state, event->host, event->tid);
 
@@ -428,6 +428,14 @@ int state__apply(struct state *state, const struct event *event)
 	return follow(state, event) ? log__out_of_memory() : 0;
 }
 
+/* These are most of the events that a recording follows, so they go round the general switch. */
+static NEVER_INLINE int follow_sched_and_pass_on(struct state *state, const struct event *event)
+{
+	if (event->kind == EVENT_SWITCH ? follow_switch(state, event) : follow_waking(state, event))
+		return log__out_of_memory();
+	return sink__put(&state->consumers, event);
+}
+
 static NEVER_INLINE int apply_and_pass_on(struct state *state, const struct event *event)
 {
 	int error = state__apply(state, event);
@@ -439,9 +447,11 @@ static int follow_and_pass_on(void *context, const struct event *event)
 {
 	struct state *state = context;
 
-	if (state->followed_kinds >> event->kind & 1)
-		return apply_and_pass_on(state, event);
-	return sink__put(&state->consumers, event);
+	if (!(state->followed_kinds >> event->kind & 1))
+		return sink__put(&state->consumers, event);
+	if (event__is_sched(event) && !state->ended_thread && !state->ended_tracks)
+		return follow_sched_and_pass_on(state, event);
+	return apply_and_pass_on(state, event);
 }
 
 struct sink state__sink(struct state *state, struct sink consumers)

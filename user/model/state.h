@@ -57,16 +57,16 @@ struct live_track {
 	TAILQ_ENTRY(live_track) link;
 };
 
+/* What a switch or a waking needs comes last, next to the slots. */
 struct live_thread {
-	uint16_t host;
-	uint32_t tid;
-	bool is_described; /* or else only its birth or a slice has told of it, and `info` is zero
-			    */
-	struct thread_info info;
 	struct live_process *process; /* NULL if that was not described */
 	struct live_track *tracks;
 	TAILQ_ENTRY(live_thread) link;
 	struct slice_stack stack;
+	struct thread_info info; /* zeroes until it is described */
+	uint32_t tid;
+	uint16_t host;
+	bool is_described; /* or else only its birth or a slice has told of it */
 	struct thread_waits waits;
 };
 

@@ -5,15 +5,26 @@
 
 #include "base/util.h"
 
-static NEVER_INLINE int replace(struct kept_resource *kept, const struct resource *resource)
+static void free_kept(const struct thread_waits *waits, const struct kept_resource *kept)
+{
+	if ((const char *)kept->resource != waits->short_resource)
+		free(kept->resource);
+}
+
+static NEVER_INLINE int replace(struct thread_waits *waits, struct kept_resource *kept,
+				const struct resource *resource)
 {
 	size_t size = resource__size(resource);
 
+	if (!kept->resource && kept == &waits->blocked_on)
+		*kept = (struct kept_resource){ (struct resource *)waits->short_resource,
+						sizeof(waits->short_resource) };
 	if (!kept->resource || size > kept->capacity) {
-		void *larger = realloc(kept->resource, size);
+		void *larger = malloc(size);
 
 		if (!larger)
 			return -ENOMEM;
+		free_kept(waits, kept);
 		*kept = (struct kept_resource){ larger, size };
 	}
 	memcpy(kept->resource, resource, size);
@@ -28,7 +39,7 @@ static int set_resource(struct thread_waits *waits, const struct resource *resou
 	int error = 0;
 
 	if (resource && (!kept->resource || kept->resource->key != resource->key))
-		error = replace(kept, resource);
+		error = replace(waits, kept, resource);
 	waits->current.blocking.resource = resource && !error ? kept->resource : NULL;
 	return error;
 }
@@ -77,10 +88,12 @@ bool thread_waits__wake(struct thread_waits *waits, const struct event *waking, 
 
 	if (waits->is_waiting && blocking__is_runnable(&waits->current.blocking))
 		return false;
-	waits->current.waker = waker__of(waking);
-	if (!waits->is_waiting)
+	if (!waits->is_waiting) {
+		waits->current.waker = waker__of(waking);
 		return false;
+	}
 	thread_waits__run(waits, ended);
+	ended->waker = waker__of(waking);
 	if (resource && resource->kind != RESOURCE_QUOTA)
 		ended->blocking.resource = resource;
 	return true;
@@ -102,6 +115,6 @@ bool thread_waits__run(struct thread_waits *waits, struct wait *ended)
 
 void thread_waits__free(struct thread_waits *waits)
 {
-	free(waits->blocked_on.resource);
-	free(waits->throttled_by.resource);
+	free_kept(waits, &waits->blocked_on);
+	free_kept(waits, &waits->throttled_by);
 }

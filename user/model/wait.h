@@ -40,12 +40,14 @@ struct kept_resource {
 	size_t capacity;
 };
 
-/* A thread's waits: its blocks, and the times for which a quota keeps it from running. */
+/* A thread's waits: its blocks, and the times for which a quota holds it. It must not move. */
 struct thread_waits {
 	bool is_waiting;
 	struct wait current;	 /* whose waker, between waits, is one that came too early */
 	uint64_t holder_seen_ns; /* when the current holder was read */
 	struct kept_resource blocked_on, throttled_by;
+	/* Where `blocked_on` is if it fits, since a block of its own would miss the cache. */
+	_Alignas(struct resource) char short_resource[sizeof(struct resource) + 32];
 };
 
 /* These give 0 or -ENOMEM. A thread that is runnable waits only if it has a quota. */

@@ -197,9 +197,9 @@ static void put_wait(struct exporter *exporter, const struct live_thread *thread
 			 thread->tid);
 		rows->waits.ids = pose_as_thread(exporter, rows->slices.ids.pid, title);
 	}
-	wait_slice__describe(&slice, exporter->state, thread->host, wait,
-			     wait != &thread->waits.current);
-	begin_event(exporter, &rows->waits, APP_BEGIN, wait->begin_ns, slice.name);
+	wait_slice__of(&slice, exporter->state, thread, wait);
+	begin_event(exporter, &rows->waits, APP_BEGIN, wait->begin_ns,
+		    wait->blocking.resource->name);
 	json__text(json, "cat", WAIT_CATEGORY);
 	json__object(json, "args");
 	for (uint8_t i = 0; i < slice.note_count; i++)

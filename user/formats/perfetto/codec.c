@@ -13,10 +13,9 @@
 
 #define DEFLATE_LEVEL 1
 #define MAX_ZSTD_LEVEL 19
-/* Timestamps repeat in matches too short for the fastest level, and then fill most of a chunk. */
 #define FAST_LEVEL 1
+/* A column of times repeats in matches too short for the fastest level. */
 #define DENSE_LEVEL 3
-#define DENSE_BELOW_RATIO 8
 /* Each block has its own entropy tables, so small ones keep unlike columns apart. */
 #define DENSE_BLOCK_BYTES (32 * KIB)
 
@@ -40,6 +39,11 @@ int compression__parse(const char *text, struct compression *compression)
 			"--compress: '%s' is not zstd, zstd:LEVEL (1 to %d), deflate or none", text,
 			MAX_ZSTD_LEVEL);
 	return 0;
+}
+
+bool compression__is_slow(struct compression compression)
+{
+	return compression.kind == CODEC_ZSTD && compression.level > DENSE_LEVEL;
 }
 
 static bool must_hurry(const struct codec *codec, int level)
@@ -93,7 +97,7 @@ static int compress_zstd(struct codec *codec, int level, const struct buffer *in
 		size = compress_in_small_blocks(codec, level, in, room);
 		level = AUTOMATIC_LEVEL;
 	}
-	if (!size && level == AUTOMATIC_LEVEL && codec->last_was_dense)
+	if (!size && level == AUTOMATIC_LEVEL && codec->takes_columns)
 		size = compress_in_small_blocks(codec, DENSE_LEVEL, in, room);
 	else if (!size)
 		size = ZSTD_compressCCtx(codec->zstd_compressor, room.dst, room.size, in->data,
@@ -101,7 +105,6 @@ static int compress_zstd(struct codec *codec, int level, const struct buffer *in
 	if (ZSTD_isError(size))
 		return log__fail(EIO, "cannot compress: %s", ZSTD_getErrorName(size));
 	out->size = size;
-	codec->last_was_dense = size * DENSE_BELOW_RATIO > in->size;
 	return 0;
 }
 

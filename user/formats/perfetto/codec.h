@@ -25,7 +25,7 @@ struct compression {
 struct codec {
 	struct ZSTD_CCtx_s *zstd_compressor;
 	struct ZSTD_DCtx_s *zstd_expander;
-	bool last_was_dense;
+	bool takes_columns; /* the next chunk is mostly switches and wakings */
 	/* If not NULL, it is asked again and again while a chosen level of zstd is at work. */
 	bool (*must_hurry)(void *context);
 	void *context;
@@ -33,6 +33,9 @@ struct codec {
 
 /* The value of --compress. Prints what is wrong with it. */
 int compression__parse(const char *text, struct compression *compression);
+
+/* Whether it is a level of zstd that may not keep up with a recording. */
+bool compression__is_slow(struct compression compression);
 
 /* Both replace the content of `out`. Expanding gives -EBADMSG for bad or oversized data. */
 int codec__compress(struct codec *codec, struct compression compression, const struct buffer *in,

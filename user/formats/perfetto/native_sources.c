@@ -68,11 +68,11 @@ static Pf__KernelEvent *encode_hard_begin(struct arena *arena, const struct even
 {
 	Pf__KernelEvent *message = KERNEL_EVENT(arena, event->ts, irq_entry, IRQ_ENTRY, IRQ_ENTRY);
 
-	if (message) {
-		PB_SET(*message->irq_entry, irq, number_of(event->source, IRQ_KEY));
-		message->irq_entry->name = (char *)event->source->name->text;
-	}
-	return message;
+	if (!message)
+		return NULL;
+	PB_SET(*message->irq_entry, irq, number_of(event->source, IRQ_KEY));
+	message->irq_entry->name = arena__strdup(arena, event->source->name->text);
+	return message->irq_entry->name ? message : NULL;
 }
 
 static Pf__KernelEvent *encode_hard_end(struct arena *arena, const struct event *event)

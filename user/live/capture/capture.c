@@ -183,6 +183,7 @@ int capture__start(struct capture *capture, uint64_t start_ns, struct state *sta
 			.surveyor = schedule__surveyor(capture->schedule),
 			.stack_stage = capture->stack_stage,
 			.sink = sink,
+			.state = state,
 			.failure_fd = capture->failure_fd,
 		},
 		&capture->collector);

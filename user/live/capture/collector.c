@@ -4,14 +4,21 @@
 #include <sys/eventfd.h>
 
 #include "base/log.h"
+#include "base/pipeline.h"
 #include "base/thread.h"
 #include "base/util.h"
+#include "model/relay.h"
+
+#define RECORDS_PER_WATERMARK ((size_t)4096)
+/* A second ordered thread costs a copy of each event. Fewer CPUs cannot outrun the first. */
+#define MIN_CPUS_FOR_RELAY 16
 
 struct collector {
 	struct collector_config config;
 	struct interleaver *interleaver;
 	struct stitcher *stitcher;
 	struct drain *drain;
+	struct relay *relay; /* or NULL */
 
 	pthread_t thread;
 	bool running;
@@ -20,21 +27,6 @@ struct collector {
 	pthread_mutex_t totals_lock;
 	struct capture_totals totals;
 };
-
-static int stitch_record(void *context, uint32_t stream, const struct record *record, size_t size)
-{
-	struct collector *collector = context;
-	uint32_t cpu_count = collector->config.drain.cpu_count, cpu = NO_CPU;
-
-	if (stream < cpu_count)
-		cpu = stream;
-	else if (stream < 2 * cpu_count)
-		cpu = stream - cpu_count;
-	if (record->type == RECORD_TASK || record->type == RECORD_GAP_BEGIN ||
-	    record->type == RECORD_GAP_END)
-		collector->config.surveyor->watch(collector->config.surveyor, record);
-	return stitcher__record(collector->stitcher, cpu, record, size);
-}
 
 static void publish_totals(struct collector *collector)
 {
@@ -45,23 +37,58 @@ static void publish_totals(struct collector *collector)
 	pthread_mutex_unlock(&collector->totals_lock);
 }
 
+static int advance(struct collector *collector, uint64_t until)
+{
+	int error = stitcher__advance(collector->stitcher, until);
+
+	publish_totals(collector);
+	return error;
+}
+
+static void show_to_surveyor(struct surveyor *surveyor, const struct placed_record *records,
+			     size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		if (records[i].type == RECORD_TASK || records[i].type == RECORD_GAP_BEGIN ||
+		    records[i].type == RECORD_GAP_END)
+			surveyor->watch(surveyor, records[i].record);
+}
+
+static int stitch_window(void *context, const struct placed_record *records, size_t count,
+			 uint64_t until)
+{
+	struct collector *collector = context;
+	int error = 0;
+
+	while (count && !error) {
+		size_t taken = count < 2 * RECORDS_PER_WATERMARK ? count : RECORDS_PER_WATERMARK;
+
+		show_to_surveyor(collector->config.surveyor, records, taken);
+		error = stitcher__records(collector->stitcher, records, taken);
+		records += taken;
+		count -= taken;
+		if (!error)
+			error = advance(collector, count ? MAX(records->record->ts, 1) - 1 : until);
+	}
+	return error;
+}
+
+/* The surveyor reads the state, and so does whoever stops the collector. */
+static int wait_for_sink(struct collector *collector, int error)
+{
+	int sink_error = collector->relay ? relay__drain(collector->relay) : 0;
+
+	return error ? error : sink_error;
+}
+
 static int stitch_until(struct collector *collector, uint64_t until)
 {
-	int more;
+	int error = interleaver__run(collector->interleaver, until, stitch_window, collector);
 
-	interleaver__take_deliveries(collector->interleaver);
-	do {
-		uint64_t reached = until;
-		int error;
-
-		more = interleaver__run(collector->interleaver, &reached, RECORDS_PER_WATERMARK,
-					stitch_record, collector);
-		error = more < 0 ? more : stitcher__advance(collector->stitcher, reached);
-		publish_totals(collector);
-		if (error)
-			return error;
-	} while (more);
-	return drain__error(collector->drain);
+	if (!error)
+		error = advance(collector, until);
+	error = wait_for_sink(collector, error);
+	return error ? error : drain__error(collector->drain);
 }
 
 static int run_surveys(struct collector *collector, uint64_t *end_ts)
@@ -95,6 +122,7 @@ static void *run(void *argument)
 		error = surveyor->end(surveyor, end_ts);
 	if (!error)
 		error = stitcher__finish(collector->stitcher, end_ts);
+	error = wait_for_sink(collector, error);
 	publish_totals(collector);
 	collector->error = error;
 	if (error)
@@ -111,10 +139,16 @@ static int begin(struct collector *collector)
 	if (config->stack_stage) {
 		config->stitching.sink = stack_stage__events(config->stack_stage);
 		config->stitching.stacks = stack_stage__stacks(config->stack_stage);
+	} else if (config->state &&
+		   (config->drain.cpu_count >= MIN_CPUS_FOR_RELAY || pipeline__is_count_given())) {
+		collector->relay = relay__create(config->state, config->sink);
+		if (!collector->relay)
+			return log__out_of_memory();
+		config->stitching.sink = relay__sink(collector->relay);
 	}
 	collector->stitcher = stitcher__create(&config->stitching);
-	collector->interleaver = interleaver__create(
-		2 * config->drain.cpu_count + config->surveyor->stream_count, BACKLOG_BYTES);
+	collector->interleaver = interleaver__create(config->drain.cpu_count,
+						     config->surveyor->stream_count, BACKLOG_BYTES);
 	if (!collector->stitcher || !collector->interleaver)
 		return log__out_of_memory();
 	config->drain.interleaver = collector->interleaver;
@@ -168,6 +202,7 @@ void collector__destroy(struct collector *collector)
 		return;
 	collector__stop(collector);
 	interleaver__destroy(collector->interleaver);
+	relay__destroy(collector->relay);
 	stitcher__destroy(collector->stitcher);
 	free(collector);
 }

@@ -4,6 +4,7 @@
 #include "live/capture/drain.h"
 #include "live/capture/surveyor.h"
 #include "live/stacks/stage.h"
+#include "model/state.h"
 
 /* The caller keeps all that this points to, until the collector is destroyed. */
 struct collector_config {
@@ -12,6 +13,7 @@ struct collector_config {
 	struct surveyor *surveyor;
 	struct stack_stage *stack_stage; /* or NULL */
 	struct sink sink;		 /* unless the stack stage takes the events */
+	const struct state *state;	 /* that the sink follows, or NULL */
 	int failure_fd;			 /* an eventfd to signal */
 };
 

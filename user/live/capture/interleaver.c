@@ -1,39 +1,30 @@
 #include "live/capture/interleaver.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "base/log.h"
-#include "base/tournament.h"
-#include "base/util.h"
+#include "base/pipeline.h"
+#include "live/capture/streams.h"
 
-#define PREFETCH_BYTES 128
-/* The rest of a key is the time since the base, which leaves room for 52 days. */
-#define STREAM_BITS 12
-#define MAX_KEY_NS ((TOURNAMENT_OUT >> STREAM_BITS) - 1)
+#define CPUS_PER_THREAD 8
+/* More than it takes to keep up with the one thread that stitches. */
+#define MAX_THREADS 4
+/* The stitcher has one, and the next is ready. Alone, it keeps to one, which stays in its cache. */
+#define WINDOW_COUNT(thread_count) ((thread_count) ? (thread_count) + 2 : 1)
 
-struct segment {
-	struct segment *next;
-	size_t size;
-	bool has_slots;
-	alignas(8) uint8_t frames[];
-};
-
-struct segment_list {
-	struct segment *first, *last;
-};
-
-struct stream {
-	/* The interleaving thread's own. */
-	const uint8_t *next, *end; /* in the first segment; NULL with none */
-	bool has_slots;
-	struct segment_list taken;
-	/* Under the lock. */
-	struct segment_list delivered;
-	uint64_t watermark;
+struct inbox {
+	struct stretch model; /* the delivering thread's */
 	atomic_size_t bytes;
+	/* Under the lock. */
+	struct stretch_list delivered;
+	uint64_t watermark;
+};
+
+struct job {
+	struct window window;
+	struct segment *spent;
+	int error;
 };
 
 struct interleaver {
@@ -42,75 +33,76 @@ struct interleaver {
 	bool is_woken;
 	atomic_size_t bytes;
 	size_t budget;
-	struct tournament oldest; /* of the streams with taken records, by the first one's time */
-	uint64_t base_ts;
-	uint32_t stream_count;
-	struct stream streams[];
+	struct streams streams;
+	struct pipeline *pipeline;
+	uint32_t job_count;
+	struct job jobs[WINDOW_COUNT(MAX_THREADS)];
+	struct window_keys keys[MAX_THREADS + 1];
+	struct inbox inboxes[];
 };
 
-struct interleaver *interleaver__create(uint32_t stream_count, size_t budget_bytes)
+static void order_window(void *context, uint32_t place, uint32_t worker)
 {
-	struct interleaver *interleaver =
-		calloc(1, sizeof(*interleaver) + stream_count * sizeof(struct stream));
+	struct interleaver *interleaver = context;
+	struct job *job = &interleaver->jobs[place];
 
-	if (interleaver)
-		interleaver->oldest = tournament__create(stream_count);
-	if (!interleaver || !interleaver->oldest.keys) {
-		free(interleaver);
+	job->error = window__order(&job->window, &interleaver->keys[worker]);
+}
+
+struct interleaver *interleaver__create(uint32_t cpu_count, uint32_t other_count,
+					size_t budget_bytes)
+{
+	uint32_t count = 2 * cpu_count + other_count;
+	uint32_t thread_count = pipeline__thread_count(CPUS_PER_THREAD, MAX_THREADS);
+	struct interleaver *interleaver =
+		calloc(1, sizeof(*interleaver) + count * sizeof(struct inbox));
+
+	if (!interleaver)
 		return NULL;
-	}
 	pthread_mutex_init(&interleaver->lock, NULL);
 	pthread_cond_init(&interleaver->woken, NULL);
 	interleaver->budget = budget_bytes;
-	interleaver->stream_count = stream_count;
-	return interleaver;
+	interleaver->job_count = WINDOW_COUNT(thread_count);
+	for (uint32_t i = 0; i < count; i++)
+		interleaver->inboxes[i].model.cpu =
+			(int16_t)(i < 2 * cpu_count ? i % cpu_count : ~0U);
+	interleaver->pipeline = pipeline__create(&(struct pipeline_config){
+		.thread_name = "weft-order",
+		.thread_count = thread_count,
+		.depth = interleaver->job_count,
+		.work = order_window,
+		.context = interleaver,
+	});
+	if (!streams__init(&interleaver->streams, count) && interleaver->pipeline)
+		return interleaver;
+	interleaver__destroy(interleaver);
+	return NULL;
 }
 
-static void move_segments(struct segment_list *from, struct segment_list *to)
+static void free_spent(struct interleaver *interleaver, struct job *job)
 {
-	if (!from->first)
-		return;
-	if (to->first)
-		to->last->next = from->first;
-	else
-		to->first = from->first;
-	to->last = from->last;
-	*from = (struct segment_list){ 0 };
-}
-
-static void enter_first_segment(struct stream *stream)
-{
-	const struct segment *segment = stream->taken.first;
-
-	stream->next = segment ? segment->frames : NULL;
-	if (!segment)
-		return;
-	stream->end = segment->frames + segment->size;
-	stream->has_slots = segment->has_slots;
-}
-
-static void drop_first_segment(struct interleaver *interleaver, struct stream *stream)
-{
-	struct segment *segment = stream->taken.first;
-
-	stream->taken.first = segment->next;
-	enter_first_segment(stream);
-	stream->bytes -= segment->size;
-	interleaver->bytes -= segment->size;
-	free(segment);
+	for (struct segment *segment; (segment = job->spent);) {
+		job->spent = segment->next_spent;
+		interleaver->inboxes[segment->stream].bytes -= segment->size;
+		interleaver->bytes -= segment->size;
+		free(segment);
+	}
 }
 
 void interleaver__destroy(struct interleaver *interleaver)
 {
-	for (uint32_t i = 0; interleaver && i < interleaver->stream_count; i++) {
-		struct stream *stream = &interleaver->streams[i];
-
-		move_segments(&stream->delivered, &stream->taken);
-		while (stream->taken.first)
-			drop_first_segment(interleaver, stream);
+	if (!interleaver)
+		return;
+	pipeline__destroy(interleaver->pipeline);
+	for (uint32_t i = 0; i < interleaver->streams.count; i++)
+		streams__add(&interleaver->streams, i, &interleaver->inboxes[i].delivered);
+	streams__free(&interleaver->streams);
+	for (size_t i = 0; i < ARRAY_SIZE(interleaver->jobs); i++) {
+		free_spent(interleaver, &interleaver->jobs[i]);
+		window__free(&interleaver->jobs[i].window);
 	}
-	if (interleaver)
-		free(interleaver->oldest.keys);
+	for (size_t i = 0; i < ARRAY_SIZE(interleaver->keys); i++)
+		window_keys__free(&interleaver->keys[i]);
 	free(interleaver);
 }
 
@@ -130,30 +122,35 @@ int interleaver__frame(struct buffer *frames, const void *record, size_t size)
 bool interleaver__has_room(struct interleaver *interleaver, uint32_t stream)
 {
 	return interleaver->bytes < interleaver->budget / 2 ||
-	       interleaver->streams[stream].bytes <=
-		       interleaver->budget / interleaver->stream_count;
+	       interleaver->inboxes[stream].bytes <=
+		       interleaver->budget / interleaver->streams.count;
 }
 
-static int deliver(struct interleaver *interleaver, uint32_t index, const void *frames, size_t size,
-		   bool has_slots, uint64_t watermark)
+static int deliver(struct interleaver *interleaver, uint32_t index, const uint8_t *records,
+		   size_t size, bool has_slots, uint64_t watermark)
 {
-	struct stream *stream = &interleaver->streams[index];
-	struct segment_list added = { 0 };
+	struct inbox *inbox = &interleaver->inboxes[index];
+	struct stretch_list added = { 0 };
+	size_t copied = 0;
 
-	if (size) {
-		added.first = added.last = malloc(sizeof(struct segment) + size);
-		if (!added.first)
-			return log__out_of_memory();
-		*added.first = (struct segment){ .size = size, .has_slots = has_slots };
-		memcpy(added.first->frames, frames, size);
-		stream->bytes += size;
-		interleaver->bytes += size;
+	inbox->model.has_slots = has_slots;
+	while (copied < size) {
+		struct segment *segment =
+			segment__create(records + copied, size - copied, &inbox->model, &added);
+
+		if (!segment)
+			break;
+		segment->stream = index;
+		copied += segment->size;
+		inbox->bytes += segment->size;
+		interleaver->bytes += segment->size;
 	}
 	pthread_mutex_lock(&interleaver->lock);
-	move_segments(&added, &stream->delivered);
-	stream->watermark = MAX(stream->watermark, watermark);
+	stretch_list__move(&added, &inbox->delivered);
+	if (copied == size)
+		inbox->watermark = MAX(inbox->watermark, watermark);
 	pthread_mutex_unlock(&interleaver->lock);
-	return 0;
+	return copied == size ? 0 : log__out_of_memory();
 }
 
 int interleaver__deliver(struct interleaver *interleaver, uint32_t stream, const void *frames,
@@ -165,7 +162,8 @@ int interleaver__deliver(struct interleaver *interleaver, uint32_t stream, const
 int interleaver__deliver_slots(struct interleaver *interleaver, uint32_t stream,
 			       const union slot *slots, size_t count, uint64_t watermark)
 {
-	return deliver(interleaver, stream, slots, count * sizeof(*slots), true, watermark);
+	return deliver(interleaver, stream, (const uint8_t *)slots, count * sizeof(*slots), true,
+		       watermark);
 }
 
 void interleaver__wake(struct interleaver *interleaver)
@@ -176,11 +174,6 @@ void interleaver__wake(struct interleaver *interleaver)
 	pthread_cond_signal(&interleaver->woken);
 }
 
-static const struct record *first_record(const struct stream *stream)
-{
-	return (const void *)(stream->next + (stream->has_slots ? 0 : FRAME_HEADER_SIZE));
-}
-
 uint64_t interleaver__wait(struct interleaver *interleaver)
 {
 	uint64_t complete = UINT64_MAX;
@@ -189,94 +182,51 @@ uint64_t interleaver__wait(struct interleaver *interleaver)
 	while (!interleaver->is_woken)
 		pthread_cond_wait(&interleaver->woken, &interleaver->lock);
 	interleaver->is_woken = false;
-	for (uint32_t i = 0; i < interleaver->stream_count; i++)
-		complete = MIN(complete, interleaver->streams[i].watermark);
+	for (uint32_t i = 0; i < interleaver->streams.count; i++)
+		complete = MIN(complete, interleaver->inboxes[i].watermark);
 	pthread_mutex_unlock(&interleaver->lock);
 	return complete;
 }
 
-static inline uint64_t key_of(const struct interleaver *interleaver, uint32_t index)
+static void take_deliveries(struct interleaver *interleaver)
 {
-	const struct stream *stream = &interleaver->streams[index];
-	uint64_t since_base;
-
-	if (!stream->next)
-		return TOURNAMENT_OUT;
-	since_base = MAX(first_record(stream)->ts, interleaver->base_ts) - interleaver->base_ts;
-	return MIN(since_base, MAX_KEY_NS) << STREAM_BITS | index;
-}
-
-void interleaver__take_deliveries(struct interleaver *interleaver)
-{
-	interleaver->base_ts = UINT64_MAX;
 	pthread_mutex_lock(&interleaver->lock);
-	for (uint32_t i = 0; i < interleaver->stream_count; i++) {
-		struct stream *stream = &interleaver->streams[i];
-
-		move_segments(&stream->delivered, &stream->taken);
-		if (!stream->next)
-			enter_first_segment(stream);
-		if (stream->next)
-			interleaver->base_ts = MIN(interleaver->base_ts, first_record(stream)->ts);
-	}
+	for (uint32_t i = 0; i < interleaver->streams.count; i++)
+		streams__add(&interleaver->streams, i, &interleaver->inboxes[i].delivered);
 	pthread_mutex_unlock(&interleaver->lock);
-	for (uint32_t i = 0; i < interleaver->stream_count; i++)
-		tournament__set(&interleaver->oldest, i, key_of(interleaver, i));
+	streams__rank(&interleaver->streams);
 }
 
-/* A slot stores no size. It matters only for an entry or a return, whose path is then empty. */
-static inline uint32_t first_record_size(const struct stream *stream)
+static int submit_windows(struct interleaver *interleaver, uint64_t until)
 {
-	if (!stream->has_slots)
-		return *(const uint32_t *)stream->next;
-	if (first_record(stream)->type == RECORD_ENTER)
-		return sizeof(struct record_enter);
-	return sizeof(struct record_return);
-}
+	while (pipeline__length(interleaver->pipeline) < interleaver->job_count) {
+		struct job *job = &interleaver->jobs[pipeline__vacancy(interleaver->pipeline)];
+		int result = streams__cut(&interleaver->streams, until, &job->window, &job->spent);
 
-static inline int hand_over(struct interleaver *interleaver, uint32_t index,
-			    interleaver_consumer *consume, void *context)
-{
-	struct stream *stream = &interleaver->streams[index];
-	const struct record *record = first_record(stream);
-	uint32_t size = first_record_size(stream);
-	int error = consume(context, index, record, size);
-
-	stream->next += stream->has_slots ? sizeof(union slot) : FRAME_SIZE(size);
-	/* The processor's own prefetcher cannot follow hundreds of streams. */
-	__builtin_prefetch(stream->next + PREFETCH_BYTES);
-	if (stream->next == stream->end)
-		drop_first_segment(interleaver, stream);
-	return error;
-}
-
-int interleaver__run(struct interleaver *interleaver, uint64_t *until, size_t limit,
-		     interleaver_consumer *consume, void *context)
-{
-	uint32_t last_index = UINT32_MAX;
-
-	for (uint64_t key = interleaver->oldest.keys[1]; key != TOURNAMENT_OUT;) {
-		uint32_t index = key % (1U << STREAM_BITS);
-		const struct stream *stream = &interleaver->streams[index];
-		/* A stream that wins twice is likely to go on, and need beat only the runner-up. */
-		uint64_t rival =
-			index == last_index ? tournament__rival(&interleaver->oldest, index) : 0;
-
-		if (first_record(stream)->ts > *until)
-			break;
-		if (!limit) {
-			*until = first_record(stream)->ts - 1;
-			return 1;
-		}
-		do {
-			int error = hand_over(interleaver, index, consume, context);
-
-			if (error)
-				return error;
-			key = key_of(interleaver, index);
-		} while (--limit && key < rival && first_record(stream)->ts <= *until);
-		key = tournament__set(&interleaver->oldest, index, key);
-		last_index = index;
+		if (result <= 0)
+			return result ? log__out_of_memory() : 0;
+		pipeline__submit(interleaver->pipeline);
 	}
 	return 0;
+}
+
+int interleaver__run(struct interleaver *interleaver, uint64_t until, interleaver_consumer *consume,
+		     void *context)
+{
+	take_deliveries(interleaver);
+	for (;;) {
+		int error = submit_windows(interleaver, until);
+		struct job *job;
+
+		if (error || !pipeline__length(interleaver->pipeline))
+			return error;
+		job = &interleaver->jobs[pipeline__take(interleaver->pipeline)];
+		error = job->error ? log__out_of_memory()
+				   : consume(context, job->window.records.items,
+					     job->window.records.count, job->window.until);
+		if (error)
+			return error;
+		free_spent(interleaver, job);
+		pipeline__release(interleaver->pipeline);
+	}
 }

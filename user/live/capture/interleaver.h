@@ -1,30 +1,25 @@
 /*
- * Puts streams of records into time order. Any threads deliver, and one thread interleaves.
- * A segment holds records as a BPF ring does: an 8-byte header that starts with the size, then
- * the record, padded to 8 bytes. Or else it holds slots.
+ * Puts streams of records into time order, and ties into the order of their streams. One thread at
+ * a time delivers to a stream, and one runs the interleaver, which sorts on threads of its own.
  */
 #pragma once
 
 #include <stdalign.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 
 #include "base/buffer.h"
-#include "records.h"
-
-#define FRAME_HEADER_SIZE 8
-#define FRAME_SIZE(record_size) (FRAME_HEADER_SIZE + (((size_t)(record_size) + 7) & ~(size_t)7))
+#include "live/stitch/placed_record.h"
 
 #define BACKLOG_BYTES (16 * 1024 * 1024)
-#define RECORDS_PER_WATERMARK 4096
 
 struct interleaver;
 
-typedef int interleaver_consumer(void *context, uint32_t stream, const struct record *record,
-				 size_t size);
+/* With these, it has had every record up to `until`. They last for the call. */
+typedef int interleaver_consumer(void *context, const struct placed_record *records, size_t count,
+				 uint64_t until);
 
-struct interleaver *interleaver__create(uint32_t stream_count, size_t budget_bytes);
+/* The streams are each CPU's ring, then each CPU's slots, and then those of no CPU. */
+struct interleaver *interleaver__create(uint32_t cpu_count, uint32_t other_count,
+					size_t budget_bytes);
 void interleaver__destroy(struct interleaver *interleaver);
 
 /* Adds a record with its header to bytes that will be delivered. */
@@ -47,12 +42,6 @@ void interleaver__wake(struct interleaver *interleaver);
 /* Waits to be woken, and returns the time up to which every stream is complete. */
 uint64_t interleaver__wait(struct interleaver *interleaver);
 
-/* Adds what has been delivered so far to the next run. */
-void interleaver__take_deliveries(struct interleaver *interleaver);
-
-/*
- * Hands over records up to `*until`, at most `limit` of them. Returns 1 if that left some, with
- * `*until` lowered to the time reached; 0 if not; or the consumer's error.
- */
-int interleaver__run(struct interleaver *interleaver, uint64_t *until, size_t limit,
-		     interleaver_consumer *consume, void *context);
+/* Hands over what has been delivered, up to `until`. After an error it can only be destroyed. */
+int interleaver__run(struct interleaver *interleaver, uint64_t until, interleaver_consumer *consume,
+		     void *context);

@@ -47,9 +47,9 @@ static bool is_exec(const struct syscall_info *info)
 	return info && info->path_arg && (info->classes & CLASS_PROCESS);
 }
 
-static void describe_args(struct stitcher *stitcher, const struct call *call,
-			  const struct syscall_info *info, struct open_call *open,
-			  struct call_arg_list *list)
+static inline void describe_args(struct stitcher *stitcher, const struct call *call,
+				 const struct syscall_info *info, struct open_call *open,
+				 struct call_arg_list *list)
 {
 	*open = (struct open_call){ .compat = call->compat };
 	list->count = 0;
@@ -142,7 +142,7 @@ static void end_call(struct stitcher *stitcher, struct thread *thread, int64_t r
 /* The thread that began a call, or NULL. The call of an unknown thread is counted as lost. */
 static struct thread *caller(struct stitcher *stitcher, uint32_t cpu, uint32_t kernel_tid)
 {
-	struct thread *thread = traced_thread(stitcher, kernel_tid);
+	struct thread *thread = if_traced(find_maker(stitcher, cpu, kernel_tid));
 
 	if (thread)
 		cpus__see_running(stitcher, cpu, thread);
@@ -213,7 +213,7 @@ static void add_skipped_call(struct stitcher *stitcher, struct thread *thread, s
 
 static inline struct thread *returner(struct stitcher *stitcher, uint32_t cpu, uint32_t kernel_tid)
 {
-	struct thread *thread = traced_thread(stitcher, kernel_tid);
+	struct thread *thread = if_traced(find_maker(stitcher, cpu, kernel_tid));
 
 	if (thread)
 		cpus__see_running(stitcher, cpu, thread);

@@ -5,6 +5,7 @@
 #include "live/stitch/calls.h"
 #include "live/stitch/cpus.h"
 #include "live/stitch/emit.h"
+#include "live/stitch/foresight.h"
 #include "live/stitch/gaps.h"
 #include "live/stitch/lookup.h"
 #include "live/stitch/marks.h"
@@ -17,6 +18,9 @@
 #include "live/stitch/table.h"
 #include "live/stitch/tasks.h"
 #include "live/stitch/waits.h"
+
+/* The processor's own prefetcher can follow the records and threads of so many. */
+#define CPUS_IN_CACHE 8
 
 struct stitcher *stitcher__create(const struct stitcher_config *config)
 {
@@ -87,14 +91,19 @@ static void note_late_record(struct stitcher *stitcher, uint32_t cpu, const stru
 		stitcher->totals.omitted[OMITTED_RETIMED]++;
 }
 
+static inline void take_time(struct stitcher *stitcher, uint32_t cpu, const struct record *record)
+{
+	stitcher->record_ts = trace_time(stitcher, record->ts);
+	if (stitcher->record_ts < stitcher->now)
+		note_late_record(stitcher, cpu, record);
+}
+
 int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
 		     size_t size)
 {
 	const void *body = record;
 
-	stitcher->record_ts = trace_time(stitcher, record->ts);
-	if (stitcher->record_ts < stitcher->now)
-		note_late_record(stitcher, cpu, record);
+	take_time(stitcher, cpu, record);
 	switch ((enum record_type)record->type) {
 	case RECORD_SWITCH:
 		switches__switch(stitcher, cpu, body);
@@ -184,6 +193,40 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		break;
 	case RECORD_BELL:
 		break;
+	}
+	return stitcher->error;
+}
+
+/* The hot records go round the general switch, whose jump is hard to predict. */
+static inline void stitch_placed(struct stitcher *stitcher, const struct placed_record *placed)
+{
+	const void *body = placed->record;
+	uint32_t cpu = (uint32_t)placed->cpu;
+
+	if (!placed->is_slot || placed->type > RECORD_RETURN) {
+		stitcher__record(stitcher, cpu, body, placed_record__size(placed));
+		return;
+	}
+	take_time(stitcher, cpu, body);
+	if (placed->type == RECORD_ENTER)
+		calls__enter(stitcher, cpu, body, sizeof(struct record_enter));
+	else if (placed->type == RECORD_RETURN)
+		calls__return(stitcher, cpu, body, sizeof(struct record_return));
+	else if (placed->type == RECORD_SWITCH)
+		switches__switch(stitcher, cpu, body);
+	else
+		switches__waking(stitcher, cpu, body);
+}
+
+int stitcher__records(struct stitcher *stitcher, const struct placed_record *records, size_t count)
+{
+	for (size_t at = 0; at < count; at += FORESEEN_RECORDS) {
+		size_t end = MIN(at + FORESEEN_RECORDS, count);
+
+		if (stitcher->config.cpu_count > CPUS_IN_CACHE)
+			foresight__fetch(stitcher, records + at, end - at);
+		for (size_t i = at; i < end && !stitcher->error; i++)
+			stitch_placed(stitcher, &records[i]);
 	}
 	return stitcher->error;
 }

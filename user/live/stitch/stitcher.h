@@ -7,8 +7,8 @@
 #include <stddef.h>
 
 #include "live/stitch/config.h"
+#include "live/stitch/placed_record.h"
 #include "live/totals.h"
-#include "records.h"
 
 struct record_metrics {
 	struct record head;
@@ -21,6 +21,7 @@ void stitcher__destroy(struct stitcher *stitcher);
 /* These return the sink's first error, after which nothing more is emitted. */
 int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct record *record,
 		     size_t size);
+int stitcher__records(struct stitcher *stitcher, const struct placed_record *records, size_t count);
 /* Every record up to `ts` has been given. */
 int stitcher__advance(struct stitcher *stitcher, uint64_t ts);
 int stitcher__finish(struct stitcher *stitcher, uint64_t ts);

@@ -80,7 +80,7 @@ void switches__switch(struct stitcher *stitcher, uint32_t cpu, const struct reco
 {
 	uint8_t flags = record->head.flags;
 	struct cpu *this_cpu = &stitcher->cpus[cpu];
-	struct thread *prev = find_thread(stitcher, record->head.tid);
+	struct thread *prev = find_maker(stitcher, cpu, record->head.tid);
 	struct thread *next = traced_thread(stitcher, record->next_tid);
 	const struct syscall_info *call = blocking_call(flags, record->syscall_nr);
 	struct blocking blocking = { .state = STATE_PREEMPTED };
@@ -122,7 +122,7 @@ void switches__switch(struct stitcher *stitcher, uint32_t cpu, const struct reco
 void switches__waking(struct stitcher *stitcher, uint32_t cpu, const struct record_waking *record)
 {
 	struct thread *woken = traced_thread(stitcher, record->woken_tid);
-	struct thread *waker = find_thread(stitcher, record->head.tid);
+	struct thread *waker = find_maker(stitcher, cpu, record->head.tid);
 	struct cpu *this_cpu = &stitcher->cpus[cpu];
 	struct event event = {
 		.kind = EVENT_WAKING,

@@ -1,116 +1,135 @@
 #include "formats/perfetto/write/compact_sched.h"
 
-#include <errno.h>
-#include <stdbool.h>
-#include <string.h>
+#include "formats/perfetto/write/fields.h"
 
-#include "base/util.h"
-#include "formats/perfetto/varint.h"
+#define TAG_NAME BYTES_TAG(5)
 
-#define NAMES_FIELD 5
-#define FIRST_OPTIONAL_FIELD 2002
-#define COLUMN_HEAD (2 * MAX_VARINT_SIZE)
-/* A large host's CPUs take turns at being busy, and must not all keep room for that. */
-#define KEPT_ROWS 2048
-
-#define COLUMN(field, kind, member)                               \
-	{                                                         \
-		field, kind, offsetof(struct compact_row, member) \
-	}
-
-/* In the order of their fields. */
-static const struct column {
-	uint32_t field;
-	enum compact_kind kind;
-	size_t offset;
-} columns[] = {
-	COLUMN(1, COMPACT_SWITCH, delta_ns),	COLUMN(2, COMPACT_SWITCH, place),
-	COLUMN(3, COMPACT_SWITCH, tid),		COLUMN(4, COMPACT_SWITCH, prio),
-	COLUMN(6, COMPACT_SWITCH, name),	COLUMN(7, COMPACT_WAKING, delta_ns),
-	COLUMN(8, COMPACT_WAKING, tid),		COLUMN(9, COMPACT_WAKING, place),
-	COLUMN(10, COMPACT_WAKING, prio),	COLUMN(11, COMPACT_WAKING, name),
-	COLUMN(12, COMPACT_WAKING, extra),	COLUMN(2001, COMPACT_SWITCH, extra),
-	COLUMN(2002, COMPACT_SWITCH, resource), COLUMN(2003, COMPACT_SWITCH, culprit),
-	COLUMN(2004, COMPACT_WAKING, resource), COLUMN(2005, COMPACT_WAKING, culprit),
+enum column {
+	TIME,
+	TID,
+	PLACE,
+	PRIO,
+	NAME,
+	EXTRA,
+	RESOURCE,
+	CULPRIT,
+	COLUMNS,
 };
 
-int32_t compact_sched__add_name(struct compact_sched *sched, const char *name)
-{
-	struct bytes text = { (const uint8_t *)name, strlen(name) };
-	uint8_t *field = buffer__extend(&sched->names, 2 + text.size);
+struct columns {
+	uint8_t *starts[COLUMNS], *ends[COLUMNS];
+	bool has_resources, has_culprits;
+};
 
-	if (!field)
-		return -ENOMEM;
-	field[0] = BYTES_TAG(NAMES_FIELD);
-	field[1] = (uint8_t)text.size;
-	memcpy(field + 2, text.data, text.size);
-	return sched->name_count++;
+/* The names of one bundle, as fields. */
+struct name_fields {
+	uint8_t *end;
+	uint32_t count;
+};
+
+static size_t column_space(size_t row_count)
+{
+	return row_count * MAX_VARINT_SIZE + SHORT_COLUMN;
 }
 
-static inline int64_t number_at(const struct compact_row *row, size_t offset)
+size_t compact_sched__space(size_t row_count)
 {
-	return *(const int32_t *)((const char *)row + offset);
+	return COLUMNS * (column_space(row_count) + column_space(0)) +
+	       row_count * (2 + THREAD_NAME_SIZE);
 }
 
-/* The values are written first, and moved up to their tag once their length is known. */
-static int append_column(const struct compact_rows *rows, const struct column *column,
-			 struct buffer *out)
+static inline uint32_t index_of_name(struct drafted_name *name, uint16_t bundle,
+				     struct name_fields *names)
 {
-	uint8_t *start = buffer__reserve(out, COLUMN_HEAD + rows->count * MAX_VARINT_SIZE);
-	/* Copied, since the compiler must assume that any byte written changes them. */
-	const struct compact_row *row = rows->items, *end = row + rows->count;
-	const size_t offset = column->offset;
-	uint8_t *next;
-	size_t size;
+	if (name->last_bundle != bundle + 1) {
+		name->last_bundle = bundle + 1;
+		name->index = names->count++;
+		names->end = put_bytes(names->end, TAG_NAME, name->text, name->size);
+	}
+	return name->index;
+}
 
-	if (!start)
-		return -ENOMEM;
-	next = start + COLUMN_HEAD;
-	if (offset == offsetof(struct compact_row, delta_ns))
-		for (; row < end; row++)
-			next = varint__put(next, row->delta_ns);
+/* Returns the space that is left. */
+static uint8_t *fill_columns(struct columns *columns, struct draft *draft, struct row_list list,
+			     struct name_fields *names, uint8_t *space)
+{
+	/* Copies, since the compiler must assume that any byte written changes the originals. */
+	const struct compact_row *rows = draft->rows.items;
+	uint32_t resources = 0, culprits = 0;
+	uint8_t *ends[COLUMNS];
+
+#pragma GCC unroll 8
+	for (int column = 0; column < COLUMNS; column++, space += column_space(list.count))
+		columns->starts[column] = ends[column] = space;
+	for (size_t i = 0; i < list.count; i++) {
+		const struct compact_row row = rows[list.places[i]];
+
+		ends[TIME] = varint__put(ends[TIME], row.delta_ns);
+		ends[TID] = varint__put(ends[TID], row.tid);
+		ends[PLACE] = varint__put(ends[PLACE], row.place);
+		ends[PRIO] = varint__put(ends[PRIO], (uint64_t)row.prio);
+		ends[NAME] = varint__put(
+			ends[NAME], index_of_name(draft__name(draft, row.name), row.bundle, names));
+		ends[EXTRA] = varint__put(ends[EXTRA], row.extra);
+		ends[RESOURCE] = varint__put(ends[RESOURCE], row.resource);
+		ends[CULPRIT] = varint__put(ends[CULPRIT], row.culprit);
+		resources |= row.resource;
+		culprits |= row.culprit;
+	}
+#pragma GCC unroll 8
+	for (int column = 0; column < COLUMNS; column++)
+		columns->ends[column] = ends[column];
+	columns->has_resources = resources;
+	columns->has_culprits = culprits;
+	return space;
+}
+
+static inline uint8_t *put_column(uint8_t *out, uint32_t field, const struct columns *columns,
+				  enum column column)
+{
+	const uint8_t *start = columns->starts[column];
+	size_t size = (size_t)(columns->ends[column] - start);
+
+	if (!size)
+		return out;
+	out = put_field(out, BYTES_TAG(field), size);
+	if (size <= SHORT_COLUMN)
+		memcpy(out, start, SHORT_COLUMN);
 	else
-		for (; row < end; row++)
-			next = varint__put(next, (uint64_t)number_at(row, offset));
-	size = (size_t)(next - start) - COLUMN_HEAD;
-	next = varint__put(varint__put(start, BYTES_TAG(column->field)), size);
-	memmove(next, start + COLUMN_HEAD, size);
-	out->size = (size_t)(next + size - out->data);
-	return 0;
+		memcpy(out, start, size);
+	return out + size;
 }
 
-static bool is_needed(const struct compact_rows *rows, const struct column *column)
+/* The fields are those of CompactSched in proto/perfetto.proto. */
+uint8_t *compact_sched__put(uint8_t *out, struct draft *draft,
+			    const struct row_list rows[COMPACT_KINDS], uint8_t *space)
 {
-	vector__for_each (rows, row)
-		if (column->field < FIRST_OPTIONAL_FIELD || number_at(row, column->offset))
-			return true;
-	return false;
-}
+	size_t row_count = rows[COMPACT_SWITCH].count + rows[COMPACT_WAKING].count;
+	uint8_t *first_name = space;
+	struct name_fields names = { first_name, 0 };
+	struct columns switches, wakings;
 
-int compact_sched__take(struct compact_sched *sched, struct buffer *out)
-{
-	int error = 0;
-
-	for (const struct column *column = columns;
-	     column < columns + ARRAY_SIZE(columns) && !error; column++) {
-		if (column->field == NAMES_FIELD + 1)
-			error = buffer__append(out, sched->names.data, sched->names.size);
-		if (!error && is_needed(&sched->rows[column->kind], column))
-			error = append_column(&sched->rows[column->kind], column, out);
-	}
-	for (int kind = 0; kind < COMPACT_KINDS; kind++) {
-		if (sched->rows[kind].capacity > MAX(8 * sched->rows[kind].count, KEPT_ROWS))
-			vector__free(&sched->rows[kind]);
-		sched->rows[kind].count = sched->last_ts[kind] = 0;
-	}
-	sched->names.size = 0;
-	sched->name_count = 0;
-	return error;
-}
-
-void compact_sched__free(struct compact_sched *sched)
-{
-	for (int kind = 0; kind < COMPACT_KINDS; kind++)
-		vector__free(&sched->rows[kind]);
-	buffer__free(&sched->names);
+	space += row_count * (2 + THREAD_NAME_SIZE);
+	space = fill_columns(&switches, draft, rows[COMPACT_SWITCH], &names, space);
+	fill_columns(&wakings, draft, rows[COMPACT_WAKING], &names, space);
+	out = put_column(out, 1, &switches, TIME);
+	out = put_column(out, 2, &switches, PLACE);
+	out = put_column(out, 3, &switches, TID);
+	out = put_column(out, 4, &switches, PRIO);
+	out = mempcpy(out, first_name, (size_t)(names.end - first_name));
+	out = put_column(out, 6, &switches, NAME);
+	out = put_column(out, 7, &wakings, TIME);
+	out = put_column(out, 8, &wakings, TID);
+	out = put_column(out, 9, &wakings, PLACE);
+	out = put_column(out, 10, &wakings, PRIO);
+	out = put_column(out, 11, &wakings, NAME);
+	out = put_column(out, 12, &wakings, EXTRA);
+	out = put_column(out, 2001, &switches, EXTRA);
+	if (switches.has_resources)
+		out = put_column(out, 2002, &switches, RESOURCE);
+	if (switches.has_culprits)
+		out = put_column(out, 2003, &switches, CULPRIT);
+	if (wakings.has_resources)
+		out = put_column(out, 2004, &wakings, RESOURCE);
+	return wakings.has_culprits ? put_column(out, 2005, &wakings, CULPRIT) : out;
 }

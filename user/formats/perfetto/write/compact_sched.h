@@ -1,40 +1,23 @@
-/*
- * One CPU's switches and wakings, encoded by hand as Perfetto's columns, since they are the hot
- * path. A test holds it to protobuf-c's bytes. A zeroed struct is empty.
- */
+/* One CPU's switches and wakings, as Perfetto's columns. */
 #pragma once
 
-#include "base/buffer.h"
-#include "base/vector.h"
+#include "formats/perfetto/write/draft.h"
 
-enum compact_kind {
-	COMPACT_SWITCH,
-	COMPACT_WAKING,
-	COMPACT_KINDS,
+/* A large host's columns are mostly this short, and a copy of a constant size needs no call. */
+#define SHORT_COLUMN 32
+
+/* Some of a draft's rows, by their places. */
+struct row_list {
+	const uint32_t *places;
+	size_t count;
 };
 
-struct compact_row {
-	uint64_t delta_ns;
-	int32_t tid, prio;
-	int32_t name;	  /* its place among the names */
-	int32_t place;	  /* a switch's previous state, or a waking's target CPU */
-	int32_t extra;	  /* a switch's detail, or a waking's flags */
-	int32_t resource; /* its place in the chunk's table, or 0 */
-	int32_t culprit;  /* a switch's holder, or a waking's cause */
-};
+/* The size of `space` for so many rows. */
+size_t compact_sched__space(size_t row_count);
 
-DEFINE_VECTOR(compact_rows, struct compact_row);
-
-struct compact_sched {
-	struct compact_rows rows[COMPACT_KINDS];
-	uint64_t last_ts[COMPACT_KINDS];
-	struct buffer names; /* as fields */
-	int32_t name_count;
-};
-
-/* Returns its place, or -ENOMEM. It must be shorter than 128 bytes. */
-int32_t compact_sched__add_name(struct compact_sched *sched, const char *name);
-
-/* Appends the fields of a CompactSched message, and leaves `sched` empty. */
-int compact_sched__take(struct compact_sched *sched, struct buffer *out);
-void compact_sched__free(struct compact_sched *sched);
+/*
+ * Writes the fields of a CompactSched message, and returns the position after them. `out` needs
+ * SHORT_COLUMN bytes to spare.
+ */
+uint8_t *compact_sched__put(uint8_t *out, struct draft *draft,
+			    const struct row_list rows[COMPACT_KINDS], uint8_t *space);

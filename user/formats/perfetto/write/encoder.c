@@ -6,6 +6,7 @@
 #include "formats/perfetto/native_sources.h"
 #include "formats/perfetto/schema.h"
 #include "formats/perfetto/write/app_packets.h"
+#include "formats/perfetto/write/bundle_drafts.h"
 #include "formats/perfetto/write/lane_tracks.h"
 #include "formats/perfetto/write/metric_tracks.h"
 #include "formats/perfetto/write/resource_table.h"
@@ -17,11 +18,11 @@
 #include "formats/perfetto/write/wait_packets.h"
 
 struct encoder {
-	uint16_t host;
+	const struct idmap *threads; /* the state's, of this host */
 	char suffix[TRACK_SUFFIX_SIZE];
-	struct buffer packets, stamped;
+	struct draft draft;
 	struct slice_encoder slices;
-	struct bundle_encoder *bundles;
+	struct bundle_drafts bundles;
 	struct sample_encoder samples;
 	struct idmap described_tracks;
 	struct metric_tracks metrics;
@@ -31,7 +32,6 @@ struct encoder {
 	struct wait_packets waits;
 	struct resource_table resources;
 	struct name_memo swapper;
-	size_t bundle_size;
 };
 
 struct encoder_slots encoder__claim(struct state *state)
@@ -51,11 +51,10 @@ struct encoder *encoder__create(struct state *state, const struct encoder_slots 
 {
 	struct encoder *encoder = calloc(1, sizeof(*encoder));
 
-	if (!encoder || !(encoder->bundles = bundle_encoder__create())) {
-		free(encoder);
+	if (!encoder)
 		return NULL;
-	}
-	encoder->host = host;
+	encoder->draft.number = 1;
+	encoder->threads = &state->hosts[host].threads_by_tid;
 	if (label)
 		snprintf(encoder->suffix, sizeof(encoder->suffix), " [%s]", label);
 	encoder->ties = ties__init(state, slots->ties);
@@ -73,7 +72,7 @@ void encoder__destroy(struct encoder *encoder)
 	if (!encoder)
 		return;
 	encoder__rest(encoder);
-	bundle_encoder__destroy(encoder->bundles);
+	bundle_drafts__free(&encoder->bundles);
 	sample_encoder__restart(&encoder->samples);
 	idmap__clear(&encoder->described_tracks, NULL);
 	metric_tracks__free(&encoder->metrics);
@@ -94,34 +93,27 @@ static inline const struct resource *resource_of(const struct event *event)
 static inline int add_to_bundle(struct encoder *encoder, const struct event *event,
 				const struct live_thread *named)
 {
+	static const char swapper[THREAD_NAME_SIZE] = "swapper";
 	struct written_thread *written = task_packets__of(&encoder->tasks, named);
-	int32_t resource =
-		resource_table__place(&encoder->resources, resource_of(event), &encoder->packets);
-	int size;
+	bool has_name = written && written->is_described;
+	int32_t resource = resource_table__place(&encoder->resources, resource_of(event),
+						 &encoder->draft.packets);
 
 	if (resource < 0)
 		return resource;
-	/* On a large host neither the name nor the slot is cached, so they are fetched together. */
-	if (named)
-		__builtin_prefetch(named->info.name);
-	if (written && written->is_described)
-		size = bundle_encoder__add(encoder->bundles, event, named->info.name,
-					   &written->memo, resource);
-	else
-		size = bundle_encoder__add(encoder->bundles, event, "swapper", &encoder->swapper,
-					   resource);
-	encoder->bundle_size += (size_t)MAX(size, 0);
-	return MIN(size, 0);
+	return bundle_drafts__add(
+		&encoder->bundles, &encoder->draft, event, has_name ? named->info.name : swapper,
+		has_name ? &written->memo : &encoder->swapper, (uint32_t)resource);
 }
 
 static NEVER_INLINE int add_first_slice(struct encoder *encoder, const struct event *event)
 {
 	uint64_t track;
 	int error = task_packets__thread_track(&encoder->tasks, event->tid, event->ts, &track,
-					       &encoder->packets);
+					       &encoder->draft.packets);
 
 	return error ? error
-		     : slice_encoder__add(&encoder->slices, event, track, &encoder->packets);
+		     : slice_encoder__add(&encoder->slices, event, track, &encoder->draft.packets);
 }
 
 static inline int add_slice(struct encoder *encoder, const struct event *event,
@@ -131,30 +123,31 @@ static inline int add_slice(struct encoder *encoder, const struct event *event,
 
 	if (!written || !written->has_track)
 		return add_first_slice(encoder, event);
-	return slice_encoder__add(&encoder->slices, event, written->track, &encoder->packets);
+	return slice_encoder__add(&encoder->slices, event, written->track, &encoder->draft.packets);
 }
 
 static int add_off_thread(struct encoder *encoder, const struct event *event)
 {
 	uint64_t track;
 	int error = lane_tracks__track(&encoder->described_tracks, &encoder->tasks, event,
-				       encoder->suffix, &track, &encoder->packets);
+				       encoder->suffix, &track, &encoder->draft.packets);
 
 	if (error)
 		return error;
 	return event->kind == EVENT_COUNTER
-		       ? lane_tracks__counter(event, track, &encoder->packets)
-		       : slice_encoder__add(&encoder->slices, event, track, &encoder->packets);
+		       ? lane_tracks__counter(event, track, &encoder->draft.packets)
+		       : slice_encoder__add(&encoder->slices, event, track,
+					    &encoder->draft.packets);
 }
 
 static inline const struct live_thread *find_thread(const struct encoder *encoder, uint32_t tid)
 {
-	return state__thread(encoder->tasks.state, encoder->host, tid);
+	return idmap__get(encoder->threads, tid);
 }
 
 static int add_event(struct encoder *encoder, const struct event *event)
 {
-	struct buffer *out = &encoder->packets;
+	struct buffer *out = &encoder->draft.packets;
 	int error;
 
 	switch (event->kind) {
@@ -220,72 +213,70 @@ static NEVER_INLINE int add_any(struct encoder *encoder, const struct event *eve
 	return written ? add_event(encoder, written) : log__out_of_memory();
 }
 
+static NEVER_INLINE int add_sched(struct encoder *encoder, const struct event *event)
+{
+	const struct state *state = encoder->tasks.state;
+	bool is_switch = event->kind == EVENT_SWITCH;
+	int error;
+
+	if (ties__pass_sched(&encoder->ties, event,
+			     is_switch ? event->switched.next_tid : event->waking.waker_tid))
+		error = add_to_bundle(
+			encoder, event,
+			find_thread(encoder, is_switch ? event->switched.next_tid : event->tid));
+	else
+		error = add_any(encoder, event);
+	if (error || !state->waiter || !wait__is_long(&state->ended_wait, event->ts))
+		return error;
+	return wait_packets__add(&encoder->waits, state->waiter, &state->ended_wait, event->ts,
+				 &encoder->draft);
+}
+
 /* A thread's slices, switches and wakings are nearly all events, and seldom tie. */
-static inline int add_quickly(struct encoder *encoder, const struct event *event)
+int encoder__add(struct encoder *encoder, const struct event *event)
 {
 	const struct live_thread *thread;
 
-	if (event__is_slice(event)) {
-		thread = event->slice.lane ? NULL : find_thread(encoder, event->tid);
-		if (thread && ties__pass_slice(&encoder->ties, event, thread))
-			return add_slice(encoder, event, thread);
-	} else if (event->kind == EVENT_SWITCH) {
-		if (ties__pass_sched(&encoder->ties, event, event->switched.next_tid))
-			return add_to_bundle(encoder, event,
-					     find_thread(encoder, event->switched.next_tid));
-	} else if (event->kind == EVENT_WAKING) {
-		if (ties__pass_sched(&encoder->ties, event, event->waking.waker_tid))
-			return add_to_bundle(encoder, event, find_thread(encoder, event->tid));
-	}
+	if (event__is_sched(event))
+		return add_sched(encoder, event);
+	if (!event__is_slice(event) || event->slice.lane)
+		return add_any(encoder, event);
+	thread = find_thread(encoder, event->tid);
+	if (thread && ties__pass_slice(&encoder->ties, event, thread))
+		return add_slice(encoder, event, thread);
 	return add_any(encoder, event);
 }
 
-int encoder__add(struct encoder *encoder, const struct event *event, size_t *size)
-{
-	const struct state *state = encoder->tasks.state;
-	int error = add_quickly(encoder, event);
-
-	if ((event->kind == EVENT_SWITCH || event->kind == EVENT_WAKING) && state->waiter &&
-	    wait__is_long(&state->ended_wait, event->ts) && !error)
-		error = wait_packets__add(&encoder->waits, state->waiter, &state->ended_wait,
-					  event->ts, &encoder->packets);
-	*size = encoder->packets.size + encoder->bundle_size;
-	return error;
-}
-
 int encoder__add_open_wait(struct encoder *encoder, const struct live_thread *thread,
-			   uint64_t end_ns, size_t *size)
+			   uint64_t end_ns)
 {
 	const struct wait *wait = &thread->waits.current;
-	int error = 0;
 
-	if (thread->waits.is_waiting && wait__is_long(wait, end_ns))
-		error = wait_packets__add(&encoder->waits, thread, wait, end_ns, &encoder->packets);
-	*size = encoder->packets.size + encoder->bundle_size;
-	return error;
+	if (!thread->waits.is_waiting || !wait__is_long(wait, end_ns))
+		return 0;
+	return wait_packets__add(&encoder->waits, thread, wait, end_ns, &encoder->draft);
 }
 
-int encoder__flush(struct encoder *encoder, struct buffer **packets)
+const struct draft *encoder__draft(const struct encoder *encoder)
 {
-	int error = bundle_encoder__flush(encoder->bundles, &encoder->packets);
+	return &encoder->draft;
+}
 
-	encoder->bundle_size = 0;
+void encoder__take_draft(struct encoder *encoder, struct draft *empty)
+{
+	struct draft taken = encoder->draft;
+
+	encoder->draft = *empty;
+	/* The count may wrap, and 0 is for none. */
+	encoder->draft.number = MAX(taken.number + 1, 1);
+	*empty = taken;
 	resource_table__clear(&encoder->resources);
 	slice_encoder__restart(&encoder->slices);
 	sample_encoder__restart(&encoder->samples);
-	*packets = encoder->host ? &encoder->stamped : &encoder->packets;
-	if (!error && encoder->host) {
-		error = schema__append_for_host(&encoder->stamped, &encoder->packets,
-						encoder->host);
-		encoder->packets.size = 0;
-	}
-	return error;
 }
 
 void encoder__rest(struct encoder *encoder)
 {
-	buffer__free(&encoder->packets);
-	buffer__free(&encoder->stamped);
+	draft__free(&encoder->draft);
 	slice_encoder__free(&encoder->slices);
-	bundle_encoder__rest(encoder->bundles);
 }

@@ -1,7 +1,7 @@
-/* Turns one host's events into the packets of its next chunk. */
+/* Turns one host's events into the draft of its next chunk. */
 #pragma once
 
-#include "base/buffer.h"
+#include "formats/perfetto/write/draft.h"
 #include "model/state.h"
 
 struct encoder;
@@ -18,15 +18,17 @@ struct encoder *encoder__create(struct state *state, const struct encoder_slots 
 				uint16_t host, const char *label, uint64_t start_ns);
 void encoder__destroy(struct encoder *encoder);
 
-/* Sets `size` to no less than that of the packets that wait. */
-int encoder__add(struct encoder *encoder, const struct event *event, size_t *size);
+int encoder__add(struct encoder *encoder, const struct event *event);
 
-/* Likewise, for the wait that a thread is still in as the trace ends. */
+/* For the wait that a thread is still in as the trace ends. */
 int encoder__add_open_wait(struct encoder *encoder, const struct live_thread *thread,
-			   uint64_t end_ns, size_t *size);
+			   uint64_t end_ns);
 
-/* Completes the chunk. The caller takes the content of `packets`, and leaves it empty. */
-int encoder__flush(struct encoder *encoder, struct buffer **packets);
+/* Where the draft in hand always is. */
+const struct draft *encoder__draft(const struct encoder *encoder);
 
-/* After a flush, frees the buffers that the next chunk would have used again. */
+/* Ends the chunk, and swaps its draft for `empty`. */
+void encoder__take_draft(struct encoder *encoder, struct draft *empty);
+
+/* Between chunks, frees the buffers that the next chunk would have used again. */
 void encoder__rest(struct encoder *encoder);

@@ -1,43 +1,57 @@
 #include "formats/perfetto/write/file_writer.h"
 
-#include <errno.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 
 #include "base/clock.h"
 #include "base/io.h"
 #include "base/log.h"
-#include "base/thread.h"
-#include "base/util.h"
-#include "formats/perfetto/chunk.h"
+#include "base/pipeline.h"
+#include "formats/perfetto/write/bundle_encoder.h"
+#include "formats/perfetto/write/wait_encoder.h"
 
-#define QUEUE_LENGTH 16
+/* More than it takes to keep up with the one thread that makes drafts. */
+#define MAX_THREADS 8
+/* A slow level takes all the threads that it gets, and a recording must leave the CPUs to others.
+ */
+#define CPUS_PER_SLOW_THREAD 8
+#define QUEUE_LENGTH(thread_count) (8 + 2 * (thread_count))
 /* With a chunk's age when it is submitted, this keeps an event within a second of the file. */
 #define MAX_COMPRESSION_DELAY_NS (200 * NS_PER_MS)
 /* A full queue would hold the collector up, and cost events. */
 #define MAX_WAITING_CHUNKS 2
+#define USUAL_ROW_BYTES 8
 
 struct queued_chunk {
-	struct buffer packets;
+	struct draft draft;
 	struct chunk_place place;
 	uint64_t submitted_at;
+	size_t drafted_size, plain_size;
+	struct buffer framed;
+	int error;
+};
+
+struct worker {
+	struct file_writer *writer;
+	const struct queued_chunk *chunk;
+	struct bundle_encoder bundles;
+	struct buffer stamped;
+	struct chunk_framer framer;
 };
 
 struct file_writer {
 	int fd;
 	const char *name;
-	struct chunk_framer framer;
-	struct buffer framed;
 	atomic_int error;
 	atomic_uint_fast64_t size, plain_size;
+	/* Of drafts, by their promises. */
+	uint64_t submitted_bytes;
+	atomic_uint_fast64_t written_bytes;
 
-	pthread_t thread;
-	bool running;
-	pthread_mutex_t lock;
-	pthread_cond_t changed;
-	bool closing;
-	size_t submitted, written;
-	struct queued_chunk queue[QUEUE_LENGTH];
+	struct pipeline *pipeline;
+	uint32_t thread_count;
+	struct queued_chunk *vacancy;
+	struct worker workers[MAX_THREADS + 1];
+	struct queued_chunk queue[QUEUE_LENGTH(MAX_THREADS)];
 };
 
 /* Takes back the part of a failed write that reached the file. A pipe keeps it. */
@@ -63,49 +77,61 @@ static int append(struct file_writer *writer, const struct buffer *bytes)
 
 static bool is_behind(void *context)
 {
-	struct file_writer *writer = context;
-	uint64_t submitted_at = writer->queue[writer->written % QUEUE_LENGTH].submitted_at;
-	size_t waiting;
+	const struct worker *worker = context;
+	struct file_writer *writer = worker->writer;
 
-	pthread_mutex_lock(&writer->lock);
-	waiting = writer->submitted - writer->written - 1;
-	pthread_mutex_unlock(&writer->lock);
-	return waiting >= MAX_WAITING_CHUNKS ||
-	       clock__now(CLOCK_MONOTONIC) - submitted_at > MAX_COMPRESSION_DELAY_NS;
+	return pipeline__length(writer->pipeline) >= writer->thread_count + MAX_WAITING_CHUNKS ||
+	       clock__now(CLOCK_MONOTONIC) - worker->chunk->submitted_at > MAX_COMPRESSION_DELAY_NS;
 }
 
-static int write_chunk(struct file_writer *writer, const struct queued_chunk *chunk)
+static int encode(struct worker *worker, struct queued_chunk *chunk)
 {
-	int error;
+	const struct buffer *packets = &chunk->draft.packets;
+	int error = wait_encoder__encode(&chunk->draft);
 
-	writer->framed.size = 0;
-	error = chunk__frame(&writer->framer, &chunk->packets, chunk->place, &writer->framed);
 	if (!error)
-		error = append(writer, &writer->framed);
-	writer->plain_size += chunk->packets.size;
-	return error;
+		error = bundle_encoder__encode(&worker->bundles, &chunk->draft);
+	if (!error && chunk->place.host) {
+		worker->stamped.size = 0;
+		error = schema__append_for_host(&worker->stamped, packets, chunk->place.host);
+		packets = &worker->stamped;
+	}
+	chunk->plain_size = packets->size;
+	chunk->framed.size = 0;
+	worker->chunk = chunk;
+	worker->framer.codec.takes_columns =
+		packets->size < chunk->draft.rows.count * 2 * USUAL_ROW_BYTES;
+	return error ? error : chunk__frame(&worker->framer, packets, chunk->place, &chunk->framed);
 }
 
-static void *run(void *argument)
+static void encode_chunk(void *context, uint32_t place, uint32_t worker)
 {
-	struct file_writer *writer = argument;
+	struct file_writer *writer = context;
+	struct queued_chunk *chunk = &writer->queue[place];
 
-	pthread_mutex_lock(&writer->lock);
-	while (!writer->closing || writer->written < writer->submitted) {
-		if (writer->written == writer->submitted) {
-			pthread_cond_wait(&writer->changed, &writer->lock);
-			continue;
-		}
-		pthread_mutex_unlock(&writer->lock);
-		if (!writer->error)
-			writer->error =
-				write_chunk(writer, &writer->queue[writer->written % QUEUE_LENGTH]);
-		pthread_mutex_lock(&writer->lock);
-		writer->written++;
-		pthread_cond_broadcast(&writer->changed);
-	}
-	pthread_mutex_unlock(&writer->lock);
-	return NULL;
+	chunk->error = writer->error ? 0 : encode(&writer->workers[worker], chunk);
+	draft__clear(&chunk->draft);
+}
+
+static void write_chunk(void *context, uint32_t place)
+{
+	struct file_writer *writer = context;
+	const struct queued_chunk *chunk = &writer->queue[place];
+
+	if (writer->error)
+		return;
+	writer->error = chunk->error ? chunk->error : append(writer, &chunk->framed);
+	writer->plain_size += chunk->plain_size;
+	writer->written_bytes += chunk->drafted_size;
+}
+
+/* A recording has one even on a single CPU, or a slow disk would hold up the collector at once. */
+static uint32_t count_threads(struct compression compression)
+{
+	bool is_slow = compression.must_keep_up && compression__is_slow(compression);
+	uint32_t count = pipeline__thread_count(is_slow ? CPUS_PER_SLOW_THREAD : 1, MAX_THREADS);
+
+	return MAX(count, compression.must_keep_up);
 }
 
 int file_writer__create(int fd, const char *name, struct compression compression,
@@ -118,49 +144,62 @@ int file_writer__create(int fd, const char *name, struct compression compression
 		return log__out_of_memory();
 	writer->fd = fd;
 	writer->name = name;
-	writer->framer.compression = compression;
-	writer->framer.codec.must_hurry = compression.must_keep_up ? is_behind : NULL;
-	writer->framer.codec.context = writer;
-	pthread_mutex_init(&writer->lock, NULL);
-	pthread_cond_init(&writer->changed, NULL);
-	error = append(writer, header);
-	if (!error)
-		error = thread__start("weft-write", run, writer, &writer->thread);
+	writer->thread_count = count_threads(compression);
+	for (struct worker *worker = writer->workers; worker <= writer->workers + MAX_THREADS;
+	     worker++) {
+		worker->writer = writer;
+		worker->framer.compression = compression;
+		worker->framer.codec.must_hurry = compression.must_keep_up ? is_behind : NULL;
+		worker->framer.codec.context = worker;
+	}
+	writer->pipeline = pipeline__create(&(struct pipeline_config){
+		.thread_name = "weft-write",
+		.thread_count = writer->thread_count,
+		.depth = QUEUE_LENGTH(writer->thread_count),
+		.work = encode_chunk,
+		.finish = write_chunk,
+		.context = writer,
+	});
+	error = writer->pipeline ? append(writer, header) : log__out_of_memory();
 	if (error) {
 		file_writer__destroy(writer);
 		return error;
 	}
-	writer->running = true;
 	*created = writer;
 	return 0;
 }
 
-int file_writer__submit(struct file_writer *writer, struct buffer *packets,
-			struct chunk_place place)
+struct draft *file_writer__vacancy(struct file_writer *writer)
 {
-	struct queued_chunk *slot;
-	struct buffer spare;
+	writer->vacancy = &writer->queue[pipeline__vacancy(writer->pipeline)];
+	return &writer->vacancy->draft;
+}
 
-	pthread_mutex_lock(&writer->lock);
-	while (writer->submitted - writer->written == QUEUE_LENGTH)
-		pthread_cond_wait(&writer->changed, &writer->lock);
-	slot = &writer->queue[writer->submitted++ % QUEUE_LENGTH];
-	spare = slot->packets;
-	*slot = (struct queued_chunk){ *packets, place, clock__now(CLOCK_MONOTONIC) };
-	pthread_cond_broadcast(&writer->changed);
-	pthread_mutex_unlock(&writer->lock);
-	*packets = spare;
-	packets->size = 0;
+int file_writer__submit(struct file_writer *writer, struct chunk_place place)
+{
+	struct queued_chunk *chunk = writer->vacancy;
+
+	chunk->place = place;
+	chunk->submitted_at = clock__now(CLOCK_MONOTONIC);
+	chunk->drafted_size = draft__size(&chunk->draft);
+	writer->submitted_bytes += chunk->drafted_size;
+	pipeline__submit(writer->pipeline);
 	return writer->error;
 }
 
 int file_writer__drain(struct file_writer *writer)
 {
-	pthread_mutex_lock(&writer->lock);
-	while (writer->written < writer->submitted)
-		pthread_cond_wait(&writer->changed, &writer->lock);
-	pthread_mutex_unlock(&writer->lock);
+	pipeline__drain(writer->pipeline);
 	return writer->error;
+}
+
+uint64_t file_writer__expected_size(struct file_writer *writer)
+{
+	uint64_t written = writer->written_bytes, size = writer->size;
+
+	if (written < CHUNK_TARGET_BYTES / 2)
+		return size;
+	return (uint64_t)((double)size * (double)writer->submitted_bytes / (double)written);
 }
 
 int file_writer__error(struct file_writer *writer)
@@ -182,15 +221,15 @@ void file_writer__destroy(struct file_writer *writer)
 {
 	if (!writer)
 		return;
-	pthread_mutex_lock(&writer->lock);
-	writer->closing = true;
-	pthread_cond_broadcast(&writer->changed);
-	pthread_mutex_unlock(&writer->lock);
-	if (writer->running)
-		pthread_join(writer->thread, NULL);
-	for (size_t i = 0; i < QUEUE_LENGTH; i++)
-		buffer__free(&writer->queue[i].packets);
-	buffer__free(&writer->framed);
-	chunk__free_framer(&writer->framer);
+	pipeline__destroy(writer->pipeline);
+	for (size_t i = 0; i < ARRAY_SIZE(writer->queue); i++) {
+		draft__free(&writer->queue[i].draft);
+		buffer__free(&writer->queue[i].framed);
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(writer->workers); i++) {
+		bundle_encoder__free(&writer->workers[i].bundles);
+		buffer__free(&writer->workers[i].stamped);
+		chunk__free_framer(&writer->workers[i].framer);
+	}
 	free(writer);
 }

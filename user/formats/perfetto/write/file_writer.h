@@ -1,7 +1,8 @@
-/* Compresses chunks and appends them to a file, on a thread of its own. */
+/* Encodes and compresses drafts on several threads, and appends them to a file in order. */
 #pragma once
 
 #include "formats/perfetto/chunk.h"
+#include "formats/perfetto/write/draft.h"
 
 struct file_writer;
 
@@ -9,15 +10,17 @@ struct file_writer;
 int file_writer__create(int fd, const char *name, struct compression compression,
 			const struct buffer *header, struct file_writer **writer);
 
-/*
- * Takes the content of `packets` and leaves it empty. Waits while the queue is full. Returns the
- * first error of any earlier write, after which the file ends on its last whole chunk.
- */
-int file_writer__submit(struct file_writer *writer, struct buffer *packets,
-			struct chunk_place place);
+/* An empty draft, for the caller to fill or swap and then submit. Waits while the queue is full. */
+struct draft *file_writer__vacancy(struct file_writer *writer);
+
+/* Returns the first error of any write, after which the file ends on its last whole chunk. */
+int file_writer__submit(struct file_writer *writer, struct chunk_place place);
 
 /* Waits until all that was submitted is written. */
 int file_writer__drain(struct file_writer *writer);
+
+/* The file's size by then, going by the chunks so far. */
+uint64_t file_writer__expected_size(struct file_writer *writer);
 
 /* Any thread may call these. */
 int file_writer__error(struct file_writer *writer);

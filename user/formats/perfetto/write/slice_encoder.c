@@ -8,6 +8,7 @@
 #include "base/text_hash.h"
 #include "formats/perfetto/schema.h"
 #include "formats/perfetto/slice_tags.h"
+#include "formats/perfetto/write/fields.h"
 
 /* More than a slice's own fields can take, and than an annotation can without its text. */
 #define PACKET_OVERHEAD 96
@@ -178,31 +179,9 @@ static int intern_all(struct slice_encoder *encoder, const struct event *event, 
 	return error;
 }
 
-static inline uint8_t *put_field(uint8_t *out, uint64_t tag, uint64_t value)
-{
-	return varint__put(varint__put(out, tag), value);
-}
-
-static uint8_t *widen_length(uint8_t *body, size_t size)
-{
-	uint8_t *moved = memmove(body + varint__size(size) - 1, body, size);
-
-	varint__put(body - 1, size);
-	return moved + size;
-}
-
-/* A message is begun with one byte for its length, which nearly always is enough. */
-static inline uint8_t *end_message(uint8_t *body, uint8_t *end)
-{
-	size_t size = (size_t)(end - body);
-
-	body[-1] = (uint8_t)size;
-	return size < 0x80 ? end : widen_length(body, size);
-}
-
 static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg, const uint32_t *iid)
 {
-	uint8_t *body = put_field(out, TAG_EVENT_ANNOTATION, 0);
+	uint8_t *body = begin_message(out, TAG_EVENT_ANNOTATION);
 
 	out = put_field(body, TAG_ANNOTATION_NAME, iid_of(arg->key));
 	if (arg->type == ARG_INT) {
@@ -212,9 +191,7 @@ static inline uint8_t *put_annotation(uint8_t *out, const struct arg *arg, const
 	} else if (*iid) {
 		out = put_field(out, TAG_ANNOTATION_TEXT_IID, *iid);
 	} else {
-		size_t length = strlen(arg->text);
-
-		out = mempcpy(put_field(out, TAG_ANNOTATION_TEXT, length), arg->text, length);
+		out = put_bytes(out, TAG_ANNOTATION_TEXT, arg->text, strlen(arg->text));
 	}
 	return end_message(body, out);
 }
@@ -225,7 +202,7 @@ static inline uint8_t *put_track_event(uint8_t *out, const struct event *event,
 	/* Copied, since the compiler must assume that any byte written changes the event. */
 	const uint16_t kind = event->kind;
 	const __typeof__(event->slice) slice = event->slice;
-	uint8_t *body = out = put_field(out, TAG_PACKET_TRACK_EVENT, 0);
+	uint8_t *body = out = begin_message(out, TAG_PACKET_TRACK_EVENT);
 	uint64_t flow = htole64(slice.flow);
 
 	if (kind != EVENT_SLICE_END && slice.kind)
@@ -253,8 +230,9 @@ static inline void put_packet(struct slice_encoder *encoder, const struct event 
 	uint64_t ts = is_cut ? event->slice.cut_ns : event->ts, last_ts = encoder->last_ts;
 	/* The delta clock cannot go back, so a late event names the boot clock. */
 	bool is_late = ts < last_ts;
-	uint8_t *body = put_field(out->data + out->size, PACKET_TAG, 0), *next;
+	uint8_t *body = begin_message(out->data + out->size, PACKET_TAG), *next;
 
+	prefetch_for_append(body);
 	next = put_field(body, TAG_PACKET_TIMESTAMP, is_late ? ts : ts - last_ts);
 	next = put_field(next, TAG_PACKET_SEQUENCE, SEQUENCE_SLICES);
 	next = put_track_event(next, event, iids, track);

@@ -1,7 +1,7 @@
 /* The packets that describe one host's processes and threads, and their tracks. */
 #pragma once
 
-#include "formats/perfetto/write/bundle_encoder.h"
+#include "formats/perfetto/write/draft.h"
 #include "model/state.h"
 
 struct written_thread {

@@ -1,7 +1,7 @@
 #include "formats/perfetto/write/wait_packets.h"
 
-#include "formats/perfetto/schema.h"
-#include "model/wait_slice.h"
+#include "base/log.h"
+#include "formats/perfetto/write/wait_encoder.h"
 
 /* The slot holds when the thread's last slice ended, or 0 while it has no track. */
 struct state_slot wait_packets__claim(struct state *state)
@@ -23,49 +23,61 @@ static int describe_track(uint64_t thread_track, uint64_t ts, struct buffer *out
 	return schema__append_packet(out, &packet);
 }
 
-/* Without a slice it is an end. */
-static int append_edge(const struct wait_slice *slice, uint64_t track, uint64_t ts,
-		       struct buffer *out)
+/* Leaves `*offset` alone for a thread that has no name. Gives 0 or -ENOMEM. */
+static inline int keep_name(const struct task_packets *tasks, uint32_t tid, uint32_t *offset,
+			    struct draft *draft)
 {
-	Pf__Annotation annotations[MAX_WAIT_NOTES], *list[MAX_WAIT_NOTES];
-	Pf__TrackEvent message = PF__TRACK_EVENT__INIT;
-	Pf__Packet packet = schema__plain_packet(ts);
-	char *category = WAIT_CATEGORY;
+	const struct live_thread *thread =
+		tid ? state__thread(tasks->state, tasks->host, tid) : NULL;
+	struct name_memo *memo;
 
-	for (uint8_t i = 0; slice && i < slice->note_count; i++) {
-		pf__annotation__init(&annotations[i]);
-		annotations[i].name = (char *)slice->notes[i].key;
-		annotations[i].text = (char *)slice->notes[i].text;
-		list[message.n_annotations++] = &annotations[i];
-	}
-	message.annotations = list;
-	message.categories = &category;
-	message.n_categories = slice != NULL;
-	message.name = slice ? (char *)slice->name : NULL;
-	PB_SET(message, type, slice ? TRACK_SLICE_BEGIN : TRACK_SLICE_END);
-	PB_SET(message, track, track);
-	packet.track_event = &message;
-	return schema__append_packet(out, &packet);
+	if (!thread || !thread->is_described)
+		return 0;
+	memo = &task_packets__of(tasks, thread)->memo;
+	if (draft__keep_name(draft, thread->info.name, memo))
+		return -ENOMEM;
+	*offset = memo->offset;
+	draft->promised += memo->size;
+	return 0;
 }
 
 int wait_packets__add(struct wait_packets *waits, const struct live_thread *thread,
-		      const struct wait *wait, uint64_t end_ns, struct buffer *out)
+		      const struct wait *wait, uint64_t end_ns, struct draft *draft)
 {
-	uint64_t *last_end_ns = slot_of(thread, waits->slot.thread), track;
-	uint64_t described_ns = task_packets__of(waits->tasks, thread)->first_ts;
+	const struct written_thread *written = task_packets__of(waits->tasks, thread);
+	uint64_t *last_end_ns = slot_of(thread, waits->slot.thread), track = written->track;
 	/* Perfetto orders by time alone, and must know of the thread first. */
-	uint64_t begin_ns = MAX(wait->begin_ns, MAX(*last_end_ns, described_ns) + 1);
-	int error = task_packets__thread_track(waits->tasks, thread->tid, begin_ns, &track, out);
-	struct wait_slice slice;
+	uint64_t begin_ns = MAX(wait->begin_ns, MAX(*last_end_ns, written->first_ts) + 1);
+	const char *name = wait->blocking.resource->name;
+	struct drafted_wait *drafted;
+	int error = 0;
 
+	if (!written->has_track)
+		error = task_packets__thread_track(waits->tasks, thread->tid, begin_ns, &track,
+						   &draft->packets);
+	if (!error && begin_ns < end_ns && !*last_end_ns)
+		error = describe_track(track, begin_ns, &draft->packets);
 	if (error || begin_ns >= end_ns)
 		return error;
-	if (!*last_end_ns)
-		error = describe_track(track, begin_ns, out);
 	*last_end_ns = end_ns;
-	wait_slice__describe(&slice, waits->tasks->state, thread->host, wait,
-			     wait != &thread->waits.current);
-	if (!error)
-		error = append_edge(&slice, TRACK_WAITS(track), begin_ns, out);
-	return error ? error : append_edge(NULL, TRACK_WAITS(track), end_ns, out);
+	drafted = vector__add(&draft->waits);
+	if (!drafted)
+		return log__out_of_memory();
+	prefetch_for_append(drafted);
+	prefetch_for_append(draft->wait_names.data + draft->wait_names.size);
+	*drafted = (struct drafted_wait){
+		.begin_ns = begin_ns,
+		.end_ns = end_ns,
+		.track = TRACK_WAITS(track),
+		.facts = wait_facts__of(waits->tasks->state, thread, wait),
+		.holder_name = NO_DRAFTED_NAME,
+		.waker_name = NO_DRAFTED_NAME,
+		.name_size = (uint32_t)strlen(name),
+	};
+	draft->promised += wait_encoder__size(&drafted->facts) + drafted->name_size;
+	if (buffer__append(&draft->wait_names, name, drafted->name_size + 1) ||
+	    keep_name(waits->tasks, drafted->facts.holder_tid, &drafted->holder_name, draft) ||
+	    keep_name(waits->tasks, drafted->facts.waker.tid, &drafted->waker_name, draft))
+		return log__out_of_memory();
+	return 0;
 }

@@ -13,4 +13,4 @@ struct state_slot wait_packets__claim(struct state *state);
 
 /* `end_ns` is when the wait has ended, or else when the trace does. */
 int wait_packets__add(struct wait_packets *waits, const struct live_thread *thread,
-		      const struct wait *wait, uint64_t end_ns, struct buffer *out);
+		      const struct wait *wait, uint64_t end_ns, struct draft *draft);

@@ -20,12 +20,12 @@ struct trace_writer {
 	struct file_writer *file;
 	const struct state *state;
 	uint64_t watermark, sent_watermark;
-	uint64_t last_sent_at, sent_bytes;
+	uint64_t last_sent_at;
 	size_t chunk_target;
 	size_t host_count;
 	struct pending_host {
 		struct encoder *encoder;
-		size_t size;
+		const struct draft *draft;
 	} hosts[];
 };
 
@@ -48,7 +48,10 @@ int trace_writer__create(int fd, const char *name, const struct trace_header *he
 		writer->hosts[i].encoder =
 			encoder__create(state, &slots, (uint16_t)i,
 					count > 1 ? headers[i].host : NULL, headers[i].start_ns);
-		error = writer->hosts[i].encoder ? 0 : log__out_of_memory();
+		if (writer->hosts[i].encoder)
+			writer->hosts[i].draft = encoder__draft(writer->hosts[i].encoder);
+		else
+			error = log__out_of_memory();
 	}
 	if (!error)
 		error = header_packets__encode(headers, compression, &start);
@@ -78,24 +81,18 @@ static int send_chunks(struct trace_writer *writer)
 	size_t end = writer->host_count;
 	int error = file_writer__error(writer->file);
 
-	while (end && !writer->hosts[end - 1].size)
+	while (end && !draft__size(writer->hosts[end - 1].draft))
 		end--;
 	for (size_t i = 0; i < end && !error; i++) {
-		struct buffer *packets;
-
-		if (!writer->hosts[i].size)
+		if (!draft__size(writer->hosts[i].draft))
 			continue;
-		writer->hosts[i].size = 0;
 		if (i + 1 == end) {
 			writer->sent_watermark = writer->watermark;
 			writer->last_sent_at = clock__now(CLOCK_MONOTONIC);
 		}
-		error = encoder__flush(writer->hosts[i].encoder, &packets);
-		writer->sent_bytes += packets->size;
-		if (!error)
-			error = file_writer__submit(
-				writer->file, packets,
-				(struct chunk_place){ writer->sent_watermark, (uint16_t)i });
+		encoder__take_draft(writer->hosts[i].encoder, file_writer__vacancy(writer->file));
+		error = file_writer__submit(
+			writer->file, (struct chunk_place){ writer->sent_watermark, (uint16_t)i });
 		if (writer->host_count > MAX_HOSTS_THAT_KEEP_BUFFERS)
 			encoder__rest(writer->hosts[i].encoder);
 	}
@@ -114,7 +111,7 @@ static size_t pending_bytes(const struct trace_writer *writer)
 	size_t size = 0;
 
 	for (size_t i = 0; i < writer->host_count; i++)
-		size += writer->hosts[i].size;
+		size += draft__size(writer->hosts[i].draft);
 	return size;
 }
 
@@ -126,10 +123,9 @@ static int add_open_waits(struct trace_writer *writer, uint64_t end_ns)
 		struct pending_host *host = &writer->hosts[i];
 
 		TAILQ_FOREACH (thread, &writer->state->hosts[i].threads, link) {
-			int error =
-				encoder__add_open_wait(host->encoder, thread, end_ns, &host->size);
+			int error = encoder__add_open_wait(host->encoder, thread, end_ns);
 
-			if (!error && host->size >= writer->chunk_target)
+			if (!error && draft__size(host->draft) >= writer->chunk_target)
 				error = send_chunks(writer);
 			if (error)
 				return error;
@@ -138,27 +134,40 @@ static int add_open_waits(struct trace_writer *writer, uint64_t end_ns)
 	return 0;
 }
 
+static NEVER_INLINE int take_watermark(struct trace_writer *writer, uint64_t ts)
+{
+	writer->watermark = ts;
+	if (clock__now(CLOCK_MONOTONIC) - writer->last_sent_at < MAX_CHUNK_AGE_NS &&
+	    pending_bytes(writer) < MAX_PENDING_BYTES)
+		return file_writer__error(writer->file);
+	return send_chunks(writer);
+}
+
+static NEVER_INLINE int take_end(struct trace_writer *writer, const struct event *event)
+{
+	int error = add_open_waits(writer, event->ts);
+
+	if (!error)
+		error = encoder__add(writer->hosts[event->host].encoder, event);
+	if (error)
+		return error;
+	writer->watermark = event->ts;
+	return trace_writer__flush(writer);
+}
+
 static int consume(void *context, const struct event *event)
 {
 	struct trace_writer *writer = context;
-	struct pending_host *host = &writer->hosts[event->host];
+	const struct pending_host *host = &writer->hosts[event->host];
 	int error;
 
-	if (event->kind == EVENT_WATERMARK) {
-		writer->watermark = event->ts;
-		if (clock__now(CLOCK_MONOTONIC) - writer->last_sent_at < MAX_CHUNK_AGE_NS &&
-		    pending_bytes(writer) < MAX_PENDING_BYTES)
-			return file_writer__error(writer->file);
-		return send_chunks(writer);
-	}
-	error = event->kind == EVENT_END ? add_open_waits(writer, event->ts) : 0;
-	if (!error)
-		error = encoder__add(host->encoder, event, &host->size);
-	if (!error && event->kind == EVENT_END) {
-		writer->watermark = event->ts;
-		return trace_writer__flush(writer);
-	}
-	return !error && host->size >= writer->chunk_target ? send_chunks(writer) : error;
+	if (event->kind == EVENT_WATERMARK)
+		return take_watermark(writer, event->ts);
+	if (event->kind == EVENT_END)
+		return take_end(writer, event);
+	error = encoder__add(host->encoder, event);
+	return !error && draft__size(host->draft) >= writer->chunk_target ? send_chunks(writer)
+									  : error;
 }
 
 struct sink trace_writer__sink(struct trace_writer *writer)
@@ -178,10 +187,5 @@ uint64_t trace_writer__plain_size(struct trace_writer *writer)
 
 uint64_t trace_writer__expected_size(struct trace_writer *writer)
 {
-	uint64_t plain = file_writer__plain_size(writer->file),
-		 size = file_writer__size(writer->file);
-
-	return plain < CHUNK_TARGET_BYTES / 2
-		       ? size
-		       : (uint64_t)((double)size * (double)writer->sent_bytes / (double)plain);
+	return file_writer__expected_size(writer->file);
 }
