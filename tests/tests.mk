@@ -3,6 +3,7 @@
 # The sanitizers' reports need only line numbers, and gcc is slow to describe variables.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+THREADED_TESTS := collector interleaver pipeline relay
 E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
@@ -22,7 +23,7 @@ test-programs: all $(GENERATED) $(WORKLOADS) $(BUILD)/demo-workload
 	-$(Q)$(MAKE) --no-print-directory static
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/sanitized CFLAGS='$(SANITIZE)' sanitized-programs
 	$(Q)$(MAKE) --no-print-directory BUILD=$(BUILD)/threads CFLAGS='-O0 -g1 -fsanitize=thread' \
-		$(BUILD)/threads/tests/unit/test_collector
+		$(THREADED_TESTS:%=$(BUILD)/threads/tests/unit/test_%)
 	$(Q)$(MAKE) --no-print-directory fuzzers
 
 sanitized-programs: all $(UNIT_TESTS) $(E2E_PROGRAMS)

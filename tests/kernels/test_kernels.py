@@ -542,19 +542,21 @@ def test_a_cpu_that_comes_online_is_followed(trace_of):
 
 
 @on(BIG_GUESTS)
-def test_several_drain_threads_give_one_trace(trace_of):
+def test_several_threads_in_each_stage_give_one_trace(trace_of):
     trace = trace_of("many_cpus")
     with skippable():
-        bounds, [(drains,)], calls, [(overlaps,)] = trace.ask(
+        bounds, stages, calls, [(overlaps,)] = trace.ask(
             SWITCHES_AT_GETRUSAGE,
-            "select count(distinct utid) from sched join thread using (utid) where name = 'weft-drain'",
+            """select name, count(distinct utid) from sched join thread using (utid)
+            where name glob 'weft-*' group by 1""",
             f"""select slice.name, (select cpu from sched where utid = thread.utid and ts <= slice.ts
             order by ts desc limit 1), count(*) from {THREAD_SLICES}
             where thread.name = 'ping_pong' and {arg("size")} = 1 group by 1, 2""",
             """select count(*) from (select ts, lag(ts + dur) over (partition by utid order by ts) end
             from sched join thread using (utid) where tid != 0) where ts < end""",
         )
-        assert drains == 2 and len(bounds) == 16 and overlaps == 0
+        assert {"weft-order", "weft-stitch", "weft-follow"} <= dict(stages).keys()
+        assert dict(stages)["weft-drain"] == 2 and len(bounds) == 16 and overlaps == 0
         assert_switches_are_the_kernels(trace, bounds)
         assert calls == [
             (name, cpu, 2000) for name in ("sys_read", "sys_write") for cpu in range(8)

@@ -7,8 +7,9 @@
 #include <sys/mman.h>
 #include <sys/syscall.h>
 
+#include "busy_host.h"
+#include "event_text.h"
 #include "formats/perfetto/read/reader.h"
-#include "live/capture/collector.h"
 #include "live/capture/kernel_clock.h"
 #include "trace_file.h"
 #include "unit.h"
@@ -21,6 +22,8 @@
 /* Large enough never to wrap, which only the kernel's double mapping allows. */
 #define RING_BYTES (128 * KIB)
 #define ONE_FRAME_SIZE (STACK_HEAD_SIZE + sizeof(uint64_t))
+
+DEFINE_VECTOR(line_vector, char *);
 
 struct fake_cpu {
 	pthread_t thread;
@@ -193,6 +196,7 @@ static struct capture_totals record(int fd)
 	struct capture_totals totals;
 	struct trace_file file;
 
+	setenv("WEFT_THREADS", "3", true);
 	trace_header__describe_host(&header);
 	file = trace_file__open(fd, &header, DEFAULT_COMPRESSION);
 	assert_int_equal(
@@ -246,10 +250,72 @@ static void every_record_reaches_the_file_once_and_in_order(void **state)
 	names__destroy(names);
 }
 
+static char *collect_busy_host(const char *threads, bool may_relay)
+{
+	const struct busy_host_shape shape = { 32, 640, 1 << 16, DRAIN_THREADS };
+	struct busy_host *host = busy_host__create(shape);
+	AUTO_CLOSE int fd = memfd_create("trace", 0);
+	struct trace_header header = { 0 };
+	struct trace_reader *reader;
+	struct capture_totals totals;
+	const struct event *event;
+	struct trace_file file;
+	char *text;
+	size_t size;
+	FILE *stream = open_memstream(&text, &size);
+
+	setenv("WEFT_THREADS", threads, true);
+	trace_header__describe_host(&header);
+	file = trace_file__open(fd, &header, DEFAULT_COMPRESSION);
+	totals = busy_host__run(host, may_relay ? file.state : NULL, file.sink);
+	trace_file__close(&file);
+	assert_int_equal(totals.switches, shape.records / RECORDS_PER_TURN);
+	assert_int_equal(totals.syscalls, totals.switches * CALLS_PER_TURN);
+	lseek(fd, 0, SEEK_SET);
+	assert_int_equal(trace_reader__open(fd, "trace", host->config.stitching.names, &reader), 0);
+	while (trace_reader__next(reader, &event) > 0)
+		if (event->kind != EVENT_WATERMARK && event->kind != EVENT_END)
+			event_text__print(stream, event);
+	trace_reader__close(reader);
+	busy_host__destroy(host);
+	fclose(stream);
+	return text;
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+	return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+/* No two events of a thread or a CPU share a time, so this keeps the order that is promised. */
+static void sort_ties(char *text, struct line_vector *lines)
+{
+	for (char *line; (line = strsep(&text, "\n"));)
+		assert_int_equal(vector__append(lines, line), 0);
+	vector__sort(lines, compare_lines);
+}
+
+static void threads_change_no_event(void **state)
+{
+	AUTO_FREE char *alone = collect_busy_host("0", false);
+	AUTO_FREE char *together = collect_busy_host("4", true);
+	AUTO_VECTOR struct line_vector expected = { 0 };
+	AUTO_VECTOR struct line_vector found = { 0 };
+
+	(void)state;
+	sort_ties(alone, &expected);
+	sort_ties(together, &found);
+	assert_true(expected.count > 1 << 16);
+	assert_int_equal(found.count, expected.count);
+	for (size_t i = 0; i < expected.count; i++)
+		assert_string_equal(found.items[i], expected.items[i]);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(every_record_reaches_the_file_once_and_in_order),
+		cmocka_unit_test(threads_change_no_event),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,4 @@
-"""Runs each cmocka program with ASan and UBSan, and the collector's with ThreadSanitizer too."""
+"""Runs each cmocka program with ASan and UBSan, and those of threads with ThreadSanitizer too."""
 
 from pathlib import Path
 
@@ -13,8 +13,9 @@ def test_cmocka(name):
     assert "PASSED" in done.stderr
 
 
-def test_the_collector_has_no_data_race():
+@pytest.mark.parametrize("name", ["collector", "interleaver", "pipeline", "relay"])
+def test_no_data_race(name):
     # An older ThreadSanitizer cannot place its shadow under a newer kernel's random addresses.
-    done = run("setarch", "--addr-no-randomize", BUILD / "threads/tests/unit/test_collector")
+    done = run("setarch", "--addr-no-randomize", BUILD / f"threads/tests/unit/test_{name}")
     assert done.returncode == 0, done.stdout + done.stderr
     assert "PASSED" in done.stderr and "ThreadSanitizer" not in done.stderr

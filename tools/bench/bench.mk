@@ -27,7 +27,7 @@ $(BUILD)/tools/bench/loop_with_endbr.o: tools/bench/loop.c
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -fcf-protection=branch -MD -MP -c -o $@ $<
 
-$(BUILD)/tools/bench/large_host: $(filter-out %/main.o,$(USER_OBJECTS))
+$(BUILD)/tools/bench/large_host: $(BUILD)/tests/support/busy_host.o $(filter-out %/main.o,$(USER_OBJECTS))
 
 $(filter-out %.o,$(BENCH_PROGRAMS)): %: %.o
 	$(call say,LINK,$@)
