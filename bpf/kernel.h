@@ -148,12 +148,12 @@ static __always_inline __u64 goroutine_of(struct pt_regs *user, __u64 thread_poi
 	return goroutine;
 }
 
-/* At a function's first or last instruction. */
-static __always_inline __u64 return_address(struct pt_regs *regs)
+/* Before a function has saved anything, or at its last instruction. */
+static __always_inline __u64 return_address(struct pt_regs *regs, __u64 first_stack_pointer)
 {
 	__u64 address = 0;
 
-	bpf_probe_read_user(&address, sizeof(address), (void *)regs->sp);
+	bpf_probe_read_user(&address, sizeof(address), (void *)first_stack_pointer);
 	return address;
 }
 
@@ -212,7 +212,7 @@ static __always_inline __u64 goroutine_of(struct pt_regs *user, __u64 thread_poi
 }
 
 /* Without the pointer signature that it may have gained since the entry. */
-static __always_inline __u64 return_address(struct pt_regs *saved)
+static __always_inline __u64 return_address(struct pt_regs *saved, __u64 first_stack_pointer)
 {
 	return BPF_CORE_READ(saved, regs[30]) & ((1ULL << 48) - 1);
 }

@@ -76,17 +76,19 @@ __noinline __u64 see_past_return_probe(__u64 address, __u64 stack_pointer)
 }
 
 /* Go moves stacks and goroutines, so there a frame is its distance from the stack's top. */
-static __always_inline void read_frame(struct pt_regs *saved, __u8 roles,
+static __always_inline void read_frame(struct pt_regs *saved, const struct probe_site *site,
 				       struct record_probe *record)
 {
-	__u64 top = 0;
+	__u64 stack_pointer = saved->sp + site->frame_size, top = 0;
+	__u8 roles = site->roles;
 
-	record->stack_pointer = saved->sp;
+	record->stack_pointer = stack_pointer;
 	record->result = (__s64)saved->RESULT_REGISTER;
 	if (roles & SITE_EXIT_RETURNED)
 		record->stack_pointer -= RETURN_POPS;
 	else
-		record->return_address = see_past_return_probe(return_address(saved), saved->sp);
+		record->return_address =
+			see_past_return_probe(return_address(saved, stack_pointer), stack_pointer);
 	if (!(roles & SITE_GO))
 		return;
 	record->goroutine = BPF_CORE_READ(saved, GOROUTINE_REGISTER);
@@ -184,7 +186,7 @@ static __noinline void report(struct pt_regs *regs, const struct probe_site *sit
 	__u64 size = read_args(regs, site, &record);
 
 	if (is_function || site->has_fragments_or_heads)
-		read_frame(regs, site->roles, &record);
+		read_frame(regs, site, &record);
 	if (is_called_by_head(regs, site, record.return_address))
 		record.head.flags &= ~(SITE_ENTRY | SITE_INSTANT);
 	record.head.ts = bpf_ktime_get_boot_ns();

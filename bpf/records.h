@@ -257,6 +257,7 @@ struct probe_site {
 	__u8 uses_return_probe;
 	__u8 has_fragments_or_heads;
 	__u8 head_count;
+	__u32 frame_size; /* how far the function has lowered the stack pointer by now */
 	struct fragment_head heads[MAX_FRAGMENT_HEADS];
 	struct probe_arg args[MAX_PROBE_ARGS];
 };

@@ -307,7 +307,9 @@ def test_redis_under_load(lab):
 
 def test_probes_lists_functions_of_a_binary_and_a_process(lab):
     listing = run(WEFT, "probes", lab.build("throws.cc"), "shop::*").stdout
-    assert re.fullmatch(r".*throws:\n +function +0x\w+ +shop::checkout\(int\)\n", listing)
+    assert re.fullmatch(
+        r".*throws:\n +function +0x\w+ +cost=medium +shop::checkout\(int\)\n", listing
+    )
     target = lab.spawn_ready(workload("burst"), "getppid", 1, "wait")
     assert "libc.so" in run(WEFT, "probes", "-p", target.pid, "malloc").stdout
     assert run(WEFT, "probes", "/etc/passwd").returncode == 1

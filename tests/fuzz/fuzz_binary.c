@@ -6,7 +6,7 @@
 
 #include "fuzz.h"
 #include "live/probes/confinement.h"
-#include "live/probes/exits.h"
+#include "live/probes/cost.h"
 #include "live/probes/registers.h"
 #include "symbols/code_lookup.h"
 #include "symbols/usdt_notes.h"
@@ -53,18 +53,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	MEMORY_FILE file = memory_file__create(data, size);
 	AUTO_VECTOR struct usdt_note_vector notes = { 0 };
 	const struct symbol *symbols;
+	struct jump_targets jumps;
+	struct imports imports;
 	struct binary *binary;
 	size_t count;
 
 	if (binary__open(file.path, "/nowhere/program", "", &binary))
 		return 0;
+	imports = imports__of(binary);
+	jumps = jump_targets__of(binary);
+	imports__are_replaced_by(binary);
 	symbols = symbol_table__all(binary__symbols(binary), &count);
 	for (size_t i = 0; i < MIN(count, FUNCTIONS_TRIED) && binary__is_native(binary); i++) {
-		struct function_shape shape = { 0 };
-
-		exits__find(binary, &symbols[i], &shape);
-		confinement__holds(binary, &symbols[i]);
-		vector__free(&shape.exits);
+		confinement__holds(binary, &imports, &symbols[i]);
+		probe_cost__estimate(&(struct probe_conditions){ 0 }, &imports, &jumps,
+				     &symbols[i]);
 		for (size_t place = 0; place < PLACES_TRIED; place++)
 			look_up(binary,
 				symbols[i].address + symbols[i].size / PLACES_TRIED * place);
@@ -72,6 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	usdt_notes__read(binary, &notes);
 	for (size_t i = 0; i < notes.count; i++)
 		registers__count_usdt_args(notes.items[i].arguments);
+	jump_targets__free(&jumps);
+	imports__free(&imports);
 	binary__close(binary);
 	return 0;
 }

@@ -21,6 +21,13 @@ Elf_Scn *elf_sections__find(Elf *elf, const char *name, GElf_Shdr *header)
 	return NULL;
 }
 
+Elf_Data *elf_sections__data(Elf *elf, const char *name, GElf_Shdr *header)
+{
+	Elf_Scn *section = elf_sections__find(elf, name, header);
+
+	return section && header->sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
+}
+
 bool elf_sections__has(Elf *elf, const char *name)
 {
 	GElf_Shdr header;

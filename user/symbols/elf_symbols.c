@@ -26,19 +26,11 @@ static bool moves_the_stack(const char *name)
 	return false;
 }
 
-/* NULL if there is no such section, or if it takes no room in the file. */
-static Elf_Data *section_data(Elf *elf, const char *name, GElf_Shdr *header)
-{
-	Elf_Scn *section = elf_sections__find(elf, name, header);
-
-	return section && header->sh_type != SHT_NOBITS ? elf_getdata(section, NULL) : NULL;
-}
-
 void elf_symbols__add_table(Elf *elf, const char *section_name, struct symbol_table *symbols,
 			    struct binary_traits *traits)
 {
 	GElf_Shdr header;
-	Elf_Data *data = section_data(elf, section_name, &header);
+	Elf_Data *data = elf_sections__data(elf, section_name, &header);
 	GElf_Sym entry;
 
 	for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
@@ -61,7 +53,7 @@ void elf_symbols__add_table(Elf *elf, const char *section_name, struct symbol_ta
 void elf_symbols__add_variables(Elf *elf, const char *section_name, struct symbol_table *symbols)
 {
 	GElf_Shdr header;
-	Elf_Data *data = section_data(elf, section_name, &header);
+	Elf_Data *data = elf_sections__data(elf, section_name, &header);
 	GElf_Sym entry;
 
 	for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
@@ -89,7 +81,7 @@ void elf_symbols__add_unwind_ranges(Elf *elf, const GElf_Ehdr *elf_header,
 				    struct symbol_table *symbols)
 {
 	GElf_Shdr header, text;
-	Elf_Data *data = section_data(elf, ".eh_frame", &header);
+	Elf_Data *data = elf_sections__data(elf, ".eh_frame", &header);
 	struct idmap usual_cies = { 0 };
 	Dwarf_CFI_Entry entry;
 	Dwarf_Off next;

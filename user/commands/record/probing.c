@@ -45,16 +45,13 @@ static void add_option(void *data)
 		planning->error = probe_plan__add(&planning->plan, &spec, &targets);
 }
 
-static void stop_reading(void *data)
+static void finish(void *data)
 {
-	const struct probe_plan *plan = &((struct planning *)data)->plan;
-
-	for (size_t i = 0; i < plan->files.count; i++)
-		binary__stop_reading(probe_plan__file(plan, i));
+	probe_plan__finish(&((struct planning *)data)->plan);
 }
 
 static const struct errand_kind adding = { add_option, NULL, PLANNING_PATIENCE_NS };
-static const struct errand_kind closing = { stop_reading, NULL, PLANNING_PATIENCE_NS };
+static const struct errand_kind finishing = { finish, NULL, PLANNING_PATIENCE_NS };
 
 /* Returns whether it was done. If not, the plan and its names are lost. */
 static bool run_step(const struct errand_kind *step, struct planning *planning)
@@ -83,7 +80,7 @@ int probing__plan(struct record_options *options, const struct targets *targets,
 		is_done = run_step(&adding, &planning);
 	}
 	if (count && is_done)
-		is_done = run_step(&closing, &planning);
+		is_done = run_step(&finishing, &planning);
 	if (!is_done) {
 		*names = NULL;
 		return log__fail(ETIMEDOUT,

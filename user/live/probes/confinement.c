@@ -9,6 +9,7 @@
 
 struct walk {
 	struct binary *binary;
+	struct imports *imports;
 	const struct symbol *cleared[MAX_FUNCTIONS];
 	size_t cleared_count;
 };
@@ -36,10 +37,14 @@ static bool function_is_confined(struct walk *walk, const struct symbol *functio
 
 	for (size_t i = 0; confined && i < code.count; i++) {
 		const struct instruction *at = &code.items[i];
+		bool jumps_out = at->target && at->target - function->address >= function->size;
 
+		if (walk->imports && (at->callee || at->slot || jumps_out) &&
+		    imports__is_harmless(walk->imports, at))
+			continue;
 		if (at->kind == INSTRUCTION_CALL)
 			confined = at->callee && destination_is_confined(walk, at->callee, depth);
-		else if (at->target && at->target - function->address >= function->size)
+		else if (jumps_out)
 			confined = depth && destination_is_confined(walk, at->target, depth);
 		else
 			confined = at->kind != INSTRUCTION_INDIRECT_JUMP &&
@@ -48,7 +53,9 @@ static bool function_is_confined(struct walk *walk, const struct symbol *functio
 	return confined;
 }
 
-bool confinement__holds(struct binary *binary, const struct symbol *function)
+bool confinement__holds(struct binary *binary, struct imports *imports,
+			const struct symbol *function)
 {
-	return function_is_confined(&(struct walk){ .binary = binary }, function, 0);
+	return function_is_confined(&(struct walk){ .binary = binary, .imports = imports },
+				    function, 0);
 }

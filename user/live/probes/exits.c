@@ -23,8 +23,11 @@ static bool follow(struct search *search, uint64_t target)
 		if (search->functions[i]->address == function->address)
 			return true;
 	if (!function || search->function_count == MAX_FOLLOWED ||
-	    !function_code__read(search->binary, function, &code))
+	    !function_code__read(search->binary, function, &code)) {
+		/* The PLT has no symbols of its own, or none with a size. */
+		search->shape->computes_jumps |= function && function->size;
 		return false;
+	}
 	search->functions[search->function_count++] = function;
 	return true;
 }
@@ -32,10 +35,14 @@ static bool follow(struct search *search, uint64_t target)
 static bool note_instruction(struct search *search, const struct instruction *instruction)
 {
 	struct function_shape *shape = search->shape;
-	struct function_exit exit = { instruction->address,
-				      instruction->kind != INSTRUCTION_RETURN };
+	struct function_exit exit = { instruction->address, instruction->kind != INSTRUCTION_RETURN,
+				      instruction->is_emulated };
 
+	shape->computes_jumps |=
+		instruction->kind == INSTRUCTION_TABLE_JUMP ||
+		(instruction->kind == INSTRUCTION_INDIRECT_JUMP && !instruction->slot);
 	if (instruction->kind == INSTRUCTION_OTHER || instruction->kind == INSTRUCTION_CALL ||
+	    instruction->kind == INSTRUCTION_TABLE_JUMP ||
 	    instruction->kind == INSTRUCTION_STACK_SWITCH)
 		return true;
 	shape->reenters |= instruction->target == shape->entry;

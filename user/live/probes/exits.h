@@ -11,6 +11,7 @@
 struct function_exit {
 	uint64_t address;
 	bool is_jump; /* a tail call to another file, or through a pointer */
+	bool is_emulated;
 };
 
 /* A zeroed struct is empty. */
@@ -18,6 +19,8 @@ struct function_shape {
 	uint64_t entry;
 	bool reenters;
 	bool jumps_to_other_file, jumps_through_pointer;
+	bool computes_jumps; /* or may: by a table, by a register, or in code that was not followed
+			      */
 	VECTOR(struct function_exit) exits;
 };
 

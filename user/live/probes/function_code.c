@@ -3,6 +3,7 @@
 #include "base/util.h"
 
 #define MAX_FUNCTION_BYTES (4 * MIB)
+#define MAX_INSTRUCTION_BYTES 15
 
 static int compare_address(const void *key, const void *item)
 {
@@ -19,17 +20,37 @@ static bool has_instruction_at(const struct instruction_vector *code, uint64_t a
 	return bsearch(&address, code->items, code->count, sizeof(*code->items), compare_address);
 }
 
+bool function_code__read_bytes(struct binary *binary, uint64_t address, void *bytes, size_t size)
+{
+	uint64_t offset;
+
+	return binary__offset_of(binary, address, &offset) &&
+	       pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size;
+}
+
+bool function_code__instruction_at(struct binary *binary, uint64_t address,
+				   struct instruction *instruction)
+{
+	AUTO_VECTOR struct instruction_vector code = { 0 };
+	uint8_t bytes[MAX_INSTRUCTION_BYTES];
+
+	if (function_code__read_bytes(binary, address, bytes, sizeof(bytes)))
+		instructions__decode(bytes, sizeof(bytes), address, &code);
+	if (code.count)
+		*instruction = code.items[0];
+	return code.count;
+}
+
 bool function_code__read(struct binary *binary, const struct symbol *function,
 			 struct instruction_vector *code)
 {
 	AUTO_FREE uint8_t *bytes = NULL;
-	uint64_t offset;
 
 	if (!function->size || function->size > MAX_FUNCTION_BYTES)
 		return false;
 	bytes = malloc(function->size);
-	if (!bytes || !binary__offset_of(binary, function->address, &offset) ||
-	    pread(binary->fd, bytes, function->size, (off_t)offset) != (ssize_t)function->size ||
+	if (!bytes ||
+	    !function_code__read_bytes(binary, function->address, bytes, function->size) ||
 	    !instructions__decode(bytes, function->size, function->address, code))
 		return false;
 	/* A jump into the middle of an instruction means that the decoding went astray. */

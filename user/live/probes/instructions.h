@@ -12,7 +12,8 @@ enum instruction_kind {
 	INSTRUCTION_JUMP,
 	INSTRUCTION_BRANCH,
 	INSTRUCTION_STACK_CHECK_BRANCH, /* taken if lower or the same, as in Go's prologue */
-	INSTRUCTION_INDIRECT_JUMP,	/* other than through a switch statement's table */
+	INSTRUCTION_TABLE_JUMP,		/* of a switch statement */
+	INSTRUCTION_INDIRECT_JUMP,	/* any other */
 	INSTRUCTION_STACK_SWITCH, /* sets the stack pointer, other than from itself or the frame */
 };
 
@@ -20,6 +21,9 @@ struct instruction {
 	uint64_t address, target;
 	enum instruction_kind kind;
 	uint64_t callee; /* of a direct call */
+	uint64_t slot; /* the fixed place from which a call or a jump loads its destination, or 0 */
+	uint8_t size;
+	bool is_emulated; /* by every kernel, which otherwise steps over it when it is probed */
 };
 
 DEFINE_VECTOR(instruction_vector, struct instruction);

@@ -5,14 +5,13 @@
 
 #include "base/log.h"
 #include "base/util.h"
+#include "live/probes/plan_entries.h"
 #include "live/probes/plan_functions.h"
 #include "live/probes/plan_usdt.h"
-#include "live/probes/return_trap.h"
-#include "symbols/process_maps.h"
 
 struct probe_plan probe_plan__create(struct names *names, bool samples_stacks)
 {
-	return (struct probe_plan){ .names = names, .samples_stacks = samples_stacks };
+	return (struct probe_plan){ .names = names, .conditions.samples_stacks = samples_stacks };
 }
 
 /* Takes over `*binary`, unless the plan has that file already. Returns its index. */
@@ -30,26 +29,6 @@ static int adopt_file(struct probe_plan *plan, struct binary **binary)
 	return (int)count;
 }
 
-static bool keep_their_stacks(const struct probe_targets *targets)
-{
-	struct binary *program = NULL;
-	uint32_t count = targets->pid_count + (targets->command_path ? 1 : 0);
-	bool keep = count;
-
-	for (uint32_t i = 0; keep && i < count; i++) {
-		int error = i < targets->pid_count
-				    ? process_maps__open_executable(targets->pids[i], &program)
-				    : binary__open(targets->command_path, "", "", &program);
-
-		keep = !error;
-		if (keep) {
-			keep = !binary__traits(program).unwinds_or_switches_stacks;
-			binary__close(program);
-		}
-	}
-	return keep;
-}
-
 int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 		    const struct probe_targets *targets)
 {
@@ -61,11 +40,9 @@ int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 	int error = spec->binary ? locate__named(targets, spec->binary, &binaries)
 				 : locate__executables(targets, &binaries);
 
-	if (!plan->files.count) {
-		plan->targets_keep_their_stacks = keep_their_stacks(targets);
-		plan->return_probes_pass_seccomp = return_trap__passes_seccomp();
-	}
-	if (spec->use_return_probe && !plan->return_probes_pass_seccomp)
+	if (!plan->files.count)
+		plan->conditions = probe_conditions__find(targets, plan->conditions.samples_stacks);
+	if (spec->use_return_probe && !plan->conditions.return_probes_pass_seccomp)
 		log__warn("-f %s: on this kernel a return probe may kill a process that has a "
 			  "seccomp filter",
 			  spec->text);
@@ -76,7 +53,9 @@ int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 			return file;
 		request.file = (uint32_t)file;
 		request.binary = probe_plan__file(plan, request.file);
+		request.imports = imports__of(request.binary);
 		error = spec->is_usdt ? plan_usdt__add(&request) : plan_functions__add(&request);
+		imports__free(&request.imports);
 	}
 	if (!error && request.matches && probe_plan__count(plan) == count_before)
 		log__warn("%s %s is ignored: an earlier option probes all that it matches",
@@ -88,6 +67,13 @@ int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 			 request.binary->path,
 			 request.suggestions.count ? suggestions__text(&request.suggestions)
 						   : "; `weft probes BINARY` lists what there is");
+}
+
+void probe_plan__finish(struct probe_plan *plan)
+{
+	plan_entries__move(plan);
+	for (size_t i = 0; i < plan->files.count; i++)
+		binary__stop_reading(probe_plan__file(plan, i));
 }
 
 void probe_plan__free(struct probe_plan *plan)

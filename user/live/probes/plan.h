@@ -12,4 +12,7 @@ struct probe_plan probe_plan__create(struct names *names, bool samples_stacks);
 int probe_plan__add(struct probe_plan *plan, const struct probe_spec *spec,
 		    const struct probe_targets *targets);
 
+/* Settles where each entry is probed, and ends the reading of the files. */
+void probe_plan__finish(struct probe_plan *plan);
+
 void probe_plan__free(struct probe_plan *plan);

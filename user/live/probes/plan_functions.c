@@ -9,52 +9,35 @@
 #include "base/units.h"
 #include "base/util.h"
 #include "live/probes/clones.h"
-#include "live/probes/confinement.h"
 #include "live/probes/exits.h"
 #include "live/probes/function_code.h"
+#include "live/probes/method.h"
 #include "live/probes/registers.h"
 #include "symbols/demangle.h"
 
 DEFINE_VECTOR(symbol_vector, const struct symbol *);
 
-enum method {
-	BY_ENTRY_ONLY,
-	BY_EXIT_INSTRUCTIONS,
-	BY_RETURN_PROBE,
-};
-
-/*
- * A return probe is used only where nothing is seen to throw or switch stacks: as the last resort,
- * or because it saves one trap, in a function that runs no unknown code. Any process that maps the
- * file may have a seccomp filter, or add one later.
- */
-static enum method choose_method(struct plan_request *request, const struct symbol *function,
-				 const char *name, bool understood,
-				 const struct function_shape *shape)
+/* `shape` is NULL if the function's code is not understood. */
+static enum probe_method choose_method(struct plan_request *request, const struct symbol *function,
+				       const char *name, const struct function_shape *shape)
 {
-	bool is_safe = request->plan->targets_keep_their_stacks &&
-		       request->plan->return_probes_pass_seccomp &&
-		       !binary__traits(request->binary).unwinds_or_switches_stacks;
+	enum probe_method method;
 
-	if (request->spec->entry_only)
+	if (request->spec->entry_only || probe_method__has_no_caller(request->binary, function))
 		return BY_ENTRY_ONLY;
 	if (request->spec->use_return_probe)
 		return BY_RETURN_PROBE;
-	if (is_safe && (!understood || shape->jumps_to_other_file || shape->jumps_through_pointer))
-		return BY_RETURN_PROBE;
-	if (is_safe && !shape->reenters && !request->plan->samples_stacks &&
-	    confinement__holds(request->binary, function))
-		return BY_RETURN_PROBE;
-	if (understood)
-		return BY_EXIT_INSTRUCTIONS;
-	log__warn("the returns of %s cannot be found safely, so only its calls are marked; "
-		  "@uretprobe times it, if nothing throws through it",
-		  name);
-	return BY_ENTRY_ONLY;
+	method = probe_method__choose(&request->plan->conditions, &request->imports, function,
+				      shape);
+	if (method == BY_ENTRY_ONLY)
+		log__warn("the returns of %s cannot be found safely, so only its calls are marked; "
+			  "@uretprobe times it, if nothing throws through it",
+			  name);
+	return method;
 }
 
 static int add_exits(struct plan_request *request, const struct function_shape *shape,
-		     enum method method, struct probe_site entry)
+		     enum probe_method method, struct probe_site entry)
 {
 	struct planned_site site = { .site = { .probe = entry.probe,
 					       .roles = SITE_EXIT | SITE_EXIT_RETURNED } };
@@ -74,7 +57,7 @@ static int add_exits(struct plan_request *request, const struct function_shape *
 }
 
 static int add_probe(struct plan_request *request, const char *name, struct clone_name clone,
-		     const struct function_shape *shape, enum method method)
+		     const struct function_shape *shape, enum probe_method method)
 {
 	const struct probe_spec *spec = request->spec;
 	bool is_go = binary__traits(request->binary).is_go;
@@ -140,11 +123,8 @@ static int add_function(struct plan_request *request, const struct symbol *funct
 	int error = base ? 0 : log__out_of_memory();
 
 	if (!error && !plan_request__is_taken(request, shape.entry)) {
-		/* The kernel calls the program's entry with no return address. */
-		enum method method =
-			function->address == request->binary->header.e_entry
-				? BY_ENTRY_ONLY
-				: choose_method(request, function, name, understood, &shape);
+		enum probe_method method =
+			choose_method(request, function, name, understood ? &shape : NULL);
 
 		if (clone.changes_signature &&
 		    (request->spec->arg_count || request->spec->wants_result))

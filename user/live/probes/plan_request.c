@@ -46,6 +46,11 @@ struct probe_site *plan_request__site_at(struct plan_request *request, uint64_t 
 	return planned ? &planned->site : NULL;
 }
 
+struct planned_site *plan_request__return_probe_at(struct plan_request *request, uint64_t address)
+{
+	return site_at(request, address, true);
+}
+
 bool plan_request__is_taken(struct plan_request *request, uint64_t address)
 {
 	const struct planned_site *planned = site_at(request, address, false);

@@ -1,6 +1,7 @@
 /* One -f or --usdt option on its way into a plan, and the additions that it can make. */
 #pragma once
 
+#include "live/probes/imports.h"
 #include "live/probes/matching.h"
 #include "live/probes/plan_types.h"
 #include "live/probes/spec.h"
@@ -10,6 +11,7 @@ struct plan_request {
 	const struct probe_spec *spec;
 	uint32_t file;
 	struct binary *binary;
+	struct imports imports;
 	size_t matches;
 	struct suggestions suggestions;
 };
@@ -22,6 +24,9 @@ bool plan_request__is_taken(struct plan_request *request, uint64_t address);
 
 /* The probe on that instruction, or NULL. It is valid until a site is added. */
 struct probe_site *plan_request__site_at(struct plan_request *request, uint64_t address);
+
+/* The same for a return probe that is set there. */
+struct planned_site *plan_request__return_probe_at(struct plan_request *request, uint64_t address);
 
 /* An instruction that is already probed gains the new roles. */
 int plan_request__add_site(struct plan_request *request, uint64_t address,

@@ -3,6 +3,7 @@
 
 #include "base/idmap.h"
 #include "base/vector.h"
+#include "live/probes/conditions.h"
 #include "live/probes/locate.h"
 #include "model/probe.h"
 #include "records.h"
@@ -24,10 +25,8 @@ struct probe_plan {
 	struct binary_vector files;
 	VECTOR(struct probe_info) probes;
 	VECTOR(struct planned_site) sites;
-	struct idmap site_numbers;
-	bool samples_stacks; /* which cannot be unwound past a return probe */
-	bool targets_keep_their_stacks;
-	bool return_probes_pass_seccomp;
+	struct idmap site_numbers; /* by the address at which each was first planned */
+	struct probe_conditions conditions;
 	bool reads_text;
 };
 

@@ -28,6 +28,8 @@ static bool take_number(const char **text, __s64 *number)
 
 #if defined(__x86_64__)
 
+#define MAX_REGISTER_NAME 8
+
 /* The kernel saves registers in the order of this struct. */
 #define AT(name) offsetof(struct user_regs_struct, name)
 
@@ -42,7 +44,7 @@ struct probe_arg registers__function_arg(unsigned int position, bool is_go)
 				   .is_signed = true };
 }
 
-static bool take_register(const char **text, __u16 *offset)
+bool registers__find(const char *name, __u16 *offset)
 {
 	static const struct {
 		const char *names;
@@ -57,21 +59,26 @@ static bool take_register(const char **text, __u16 *offset)
 		{ " r12 r12d r12w r12b ", AT(r12) }, { " r13 r13d r13w r13b ", AT(r13) },
 		{ " r14 r14d r14w r14b ", AT(r14) }, { " r15 r15d r15w r15b ", AT(r15) },
 	};
-	char word[16];
-	int length = 0;
+	char word[MAX_REGISTER_NAME + sizeof("  ")];
 
-	if (!take(text, "%"))
-		return false;
-	while (length < 8 && isalnum((unsigned char)(*text)[length]))
-		length++;
-	snprintf(word, sizeof(word), " %.*s ", length, *text);
-	*text += length;
+	snprintf(word, sizeof(word), " %.*s ", MAX_REGISTER_NAME, name);
 	for (size_t i = 0; i < ARRAY_SIZE(registers); i++) {
 		*offset = registers[i].offset;
 		if (strstr(registers[i].names, word))
 			return true;
 	}
 	return false;
+}
+
+static bool take_register(const char **text, __u16 *offset)
+{
+	char name[MAX_REGISTER_NAME + 1] = "";
+
+	if (!take(text, "%"))
+		return false;
+	for (int i = 0; i < MAX_REGISTER_NAME && isalnum((unsigned char)**text); i++)
+		name[i] = *(*text)++;
+	return registers__find(name, offset);
 }
 
 static bool take_operand(const char **text, struct probe_arg *arg)

@@ -1,31 +1,29 @@
 /* `weft probes`: what -f and --usdt can be given. */
 #include <errno.h>
-#include <fnmatch.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 
 #include "base/errand.h"
 #include "base/log.h"
-#include "base/text.h"
+#include "base/proc.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "commands/commands.h"
+#include "commands/probes/print.h"
 #include "live/probes/locate.h"
-#include "live/probes/matching.h"
-#include "live/probes/registers.h"
-#include "symbols/demangle.h"
 #include "symbols/process_maps.h"
-#include "symbols/usdt_notes.h"
+
+#define JSON_VERSION 1
+#define PATIENCE_NS (3 * FILE_PATIENCE_NS)
 
 struct listing {
 	uint32_t pid;
-	const char *pattern;
-	struct binary *binary;
+	bool wants_json;
+	struct json json;
+	struct row_search search;
 	uint64_t last_inode;
 	char last_path[PATH_MAX];
-	bool has_heading;
-	size_t rows;
+	size_t files; /* that had rows */
 };
 
 /* All that is read of a mapped file, whose server may be stuck. */
@@ -33,63 +31,45 @@ struct loading {
 	uint32_t pid;
 	struct code_mapping mapping;
 	char path[PATH_MAX];
+	struct row_search search;
 	int error;
 	struct binary *binary;
-	struct usdt_note_vector notes;
+	struct rows rows;
 };
 
-static void print_row(struct listing *listing, const char *kind, uint64_t address, const char *name)
+struct inspection {
+	uint32_t pid;
+	struct probe_conditions conditions;
+};
+
+static void print_file(struct listing *listing, const struct binary *binary,
+		       const struct rows *rows)
 {
-	if (!listing->has_heading) {
-		text__print(stdout, listing->binary->path, 0);
-		puts(":");
-	}
-	listing->has_heading = true;
-	listing->rows++;
-	printf("  %-8s  %#10" PRIx64 "  ", kind, address);
-	text__print(stdout, name, 0);
-	putchar('\n');
+	if (!rows->functions.count && !rows->notes.count)
+		return;
+	listing->files++;
+	if (listing->wants_json)
+		rows__write_json(rows, binary->path, &listing->json);
+	else
+		rows__print_text(rows, binary->path);
 }
 
-static void list_functions(struct listing *listing)
+static void inspect(void *data)
 {
-	size_t count;
-	const struct symbol *symbols = symbol_table__all(binary__symbols(listing->binary), &count);
+	struct inspection *inspection = data;
 
-	for (const struct symbol *symbol = symbols; symbol < symbols + count; symbol++) {
-		AUTO_FREE char *plain = NULL;
-
-		if (!symbol->name || strstr(symbol->name, ".cold") ||
-		    !matching__symbol(listing->pattern, symbol->name))
-			continue;
-		plain = demangle(symbol->name, true);
-		print_row(listing, symbol->is_ifunc ? "ifunc" : "function", symbol->address,
-			  plain ? plain : symbol->name);
-	}
+	inspection->conditions = probe_conditions__find(
+		&(struct probe_targets){ .pids = &inspection->pid, .pid_count = 1 }, false);
 }
 
-static void list_usdt(struct listing *listing, const struct usdt_note_vector *notes)
+/* A process that cannot be read gets the costs of one that may throw. */
+static struct probe_conditions conditions_of_process(uint32_t pid)
 {
-	vector__for_each (notes, note) {
-		unsigned int arguments = registers__count_usdt_args(note->arguments);
-		char name[256], row[300];
+	static const struct errand_kind kind = { inspect, NULL, FILE_PATIENCE_NS };
+	struct inspection inspection = { .pid = pid };
 
-		snprintf(name, sizeof(name), "%s:%s", note->provider, note->name);
-		snprintf(row, sizeof(row), "%s (%u argument%s)", name, arguments,
-			 arguments == 1 ? "" : "s");
-		if (fnmatch(listing->pattern, name, 0) == 0 ||
-		    fnmatch(listing->pattern, note->name, 0) == 0)
-			print_row(listing, "usdt", note->address, row);
-	}
-}
-
-static void list_binary(struct listing *listing, struct binary *binary,
-			const struct usdt_note_vector *notes)
-{
-	listing->binary = binary;
-	listing->has_heading = false;
-	list_functions(listing);
-	list_usdt(listing, notes);
+	errand__run(&kind, pid, &inspection, sizeof(inspection));
+	return inspection.conditions;
 }
 
 static void load(void *data)
@@ -100,8 +80,7 @@ static void load(void *data)
 	loading->error = process_maps__open(loading->pid, &loading->mapping, &loading->binary);
 	if (loading->error)
 		return;
-	binary__symbols(loading->binary);
-	usdt_notes__read(loading->binary, &loading->notes);
+	loading->error = rows__read(&loading->rows, loading->binary, &loading->search);
 	binary__stop_reading(loading->binary);
 }
 
@@ -109,13 +88,13 @@ static void unload(void *data)
 {
 	struct loading *loading = data;
 
-	vector__free(&loading->notes);
+	rows__free(&loading->rows);
 	binary__close(loading->binary);
 }
 
 static int list_mapping(void *context, const struct code_mapping *mapping)
 {
-	static const struct errand_kind kind = { load, unload, 3 * FILE_PATIENCE_NS };
+	static const struct errand_kind kind = { load, unload, PATIENCE_NS };
 	struct listing *listing = context;
 	CLEANUP(unload) struct loading loading = { listing->pid, .mapping = *mapping };
 	bool is_listed = mapping->inode == listing->last_inode &&
@@ -123,27 +102,35 @@ static int list_mapping(void *context, const struct code_mapping *mapping)
 
 	if (!mapping->inode || is_listed)
 		return 0;
+	if (!listing->last_inode)
+		listing->search.conditions = conditions_of_process(listing->pid);
 	listing->last_inode = mapping->inode;
 	snprintf(listing->last_path, sizeof(listing->last_path), "%s", mapping->path);
 	snprintf(loading.path, sizeof(loading.path), "%s", mapping->path);
+	loading.search = listing->search;
 	if (errand__run(&kind, mapping->inode, &loading, sizeof(loading)) != ERRAND_DONE)
 		log__warn("%s is left out, since reading it did not return", mapping->path);
 	else if (!loading.error)
-		list_binary(listing, loading.binary, &loading.notes);
+		print_file(listing, loading.binary, &loading.rows);
+	listing->search = loading.search;
 	return 0;
 }
 
+/* The file stands in for the target, so a library's costs are those in a program like itself. */
 static int list_named(struct listing *listing, const char *name)
 {
 	CLEANUP(locate__close_all) struct binary_vector binaries = { 0 };
-	AUTO_VECTOR struct usdt_note_vector notes = { 0 };
+	CLEANUP(rows__free) struct rows rows = { 0 };
 	int error = locate__named(&(struct probe_targets){ 0 }, name, &binaries);
 
 	if (error)
 		return error;
-	usdt_notes__read(binaries.items[0], &notes);
-	list_binary(listing, binaries.items[0], &notes);
-	return 0;
+	listing->search.conditions = probe_conditions__find(
+		&(struct probe_targets){ .command_path = binaries.items[0]->path }, false);
+	error = rows__read(&rows, binaries.items[0], &listing->search);
+	if (!error)
+		print_file(listing, binaries.items[0], &rows);
+	return error;
 }
 
 static int list(struct listing *listing, const char *name)
@@ -156,11 +143,32 @@ static int list(struct listing *listing, const char *name)
 		log__print("cannot read process %u: %s", listing->pid,
 			   process_maps__explain(error));
 	}
-	if (!error && !listing->rows)
+	if (listing->search.unestimated)
+		log__print("the costs of the last %s functions were not estimated; narrow the glob",
+			   units__count(listing->search.unestimated).text);
+	if (!error && !listing->files)
 		return log__fail(ENOENT, "no function or USDT probe matches '%s'",
-				 listing->pattern);
+				 listing->search.pattern);
 	return error;
 }
+
+static int list_as_json(struct listing *listing, const char *name)
+{
+	int error = json__open(&listing->json, stdout, false);
+
+	if (error)
+		return error;
+	json__object(&listing->json, NULL);
+	json__integer(&listing->json, "version", JSON_VERSION);
+	json__array(&listing->json, "files");
+	error = list(listing, name);
+	json__end_array(&listing->json);
+	json__end_object(&listing->json);
+	json__close(&listing->json);
+	return error;
+}
+
+OPTION_SETTER(set_json, struct listing, wants_json, true)
 
 static int set_pid(void *settings, const char *value)
 {
@@ -169,7 +177,7 @@ static int set_pid(void *settings, const char *value)
 
 static int run(int argc, char **argv)
 {
-	struct listing listing = { .pattern = "*" };
+	struct listing listing = { .search.pattern = "*" };
 	int rest, result = options__parse(&probes_command, argc, argv, &listing, &rest);
 	const char *name;
 
@@ -177,22 +185,24 @@ static int run(int argc, char **argv)
 		return options__exit_status(result);
 	name = !listing.pid && rest < argc ? argv[rest++] : NULL;
 	if (rest < argc)
-		listing.pattern = argv[rest++];
+		listing.search.pattern = argv[rest++];
 	if (rest < argc || (!name && !listing.pid)) {
 		log__print("usage: weft probes BINARY|-p PID [GLOB]");
 		return EXIT_USAGE;
 	}
-	return list(&listing, name) ? EXIT_FAILURE : EXIT_SUCCESS;
+	result = listing.wants_json ? list_as_json(&listing, name) : list(&listing, name);
+	return result ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static const struct cli_option table[] = {
 	{ "pid", 'p', "PID", set_pid, "List those of everything that the process maps" },
+	{ "json", 0, NULL, set_json, "Print JSON, with how each function would be probed" },
 };
 
 const struct cli_command probes_command = {
 	.name = "probes",
 	.summary = "List the functions and USDT probes of a binary or a process",
-	.usage = "  weft probes BINARY [GLOB]\n  weft probes -p PID [GLOB]\n",
+	.usage = "  weft probes [--json] BINARY [GLOB]\n  weft probes [--json] -p PID [GLOB]\n",
 	.examples = "  weft probes libc '*alloc'\n  weft probes python3 'python:*'\n",
 	.options = table,
 	.option_count = ARRAY_SIZE(table),
