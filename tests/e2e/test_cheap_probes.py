@@ -171,6 +171,12 @@ def test_an_import_that_may_be_replaced_gets_no_return_probe(lab):
     assert lab.record("-f", "measures", "--", linked).stdout == "kept\n"
 
 
+def test_a_handler_on_another_stack_may_interrupt_an_import(lab):
+    program = lab.build("other_stack.c")
+    trace = lab.record("-f", "measures", "--", program)
+    assert trace.stdout == "finished\n" and trace.reported("spans") == {"measures": 2}
+
+
 def disassemble(path):
     """Each instruction's text by its address, and every address that one of them names."""
     text = run("objdump", "-d", "--no-show-raw-insn", path).stdout

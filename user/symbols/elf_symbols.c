@@ -44,6 +44,7 @@ void elf_symbols__add_table(Elf *elf, const char *section_name, struct symbol_ta
 		if (!name || !*name)
 			continue;
 		traits->unwinds_or_switches_stacks |= moves_the_stack(name);
+		traits->sets_signal_stack |= text__starts_with(name, "sigaltstack");
 		if ((type == STT_FUNC || type == STT_GNU_IFUNC) && entry.st_shndx != SHN_UNDEF &&
 		    entry.st_value)
 			symbol_table__add(symbols, symbol, strcspn(name, "@"));

@@ -9,6 +9,7 @@
 struct binary_traits {
 	bool is_go;
 	bool unwinds_or_switches_stacks;
+	bool sets_signal_stack;
 };
 
 /* Adds the functions of .symtab or .dynsym, and the traits that its names show. */

@@ -41,6 +41,8 @@ static void add_target(struct probe_conditions *conditions, struct binary *progr
 {
 	if (!program || binary__traits(program).unwinds_or_switches_stacks)
 		conditions->targets_keep_their_stacks = false;
+	else if (binary__traits(program).sets_signal_stack)
+		conditions->targets_set_signal_stacks = true;
 	if (!conditions->targets_keep_their_stacks || imports__are_replaced_by(program) ||
 	    may_preload(pid))
 		conditions->targets_keep_glibc = false;

@@ -7,6 +7,7 @@ struct probe_conditions {
 	bool samples_stacks;		/* which cannot be unwound past a return probe */
 	bool targets_keep_their_stacks; /* they show no sign of exceptions, fibers or Go */
 	bool targets_keep_glibc;	/* nor of replacing its functions */
+	bool targets_set_signal_stacks;
 	bool return_probes_pass_seccomp;
 	bool may_have_shadow_stacks;
 };
