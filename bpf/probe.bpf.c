@@ -1,6 +1,7 @@
 /* Uprobes: the entries and exits of functions, and USDT probes. These run preemptibly. */
 #include "held_spans.h"
 #include "probe_args.h"
+#include "reads.h"
 #include "tracking.h"
 
 #define MAX_RETURN_PROBES 64 /* on a thread; the kernel silently sets no more */
@@ -55,16 +56,32 @@ static __always_inline void send_probe(struct record *record, __u64 size, enum r
 		note_missed(record->tid);
 }
 
+static __always_inline __u64 trampoline_address(void)
+{
+	struct task_struct *task = current_task();
+	struct mm_struct *memory = READ(task, mm);
+	struct xol_area *area = READ(memory, uprobes_state.xol_area);
+
+	return READ(area, vaddr);
+}
+
+static __always_inline struct uprobe_task *current_uprobe_state(void)
+{
+	struct task_struct *task = current_task();
+
+	return READ(task, utask);
+}
+
 /*
  * A return probe, which may be another recording's, swaps the return address for its trampoline.
  * This gives the real one, so that a frame looks the same at its entry and at its exit.
  */
 __noinline __u64 see_past_return_probe(__u64 address, __u64 stack_pointer)
 {
-	struct task_struct *task = current_task();
-	struct return_instance *pending = BPF_CORE_READ(task, utask, return_instances);
+	struct uprobe_task *state = current_uprobe_state();
+	struct return_instance *pending = READ(state, return_instances);
 
-	if (!pending || address != BPF_CORE_READ(task, mm, uprobes_state.xol_area, vaddr))
+	if (!pending || address != trampoline_address())
 		return address;
 	/* A longjmp leaves those of deeper frames behind. */
 	for (int i = 0; pending && i < MAX_RETURN_PROBES; i++) {
@@ -202,9 +219,9 @@ static __noinline void report(struct pt_regs *regs, const struct probe_site *sit
 
 static __always_inline __u32 pending_return_probes(void)
 {
-	struct task_struct *task = current_task();
+	struct uprobe_task *state = current_uprobe_state();
 
-	return BPF_CORE_READ(task, utask, depth);
+	return READ(state, depth);
 }
 
 /*
