@@ -1,7 +1,25 @@
 /* Reads a syscall's number and arguments from a task's registers. */
 #pragma once
 
-#include "shared.h"
+#include "reads.h"
+#include "ring.h"
+
+#ifdef READS_DIRECTLY
+/* As task_user_regs, with no call: every kernel stack has them in the same place. */
+static __always_inline struct pt_regs *quick_user_regs(struct task_struct *task)
+{
+	struct cpu_state *cpu = this_cpu_state();
+	__u64 stack = (__u64)READ(task, stack);
+
+	if (unlikely(cpu && !cpu->user_regs_offset))
+		cpu->user_regs_offset =
+			address_of(current_user_regs()) - (__u64)READ(current_task(), stack);
+	return bpf_rdonly_cast((void *)stack + (cpu ? cpu->user_regs_offset : 0),
+			       CAST_TO_REGISTERS);
+}
+#else
+#define quick_user_regs task_user_regs
+#endif
 
 /* Keeps the compiler from testing one copy of the index and using another. */
 static __always_inline __u64 rule_index(__s32 nr)
@@ -10,6 +28,15 @@ static __always_inline __u64 rule_index(__s32 nr)
 
 	asm volatile("" : "+r"(index));
 	return index;
+}
+
+static __always_inline __u8 rule_flags_for(bool compat, __s32 nr)
+{
+	__u64 index = rule_index(nr);
+
+	if (likely(index < SYSCALL_NR_LIMIT))
+		return settings.rules[compat][index].flags;
+	return settings.record_unknown_syscalls ? RULE_RECORD | RULE_DETAILED : 0;
 }
 
 /* Without the rule's details, which most callers do not need. */
@@ -88,7 +115,7 @@ static __always_inline __s32 read_blocked_call(struct task_struct *task, struct 
 					       __u8 *flags)
 {
 	bool compat = task_call_is_compat(task);
-	struct syscall_rule rule;
+	__u8 rule_flags;
 	__s32 nr;
 
 	if (task_waits_for_io(task))
@@ -96,13 +123,13 @@ static __always_inline __s32 read_blocked_call(struct task_struct *task, struct 
 	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING))
 		return NO_SYSCALL;
 	nr = syscall_nr(regs, USER_REGS_ARE_TYPED);
-	rule = rule_for(compat, nr);
+	rule_flags = rule_flags_for(compat, nr);
 	if (compat)
 		*flags |= CALL_COMPAT;
-	if ((rule.flags & RULE_POLLS) &&
-	    !(__u32)syscall_arg(regs, USER_REGS_ARE_TYPED, compat, rule.size_arg))
+	if ((rule_flags & RULE_POLLS) &&
+	    !(__u32)syscall_arg(regs, USER_REGS_ARE_TYPED, compat, rule_for(compat, nr).size_arg))
 		*flags |= CALL_POLLS_NOTHING;
-	if (unlikely(rule.flags & RULE_RESUMES))
+	if (unlikely(rule_flags & RULE_RESUMES))
 		return read_resumed_call(task, syscall_arg(regs, USER_REGS_ARE_TYPED, compat, 1));
 	return nr;
 }

@@ -6,24 +6,24 @@
 SEC("tp_btf/netif_rx")
 int BPF_PROG(note_packet)
 {
-	struct cpu_notes *notes = this_cpu_notes();
+	struct cpu_state *cpu = this_cpu_state();
 
-	if (notes && !(preempt_count() & (IN_HARDIRQ_MASK | IN_SOFTIRQ_MASK)))
-		notes->queued_by = current_tid();
+	if (cpu && !(preempt_count(cpu) & (IN_HARDIRQ_MASK | IN_SOFTIRQ_MASK)))
+		cpu->softirq.queued_by = current_tid();
 	return 0;
 }
 
 SEC("tp_btf/softirq_entry")
 int BPF_PROG(note_softirq, unsigned int vector)
 {
-	struct cpu_notes *notes = this_cpu_notes();
+	struct cpu_state *cpu = this_cpu_state();
 
-	if (!notes)
+	if (!cpu)
 		return 0;
-	notes->softirq_vector = vector;
+	cpu->softirq.vector = vector;
 	if (vector == SOFTIRQ_NET_RX) {
-		notes->delivered_by = notes->queued_by;
-		notes->queued_by = 0;
+		cpu->softirq.delivered_by = cpu->softirq.queued_by;
+		cpu->softirq.queued_by = 0;
 	}
 	return 0;
 }
@@ -32,12 +32,12 @@ int BPF_PROG(note_softirq, unsigned int vector)
 SEC("tp_btf/balance_dirty_pages")
 int BPF_PROG(note_dirtier)
 {
-	struct cpu_notes *notes = this_cpu_notes();
+	struct cpu_state *cpu = this_cpu_state();
 
-	if (notes) {
-		notes->dirtier = current_tid();
-		notes->dirtied_pages = CURRENT_FIELD(nr_dirtied);
-		notes->dirtied_ts = bpf_ktime_get_boot_ns();
+	if (cpu) {
+		cpu->dirtier.tid = current_tid();
+		cpu->dirtier.pages = CURRENT_FIELD(nr_dirtied);
+		cpu->dirtier.ts = bpf_ktime_get_boot_ns();
 	}
 	return 0;
 }

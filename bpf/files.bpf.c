@@ -184,24 +184,6 @@ __noinline __u64 key_of_socket(__u64 address, __u32 slot)
 	return key | KEY_IS_NEW;
 }
 
-/* Numbers and pointers are reused, and a file may be renamed, so the key has some of each. */
-static __always_inline __u64 hash_path(struct path *path)
-{
-	struct dentry *dentry = READ(path, dentry), *parent = READ(dentry, d_parent);
-	struct inode *inode = READ(dentry, d_inode);
-	__u64 hash = mix(READ(inode, i_ino), (__u64)READ(path, mnt));
-
-	hash = mix(hash, READ(dentry, d_name.hash_len));
-	/* Files of the kernel's own, such as eventfds, share an inode and have names of one length.
-	 */
-	if (parent == dentry) {
-		__u64 *name = (__u64 *)READ(dentry, d_name.name);
-
-		return READ(dentry, d_name.hash_len) ? mix(hash, READ_AT(name)) : hash;
-	}
-	return mix(mix(hash, READ(parent, d_name.hash_len)), READ(inode, i_generation));
-}
-
 __noinline __u64 key_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder)
 {
 	__u64 key = hashed_key(mix(hash_path((struct path *)path), holder), form);
@@ -214,30 +196,17 @@ __noinline __u64 key_of_path(__u64 path, __u32 slot, __u32 form, __u32 holder)
 	return key | KEY_IS_NEW;
 }
 
-static __always_inline bool is_detached(struct file *file)
-{
-	struct dentry *dentry = READ(file, f_path.dentry);
-
-	return READ(dentry, d_parent) == dentry;
-}
-
 __noinline __u64 key_of_file(__u64 file, __u32 slot)
 {
-	struct inode *inode = READ((struct file *)file, f_inode);
-	__u32 type = READ(inode, i_mode) & MODE_TYPE_MASK;
+	__u32 type = file_type((struct file *)file);
 	struct record_resource *record;
 	__u64 key;
 
 	if (!file)
 		return 0;
-	/* With O_PATH a socket's name on disk can be opened, and that has no socket behind it. */
-	if (type == MODE_SOCKET && READ((struct file *)file, private_data))
+	if (has_socket(file, type))
 		return key_of_socket(file, slot);
-	/* A pipe goes by its number alone, and is the hottest of files. */
-	if (type == MODE_FIFO && is_detached((struct file *)file))
-		key = hashed_key(READ(inode, i_ino), FORM_FILE);
-	else
-		key = hashed_key(hash_path((struct path *)path_of(file)), FORM_FILE);
+	key = hash_file(file, type);
 	if (likely(is_described(key, slot)) ||
 	    !(record = begin_description(key, FORM_FILE, path_of(file), slot)))
 		return key;

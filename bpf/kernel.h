@@ -69,6 +69,20 @@ static __always_inline __u32 task_state(struct task_struct *task)
 
 /* From here on, `task` must be a pointer whose type the verifier knows. */
 
+/*
+ * As address_of, with no call. The distance between two pointers is a plain number, and the current
+ * task can be had both as a pointer and as a number.
+ */
+static __always_inline __u64 task_address(struct task_struct *task)
+{
+	__u64 distance = (__u64)task;
+
+	if (!bpf_core_enum_value_exists(enum bpf_func_id, BPF_FUNC_get_current_task_btf))
+		return address_of(task);
+	asm volatile("%0 -= %1" : "+r"(distance) : "r"(bpf_get_current_task_btf()));
+	return bpf_get_current_task() + distance;
+}
+
 static __always_inline __u32 task_cpu(struct task_struct *task)
 {
 	if (bpf_core_field_exists(task->thread_info.cpu))

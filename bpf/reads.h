@@ -14,7 +14,7 @@ static void *(*const bpf_rdonly_cast)(const void *address, __u32 type) = (void *
 /* The type, timespec64, begins with a plain number, so the verifier takes even a pointer for one.
  */
 #define READ_AT(address) \
-	(*(volatile __typeof__(*(address)) *)bpf_rdonly_cast(address, CAST_TYPE_PLACEHOLDER))
+	(*(volatile __typeof__(*(address)) *)bpf_rdonly_cast(address, CAST_TO_NUMBER))
 #else
 #define READ_AT(address)                                                         \
 	({                                                                       \

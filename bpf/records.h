@@ -24,7 +24,8 @@
  * type's id, since libbpf relocates against an excerpt of the kernel's BTF, with other ids.
  */
 #define CAST_PLACEHOLDER 0x77656674
-#define CAST_TYPE_PLACEHOLDER 0x77656675
+#define CAST_TO_NUMBER 0x77656675
+#define CAST_TO_REGISTERS 0x77656676
 
 enum target_kind {
 	TARGET_COMMAND,
@@ -63,8 +64,9 @@ struct settings {
 	__u8 copy_user_stacks; /* for unwinding in user space, or else walk frame pointers */
 	__u8 hooks_resumption; /* so a block's stack is taken at its end, and only if it was long */
 	__u8 takes_waker_stacks;
-	struct syscall_rule rules[ABI_COUNT][SYSCALL_NR_LIMIT];
+	/* In this order, all that a common call needs lies in one page. */
 	__u8 call_waits[ABI_COUNT][SYSCALL_NR_LIMIT]; /* enum call_wait */
+	struct syscall_rule rules[ABI_COUNT][SYSCALL_NR_LIMIT];
 };
 
 enum record_loss {
@@ -98,17 +100,38 @@ struct lost_marks {
 	__u64 last_ts;
 };
 
-/* The collector writes only the last two cache lines. Neighbouring CPUs never share one. */
+/* What small hooks note for the next wake-up on their CPU. */
+struct softirq_notes {
+	__u32 vector;
+	__u32 queued_by;    /* the thread whose packet waits for the next softirq */
+	__u32 delivered_by; /* the thread whose packet this softirq delivers */
+};
+
+/* Likewise for the next switch. */
+struct dirtier_note {
+	__u32 tid, pages;
+	__u64 ts;
+};
+
+/*
+ * The hot programs need only the first cache line, and the collector writes only the last two.
+ * Neighbouring CPUs never share one.
+ */
 struct cpu_state {
 	__u64 gap_start; /* when the ring first refused a record; 0 once that is reported */
 	__u32 slot_head, last_seen_tail;
 	__u8 writing[SLOT_WRITERS];
 	__u32 unsignalled_bytes;
-	__u64 run_queue; /* its address, once known */
+	/* These are 0 until they are first needed. */
+	__u64 preempt_count_address, timers_address;
+	__u64 user_regs_offset; /* in any kernel stack */
+	struct softirq_notes softirq;
+	__u32 padding;
 	__u64 lost[RECORD_LOSS_KINDS];
 	struct lost_marks lost_marks; /* in the open gap */
+	struct dirtier_note dirtier;
+	__u32 tail_padding[17];
 	__u32 slot_tail;
-	__u32 tail_padding[29];
 };
 
 #define SWITCH_PREEMPTED 0x08

@@ -22,7 +22,7 @@ static __always_inline void read_reason(struct task_struct *prev, __u32 state,
 			record->wait_key = key_of_quota(bpf_get_current_task(), DESCRIBER_SWITCH);
 		return;
 	}
-	regs = task_user_regs(prev);
+	regs = quick_user_regs(prev);
 	record->syscall_nr = (__s16)read_blocked_call(prev, regs, &record->head.flags);
 	call = blocked_call_of(regs, record->syscall_nr, record->head.flags);
 	if (likely(state & TASK_ASLEEP))
@@ -72,8 +72,7 @@ int BPF_PROG(on_switch, bool preempted, struct task_struct *prev, struct task_st
 	record.head.ts = bpf_ktime_get_boot_ns();
 	if (prev_blocks)
 		note_block(record.head.tid, record.head.ts);
-	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_SWITCH)) &&
-	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED)) {
+	if (!send_hot(&record.head, sizeof(record), WRITER_SWITCH, RECORD_LOSS_SCHED)) {
 		note_missed(record.head.tid);
 		note_missed(record.next_tid);
 	}
@@ -96,23 +95,23 @@ static __always_inline __u32 waker_tid(bool in_interrupt)
 
 static __always_inline __u64 key_at_waking(struct task_struct *task)
 {
-	struct pt_regs *regs = task_user_regs(task);
+	struct pt_regs *regs = quick_user_regs(task);
 	bool compat = task_call_is_compat(task);
 	__s32 nr = syscall_nr(regs, USER_REGS_ARE_TYPED);
 	__u64 first = syscall_arg(regs, USER_REGS_ARE_TYPED, compat, 1);
 	__u32 wait;
 
 	if (unlikely(task_is_throttled(task)))
-		return key_of_quota(address_of(task), DESCRIBER_WAKING);
-	if (unlikely(rule_for(compat, nr).flags & RULE_RESUMES))
+		return key_of_quota(task_address(task), DESCRIBER_WAKING);
+	if (unlikely(rule_flags_for(compat, nr) & RULE_RESUMES))
 		nr = read_resumed_call(task, first);
 	wait = call_wait_of(nr, compat ? CALL_COMPAT : 0);
 	if (wait < WAITS_IN_EPOLL || wait > WAITS_IN_SELECT ||
 	    (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)))
 		return KEY_NONE;
 	if (wait == WAITS_IN_EPOLL)
-		return key_of_ready_in_epoll(address_of(task), first);
-	return key_of_ready_in_poll(address_of(task));
+		return key_of_ready_in_epoll(task_address(task), first);
+	return key_of_ready_in_poll(task_address(task));
 }
 
 static __always_inline bool is_woken_by_target(const struct record_waking *record)
@@ -139,8 +138,7 @@ int BPF_PROG(on_waking, struct task_struct *task)
 	record.woken_tid = task->pid;
 	record.prio = task->prio;
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_WAKING)) &&
-	    !ring_send(&record.head, sizeof(record), RECORD_LOSS_SCHED))
+	if (!send_hot(&record.head, sizeof(record), WRITER_WAKING, RECORD_LOSS_SCHED))
 		note_missed(record.woken_tid);
 	if (!settings.long_block_ns || (tags & TAG_OWN) || !note_waking(task, record.head.ts))
 		return 0;

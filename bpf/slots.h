@@ -42,32 +42,32 @@ static __always_inline bool take_turn(volatile struct cpu_state *cpu_state, enum
 }
 
 /* slot_tail is read only when the slots seem full, so its cache line seldom moves between CPUs. */
-static __always_inline bool has_free_slot(volatile struct cpu_state *cpu_state, __u32 head)
+static __always_inline bool has_free_slot(volatile struct cpu_state *cpu_state, __u32 head,
+					  __u32 count)
 {
-	if (likely(head - cpu_state->last_seen_tail < settings.slot_count))
+	if (likely(head - cpu_state->last_seen_tail < count))
 		return true;
 	/*
 	 * Pairs with the release store of slot_tail in drain_slots(), which comes after it has
 	 * copied the slots out. So no slot is overwritten while it is being read.
 	 */
 	cpu_state->last_seen_tail = cpu_state->slot_tail;
-	return head - cpu_state->last_seen_tail < settings.slot_count;
+	return head - cpu_state->last_seen_tail < count;
 }
 
 /* `size` is a constant. Returns false during a gap too, since only ring_send can close one. */
 static __always_inline bool slots_send(const struct record *record, __u64 size,
 				       enum slot_writer writer)
 {
-	__u32 cpu = bpf_get_smp_processor_id(), head, index;
+	__u32 cpu = bpf_get_smp_processor_id(), count = settings.slot_count, head, index;
 	volatile struct cpu_state *cpu_state = bpf_map_lookup_elem(&cpu_states, &cpu);
 	union slot *slot = NULL;
 
-	if (unlikely(!settings.slot_count || !cpu_state || cpu_state->gap_start ||
-		     !take_turn(cpu_state, writer)))
+	if (unlikely(!count || !cpu_state || cpu_state->gap_start || !take_turn(cpu_state, writer)))
 		return false;
 	head = cpu_state->slot_head;
-	index = cpu * settings.slot_count + (head & (settings.slot_count - 1));
-	if (has_free_slot(cpu_state, head))
+	index = cpu * count + (head & (count - 1));
+	if (likely(has_free_slot(cpu_state, head, count)))
 		slot = bpf_map_lookup_elem(&slots, &index);
 	if (likely(slot)) {
 		__builtin_memcpy(slot, record, size);
@@ -80,7 +80,22 @@ static __always_inline bool slots_send(const struct record *record, __u64 size,
 	}
 	/* Pairs with the loads in take_turn(), so that the next writer starts from the new head. */
 	cpu_state->writing[writer] = 0;
-	if (unlikely(slot && !(head & (settings.slot_count / SLOT_BELLS - 1))))
+	if (unlikely(slot && !(head & (count / SLOT_BELLS - 1))))
 		ring_bell();
 	return slot;
+}
+
+/*
+ * Returns whether the record went either way. The ring gets a copy, so that the compiler can keep
+ * the caller's in registers: whole words load slowly just after their fields have been stored.
+ */
+static __always_inline bool send_hot(const struct record *record, __u64 size,
+				     enum slot_writer writer, enum record_loss kind)
+{
+	union slot copy;
+
+	if (likely(slots_send(record, size, writer)))
+		return true;
+	__builtin_memcpy(&copy, record, size);
+	return ring_send(&copy.head, size, kind);
 }

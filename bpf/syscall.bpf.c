@@ -1,6 +1,7 @@
 /* Syscalls: a record at each end, or with a minimum duration one record for a slow call. */
 #include "call_details.h"
 #include "calls.h"
+#include "files.h"
 #include "hooks.h"
 #include "identity.h"
 #include "slots.h"
@@ -83,13 +84,14 @@ static __always_inline void make_brief(struct record_enter *record)
 {
 	struct record_brief_enter *brief = (struct record_brief_enter *)record;
 	struct call_args args = record->args;
+	__u64 file = file_of(bpf_get_current_task(), args.fd);
 
 	compiler_barrier();
 	brief->head.flags |= CALL_IS_BRIEF;
 	brief->head.small = args.nr;
 	brief->fd = args.fd;
 	brief->size = args.size;
-	brief->file = name_descriptor(SCRATCH_ENTER, args.fd);
+	brief->file = tell(quick_key_of_file(file, DESCRIBER_ENTER), DESCRIBER_ENTER);
 	compiler_barrier();
 }
 
@@ -138,8 +140,8 @@ static __always_inline void report_entry(struct pt_regs *regs, long id)
 	if (rule.flags & RULE_BRIEF)
 		make_brief(&record);
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_ENTER)))
-		send_for_task(&record.head, sizeof(record), RECORD_LOSS_SYSCALLS);
+	if (!send_hot(&record.head, sizeof(record), WRITER_ENTER, RECORD_LOSS_SYSCALLS))
+		note_missed(tid);
 }
 
 /*
@@ -255,17 +257,17 @@ static __always_inline void report_return(struct pt_regs *regs, long result)
 	__u32 tid = current_tid();
 	__u32 tags = track_current(tid);
 	struct record_return record;
-	struct syscall_rule rule;
 	bool compat, lacks_inputs;
+	__u8 rule_flags;
 	__s32 nr;
 
 	if ((tags & (TAG_TRACED | TAG_OWN)) != TAG_TRACED)
 		return;
 	compat = current_call_is_compat();
 	nr = syscall_nr(regs, true);
-	rule = rule_for(compat, nr);
+	rule_flags = rule_flags_for(compat, nr);
 	/* sigreturn wipes its own number. */
-	if (!(rule.flags & RULE_RECORD) && nr != NO_SYSCALL)
+	if (!(rule_flags & RULE_RECORD) && nr != NO_SYSCALL)
 		return;
 	record.head = (struct record){ .type = RECORD_RETURN, .tid = tid };
 	/* A 32-bit call's error has to be sign-extended. */
@@ -283,20 +285,20 @@ static __always_inline void report_return(struct pt_regs *regs, long result)
 	lacks_inputs = tags & TAG_PATH_UNREAD;
 	if (unlikely(lacks_inputs))
 		set_progress(tid, 0);
-	if (current_is_filtered() && nr != NO_SYSCALL) {
+	if (unlikely(current_is_filtered()) && nr != NO_SYSCALL) {
 		record.head.flags = RETURN_IS_FILTERED | (compat ? CALL_COMPAT : 0);
 		record.head.small = nr;
 		if (may_be_refusal(record.result)) {
-			send_return_with_args(&record, regs, rule);
+			send_return_with_args(&record, regs, rule_for(compat, nr));
 			return;
 		}
 	}
-	if (unlikely(lacks_inputs || (rule.flags & (RULE_MAKES_FD | RULE_HAS_OUTPUT))) &&
+	if (unlikely(lacks_inputs || (rule_flags & (RULE_MAKES_FD | RULE_HAS_OUTPUT))) &&
 	    send_detailed_return(&record, regs, compat, nr, lacks_inputs))
 		return;
 	record.head.ts = bpf_ktime_get_boot_ns();
-	if (unlikely(!slots_send(&record.head, sizeof(record), WRITER_RETURN)))
-		send_for_task(&record.head, sizeof(record), RECORD_LOSS_RETURNS);
+	if (!send_hot(&record.head, sizeof(record), WRITER_RETURN, RECORD_LOSS_RETURNS))
+		note_missed(tid);
 }
 
 SEC("tp_btf/sys_enter")

@@ -28,7 +28,7 @@ static __always_inline __u32 track(struct task_struct *task)
 		return 0;
 	if (likely(tags_are_settled(value) && !task->exit_state))
 		return value;
-	return recording ? settle_task(address_of(task)) : 0;
+	return recording ? settle_task(task_address(task)) : 0;
 }
 
 static __always_inline bool send_for_task(struct record *record, __u64 size, enum record_loss kind)

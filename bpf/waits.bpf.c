@@ -1,7 +1,7 @@
 /* Chooses what a blocked task waits for, and has the waits that need no file of their own. */
 #include "waits.h"
 
-#include "wake_context.h"
+#include "ring.h"
 
 #define F_SETLKW 7
 #define F_SETLKW64 14
@@ -108,14 +108,14 @@ static __always_inline __u64 key_of_fault(__u64 task, __u32 slot, __u32 form)
  */
 static __always_inline bool is_paused_for_writeback(struct task_struct *task)
 {
-	struct cpu_notes *notes = this_cpu_notes();
+	struct cpu_state *cpu = this_cpu_state();
 
-	if (!notes || notes->dirtier != (__u32)READ(task, pid))
+	if (!cpu || cpu->dirtier.tid != (__u32)READ(task, pid))
 		return false;
-	notes->dirtier = 0;
-	return task_state(task) == TASK_KILLABLE && notes->dirtied_pages &&
-	       notes->dirtied_pages == (__u32)READ(task, nr_dirtied) &&
-	       bpf_ktime_get_boot_ns() - notes->dirtied_ts < DIRTIER_NOTE_NS;
+	cpu->dirtier.tid = 0;
+	return task_state(task) == TASK_KILLABLE && cpu->dirtier.pages &&
+	       cpu->dirtier.pages == (__u32)READ(task, nr_dirtied) &&
+	       bpf_ktime_get_boot_ns() - cpu->dirtier.ts < DIRTIER_NOTE_NS;
 }
 
 static __always_inline __u64 key_of_child(struct task_struct *task, __s32 chosen)

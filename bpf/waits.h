@@ -121,6 +121,9 @@ static __always_inline __u64 read_wait(struct task_struct *task, __u64 address, 
 		return KEY_NONE;
 	if (unlikely(task->reclaim_state || (!io_wait && task_is_stalled_on_memory(task))))
 		return KEY_RECLAIM;
+	/* The most common case of key_of_block, without the call. */
+	if (slot == DESCRIBER_SWITCH && call->wait == WAITS_FOR_DESCRIPTOR && !io_wait)
+		return quick_key_of_file(file_of(address, call->first), slot);
 	return key_of_block(address,
 			    slot | call->wait << HOW_WAIT_SHIFT | (io_wait ? HOW_IO_WAIT : 0),
 			    call->first, call->second, call->third);

@@ -22,45 +22,22 @@ enum softirq_vector {
 	SOFTIRQ_HRTIMER = 8,
 };
 
-/* What small hooks note for the next switch or wake-up on their CPU. */
-struct cpu_notes {
-	__u32 softirq_vector;
-	__u32 queued_by;    /* the thread whose packet waits for the next softirq */
-	__u32 delivered_by; /* the thread whose packet this softirq delivers */
-	__u32 dirtier, dirtied_pages;
-	__u64 dirtied_ts;
-};
-
-struct {
-	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
-	__uint(max_entries, 1);
-	__type(key, __u32);
-	__type(value, struct cpu_notes);
-} cpu_notes SEC(".maps") __weak;
-
-static __always_inline struct cpu_notes *this_cpu_notes(void)
-{
-	__u32 only = 0;
-
-	return bpf_map_lookup_elem(&cpu_notes, &only);
-}
-
 /*
  * BPF can name a per-CPU variable only if the kernel keeps data symbols. This CPU's run queue is
  * one, the current task leads to it, and BTF gives the distance to any other. NULL if unknown.
  */
-static __always_inline void *this_cpu_variable(__s64 distance_from_rq)
+static __always_inline void *this_cpu_variable(__u64 *remembered,
+					       const volatile __s64 *distance_from_rq)
 {
-	struct cpu_state *cpu = this_cpu_state();
+	struct task_struct *task;
 
-	if (!distance_from_rq || !cpu || !bpf_core_field_exists(struct sched_entity, cfs_rq))
+	if (likely(*remembered))
+		return (void *)*remembered;
+	if (!*distance_from_rq || !bpf_core_field_exists(struct sched_entity, cfs_rq))
 		return NULL;
-	if (unlikely(!cpu->run_queue)) {
-		struct task_struct *task = current_task();
-
-		cpu->run_queue = (__u64)BPF_CORE_READ(task, se.cfs_rq, rq);
-	}
-	return (void *)(cpu->run_queue + distance_from_rq);
+	task = current_task();
+	*remembered = (__u64)BPF_CORE_READ(task, se.cfs_rq, rq) + *distance_from_rq;
+	return (void *)*remembered;
 }
 
 static __always_inline bool current_is_ksoftirqd(void)
@@ -70,10 +47,11 @@ static __always_inline bool current_is_ksoftirqd(void)
 	return (READ(task, flags) & PF_KTHREAD) && READ_AT((__u64 *)task->comm) == KSOFTIRQD_NAME;
 }
 
-static __always_inline __u32 preempt_count(void)
+static __always_inline __u32 preempt_count(struct cpu_state *cpu)
 {
 #if defined(__TARGET_ARCH_x86)
-	__u32 *count = this_cpu_variable(settings.preempt_count_from_rq);
+	__u32 *count =
+		this_cpu_variable(&cpu->preempt_count_address, &settings.preempt_count_from_rq);
 
 	/* Without the count, only the thread that runs nothing but softirqs is known to be in one.
 	 */
@@ -85,9 +63,10 @@ static __always_inline __u32 preempt_count(void)
 #endif
 }
 
-static __always_inline bool timer_is_running(void)
+static __always_inline bool timer_is_running(struct cpu_state *cpu)
 {
-	struct hrtimer_cpu_base *timers = this_cpu_variable(settings.timers_from_rq);
+	struct hrtimer_cpu_base *timers =
+		this_cpu_variable(&cpu->timers_address, &settings.timers_from_rq);
 	__u64 running = 0;
 
 	if (!timers)
@@ -107,11 +86,9 @@ static __always_inline bool timer_is_running(void)
  * Loopback and veth deliver in a softirq that the sender runs itself, as it leaves the driver.
  * That is a wake-up by the sender.
  */
-static __always_inline __u8 flags_in_softirq(void)
+static __always_inline __u8 flags_in_softirq(const struct softirq_notes *notes)
 {
-	struct cpu_notes *notes = this_cpu_notes();
-
-	switch (notes ? notes->softirq_vector : 0) {
+	switch (notes->vector) {
 	case SOFTIRQ_NET_RX:
 		if (notes->delivered_by && notes->delivered_by == current_tid())
 			return 0;
@@ -132,9 +109,13 @@ static __always_inline __u8 flags_in_softirq(void)
 /* The WAKING_ flags of a wake-up that is made now; 0 if the current thread makes it. */
 static __always_inline __u8 waking_flags(void)
 {
-	__u32 count = preempt_count();
+	struct cpu_state *cpu = this_cpu_state();
+	__u32 count;
 
+	if (!cpu)
+		return 0;
+	count = preempt_count(cpu);
 	if (count & IN_HARDIRQ_MASK)
-		return WAKING_HARDIRQ | (timer_is_running() ? WAKING_BY_TIMER : 0);
-	return count & IN_SOFTIRQ_MASK ? flags_in_softirq() : 0;
+		return WAKING_HARDIRQ | (timer_is_running(cpu) ? WAKING_BY_TIMER : 0);
+	return count & IN_SOFTIRQ_MASK ? flags_in_softirq(&cpu->softirq) : 0;
 }

@@ -74,19 +74,25 @@ static int find_target(struct job *job, const struct section_kind *kind)
 	return -ESRCH;
 }
 
-/* Fills in the two ids that bpf/reads.h leaves open. */
+/* Fills in the ids that bpf/reads.h leaves open. */
 static void link_casts(struct job *job)
 {
-	uint32_t cast = kernel_types__find(starting->kernel, "bpf_rdonly_cast", BTF_KIND_FUNC);
-	uint32_t type = kernel_types__find(starting->kernel, "timespec64", BTF_KIND_STRUCT);
+	const struct kernel_types *kernel = starting->kernel;
+	int32_t cast = (int32_t)kernel_types__find(kernel, "bpf_rdonly_cast", BTF_KIND_FUNC);
+	int32_t number = (int32_t)kernel_types__find(kernel, "timespec64", BTF_KIND_STRUCT);
+	int32_t registers = (int32_t)kernel_types__find(kernel, "pt_regs", BTF_KIND_STRUCT);
 
 	for (struct bpf_insn *insn = job->code; insn < job->code + job->length; insn++) {
+		bool sets_constant = insn->code == (BPF_ALU64 | BPF_MOV | BPF_K) ||
+				     insn->code == (BPF_ALU | BPF_MOV | BPF_K);
+
 		if (insn->code == (BPF_JMP | BPF_CALL) && insn->imm == CAST_PLACEHOLDER) {
 			insn->src_reg = BPF_PSEUDO_KFUNC_CALL;
-			insn->imm = (int32_t)cast;
-		} else if (insn->code == (BPF_ALU64 | BPF_MOV | BPF_K) &&
-			   insn->imm == CAST_TYPE_PLACEHOLDER) {
-			insn->imm = (int32_t)type;
+			insn->imm = cast;
+		} else if (sets_constant && insn->imm == CAST_TO_NUMBER) {
+			insn->imm = number;
+		} else if (sets_constant && insn->imm == CAST_TO_REGISTERS) {
+			insn->imm = registers;
 		}
 	}
 }
