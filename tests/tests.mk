@@ -3,7 +3,7 @@
 # The sanitizers' reports need only line numbers, and gcc is slow to describe variables.
 SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
-THREADED_TESTS := collector interleaver pipeline relay
+THREADED_TESTS := collector interleaver pipeline read_ahead relay
 E2E_PROGRAMS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/e2e/*.c))
 WORKLOADS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/programs/workloads/*.c))
 SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))

@@ -1,6 +1,6 @@
 """Records jobs on several hosts."""
 
-from harness import WEFT, run
+from harness import WEFT, run, workload
 
 HOST = """echo ready; read go; hostname node{rank}; ip addr add 10.0.0.{address}/24 dev eth0
     ip link set eth0 up; exec "$@" """
@@ -31,3 +31,15 @@ def record_hosts(lab, jobs, *options):
     for host in hosts:
         lab.finish(host)
     return [lab.folder / f"{rank}.pftrace" for rank in range(len(jobs))]
+
+
+def make_hosts(lab, count, calls, pack=bytes):
+    """Copies of one recording, each with a host's name and an id of its own."""
+    prefix = ["unshare", "-u", "sh", "-c", 'hostname node0000 && exec "$@"', "sh"]
+    content = lab.record("--", workload("burst"), "getppid", calls, prefix=prefix).path.read_bytes()
+    id_at = content.index(b"weft.recording") + len(b"weft.recording") + 2
+    (lab.folder / "run").mkdir()
+    for n in range(count):
+        copy = bytearray(content.replace(b"node0000", b"node%04d" % n))
+        copy[id_at : id_at + 2] = 128 | n % 128, 128 | n // 128
+        lab.write(f"run/{n}.pftrace", pack(bytes(copy)))

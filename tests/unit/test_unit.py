@@ -13,7 +13,7 @@ def test_cmocka(name):
     assert "PASSED" in done.stderr
 
 
-@pytest.mark.parametrize("name", ["collector", "interleaver", "pipeline", "relay"])
+@pytest.mark.parametrize("name", ["collector", "interleaver", "pipeline", "read_ahead", "relay"])
 def test_no_data_race(name):
     # An older ThreadSanitizer cannot place its shadow under a newer kernel's random addresses.
     done = run("setarch", "--addr-no-randomize", BUILD / f"threads/tests/unit/test_{name}")

@@ -1,5 +1,6 @@
 #include "model/names.h"
 
+#include <pthread.h>
 #include <string.h>
 #include <unistr.h>
 
@@ -8,10 +9,15 @@
 #include "base/idmap.h"
 #include "base/text.h"
 #include "base/util.h"
+#include "base/vector.h"
 
 struct names {
 	struct idmap by_hash;
 	struct arena storage;
+	pthread_mutex_t lock; /* between additions to `by_hash` and the look-ups of drafts */
+	/* Of a draft. */
+	struct names *table;
+	VECTOR(const struct name *) stand_ins; /* once it is committed, the table's own */
 };
 
 const struct name known_names[KNOWN_NAME_COUNT] = {
@@ -62,6 +68,8 @@ struct names *names__create(void)
 {
 	struct names *names = calloc(1, sizeof(*names));
 
+	if (names)
+		pthread_mutex_init(&names->lock, NULL);
 	for (size_t i = 0; names && i < KNOWN_NAME_COUNT; i++) {
 		const char *text = known_names[i].text;
 
@@ -80,6 +88,7 @@ void names__destroy(struct names *names)
 		return;
 	idmap__clear(&names->by_hash, NULL);
 	arena__free(&names->storage);
+	vector__free(&names->stand_ins);
 	free(names);
 }
 
@@ -110,24 +119,51 @@ const struct name *names__find(const struct names *names, const char *text)
 	return look_up(names, text, kept_length(text), &key);
 }
 
+static struct name *make_name(struct names *names, size_t id, const char *text, size_t length)
+{
+	struct name *name = arena__alloc(&names->storage, sizeof(*name));
+	char *copy = arena__copy(&names->storage, text, length + 1);
+
+	if (!name || !copy)
+		return NULL;
+	copy[length] = '\0';
+	*name = (struct name){ (uint32_t)id, copy };
+	return name;
+}
+
+static struct name *borrow_or_stand_in(struct names *draft, const char *text, size_t length)
+{
+	struct name *name;
+	uint64_t key;
+
+	pthread_mutex_lock(&draft->table->lock);
+	name = look_up(draft->table, text, length, &key);
+	pthread_mutex_unlock(&draft->table->lock);
+	if (name)
+		return name;
+	name = make_name(draft, MAX_NAMES + draft->stand_ins.count, text, length);
+	return name && vector__append(&draft->stand_ins, name) == 0 ? name : NULL;
+}
+
 const struct name *names__intern(struct names *names, const char *text)
 {
 	size_t length = kept_length(text);
 	uint64_t key;
 	struct name *name = look_up(names, text, length, &key);
-	char *copy;
+	int error;
 
 	if (name)
 		return name;
-	if (names->by_hash.count == MAX_NAMES)
+	if (names->table)
+		name = borrow_or_stand_in(names, text, length);
+	else if (names->by_hash.count < MAX_NAMES)
+		name = make_name(names, names->by_hash.count, text, length);
+	if (!name)
 		return &known_names[NAME_OVERFLOW];
-	name = arena__alloc(&names->storage, sizeof(*name));
-	copy = arena__copy(&names->storage, text, length + 1);
-	if (!name || !copy)
-		return &known_names[NAME_OVERFLOW];
-	copy[length] = '\0';
-	*name = (struct name){ (uint32_t)names->by_hash.count, copy };
-	return idmap__put(&names->by_hash, key, name) ? &known_names[NAME_OVERFLOW] : name;
+	pthread_mutex_lock(&names->lock);
+	error = idmap__put(&names->by_hash, key, name);
+	pthread_mutex_unlock(&names->lock);
+	return error ? &known_names[NAME_OVERFLOW] : name;
 }
 
 const struct name *names__intern_bytes(struct names *names, const char *bytes)
@@ -136,6 +172,29 @@ const struct name *names__intern_bytes(struct names *names, const char *bytes)
 
 	text__clean_into(text, sizeof(text), bytes ? bytes : "");
 	return names__intern(names, text);
+}
+
+struct names *names__create_draft(struct names *table)
+{
+	struct names *draft = calloc(1, sizeof(*draft));
+
+	if (!draft)
+		return NULL;
+	pthread_mutex_init(&draft->lock, NULL);
+	draft->table = table;
+	return draft;
+}
+
+bool names__commit(struct names *draft)
+{
+	vector__for_each (&draft->stand_ins, name)
+		*name = names__intern(draft->table, (*name)->text);
+	return draft->stand_ins.count;
+}
+
+const struct name *names__adopted(const struct names *draft, const struct name *name)
+{
+	return name->id < MAX_NAMES ? name : draft->stand_ins.items[name->id - MAX_NAMES];
 }
 
 #define SYSCALL_PREFIX "sys_"

@@ -75,5 +75,17 @@ const struct name *names__intern_bytes(struct names *names, const char *bytes);
 /* NULL if the table does not have it. */
 const struct name *names__find(const struct names *names, const char *text);
 
+/*
+ * A draft lets another thread intern names for `table` while its own thread goes on using it. A
+ * name that the table lacks gets a stand-in, with an id from MAX_NAMES up. NULL if out of memory.
+ */
+struct names *names__create_draft(struct names *table);
+
+/* On the table's thread: interns the stand-ins there, oldest first. Returns whether it had any. */
+bool names__commit(struct names *draft);
+
+/* After that, the table's name for one that the draft gave. */
+const struct name *names__adopted(const struct names *draft, const struct name *name);
+
 /* A syscall is listed as read, though its slices are sys_read. */
 const char *name__shown(const struct name *name, bool is_syscall);

@@ -64,6 +64,8 @@ int piece__describe(struct piece *piece, struct names *names, struct arena *stor
 
 	if (error)
 		return error;
+	/* Only the start is read. */
+	trace_reader__share_threads(reader.trace, NULL);
 	headers = trace_reader__header(reader.trace);
 	count = headers->host_count;
 	piece->headers = arena__copy(storage, headers, count * sizeof(*headers));

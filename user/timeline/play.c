@@ -239,6 +239,7 @@ static void free_play(struct play *play)
 	free(play->feeds);
 	heap__free(&play->queue);
 	spill__free(&play->reading.spill);
+	decode_pool__free(&play->reading.decode_pool);
 }
 
 int play__run(const struct plan *plan, struct state *state, struct sink sink,

@@ -61,6 +61,7 @@ static int open_piece(struct recording_player *player)
 	if (error)
 		return error;
 	trace_reader__share_memory(reader->trace, &reading->spill, reading->recordings);
+	trace_reader__share_threads(reader->trace, &reading->decode_pool);
 	if (reading->open_recordings < MAX_OPEN_RECORDINGS) {
 		reading->open_recordings++;
 		return 0;

@@ -8,6 +8,7 @@
 struct reading {
 	struct names *names;
 	struct spill spill;
+	struct decode_pool decode_pool;
 	size_t recordings, open_recordings;
 	uint64_t damaged_chunks;
 	bool is_torn;

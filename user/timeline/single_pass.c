@@ -159,6 +159,8 @@ int single_pass__play(struct single_pass *pass, struct sink sink)
 		is_whole = event->kind == EVENT_END;
 		result = sink__put(&sink, event);
 	}
+	/* Whoever took the names may free them before the pass is closed. */
+	trace_reader__settle(pass->reader);
 	if (!result && !is_whole)
 		log__warn("%s was cut short; this covers its whole chunks", pass->path);
 	return result;

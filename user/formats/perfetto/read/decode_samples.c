@@ -2,11 +2,6 @@
 
 #include <errno.h>
 
-struct callstack {
-	uint32_t depth;
-	struct stack_frame frames[];
-};
-
 static enum sample_kind kind_of(const Pf__Packet *packet)
 {
 	return packet->sequence_id - SEQUENCE_FIRST_STACKS;
@@ -80,6 +75,8 @@ static int learn_callstack(struct decoder *decoder, const Pf__Packet *packet,
 			return -EBADMSG;
 		stack->frames[stack->depth] = *frame;
 	}
+	if (vector__append(decoder->callstacks, stack))
+		return -ENOMEM;
 	return decoder__remember(decoder, table_of(packet, CALLSTACKS), entry->iid, stack);
 }
 

@@ -11,11 +11,6 @@
 #include "formats/perfetto/read/decode_waits.h"
 #include "formats/perfetto/unpack.h"
 
-struct decoder decoder__init(struct names *names)
-{
-	return (struct decoder){ .names = names };
-}
-
 static int decode_counter(struct decoder *decoder, const Pf__Packet *packet)
 {
 	struct event *event = decoder__add(decoder, EVENT_COUNTER, packet->timestamp);
@@ -144,13 +139,11 @@ static int decode_packet(struct decoder *decoder, struct bytes body)
 	return 0;
 }
 
-int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size,
-		    struct event_batch *out)
+int decoder__decode(struct decoder *decoder, struct bytes chunk)
 {
-	const uint8_t *end = packets + size;
+	const uint8_t *packets = chunk.data, *end = packets + chunk.size;
 	int error = 0;
 
-	decoder->out = out;
 	decoder->delta_clock = 0;
 	decoder->resources.count = 0;
 	idmap__clear(&decoder->interned, NULL);

@@ -3,12 +3,8 @@
 
 #include "formats/perfetto/read/decoding.h"
 
-/* The caller keeps `names`. */
-struct decoder decoder__init(struct names *names);
-
 /* Gives -EBADMSG, unprinted, for packets that weft would not have written. */
-int decoder__decode(struct decoder *decoder, const uint8_t *packets, size_t size,
-		    struct event_batch *out);
+int decoder__decode(struct decoder *decoder, struct bytes chunk);
 
 /* Frees its buffers. It can still be used. */
 void decoder__free(struct decoder *decoder);

@@ -10,13 +10,22 @@
 #include "formats/perfetto/schema.h"
 #include "model/backlog.h"
 
+struct callstack {
+	uint32_t depth;
+	struct stack_frame frames[];
+};
+
+DEFINE_VECTOR(callstack_vector, struct callstack *);
+
+/* A zeroed struct is ready once it has the first three, which the caller keeps. */
 struct decoder {
 	struct names *names;
+	struct event_batch *out;
+	struct callstack_vector *callstacks; /* gets each that it puts in the batch's storage */
 	struct arena packet_arena;
 	struct idmap interned;
 	VECTOR(const struct resource *) resources; /* the chunk's table */
 	uint64_t delta_clock;
-	struct event_batch *out;
 };
 
 /* A zeroed event at the end of the chunk's list, or NULL. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -33,10 +34,7 @@ struct file_reader {
 	size_t position;
 	uint64_t input_offset;
 	bool input_ended;
-	struct buffer expanded;
-	struct codec codec;
 	struct arena arena;
-	struct file_damage damage;
 	VECTOR(struct trace_header) headers;
 };
 
@@ -79,15 +77,24 @@ static int fill_window(struct file_reader *reader, size_t size)
 	reader->input.size = kept;
 	reader->position = 0;
 	if (!buffer__reserve(&reader->input, wanted))
-		return log__out_of_memory();
+		return -ENOMEM;
 	got = read_more(reader, reader->input.data + kept, wanted);
-	if (got < 0) {
-		errno = (int)-got;
-		return log__errno("cannot read %s", reader->name);
-	}
+	if (got < 0)
+		return (int)got;
 	reader->input.size += (size_t)got;
 	reader->input_ended = (size_t)got < wanted;
 	return 0;
+}
+
+int file_reader__report_failure(const struct file_reader *reader, int error)
+{
+	errno = -error;
+	return log__errno("cannot read %s", reader->name);
+}
+
+bool file_reader__has_input(const struct file_reader *reader)
+{
+	return reader->input_ended || poll(&(struct pollfd){ reader->fd, POLLIN, 0 }, 1, 0) > 0;
 }
 
 int file_reader__let_go(struct file_reader *reader, const char *path, int fd)
@@ -106,8 +113,6 @@ int file_reader__let_go(struct file_reader *reader, const char *path, int fd)
 static void free_buffers(struct file_reader *reader)
 {
 	buffer__free(&reader->input);
-	buffer__free(&reader->expanded);
-	codec__free(&reader->codec);
 	arena__free(&reader->arena);
 }
 
@@ -198,11 +203,11 @@ static bool take_header(struct file_reader *reader, struct trace_header *header)
 static int read_host(struct file_reader *reader)
 {
 	struct trace_header *header = vector__add(&reader->headers);
-	int error = header ? fill_window(reader, 2 * PACKET_WINDOW) : log__out_of_memory();
+	int error = header ? fill_window(reader, 2 * PACKET_WINDOW) : -ENOMEM;
 	bool is_whole;
 
 	if (error)
-		return error;
+		return file_reader__report_failure(reader, error);
 	memset(header, 0, sizeof(*header));
 	is_whole = take_header(reader, header);
 	if (!header->format_version || header->start_ns >= MAX_TIME_NS ||
@@ -282,28 +287,6 @@ void file_reader__close(struct file_reader *reader)
 	free(reader);
 }
 
-static int expand(struct file_reader *reader, enum codec_kind codec, struct chunk *chunk)
-{
-	const uint8_t *end = chunk->packets + chunk->size;
-	uint64_t size;
-	const uint8_t *body = unpack__body(chunk->packets, end, &size);
-	const ProtobufCBinaryData *bytes;
-	Pf__Packet *packet;
-	int error;
-
-	if (!body || size != (size_t)(end - body))
-		return -EBADMSG;
-	packet = unpack__packet(&reader->arena, body, size);
-	if (!packet)
-		return -EBADMSG;
-	bytes = codec == CODEC_ZSTD ? &packet->zstd_packets : &packet->deflate_packets;
-	error = codec__expand(&reader->codec, codec, (struct bytes){ bytes->data, bytes->len },
-			      MAX_CHUNK_BYTES, &reader->expanded);
-	chunk->packets = reader->expanded.data;
-	chunk->size = reader->expanded.size;
-	return error;
-}
-
 static int take_body(struct file_reader *reader, Pf__ChunkHeader header, struct chunk *chunk)
 {
 	size_t header_size = reader->input_offset + reader->position - chunk->offset;
@@ -320,13 +303,13 @@ static int take_body(struct file_reader *reader, Pf__ChunkHeader header, struct 
 		return error;
 	if (header.size > available(reader))
 		return -ENODATA;
-	chunk->packets = reader->input.data + reader->position;
-	chunk->size = header.size;
+	chunk->body = (struct bytes){ reader->input.data + reader->position, header.size };
+	chunk->codec = header.codec;
 	chunk->place = (struct chunk_place){ header.watermark_ns, (uint16_t)header.host };
-	if (chunk__checksum(chunk->packets, chunk->size, chunk->place) != header.crc32)
+	if (chunk__checksum(chunk->body.data, chunk->body.size, chunk->place) != header.crc32)
 		return -EBADMSG;
 	reader->position += header.size;
-	return header.codec == CODEC_NONE ? 0 : expand(reader, header.codec, chunk);
+	return 0;
 }
 
 /* Moves to the first chunk that starts after the position, or to the end. Returns 1 or 0. */
@@ -352,13 +335,6 @@ static int skip_to_marker(struct file_reader *reader)
 	}
 }
 
-void file_reader__reject(struct file_reader *reader, uint64_t offset)
-{
-	reader->damage.bad_chunks++;
-	log__warn("%s is damaged at byte %" PRIu64 "; the chunk there is left out", reader->name,
-		  offset);
-}
-
 int file_reader__next(struct file_reader *reader, struct chunk *chunk)
 {
 	for (;;) {
@@ -376,19 +352,11 @@ int file_reader__next(struct file_reader *reader, struct chunk *chunk)
 		else if (!error)
 			error = -EBADMSG;
 		if (error != -EBADMSG && error != -ENODATA)
-			return error ? error : 1;
+			return error ? error : CHUNK_FOUND;
 		reader->position = chunk->offset - reader->input_offset;
 		found = skip_to_marker(reader);
 		if (found < 0)
 			return found;
-		if (!found && error == -ENODATA)
-			reader->damage.torn = true;
-		else
-			file_reader__reject(reader, chunk->offset);
+		return !found && error == -ENODATA ? CHUNK_TORN : CHUNK_DAMAGED;
 	}
-}
-
-struct file_damage file_reader__damage(const struct file_reader *reader)
-{
-	return reader->damage;
 }

@@ -1,4 +1,4 @@
-/* Reads a trace's header, then its chunks one by one, checked and expanded. A pipe will do. */
+/* Reads a trace's header, then its chunks one by one, framed and checked. A pipe will do. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,15 +11,18 @@
 struct file_reader;
 
 struct chunk {
-	const uint8_t *packets; /* valid until the next chunk is read */
-	size_t size;
+	struct bytes body; /* as it is stored; valid until the next chunk is read */
+	enum codec_kind codec;
 	struct chunk_place place;
 	uint64_t offset; /* in the file */
 };
 
-struct file_damage {
-	bool torn; /* the file stops inside a chunk */
-	uint64_t bad_chunks;
+/* Of the last two, only the offset is known. */
+enum chunk_finding {
+	NO_MORE_CHUNKS,
+	CHUNK_FOUND,
+	CHUNK_DAMAGED,
+	CHUNK_TORN, /* the file stops inside it */
 };
 
 /* `name` is for messages. The caller keeps `fd`. */
@@ -41,10 +44,14 @@ const struct trace_header *file_reader__headers(const struct file_reader *reader
 /* Whether a file that starts with these bytes is one that weft wrote. */
 bool file_reader__recognises(struct bytes start);
 
-/* Returns 1 with a chunk and 0 at the end. A damaged chunk is passed over with a warning. */
+/*
+ * Returns a chunk_finding or -errno, and prints nothing. It verifies the checksum, since only that
+ * tells whether the next chunk begins where this one says.
+ */
 int file_reader__next(struct file_reader *reader, struct chunk *chunk);
 
-/* For a chunk that passed its checksum and still made no sense. */
-void file_reader__reject(struct file_reader *reader, uint64_t offset);
+/* Prints such an error, and returns it. */
+int file_reader__report_failure(const struct file_reader *reader, int error);
 
-struct file_damage file_reader__damage(const struct file_reader *reader);
+/* False while a pipe is empty, so that a read might wait for long. */
+bool file_reader__has_input(const struct file_reader *reader);

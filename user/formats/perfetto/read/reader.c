@@ -4,7 +4,6 @@
 
 #include "base/log.h"
 #include "base/util.h"
-#include "formats/perfetto/read/decoder.h"
 #include "formats/perfetto/read/mender.h"
 #include "model/moment.h"
 
@@ -13,11 +12,11 @@
 #define HOST_BUDGET_BYTES (4 * MIB)
 /* Many readers fill theirs all the time, and each also holds a page of every spilled chunk. */
 #define SHARED_BUDGET_BYTES (READING_BUDGET_BYTES / 2)
-#define USUAL_EVENT_BYTES 16
 
 struct trace_reader {
 	struct file_reader *file;
-	struct decoder decoder;
+	struct chunk_queue chunks;
+	struct decode_pool own_pool;
 	struct spill own_spill;
 	struct backlog backlog;
 	bool rests; /* between chunks it keeps no buffer */
@@ -44,12 +43,12 @@ int trace_reader__open(int fd, const char *name, struct names *names, struct tra
 
 	if (!reader)
 		return log__out_of_memory();
-	reader->decoder = decoder__init(names);
 	error = file_reader__open(fd, name, &reader->file);
 	if (error) {
 		free(reader);
 		return error;
 	}
+	chunk_queue__init(&reader->chunks, reader->file, name, names, &reader->own_pool);
 	headers = trace_reader__header(reader);
 	reader->state = state__create(headers->host_count);
 	if (!reader->state) {
@@ -72,10 +71,21 @@ void trace_reader__share_memory(struct trace_reader *reader, struct spill *spill
 		spill, MIN(reader->backlog.budget_bytes, SHARED_BUDGET_BYTES / readers));
 }
 
+void trace_reader__share_threads(struct trace_reader *reader, struct decode_pool *pool)
+{
+	reader->chunks.pool = pool;
+}
+
 int trace_reader__let_go(struct trace_reader *reader, const char *path, int fd)
 {
 	reader->rests = true;
+	reader->chunks.pool = NULL;
 	return file_reader__let_go(reader->file, path, fd);
+}
+
+void trace_reader__settle(struct trace_reader *reader)
+{
+	chunk_queue__settle(&reader->chunks);
 }
 
 void trace_reader__close(struct trace_reader *reader)
@@ -84,7 +94,8 @@ void trace_reader__close(struct trace_reader *reader)
 		return;
 	backlog__free(&reader->backlog);
 	spill__free(&reader->own_spill);
-	decoder__free(&reader->decoder);
+	chunk_queue__free(&reader->chunks);
+	decode_pool__free(&reader->own_pool);
 	mender__free(&reader->mender);
 	state__destroy(reader->state);
 	file_reader__close(reader->file);
@@ -108,7 +119,7 @@ uint64_t trace_reader__declared_end(const struct trace_reader *reader)
 
 struct file_damage trace_reader__damage(const struct trace_reader *reader)
 {
-	return file_reader__damage(reader->file);
+	return reader->chunks.damage;
 }
 
 uint64_t trace_reader__uncut_ts(const struct trace_reader *reader, const struct event *event)
@@ -116,46 +127,24 @@ uint64_t trace_reader__uncut_ts(const struct trace_reader *reader, const struct 
 	return event == &reader->trailing ? reader->trailing_ts : event->ts;
 }
 
-static int assign_host(struct event_batch *batch, uint16_t host, uint64_t *newest_ts)
-{
-	uint64_t newest = 0;
-
-	vector__for_each (&batch->events, event) {
-		event->host = host;
-		newest = MAX(newest, event->ts);
-	}
-	*newest_ts = newest;
-	return newest < MAX_TIME_NS ? 0 : -EBADMSG;
-}
-
 static int read_chunk(struct trace_reader *reader)
 {
-	CLEANUP(event_batch__free) struct event_batch batch = { 0 };
-	uint64_t newest_ts = 0;
-	struct chunk chunk;
-	int error = file_reader__next(reader->file, &chunk);
+	CLEANUP(decoded_chunk__free) struct decoded_chunk chunk = { 0 };
+	int found = chunk_queue__next(&reader->chunks, &chunk);
 
-	if (error <= 0) {
+	if (found <= 0) {
 		reader->file_ended = true;
 		reader->watermark = UINT64_MAX;
-		return error;
+		return found;
 	}
-	/* Growing the list step by step would leave holes in the heap. */
-	if (vector__reserve(&batch.events, chunk.size / USUAL_EVENT_BYTES))
-		return log__out_of_memory();
-	error = decoder__decode(&reader->decoder, chunk.packets, chunk.size, &batch);
-	if (!error)
-		error = assign_host(&batch, chunk.place.host, &newest_ts);
-	if (error == -EBADMSG)
-		file_reader__reject(reader->file, chunk.offset);
-	if (error || !batch.events.count)
-		return error == -EBADMSG ? 0 : error;
+	if (!chunk.batch.events.count)
+		return 0;
 	if (reader->bad_chunks < trace_reader__damage(reader).bad_chunks)
 		reader->gap_after_ts = MIN(reader->gap_after_ts, reader->newest_ts);
 	reader->bad_chunks = trace_reader__damage(reader).bad_chunks;
-	reader->newest_ts = MAX(reader->newest_ts, newest_ts);
-	reader->watermark = chunk.place.watermark;
-	return backlog__add(&reader->backlog, &batch);
+	reader->newest_ts = MAX(reader->newest_ts, chunk.newest_ts);
+	reader->watermark = chunk.watermark;
+	return backlog__add(&reader->backlog, &chunk.batch);
 }
 
 static int read_until_due(struct trace_reader *reader)
@@ -167,7 +156,7 @@ static int read_until_due(struct trace_reader *reader)
 		error = read_chunk(reader);
 	if (reader->rests) {
 		file_reader__rest(reader->file);
-		decoder__free(&reader->decoder);
+		chunk_decoder__free(&reader->chunks.own_decoder);
 	}
 	return error;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/util.h"
-#include "formats/perfetto/read/file_reader.h"
+#include "formats/perfetto/read/chunk_queue.h"
 #include "model/header.h"
 #include "model/spill.h"
 #include "model/state.h"
@@ -19,8 +19,15 @@ void trace_reader__close(struct trace_reader *reader);
 /* Before the first event: it is one of so many that share the budget, and `spill`. */
 void trace_reader__share_memory(struct trace_reader *reader, struct spill *spill, size_t readers);
 
-/* From now on it keeps no descriptor or buffer between chunks. See file_reader__let_go. */
+/* Before the first event: it decodes on `pool`, which the caller keeps. NULL means no threads. */
+void trace_reader__share_threads(struct trace_reader *reader, struct decode_pool *pool);
+
+/* Likewise: it keeps no descriptor or buffer between chunks, so it cannot read ahead. See
+ * file_reader__let_go. */
 int trace_reader__let_go(struct trace_reader *reader, const char *path, int fd);
+
+/* Its threads use `names` between events. After this they do not, until the next is asked for. */
+void trace_reader__settle(struct trace_reader *reader);
 
 /* The first of a list, with one for each host. */
 const struct trace_header *trace_reader__header(const struct trace_reader *reader);
