@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -42,7 +43,10 @@ def peaks_for_files(folder: Path, count: int) -> tuple[float, float]:
     """The peak resident MiB of the recorder and of the report."""
     peak, trace = folder / "peak", folder / "trace"
     timed = ["time", "-o", peak, "-f", "%M", WEFT]
-    run_once(folder, [*timed, "record", "--user", "root", "-o", trace, "--", LOOP, "files", count])
+    # On a disk, making the files would take most of the round.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as in_memory:
+        job = [LOOP, "files", count]
+        run_once(Path(in_memory), [*timed, "record", "--user", "root", "-o", trace, "--", *job])
     recorder = int(peak.read_text()) / 1024
     report = json.loads(run_once(folder, [*timed, "report", "--json", trace]))
     writes = sum(row["writes"] for row in report["files"] if row["name"] != "(unknown)")

@@ -31,7 +31,7 @@ def slices(name: str) -> str:
 
 def finished_slices(name: str) -> str:
     unfinished = "extract_arg(arg_set_id, 'debug.unfinished')"
-    return f"{slices(name)} and dur >= 0 and {unfinished} is null"
+    return f"{slices(name)} and dur > 0 and {unfinished} is null"
 
 
 def switches_to(program: str) -> str:
@@ -98,8 +98,8 @@ def require(tracer: Tracer, cost: Cost, evidence: Evidence, least: int) -> None:
     else:
         return
     if held < least or lost:
-        name = type(tracer).__name__
-        raise SystemExit(f"bench: {name} has {held} of {least} events, or lost some\n{cost.said}")
+        fault = "lost events" if lost else f"has {held} of {least} events"
+        raise SystemExit(f"bench: {type(tracer).__name__} {fault}\n{cost.said}")
     if isinstance(tracer, Weft) and evidence.waits:
         require_named_waits(tracer.output, *evidence.waits)
     # Or the kernel would write it to disk during a later run.
