@@ -3,6 +3,7 @@
 #include "held_spans.h"
 #include "hooks.h"
 #include "identity.h"
+#include "marks.h"
 #include "targets.h"
 #include "tracking.h"
 
@@ -113,6 +114,8 @@ SEC("tp_btf/task_rename")
 int BPF_PROG(on_rename, struct task_struct *task, const char *comm)
 {
 	report_rename(task->pid, comm);
+	if ((__u32)task->pid == current_tid())
+		report_mark(task);
 	return 0;
 }
 
@@ -120,6 +123,8 @@ SEC("tp/task/task_rename")
 int on_rename_by_perf(struct trace_event_raw_task_rename *event)
 {
 	report_rename(event->pid, event->newcomm);
+	if ((__u32)event->pid == current_tid())
+		report_mark(bpf_get_current_task_btf());
 	return PASS_EVENT_ON;
 }
 

@@ -1,10 +1,7 @@
-/* A mark arrives as a prctl(PR_SET_NAME), whose tracepoint costs other syscalls nothing. */
-#include "hooks.h"
-#include "identity.h"
-#include "tracking.h"
+/* The global functions of marks.h. */
+#include "marks.h"
 
-#define MAGIC_ARG 3
-#define ADDRESS_ARG 4
+#include "identity.h"
 
 /* Wakes the thread that reads metrics, without waiting for the rings to be interleaved. */
 struct {
@@ -59,47 +56,4 @@ __noinline int send_mark(__u32 tid, __u64 address)
 	if (record.kind == MARK_PHASE_BEGIN || record.kind == MARK_PHASE_END)
 		bpf_ringbuf_output(&phase_alerts, &record.kind, sizeof(record.kind), 0);
 	return 0;
-}
-
-static __always_inline bool may_mark(struct task_struct *task, __u32 tags)
-{
-	if (tags & TAG_TRACED)
-		return true;
-	if (settings.takes_callers_marks && task->real_cred->uid.val == settings.caller_uid)
-		return true;
-	return descends_from_weft(bpf_get_current_task());
-}
-
-static __always_inline void report_mark(struct task_struct *task)
-{
-	struct pt_regs *regs = task_user_regs(task);
-	bool compat = task_call_is_compat(task);
-	__u32 tags;
-
-	if (!recording ||
-	    (__u32)syscall_nr(regs, USER_REGS_ARE_TYPED) !=
-		    (compat ? settings.prctl_nr[ABI_COMPAT] : settings.prctl_nr[ABI_NATIVE]) ||
-	    syscall_arg(regs, USER_REGS_ARE_TYPED, compat, MAGIC_ARG) != MARK_MAGIC)
-		return;
-	tags = track(task);
-	if (!may_mark(task, tags))
-		return;
-	introduce_current(tags);
-	send_mark(task->pid, syscall_arg(regs, USER_REGS_ARE_TYPED, compat, ADDRESS_ARG));
-}
-
-SEC("tp_btf/task_rename")
-int BPF_PROG(on_mark, struct task_struct *task)
-{
-	if ((__u32)task->pid == current_tid())
-		report_mark(task);
-	return 0;
-}
-
-SEC("tp/task/task_rename")
-int on_mark_by_perf(struct trace_event_raw_task_rename *event)
-{
-	if ((__u32)event->pid == current_tid())
-		report_mark(bpf_get_current_task_btf());
-	return PASS_EVENT_ON;
 }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "kernel.h"
-
-#define TID_LIMIT (4 * 1024 * 1024)
+#include "tag_table.h"
 
 extern const volatile struct settings settings;
 extern volatile __u32 recording;

@@ -16,7 +16,6 @@
 
 #define TAGS_OF_ROLE 0xff
 #define PROGRESS_SHIFT 24
-#define TIDS_PER_PAGE 1024
 
 /*
  * Several CPUs change a task's tags at once, and Linux 5.10 has no atomic way to set a bit. So
@@ -35,6 +34,8 @@ union task_tags {
 struct tags_page {
 	union task_tags tasks[TIDS_PER_PAGE];
 };
+
+_Static_assert(sizeof(struct tags_page) == TAGS_PAGE_SIZE, "tag_table.h must agree");
 
 /* Room for every possible tid: no hashing, no allocation and no way to fill up. */
 struct {

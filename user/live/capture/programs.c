@@ -5,10 +5,10 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 
 #include "base/log.h"
 #include "base/util.h"
+#include "live/capture/early_tags.h"
 #include "live/capture/setup.h"
 #include "live/capture/type_excerpt.h"
 #include "live/capture/verification.h"
@@ -56,23 +56,6 @@ static void *map_array(const struct bpf_map *map, size_t size, int protection)
 	return mapped == MAP_FAILED ? NULL : mapped;
 }
 
-/* Gives a file in memory, and its path; or -1, and the path of the kernel's whole BTF. */
-static int make_excerpt_file(char *path, size_t size)
-{
-	struct rlimit file_size;
-	int fd = -1;
-
-	/* That limit holds for files in memory too. */
-	if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur == RLIM_INFINITY)
-		fd = memfd_create("weft-types", MFD_CLOEXEC);
-	snprintf(path, size, "/proc/self/fd/%d", fd);
-	if (access(path, F_OK)) {
-		close_fd(&fd);
-		snprintf(path, size, "%s", KERNEL_BTF_PATH);
-	}
-	return fd;
-}
-
 /* The build that reads directly has the same programs, maps and variables as the other. */
 static int open_programs(struct programs *programs, bool reads_directly, const char *types_path)
 {
@@ -93,15 +76,18 @@ static int load(struct programs *programs, const struct capture_config *config, 
 		uint64_t ring_bytes)
 {
 	CLEANUP(kernel_types__release) struct kernel_types *types = NULL;
+	CLEANUP(early_tags__release) struct early_tags tags;
 	AUTO_CLOSE int excerpt_fd = -1;
 	struct kernel_support support;
 	char types_path[64];
 	struct weft_bpf *bpf;
-	int error = setup__check_support(config, &types, &support);
+	int error;
 
+	early_tags__start(&tags);
+	error = setup__check_support(config, &types, &support);
 	if (error)
 		return error;
-	excerpt_fd = make_excerpt_file(types_path, sizeof(types_path));
+	excerpt_fd = type_excerpt__make_file(types_path, sizeof(types_path));
 	error = open_programs(programs, support.direct_reads, types_path);
 	if (!error && excerpt_fd >= 0)
 		error = type_excerpt__write(types, bpf_object__btf(programs->bpf->obj), excerpt_fd);
@@ -116,7 +102,9 @@ static int load(struct programs *programs, const struct capture_config *config, 
 					   .hook_way = programs->hooks.way,
 					   .cpu_count = cpu_count,
 					   .ring_bytes = ring_bytes });
-	error = verification__start(bpf->skeleton, types, &programs->verification);
+	error = early_tags__give(&tags, bpf->maps.task_tags);
+	if (!error)
+		error = verification__start(bpf->skeleton, types, &programs->verification);
 	if (error)
 		return report_refusal("load", error);
 	programs->cpu_states_size = cpu_count * sizeof(struct cpu_state);

@@ -35,7 +35,6 @@ struct twins setup__twins(const struct weft_bpf *bpf)
 		{ bpf->progs.on_exec, bpf->progs.on_exec_by_perf, HOOK_EXEC },
 		{ bpf->progs.on_exit, bpf->progs.on_exit_by_perf, HOOK_EXIT },
 		{ bpf->progs.on_rename, bpf->progs.on_rename_by_perf, HOOK_RENAME },
-		{ bpf->progs.on_mark, bpf->progs.on_mark_by_perf, HOOK_RENAME },
 	} };
 }
 

@@ -17,7 +17,7 @@ struct setup {
 };
 
 /* A hook's two programs, of which one is loaded. */
-#define TWIN_COUNT 6
+#define TWIN_COUNT 5
 struct twins {
 	struct twin {
 		struct bpf_program *raw, *by_perf;

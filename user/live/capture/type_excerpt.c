@@ -3,6 +3,8 @@
 #include <bpf/btf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "base/io.h"
 #include "base/util.h"
@@ -122,6 +124,22 @@ static int fill(struct excerpt *excerpt, const struct kernel_types *kernel,
 					       btf__name_by_offset(programs, type->name_off));
 	}
 	return error;
+}
+
+int type_excerpt__make_file(char *path, size_t size)
+{
+	struct rlimit file_size;
+	int fd = -1;
+
+	/* That limit holds for files in memory too. */
+	if (getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur == RLIM_INFINITY)
+		fd = memfd_create("weft-types", MFD_CLOEXEC);
+	snprintf(path, size, "/proc/self/fd/%d", fd);
+	if (access(path, F_OK)) {
+		close_fd(&fd);
+		snprintf(path, size, "%s", KERNEL_BTF_PATH);
+	}
+	return fd;
 }
 
 int type_excerpt__write(const struct kernel_types *kernel, const struct btf *programs, int fd)

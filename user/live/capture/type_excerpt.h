@@ -6,7 +6,15 @@
  */
 #pragma once
 
+#include <stddef.h>
+
 #include "live/capture/kernel_types.h"
+
+/*
+ * libbpf takes only a path. This gives an empty file in memory, and its path; or, where there can
+ * be none, -1 and the path of the kernel's whole BTF.
+ */
+int type_excerpt__make_file(char *path, size_t size);
 
 /* Writes the excerpt for the programs' BTF as a raw BTF file. Returns -errno, unprinted. */
 int type_excerpt__write(const struct kernel_types *kernel, const struct btf *programs, int fd);
