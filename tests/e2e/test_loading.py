@@ -3,6 +3,7 @@
 import sys
 
 import pytest
+from harness import WEFT, run
 
 READS_A_FIFO = """
 import os, threading
@@ -24,3 +25,10 @@ WAYS = {
 def test_each_way_of_loading_names_a_wait(lab, way):
     report = lab.record("--", sys.executable, "-c", READS_A_FIFO, prefix=WAYS[way]).report()
     assert ("pipe", str(lab.folder / "fifo")) in [(w["kind"], w["name"]) for w in report["waits"]]
+
+
+@pytest.mark.parametrize(("words", "status"), [(["record", "true"], 125), (["report", "x"], 2)])
+def test_a_wrong_number_of_threads_is_refused(lab, words, status):
+    done = run("env", "WEFT_THREADS=65", WEFT, *words, cwd=lab.folder)
+    assert done.returncode == status
+    assert "WEFT_THREADS: '65' is not a number from 0 to 64" in done.stderr

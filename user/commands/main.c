@@ -5,6 +5,7 @@
 #include "base/pipeline.h"
 #include "base/util.h"
 #include "commands/commands.h"
+#include "commands/record/command.h"
 
 static const struct cli_command *const commands[] = {
 	&record_command, &stuck_command, &mark_command,	   &report_command,
@@ -41,6 +42,13 @@ static int checked(int status)
 	return EXIT_FAILURE;
 }
 
+static int run(const struct cli_command *command, int argc, char **argv)
+{
+	if (pipeline__check_environment())
+		return command == &record_command ? EXIT_OWN_FAILURE : EXIT_USAGE;
+	return checked(command->run(argc, argv));
+}
+
 int main(int argc, char **argv)
 {
 	fill_closed_streams();
@@ -56,11 +64,9 @@ int main(int argc, char **argv)
 		printf("weft %s\n", WEFT_VERSION);
 		return 0;
 	}
-	if (pipeline__check_environment())
-		return EXIT_USAGE;
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcmp(argv[1], commands[i]->name))
-			return checked(commands[i]->run(argc - 1, argv + 1));
+			return run(commands[i], argc - 1, argv + 1);
 	log__print("'%s' is not a subcommand; see `weft --help`", argv[1]);
 	return EXIT_USAGE;
 }
