@@ -1,12 +1,14 @@
 #include "busy_host.h"
 
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
 
 #define START_TS NS_PER_S
 #define KERNEL_SLEEPING 1
+#define READ_BYTES 4096
 /* The whole host makes an event every 50 ns on average, whatever its size. */
 #define MEAN_STEP_NS 50ULL
 
@@ -16,7 +18,27 @@ static uint64_t random_below(struct busy_host *host, uint64_t limit)
 	return (host->random >> 33) % limit;
 }
 
-/* The threads are known before the clocks start. */
+static uint64_t file_key(const struct busy_host *host, uint32_t tid)
+{
+	return host->shape.files ? KEY_IS_HASHED | 2ULL * (tid % host->shape.files) : KEY_NONE;
+}
+
+static void describe_file(struct busy_host *host, struct stitcher *stitcher, uint32_t tid)
+{
+	struct record_resource file = {
+		.head = { RECORD_RESOURCE, PATH_IS_WHOLE | TRAIT_AWAITS, FORM_FILE, tid,
+			  host->shape.threads },
+		.key = file_key(host, tid),
+		.inode = tid,
+		.mode = S_IFREG,
+	};
+
+	file.text_size = 1 + (uint32_t)sprintf(file.text, "part-%u.dat%cdata", tid, '\0');
+	if (stitcher__record(stitcher, NO_CPU, &file.head, RESOURCE_HEAD_SIZE + file.text_size))
+		abort();
+}
+
+/* The threads and their files are known before the clocks start. */
 static int announce_threads(struct surveyor *surveyor, struct interleaver *interleaver,
 			    struct stitcher *stitcher)
 {
@@ -33,9 +55,19 @@ static int announce_threads(struct surveyor *surveyor, struct interleaver *inter
 		if (stitcher__record(stitcher, NO_CPU, &task.head, sizeof(task)))
 			abort();
 	}
+	for (uint32_t tid = 1; tid <= host->shape.files; tid++)
+		describe_file(host, stitcher, tid);
 	host->start_cpu_ns = clock__now(CLOCK_PROCESS_CPUTIME_ID);
 	host->start_ns = clock__now(CLOCK_MONOTONIC);
 	return 0;
+}
+
+static void fill_read(union slot *slot, struct record head, uint64_t file)
+{
+	head.type = RECORD_ENTER;
+	head.flags = CALL_IS_BRIEF;
+	head.small = SYS_read;
+	memcpy(slot, &(struct record_brief_enter){ head, 3, READ_BYTES, file }, sizeof(*slot));
 }
 
 /* A thread makes a few reads, wakes another of its CPU's threads, and blocks. */
@@ -47,6 +79,7 @@ static void fill_slots(struct busy_host *host, uint32_t cpu, union slot *slots, 
 
 	for (uint32_t i = 0; i < count; i++) {
 		uint32_t step = i % RECORDS_PER_TURN;
+		uint64_t file = file_key(host, tid);
 		struct record head = {
 			.tid = tid,
 			.ts = ts += 1 + random_below(host, 2 * MEAN_STEP_NS * host->shape.cpus)
@@ -59,15 +92,17 @@ static void fill_slots(struct busy_host *host, uint32_t cpu, union slot *slots, 
 			slots[i].waking = (struct record_waking){ head, next, 120, KEY_NONE };
 			slots[i].head.type = RECORD_WAKING;
 		} else if (step > 2 * CALLS_PER_TURN) {
-			slots[i].switched = (struct record_switch){ head, tid = next, NO_SYSCALL,
-								    121,  121,	      KEY_NONE };
+			slots[i].switched = (struct record_switch){
+				head, tid = next, file ? SYS_read : NO_SYSCALL, 121, 121, file
+			};
 			slots[i].head.type = RECORD_SWITCH;
 			slots[i].head.small = KERNEL_SLEEPING;
-		} else {
-			slots[i].words[2] = step % 2 ? 512 : 3ULL << 32 | SYS_read;
-			slots[i].words[3] = 4096;
+		} else if (step % 2) {
+			slots[i].words[2] = 512;
 			slots[i].head = head;
-			slots[i].head.type = step % 2 ? RECORD_RETURN : RECORD_ENTER;
+			slots[i].head.type = RECORD_RETURN;
+		} else {
+			fill_read(&slots[i], head, file);
 		}
 	}
 }
@@ -99,11 +134,13 @@ static struct drain_config fill_host(struct busy_host *host)
 	struct ring *rings = calloc(shape.cpus, sizeof(*rings));
 	union slot *slots = calloc(shape.records, sizeof(*slots));
 	uint32_t count = shape.records / shape.cpus;
-	uint64_t *empty = &host->empty_position;
 
-	if (!states || !rings || !slots)
+	host->ring_positions = calloc(shape.cpus, sizeof(*host->ring_positions));
+	if (!states || !rings || !slots || !host->ring_positions)
 		abort();
 	for (uint32_t cpu = 0; cpu < shape.cpus; cpu++) {
+		uint64_t *empty = &host->ring_positions[cpu];
+
 		fill_slots(host, cpu, slots + (size_t)cpu * count, count);
 		states[cpu].slot_head = count;
 		rings[cpu] = (struct ring){ eventfd(0, 0), KIB, empty, empty, (uint8_t *)empty };
@@ -148,6 +185,7 @@ void busy_host__destroy(struct busy_host *host)
 	free(host->config.drain.rings);
 	free((void *)host->config.drain.cpu_states);
 	free((void *)host->config.drain.slots);
+	free(host->ring_positions);
 	names__destroy(host->config.stitching.names);
 	free(host);
 }

@@ -11,13 +11,15 @@ struct busy_host_shape {
 	uint32_t cpus, threads;
 	uint32_t records; /* a power of two, like `cpus` */
 	uint32_t drain_threads;
+	uint32_t files; /* that the threads read and wait for; with none, nothing is named */
 };
 
 struct busy_host {
 	struct surveyor surveyor;
 	struct busy_host_shape shape;
 	struct collector_config config; /* without its sink and state */
-	uint64_t random, empty_position;
+	uint64_t random;
+	uint64_t *ring_positions;
 	uint64_t start_ns, start_cpu_ns; /* once the threads are known */
 	uint64_t stitching_ns;		 /* the CPU time of that thread, by the end */
 };

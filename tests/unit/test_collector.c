@@ -252,7 +252,7 @@ static void every_record_reaches_the_file_once_and_in_order(void **state)
 
 static char *collect_busy_host(const char *threads, bool may_relay)
 {
-	const struct busy_host_shape shape = { 32, 640, 1 << 16, DRAIN_THREADS };
+	const struct busy_host_shape shape = { 32, 640, 1 << 16, DRAIN_THREADS, 100 };
 	struct busy_host *host = busy_host__create(shape);
 	AUTO_CLOSE int fd = memfd_create("trace", 0);
 	struct trace_header header = { 0 };
@@ -303,6 +303,7 @@ static void threads_change_no_event(void **state)
 	AUTO_VECTOR struct line_vector found = { 0 };
 
 	(void)state;
+	assert_non_null(strstr(alone, "/data/part-100.dat"));
 	sort_ties(alone, &expected);
 	sort_ties(together, &found);
 	assert_true(expected.count > 1 << 16);

@@ -9,7 +9,7 @@ import checks
 from results import Measure, Rounds
 from tracers import BUILD
 
-THREADS = 50_000
+THREADS, FILES = 50_000, 1_000
 # Enough for every stage to leave the ordered threads, as on a host that has the CPUs.
 SPREAD = {"WEFT_THREADS": "2"}
 
@@ -25,9 +25,9 @@ class Run:
     wall: float
 
 
-def run_synthetic(trace: Path, host_cpus: int, own_cpus: int, variables: dict[str, str]) -> Run:
+def run_synthetic(trace: Path, host_cpus: int, own_cpus: int, variables: dict[str, str], files: int = 0) -> Run:
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:own_cpus]))
-    words = ("taskset", "-c", cpus, BUILD / "tools/bench/large_host", host_cpus, THREADS, trace)
+    words = ("taskset", "-c", cpus, BUILD / "tools/bench/large_host", host_cpus, THREADS, files, trace)
     trace.unlink(missing_ok=True)
     said = subprocess.check_output([str(word) for word in words], env=os.environ | variables)
     events, calls, switches, *times = map(int, said.split())
@@ -42,6 +42,13 @@ def require_every_call(trace: Path, run: Run) -> None:
         raise SystemExit(f"bench: the large host's trace has {held} of {run.syscalls} syscalls")
 
 
+def add_stages(run: Run, serial: Measure, cost: Measure) -> None:
+    serial.add("weft", max(run.stitching, run.following))
+    serial.parts["stitching"].append(run.stitching)
+    serial.parts["following"].append(run.following)
+    cost.add("weft", run.cpu)
+
+
 def large_host(folder: Path) -> Rounds:
     trace = folder / "trace"
     serial = Measure("256 simulated CPUs: the slower serial stage, ns for an event", 40)
@@ -49,13 +56,12 @@ def large_host(folder: Path) -> Rounds:
     spread_cost = Measure("The same, with every stage on threads of its own", 250)
     rate = Measure("The same: million events a second on two CPUs", 1.7, "one CPU", at_least=True)
     growth = Measure("The same: CPU for an event, beside a small host, ns", 1.5, "2 simulated CPUs")
-    require_every_call(trace, run_synthetic(trace, 256, 2, SPREAD))
+    named_serial = Measure(f"The same host with {FILES:,} files named: the slower serial stage", 40)
+    named_cost = Measure("The same: all collector CPU, with every stage on threads of its own", 250)
+    require_every_call(trace, run_synthetic(trace, 256, 2, SPREAD, FILES))
     while True:
-        spread = run_synthetic(trace, 256, 2, SPREAD)
-        serial.add("weft", max(spread.stitching, spread.following))
-        serial.parts["stitching"].append(spread.stitching)
-        serial.parts["following"].append(spread.following)
-        spread_cost.add("weft", spread.cpu)
+        add_stages(run_synthetic(trace, 256, 2, SPREAD), serial, spread_cost)
+        add_stages(run_synthetic(trace, 256, 2, SPREAD, FILES), named_serial, named_cost)
         rate.add("one CPU", 1000 / run_synthetic(trace, 256, 1, {}).wall)
         plain = run_synthetic(trace, 256, 2, {})
         rate.add("weft", 1000 / plain.wall)
@@ -63,4 +69,4 @@ def large_host(folder: Path) -> Rounds:
         growth.add("weft", plain.cpu)
         growth.add("2 simulated CPUs", run_synthetic(trace, 2, 2, {}).cpu)
         trace.unlink()
-        yield [serial, cost, spread_cost, rate, growth]
+        yield [serial, cost, spread_cost, rate, growth, named_serial, named_cost]
