@@ -5,6 +5,7 @@
 #include "formats/perfetto/unpack.h"
 #include "formats/perfetto/write/bundle_drafts.h"
 #include "formats/perfetto/write/bundle_encoder.h"
+#include "formats/perfetto/write/resource_table.h"
 #include "formats/perfetto/write/slice_encoder.h"
 #include "formats/perfetto/write/wait_encoder.h"
 #include "unit.h"
@@ -180,12 +181,32 @@ static void a_wait_is_never_larger_than_promised(void **state)
 	}
 }
 
+static void a_resource_matches_protobuf_c(void **state)
+{
+	CLEANUP(resource_table__clear) struct resource_table table = { 0 };
+	CLEANUP(buffer__free) struct buffer packets = { 0 };
+	union resource_space space;
+	char name[MAX_RESOURCE_NAME] = "";
+
+	(void)state;
+	for (uint32_t size = 0; size < sizeof(name) - 1; size++) {
+		struct resource fields = { .pid = size % 3 * UINT32_MAX, .brings_work = size % 2 };
+
+		name[size] = 'x';
+		assert_int_equal(resource_table__place(&table, resource__make(&space, fields, name),
+						       &packets),
+				 size + 1);
+	}
+	check_packets(&packets);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(slices_match_protobuf_c_byte_for_byte),
 		cmocka_unit_test(a_bundle_is_never_larger_than_promised),
 		cmocka_unit_test(a_wait_is_never_larger_than_promised),
+		cmocka_unit_test(a_resource_matches_protobuf_c),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

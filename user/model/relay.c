@@ -12,21 +12,19 @@
 /* With fewer, the collector's threads would only take turns. */
 #define CPUS_FOR_THREAD 8
 #define BATCH_EVENTS 2048
-#define BATCH_PAYLOAD_BYTES (96 * KIB)
+#define BATCH_PAYLOAD_BYTES (160 * KIB)
 #define BATCHES 8
-#define RECENT_RESOURCES 64
 
 struct batch {
 	size_t count;
-	struct buffer
-		payloads; /* it grows only while it is empty, since the events point into it */
+	/* It grows only while it is empty, since the events point into it. */
+	struct buffer payloads;
 	struct event events[BATCH_EVENTS];
 };
 
 struct relay {
 	struct pipeline *pipeline;
 	struct batch *filling;
-	const struct resource *recent[RECENT_RESOURCES]; /* copies in that batch, by their keys */
 	alignas(CACHE_LINE) atomic_int error;
 	const struct state *state;
 	struct sink sink;
@@ -97,7 +95,6 @@ static int send_batch(struct relay *relay)
 	if (relay->filling->count) {
 		pipeline__submit(relay->pipeline);
 		relay->filling = &relay->batches[pipeline__vacancy(relay->pipeline)];
-		memset(relay->recent, 0, sizeof(relay->recent));
 	}
 	return relay->error;
 }
@@ -127,9 +124,6 @@ static NEVER_INLINE int add_any(struct relay *relay, const struct event *event)
 	copy = &batch->events[batch->count++];
 	*copy = *event;
 	event__copy_payload(copy, buffer__extend(&batch->payloads, size));
-	if (event__is_sched(copy) && *resource_of(copy))
-		relay->recent[(*resource_of(copy))->key / 2 % RECENT_RESOURCES] =
-			*resource_of(copy);
 	return 0;
 }
 
@@ -146,7 +140,18 @@ static inline void copy_head(struct event *copy, const volatile struct event *ev
 	copy->host = 0;
 }
 
-/* The next two take a hot event, or return false. This one is for a slice without a text. */
+/* NULL if there is no room. */
+static inline void *keep(struct buffer *payloads, const void *data, size_t size)
+{
+	size_t room = (size + 7) / 8 * 8;
+
+	if (payloads->capacity - payloads->size < room)
+		return NULL;
+	payloads->size += room;
+	return memcpy(payloads->data + payloads->size - room, data, size);
+}
+
+/* The next two return false if the batch has no room. */
 static inline bool copy_slice(struct event *copy, const volatile struct event *event,
 			      struct buffer *payloads)
 {
@@ -158,14 +163,17 @@ static inline bool copy_slice(struct event *copy, const volatile struct event *e
 		return false;
 	copies = (struct arg *)(payloads->data + payloads->size);
 	prefetch_for_append(copies);
+	payloads->size += count * sizeof(*args);
 	for (uint8_t i = 0; i < count; i++) {
 		enum arg_type type = args[i].type;
 
-		if (type == ARG_TEXT)
-			return false;
 		copies[i] = (struct arg){ args[i].key, type, .number = args[i].number };
+		if (type != ARG_TEXT)
+			continue;
+		copies[i].text = keep(payloads, args[i].text, strlen(args[i].text) + 1);
+		if (!copies[i].text)
+			return false;
 	}
-	payloads->size += count * sizeof(*args);
 	copy_head(copy, event);
 	copy->slice.cut_ns = event->slice.cut_ns;
 	copy->slice.args = copies;
@@ -177,19 +185,16 @@ static inline bool copy_slice(struct event *copy, const volatile struct event *e
 }
 
 static inline bool copy_sched(struct event *copy, const struct event *event,
-			      const struct relay *relay)
+			      struct buffer *payloads)
 {
-	const struct resource **resource, *recent;
+	const struct resource **resource;
 
 	*copy = *event;
 	resource = resource_of(copy);
 	if (!*resource)
 		return true;
-	recent = relay->recent[(*resource)->key / 2 % RECENT_RESOURCES];
-	if (!recent || recent->key != (*resource)->key)
-		return false;
-	*resource = recent;
-	return true;
+	*resource = keep(payloads, *resource, resource__size(*resource));
+	return *resource;
 }
 
 static int consume(void *context, const struct event *event)
@@ -201,8 +206,9 @@ static int consume(void *context, const struct event *event)
 	if (batch->count == BATCH_EVENTS)
 		return add_any(relay, event);
 	prefetch_for_append(copy);
-	if (event__is_slice(event) ? !copy_slice(copy, event, &batch->payloads)
-				   : !event__is_sched(event) || !copy_sched(copy, event, relay))
+	if (event__is_slice(event)
+		    ? !copy_slice(copy, event, &batch->payloads)
+		    : !event__is_sched(event) || !copy_sched(copy, event, &batch->payloads))
 		return add_any(relay, event);
 	batch->count++;
 	return 0;

@@ -2,26 +2,39 @@
 
 #include "base/log.h"
 #include "formats/perfetto/schema.h"
+#include "formats/perfetto/slice_tags.h"
+#include "formats/perfetto/write/fields.h"
 
+#define TAG_PACKET_RESOURCE BYTES_TAG(2015)
+#define TAG_RESOURCE_KIND VARINT_TAG(1)
+#define TAG_RESOURCE_NAME BYTES_TAG(2)
+#define TAG_RESOURCE_PID VARINT_TAG(3)
+#define TAG_RESOURCE_BRINGS_WORK VARINT_TAG(4)
+
+/* More than the packet takes besides the name. */
+#define PACKET_OVERHEAD 48
+
+/* On a large host each chunk has hundreds of resources, so they are encoded by hand. */
 int32_t resource_table__add(struct resource_table *table, const struct resource *resource,
 			    struct buffer *out)
 {
-	Pf__Resource entry = PF__RESOURCE__INIT;
-	Pf__Packet packet = PF__PACKET__INIT;
+	size_t size = strlen(resource->name);
+	uint8_t *next = buffer__reserve(out, PACKET_OVERHEAD + size), *packet, *entry;
 	uintptr_t place = table->places.count + 1;
-	int error;
 
-	if (idmap__put(&table->places, resource->key, (void *)place))
+	if (!next || idmap__put(&table->places, resource->key, (void *)place))
 		return log__out_of_memory();
-	PB_SET(entry, kind, resource->kind);
-	entry.name = (char *)resource->name;
+	packet = begin_message(next, PACKET_TAG);
+	next = put_field(packet, TAG_PACKET_SEQUENCE, SEQUENCE_PLAIN);
+	entry = begin_message(next, TAG_PACKET_RESOURCE);
+	next = put_field(entry, TAG_RESOURCE_KIND, resource->kind);
+	next = put_bytes(next, TAG_RESOURCE_NAME, resource->name, size);
 	if (resource->pid)
-		PB_SET(entry, pid, resource->pid);
-	entry.has_brings_work = entry.brings_work = resource->brings_work;
-	PB_SET(packet, sequence_id, SEQUENCE_PLAIN);
-	packet.resource = &entry;
-	error = schema__append_packet(out, &packet);
-	return error ? error : (int32_t)place;
+		next = put_field(next, TAG_RESOURCE_PID, resource->pid);
+	if (resource->brings_work)
+		next = put_field(next, TAG_RESOURCE_BRINGS_WORK, true);
+	out->size = (size_t)(end_message(packet, end_message(entry, next)) - out->data);
+	return (int32_t)place;
 }
 
 int resource_table__found_wait(struct resource_table *table, const struct event *event,

@@ -15,6 +15,13 @@
 #define ANNOTATION_OVERHEAD ((size_t)32)
 #define MAX_OVERHEAD (PACKET_OVERHEAD + MAX_ARGS * ANNOTATION_OVERHEAD)
 
+#define TAG_PACKET_INTERNED BYTES_TAG(12)
+#define TAG_INTERNED_EVENT_NAME BYTES_TAG(2)
+#define TAG_INTERNED_ANNOTATION_NAME BYTES_TAG(3)
+#define TAG_INTERNED_ANNOTATION_TEXT BYTES_TAG(29)
+#define TAG_STRING_IID VARINT_TAG(1)
+#define TAG_STRING_TEXT BYTES_TAG(2)
+
 enum intern_table {
 	EVENT_NAMES = 1,
 	ANNOTATION_NAMES = 2,
@@ -51,21 +58,31 @@ static int start_chunk(struct slice_encoder *encoder, struct buffer *out)
 	return schema__append_packet(out, &packet);
 }
 
+static uint64_t tag_of(enum intern_table table)
+{
+	if (table == EVENT_NAMES)
+		return TAG_INTERNED_EVENT_NAME;
+	return table == ANNOTATION_NAMES ? TAG_INTERNED_ANNOTATION_NAME
+					 : TAG_INTERNED_ANNOTATION_TEXT;
+}
+
+/* On a large host each chunk names hundreds of files anew, so this is hot too. */
 static int define_text(enum intern_table table, uint64_t iid, const char *text, struct buffer *out)
 {
-	Pf__InternedString entry = PF__INTERNED_STRING__INIT, *entries = &entry;
-	Pf__InternedData data = PF__INTERNED_DATA__INIT;
-	Pf__Packet packet = PF__PACKET__INIT;
+	size_t size = strlen(text);
+	uint8_t *next = buffer__reserve(out, PACKET_OVERHEAD + size), *packet, *data, *entry;
 
-	PB_SET(entry, iid, iid);
-	entry.text = (char *)text;
-	data.event_names = data.annotation_names = data.annotation_texts = &entries;
-	data.n_event_names = table == EVENT_NAMES;
-	data.n_annotation_names = table == ANNOTATION_NAMES;
-	data.n_annotation_texts = table == ANNOTATION_TEXTS;
-	PB_SET(packet, sequence_id, SEQUENCE_SLICES);
-	packet.interned_data = &data;
-	return schema__append_packet(out, &packet);
+	if (!next)
+		return log__out_of_memory();
+	packet = begin_message(next, PACKET_TAG);
+	next = put_field(packet, TAG_PACKET_SEQUENCE, SEQUENCE_SLICES);
+	data = begin_message(next, TAG_PACKET_INTERNED);
+	entry = begin_message(data, tag_of(table));
+	next = put_field(entry, TAG_STRING_IID, iid);
+	next = put_bytes(next, TAG_STRING_TEXT, text, size);
+	next = end_message(data, end_message(entry, next));
+	out->size = (size_t)(end_message(packet, next) - out->data);
+	return 0;
 }
 
 static int define_name(struct slice_encoder *encoder, enum intern_table table,
@@ -90,36 +107,28 @@ static bool is_passing_text(const struct arg *arg)
 	       arg->key->id <= NAME_RET_PROTOCOL;
 }
 
-static inline uint32_t *place_of(struct slice_encoder *encoder, const char *text, size_t size)
-{
-	return &encoder->passing_ends[text_hash(text, size) % PASSING_TEXT_PLACES];
-}
-
-/* Its iid in this chunk, or 0. A text that has lost its place to another is told again. */
-static inline uint32_t find_passing_text(struct slice_encoder *encoder, const char *text)
-{
-	const uint8_t *texts = encoder->passing_texts.data;
-	size_t size = strlen(text) + 1;
-	uint32_t end = *place_of(encoder, text, size);
-
-	/* Each text is kept between NULs, so that none is taken for the tail of a longer one. */
-	if (end > size && !texts[end - size - 1] && memcmp(texts + end - size, text, size) == 0)
-		return FIRST_PASSING_IID + end;
-	return 0;
-}
-
+/* A text that has lost its place to another is told again. */
 static int intern_passing_text(struct slice_encoder *encoder, const char *text, uint32_t *iid,
 			       struct buffer *out)
 {
 	struct buffer *texts = &encoder->passing_texts;
 	size_t size = strlen(text) + 1;
+	uint32_t *place = &encoder->passing_ends[text_hash(text, size) % PASSING_TEXT_PLACES];
+	uint32_t end = *place;
+	char *copy;
 
-	*iid = find_passing_text(encoder, text);
-	if (*iid)
+	/* Each text is kept between NULs, so that none is taken for the tail of a longer one. */
+	if (end > size && !texts->data[end - size - 1] &&
+	    memcmp(texts->data + end - size, text, size) == 0) {
+		*iid = FIRST_PASSING_IID + end;
 		return 0;
-	if (buffer__append(texts, "", 1) || buffer__append(texts, text, size))
+	}
+	copy = buffer__extend(texts, 1 + size);
+	if (!copy)
 		return log__out_of_memory();
-	*place_of(encoder, text, size) = (uint32_t)texts->size;
+	*copy = '\0';
+	memcpy(copy + 1, text, size);
+	*place = (uint32_t)texts->size;
 	*iid = FIRST_PASSING_IID + (uint32_t)texts->size;
 	return define_text(ANNOTATION_TEXTS, *iid, text, out);
 }
@@ -270,26 +279,22 @@ static NEVER_INLINE int prepare(struct slice_encoder *encoder, const struct even
 	return error;
 }
 
-static NEVER_INLINE bool is_known_text(struct slice_encoder *encoder, const struct arg *arg,
-				       uint32_t *iid)
+/* Mostly the chunk has the event's names already, and it has no text but its file's name. */
+static inline bool is_plain(const struct slice_encoder *encoder, const struct event *event,
+			    const struct arg **file)
 {
-	*iid = is_passing_text(arg) ? find_passing_text(encoder, arg->text) : 0;
-	return *iid;
-}
-
-/* Mostly the chunk has the event's names and texts already, and the room for it. */
-static inline bool is_prepared(struct slice_encoder *encoder, const struct event *event,
-			       uint32_t *iids, const struct buffer *out)
-{
-	if (!encoder->chunk_started || out->capacity - out->size <= MAX_OVERHEAD ||
-	    (event->slice.kind && !encoder->has_categories))
+	if (!encoder->chunk_started || (event->slice.kind && !encoder->has_categories))
 		return false;
 	for (size_t i = 0; i < event->slice.arg_count; i++) {
 		const struct arg *arg = &event->slice.args[i];
 
-		if (!is_interned(encoder, ANNOTATION_NAMES, arg->key) ||
-		    (arg->type != ARG_INT && !is_known_text(encoder, arg, &iids[i])))
+		if (!is_interned(encoder, ANNOTATION_NAMES, arg->key))
 			return false;
+		if (arg->type == ARG_INT)
+			continue;
+		if (*file || !is_passing_text(arg))
+			return false;
+		*file = arg;
 	}
 	return event->kind == EVENT_SLICE_END ||
 	       is_interned(encoder, EVENT_NAMES, event->slice.name);
@@ -298,12 +303,21 @@ static inline bool is_prepared(struct slice_encoder *encoder, const struct event
 int slice_encoder__add(struct slice_encoder *encoder, const struct event *event, uint64_t track,
 		       struct buffer *out)
 {
+	const struct arg *file = NULL;
 	uint32_t iids[MAX_ARGS];
-	int error = is_prepared(encoder, event, iids, out) ? 0 : prepare(encoder, event, iids, out);
+	int error = 0;
 
-	if (!error)
-		put_packet(encoder, event, iids, track, out);
-	return error;
+	if (!is_plain(encoder, event, &file))
+		error = prepare(encoder, event, iids, out);
+	else if (file)
+		error = intern_passing_text(encoder, file->text, &iids[file - event->slice.args],
+					    out);
+	if (error)
+		return error;
+	if (!buffer__reserve(out, MAX_OVERHEAD))
+		return log__out_of_memory();
+	put_packet(encoder, event, iids, track, out);
+	return 0;
 }
 
 void slice_encoder__restart(struct slice_encoder *encoder)

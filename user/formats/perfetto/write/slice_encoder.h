@@ -7,7 +7,7 @@
 #include "base/buffer.h"
 #include "model/event.h"
 
-#define PASSING_TEXT_PLACES 512
+#define PASSING_TEXT_PLACES 2048
 
 struct slice_encoder {
 	bool chunk_started, has_categories;
