@@ -1,6 +1,7 @@
 # `make bench` measures weft beside its peers. docs/performance.md has the method.
 
-BENCH_PROGRAMS := $(addprefix $(BUILD)/tools/bench/,loop floor run_times large_host floor.bpf.o)
+FLOORS := floor.bpf.o timed_floor.bpf.o
+BENCH_PROGRAMS := $(addprefix $(BUILD)/tools/bench/,loop floor run_times large_host $(FLOORS))
 
 # Compilers differ in whether a function starts with endbr64, so the loop is built both ways.
 ifeq ($(MACHINE),x86_64)
@@ -17,7 +18,8 @@ bench-programs: all $(BENCH_PROGRAMS)
 
 $(BUILD)/tools/bench/%.o: INCLUDES += -Itests/programs/workloads -Itests/support
 
-$(BUILD)/tools/bench/floor.bpf.o: tools/bench/floor.bpf.c
+$(BUILD)/tools/bench/timed_floor.bpf.o: BPF_FLAGS += -DREADS_CLOCK
+$(addprefix $(BUILD)/tools/bench/,$(FLOORS)): tools/bench/floor.bpf.c
 	$(call say,BPF,$<)
 	@mkdir -p $(@D)
 	$(Q)$(CLANG) $(BPF_FLAGS) -c -o $@ $<

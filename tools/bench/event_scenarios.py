@@ -13,7 +13,7 @@ from results import Measure, Rounds
 from timing import Run, line_ups, running
 
 CALLS, ROUND_TRIPS = 1_000_000, 200_000
-BESIDE = ("no tracer", "floor", "perf")
+BESIDE = ("no tracer", "floor", "timed floor", "perf")
 
 
 def added_time(folder: Path, loop: Loop, added: Measure, beside: Sequence[str] = BESIDE) -> Rounds:
@@ -72,7 +72,7 @@ def syscall_costs(folder: Path) -> Rounds:
 
 def reads(folder: Path) -> Rounds:
     added = Measure("Added to a read, whose file is named, ns", 0.5, "Perfetto")
-    return added_time(folder, loops.READ, added, ["floor"])
+    return added_time(folder, loops.READ, added, ["floor", "timed floor"])
 
 
 def read_costs(folder: Path) -> Rounds:

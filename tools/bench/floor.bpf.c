@@ -5,10 +5,18 @@
 
 char LICENSE[] SEC("license") = "GPL";
 
+/* The second build adds the one thing that no tracer of events can do without. */
+#ifdef READS_CLOCK
+#define LEAST_WORK() bpf_ktime_get_boot_ns()
+#else
+#define LEAST_WORK()
+#endif
+
 #define EMPTY(section, name)    \
 	SEC(section)            \
 	int name(void *context) \
 	{                       \
+		LEAST_WORK();   \
 		return 0;       \
 	}
 

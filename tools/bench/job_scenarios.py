@@ -71,7 +71,9 @@ def sleepers(folder: Path) -> Rounds:
             }
             tracers = {}
             for number, (name, count) in enumerate(counts.items()):
-                request = Request(folder / str(number), parents[count].pid)
+                # Perfetto follows no children of a pid, so it takes the node's switches.
+                pid = None if name == "Perfetto" else parents[count].pid
+                request = Request(folder / str(number), pid)
                 request.folder.mkdir(exist_ok=True)
                 tracers[name] = stack.enter_context(attached(name.split()[0], request))
             for parent in parents.values():

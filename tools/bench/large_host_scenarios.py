@@ -25,9 +25,20 @@ class Run:
     wall: float
 
 
-def run_synthetic(trace: Path, host_cpus: int, own_cpus: int, variables: dict[str, str], files: int = 0) -> Run:
+def run_synthetic(
+    trace: Path, host_cpus: int, own_cpus: int, variables: dict[str, str], files: int = 0
+) -> Run:
     cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:own_cpus]))
-    words = ("taskset", "-c", cpus, BUILD / "tools/bench/large_host", host_cpus, THREADS, files, trace)
+    words = (
+        "taskset",
+        "-c",
+        cpus,
+        BUILD / "tools/bench/large_host",
+        host_cpus,
+        THREADS,
+        files,
+        trace,
+    )
     trace.unlink(missing_ok=True)
     said = subprocess.check_output([str(word) for word in words], env=os.environ | variables)
     events, calls, switches, *times = map(int, said.split())

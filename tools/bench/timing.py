@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import checks
 from checks import Evidence
 from intervals import FEWEST_FIGURES
-from tracers import Cost, Floor, Perf, Perfetto, PySpy, Request, Tracer, Weft, spawn
+from tracers import Cost, Floor, Perf, Perfetto, PySpy, Request, TimedFloor, Tracer, Weft, spawn
 
 TRACERS = {"no tracer": Tracer, "floor": Floor, "weft": Weft, "Perfetto": Perfetto, "perf": Perf}
-PROFILERS = {"py-spy": PySpy}
+FOR_SOME_ROWS = {"py-spy": PySpy, "timed floor": TimedFloor}
 TRACER_CPU, JOB_CPU = sorted(os.sched_getaffinity(0))[:2]
 ROUNDS_FOR_ONE_BESIDE = 5
 
@@ -95,7 +95,7 @@ class Run:
 
 @contextlib.contextmanager
 def attached(who: str, request: Request) -> Iterator[Tracer]:
-    with contextlib.closing((TRACERS | PROFILERS)[who](request)) as tracer:
+    with contextlib.closing((TRACERS | FOR_SOME_ROWS)[who](request)) as tracer:
         tracer.start()
         yield tracer
 

@@ -157,6 +157,8 @@ class Tracer:
 
 
 class Floor(Tracer):
+    programs_file = "floor.bpf.o"
+
     def launch(self) -> None:
         request = self.request
         events: list[object] = ["sched,syscalls" if request.has_syscalls else "sched"]
@@ -164,9 +166,15 @@ class Floor(Tracer):
             events = ["probe", *request.function]
         elif request.stacks_with:
             events = ["timer", SAMPLE_HZ]
-        floor = self.add(BUILD / "tools/bench/floor", BUILD / "tools/bench/floor.bpf.o", *events)
+        floor = self.add(
+            BUILD / "tools/bench/floor", BUILD / "tools/bench" / self.programs_file, *events
+        )
         if not floor.stdout or floor.stdout.readline() != "ready\n":
             raise SystemExit(f"bench: {floor.communicate()[1]}")
+
+
+class TimedFloor(Floor):
+    programs_file = "timed_floor.bpf.o"
 
 
 class Weft(Tracer):
