@@ -48,3 +48,17 @@ __noinline int ring_bell(void)
 
 	return ring && !bpf_ringbuf_output(ring, &bell, sizeof(bell), BPF_RB_FORCE_WAKEUP);
 }
+
+/* A frame of its own keeps the copy off the stack while a task is described, where none is left. */
+__noinline int ring_send_words(__u64 first, __u64 second, __u64 third, __u64 fourth,
+			       __u64 kind_and_size)
+{
+	union slot slot = { .words = { first, second, third, fourth } };
+	__u64 kind = kind_and_size >> 32, size = (__u32)kind_and_size;
+
+	/* Keeps the compiler from testing one copy of each and using another. */
+	asm volatile("" : "+r"(kind), "+r"(size));
+	if (kind >= RECORD_LOSS_KINDS || size > sizeof(slot) || !size)
+		return false;
+	return ring_send(&slot.head, size, kind);
+}

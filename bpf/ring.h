@@ -29,6 +29,9 @@ int report_gap(__u64 now);
 /* Wakes the collector, to tell it that the slots are filling. */
 int ring_bell(void);
 
+/* As ring_send, for a record that fits a slot. A function takes five arguments at most. */
+int ring_send_words(__u64 first, __u64 second, __u64 third, __u64 fourth, __u64 kind_and_size);
+
 /* The collector is woken by the amount written, never by each record. */
 static __always_inline bool ring_write(struct record *record, __u64 size, enum record_loss kind,
 				       bool may_end_gap)

@@ -86,16 +86,17 @@ static __always_inline bool slots_send(const struct record *record, __u64 size,
 }
 
 /*
- * Returns whether the record went either way. The ring gets a copy, so that the compiler can keep
- * the caller's in registers: whole words load slowly just after their fields have been stored.
+ * Returns whether the record went either way. The ring gets it by value, so that the compiler can
+ * keep the caller's in registers: whole words load slowly just after their fields have been stored.
  */
 static __always_inline bool send_hot(const struct record *record, __u64 size,
 				     enum slot_writer writer, enum record_loss kind)
 {
-	union slot copy;
+	union slot copy = {};
 
 	if (likely(slots_send(record, size, writer)))
 		return true;
 	__builtin_memcpy(&copy, record, size);
-	return ring_send(&copy.head, size, kind);
+	return ring_send_words(copy.words[0], copy.words[1], copy.words[2], copy.words[3],
+			       (__u64)kind << 32 | size);
 }
