@@ -159,9 +159,9 @@ static pid_t make_zombie_that_wrote(void)
 	return pid;
 }
 
-static void a_reaped_childs_writes_count_once(void **state)
+/* The test's own process is watched throughout, and has the kernel pid 1. */
+static pid_t watch_zombie(struct scene *scene, bool stays_listed)
 {
-	struct scene *scene = *state;
 	pid_t zombie = make_zombie_that_wrote();
 	struct watched_process both[] = { { (uint32_t)getpid(), 1, true },
 					  { (uint32_t)zombie, 2, false } };
@@ -169,9 +169,41 @@ static void a_reaped_childs_writes_count_once(void **state)
 	assert_int_equal(process_reader__watch(&scene->reader, &(struct watch_list){ both, 2, 2 }),
 			 0);
 	assert_true(take_reading(scene, 0).values[TARGETS_WRITE_BYTES] > 0);
+	assert_int_equal(process_reader__watch(&scene->reader,
+					       &(struct watch_list){ both, 1 + stays_listed, 2 }),
+			 0);
+	return zombie;
+}
+
+static void assert_no_writes(struct scene *scene, int readings)
+{
+	while (readings--)
+		assert_int_equal(take_reading(scene, 0).values[TARGETS_WRITE_BYTES], 0);
+}
+
+static void a_reaped_childs_writes_count_once(void **state)
+{
+	struct scene *scene = *state;
+
+	for (int stays_listed = 0; stays_listed < 2; stays_listed++) {
+		pid_t zombie = watch_zombie(scene, stays_listed);
+
+		assert_no_writes(scene, 3);
+		assert_int_equal(waitpid(zombie, NULL, 0), zombie);
+		scene->board.has_run[1] = true;
+		assert_no_writes(scene, 3);
+	}
+}
+
+static void they_count_once_if_the_parent_is_read_a_reading_later(void **state)
+{
+	struct scene *scene = *state;
+	pid_t zombie = watch_zombie(scene, false);
+
 	assert_int_equal(waitpid(zombie, NULL, 0), zombie);
+	assert_no_writes(scene, 1);
 	scene->board.has_run[1] = true;
-	assert_int_equal(take_reading(scene, 0).values[TARGETS_WRITE_BYTES], 0);
+	assert_no_writes(scene, 2);
 }
 
 int main(void)
@@ -185,6 +217,8 @@ int main(void)
 						set_up, tear_down),
 		cmocka_unit_test_setup_teardown(a_reaped_childs_writes_count_once, set_up,
 						tear_down),
+		cmocka_unit_test_setup_teardown(
+			they_count_once_if_the_parent_is_read_a_reading_later, set_up, tear_down),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -13,6 +13,8 @@
 /* Just under the default interval. */
 #define SPOT_CHECK_PERIOD_NS (90 * NS_PER_MS)
 #define SPOT_CHECKS_PER_CHANGE 4
+/* Each is read every time, and some parents never reap. */
+#define MAX_ZOMBIES 256
 /* Multiples of this fraction, the golden ratio's, lie evenly however many there are. */
 #define GOLDEN_FRACTION 0.6180339887498949
 
@@ -23,7 +25,8 @@ struct process_figures {
 struct known_process {
 	struct watched_process watched;
 	bool was_read;
-	bool is_due; /* its figures may be old. That holds through a round that fails */
+	bool has_left; /* the set. It counts for as long as it is a zombie */
+	bool is_due;   /* its figures may be old. That holds through a round that fails */
 	struct process_figures figures;
 };
 
@@ -92,12 +95,46 @@ static struct known_process carry_over(const struct known_process *old,
 
 	process.is_due |= !old || old->watched.kernel_pid != watched.kernel_pid;
 	process.watched = watched;
+	process.has_left = false;
 	return process;
 }
 
+static bool has_done_io(const struct process_figures *figures)
+{
+	return figures->values[TARGETS_READ_BYTES] || figures->values[TARGETS_WRITE_BYTES];
+}
+
+static int by_pid(const void *left, const void *right)
+{
+	uint32_t a = ((const struct known_process *)left)->watched.pid;
+	uint32_t b = ((const struct known_process *)right)->watched.pid;
+
+	return (a > b) - (a < b);
+}
+
+/* Dropping a zombie's counts would make them seem new when its parent takes them on. */
+static int add_leavers(struct known_processes *known, const struct known_processes *old)
+{
+	size_t listed = known->count;
+	int error = 0;
+
+	vector__for_each (old, process) {
+		struct known_process leaver = *process;
+
+		if (error || known->count == listed + MAX_ZOMBIES ||
+		    !has_done_io(&leaver.figures) ||
+		    (listed && bsearch(process, known->items, listed, sizeof(leaver), by_pid)))
+			continue;
+		leaver.has_left = leaver.is_due = true;
+		error = vector__append(known, leaver);
+	}
+	return error;
+}
+
+/* Parents mostly come first in the order of pids, so no reading has a child's counts twice. */
 int process_reader__watch(struct process_reader *reader, const struct watch_list *processes)
 {
-	__typeof__(reader->processes) known = { 0 };
+	struct known_processes known = { 0 };
 	struct idmap old_by_pid = { 0 };
 	int error = vector__reserve(&known, processes->count);
 
@@ -109,6 +146,9 @@ int process_reader__watch(struct process_reader *reader, const struct watch_list
 				       carry_over(idmap__get(&old_by_pid, processes->items[i].pid),
 						  processes->items[i]));
 	idmap__clear(&old_by_pid, NULL);
+	vector__sort(&known, by_pid);
+	if (!error)
+		error = add_leavers(&known, &reader->processes);
 	if (error) {
 		vector__free(&known);
 		return error;
@@ -126,6 +166,8 @@ static uint64_t resident_of(const struct known_process *process)
 /* One without memory has exited. Its counts pass to its parent when that reaps it. */
 static bool may_have_changed(const struct known_process *process, const struct activity *activity)
 {
+	if (process->has_left)
+		return has_done_io(&process->figures);
 	return !process->watched.kernel_pid || !resident_of(process) ||
 	       activity__has_run(activity, process->watched.kernel_pid);
 }
@@ -169,7 +211,7 @@ static int add_spot_checks(struct round *round, struct process_reader *reader)
 	spacing = total / checks + 1;
 	passed = (uint64_t)((shift - (double)(uint64_t)shift) * (double)spacing);
 	vector__for_each (&reader->processes, process) {
-		if (process->is_due || error)
+		if (process->is_due || process->has_left || error)
 			continue;
 		passed += resident_of(process);
 		if (passed < spacing && !checks_all)
@@ -192,16 +234,24 @@ static size_t keep_figures(struct process_reader *reader, const struct round *ro
 			changed_sleepers++;
 		/* What it did before the recording is no change. */
 		if (process->watched.is_older_than_recording && !process->was_read)
-			for (int i = 0; i < TARGET_VALUES; i++)
+			for (int i = 0; i < TARGET_VALUES; i++) {
 				reader->totals[i] += read->figures.values[i];
+				reader->earlier_totals[i] += read->figures.values[i];
+			}
 		process->figures = read->figures;
+		/* It left a traced cgroup, or its pid is another's by now. */
+		if (process->has_left && resident_of(process))
+			process->figures = (struct process_figures){ 0 };
 		process->was_read = true;
 		process->is_due = false;
 	}
 	return changed_sleepers;
 }
 
-/* A parent takes on the counts of a child that it reaps, so it is the sum that is compared. */
+/*
+ * A parent takes on the counts of a child that it reaps, so it is the sum that is compared. If that
+ * happens between their two reads, the sum dips for one reading, and its return is no change.
+ */
 static void add_up(struct process_reader *reader, struct metrics *metrics)
 {
 	uint64_t totals[METRIC_VALUES] = { 0 };
@@ -210,10 +260,14 @@ static void add_up(struct process_reader *reader, struct metrics *metrics)
 		for (int i = 0; i < TARGET_VALUES; i++)
 			totals[i] += process->figures.values[i];
 	metrics->group = METRICS_TARGETS;
-	for (int i = 0; i < METRIC_VALUES; i++)
-		metrics->values[i] = totals[i] - MIN(totals[i], reader->totals[i]);
+	for (int i = 0; i < METRIC_VALUES; i++) {
+		uint64_t counted = MAX(reader->totals[i], reader->earlier_totals[i]);
+
+		metrics->values[i] = totals[i] - MIN(totals[i], counted);
+	}
 	/* Memory is a level, not a change. */
 	metrics->values[TARGETS_RSS] = totals[TARGETS_RSS];
+	memcpy(reader->earlier_totals, reader->totals, sizeof(totals));
 	memcpy(reader->totals, totals, sizeof(totals));
 }
 

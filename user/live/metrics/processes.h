@@ -19,9 +19,12 @@ struct watched_process {
 
 DEFINE_VECTOR(watch_list, struct watched_process);
 
+DEFINE_VECTOR(known_processes, struct known_process);
+
 struct process_reader {
-	VECTOR(struct known_process) processes;
-	uint64_t totals[METRIC_VALUES];
+	struct known_processes processes;
+	uint64_t totals[METRIC_VALUES],
+		earlier_totals[METRIC_VALUES]; /* of the last two readings */
 	uint64_t spot_checks_due_ns, spot_rounds;
 	size_t changed_sleepers; /* that the last spot checks found */
 };
