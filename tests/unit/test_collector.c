@@ -308,7 +308,7 @@ static void threads_change_no_event(void **state)
 	sort_ties(together, &found);
 	assert_true(expected.count > 1 << 16);
 	assert_int_equal(found.count, expected.count);
-	for (size_t i = 0; i < expected.count; i++)
+	for (size_t i = 0; i < MIN(found.count, expected.count); i++)
 		assert_string_equal(found.items[i], expected.items[i]);
 }
 

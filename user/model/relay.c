@@ -1,6 +1,5 @@
 #include "model/relay.h"
 
-#include <stdalign.h>
 #include <stdatomic.h>
 #include <string.h>
 
@@ -25,7 +24,7 @@ struct batch {
 struct relay {
 	struct pipeline *pipeline;
 	struct batch *filling;
-	alignas(CACHE_LINE) atomic_int error;
+	atomic_int error;
 	const struct state *state;
 	struct sink sink;
 	struct batch batches[BATCHES];
@@ -58,11 +57,10 @@ static void empty_batch(void *context, uint32_t place)
 
 struct relay *relay__create(const struct state *state, struct sink sink)
 {
-	struct relay *relay = aligned_alloc(alignof(struct relay), sizeof(*relay));
+	struct relay *relay = calloc(1, sizeof(*relay));
 
 	if (!relay)
 		return NULL;
-	memset(relay, 0, sizeof(*relay));
 	relay->state = state;
 	relay->sink = sink;
 	relay->filling = relay->batches;

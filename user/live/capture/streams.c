@@ -171,8 +171,8 @@ static uint64_t open_stretches(struct streams *streams, uint64_t until)
 static int take_opened(struct streams *streams, struct stream *stream, struct window *window,
 		       struct segment **spent)
 {
-	for (struct queued_stretch *queued = stream->waiting.first; queued != stream->unopened;
-	     queued = queued->next) {
+	for (struct queued_stretch *queued = stream->waiting.first;
+	     queued && queued != stream->unopened; queued = queued->next) {
 		if (vector__append(&window->stretches, queued->stretch))
 			return -ENOMEM;
 		if (queued->last_turn > window->until) {

@@ -140,9 +140,9 @@ int bundle_drafts__add(struct bundle_drafts *bundles, struct draft *draft,
 		       const struct event *event, const char name[THREAD_NAME_SIZE],
 		       struct name_memo *memo, uint32_t resource)
 {
-	struct drafted_cpu *cpu =
-		event->cpu < bundles->cpus.count ? &bundles->cpus.items[event->cpu] : NULL;
-	bool is_ready = cpu && cpu->draft == draft->number && cpu->is_primed;
+	bool is_known = event->cpu < bundles->cpus.count;
+	struct drafted_cpu *cpu = is_known ? &bundles->cpus.items[event->cpu] : NULL;
+	bool is_ready = is_known && cpu->draft == draft->number && cpu->is_primed;
 	int error;
 
 	if (is_ready && event->kind == EVENT_SWITCH && !kernel_events__has_blocked_reason(event))
