@@ -32,3 +32,15 @@ def test_a_wrong_number_of_threads_is_refused(lab, words, status):
     done = run("env", "WEFT_THREADS=65", WEFT, *words, cwd=lab.folder)
     assert done.returncode == status
     assert "WEFT_THREADS: '65' is not a number from 0 to 64" in done.stderr
+
+
+def test_the_excerpt_of_types_gives_the_same_code_as_all_of_them(lab):
+    """A program's tag is the kernel's hash of its relocated code."""
+    script = "cat /proc/$PPID/fdinfo/* | grep prog_tag | sort -u"
+    options = ["--events", "disk,irq,reclaim,tcp", "--stacks", "--user", "root", "-o", "trace"]
+    with_excerpt, with_all = (
+        run(*prefix, WEFT, "record", *options, "--", "sh", "-c", script, cwd=lab.folder).stdout
+        for prefix in ([], WAYS["no excerpt"])
+    )
+    assert with_excerpt.count("prog_tag") > 20
+    assert with_excerpt == with_all

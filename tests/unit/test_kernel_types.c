@@ -101,11 +101,41 @@ static void an_excerpt_has_the_layouts_of_the_named_types_only(void **state)
 	btf__free(programs);
 }
 
+/* Its arguments are a context, whether it was preempted, two tasks and on newer kernels a state. */
+static void an_excerpt_keeps_a_tracepoints_parameters(void **state)
+{
+	CLEANUP(kernel_types__release) struct kernel_types *types = read_types();
+	struct btf *programs = btf__new_empty(), *excerpt;
+	const struct btf_type *type, *task;
+	char path[64];
+	AUTO_CLOSE int fd = type_excerpt__make_file(path, sizeof(path));
+	int id;
+
+	(void)state;
+	btf__add_typedef(programs, "btf_trace_sched_switch___old", 0);
+	assert_int_equal(type_excerpt__write(types, programs, fd), 0);
+	excerpt = btf__parse_raw(path);
+	assert_non_null(excerpt);
+	id = btf__find_by_name_kind(excerpt, "btf_trace_sched_switch", BTF_KIND_TYPEDEF);
+	assert_true(id > 0);
+	type = btf__type_by_id(excerpt, btf__type_by_id(excerpt, (uint32_t)id)->type);
+	assert_true(btf_is_ptr(type));
+	type = btf__type_by_id(excerpt, type->type);
+	assert_true(btf_is_func_proto(type));
+	assert_in_range(btf_vlen(type), 4, 5);
+	assert_true(btf_is_int(btf__type_by_id(excerpt, btf_params(type)[1].type)));
+	task = btf__type_by_id(excerpt, btf_params(type)[2].type);
+	assert_true(btf_is_ptr(task) && btf_is_struct(btf__type_by_id(excerpt, task->type)));
+	btf__free(excerpt);
+	btf__free(programs);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_name_gives_the_id_that_libbpf_finds),
 		cmocka_unit_test(an_excerpt_has_the_layouts_of_the_named_types_only),
+		cmocka_unit_test(an_excerpt_keeps_a_tracepoints_parameters),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -136,12 +136,15 @@ void streams__rank(struct streams *streams)
 		tournament__set(&streams->oldest, i, key_of(streams, i));
 }
 
-/* NULL if every stretch is opened. */
+static bool has_unopened(const struct streams *streams)
+{
+	return streams->oldest.keys[1] != TOURNAMENT_OUT;
+}
+
+/* The one with the oldest unopened stretch. */
 static struct stream *oldest_stream(const struct streams *streams)
 {
-	uint64_t key = streams->oldest.keys[1];
-
-	return key == TOURNAMENT_OUT ? NULL : &streams->all[key % (1U << STREAM_BITS)];
+	return &streams->all[streams->oldest.keys[1] % (1U << STREAM_BITS)];
 }
 
 /* Opens the oldest stretches until they fill a window, and returns the turn at which that ends. */
@@ -152,7 +155,8 @@ static uint64_t open_stretches(struct streams *streams, uint64_t until)
 	uint64_t latest = 0;
 	size_t count = 0;
 
-	for (struct stream *stream; (stream = oldest_stream(streams));) {
+	while (has_unopened(streams)) {
+		struct stream *stream = oldest_stream(streams);
 		const struct stretch *stretch = &stream->unopened->stretch;
 		uint32_t index = (uint32_t)(stream - streams->all);
 
@@ -171,8 +175,8 @@ static uint64_t open_stretches(struct streams *streams, uint64_t until)
 static int take_opened(struct streams *streams, struct stream *stream, struct window *window,
 		       struct segment **spent)
 {
-	for (struct queued_stretch *queued = stream->waiting.first;
-	     queued && queued != stream->unopened; queued = queued->next) {
+	for (struct queued_stretch *queued = stream->waiting.first; queued != stream->unopened;
+	     queued = queued->next) {
 		if (vector__append(&window->stretches, queued->stretch))
 			return -ENOMEM;
 		if (queued->last_turn > window->until) {
@@ -193,12 +197,11 @@ static int take_opened(struct streams *streams, struct stream *stream, struct wi
 int streams__cut(struct streams *streams, uint64_t until, struct window *window,
 		 struct segment **spent)
 {
-	const struct stream *oldest = oldest_stream(streams);
 	uint64_t from = streams->open_from;
 
-	if (oldest)
-		from = MIN(from, oldest->unopened->stretch.first_turn);
-	if (from > until || (!oldest && from == UINT64_MAX))
+	if (has_unopened(streams))
+		from = MIN(from, oldest_stream(streams)->unopened->stretch.first_turn);
+	if (from > until || (!has_unopened(streams) && from == UINT64_MAX))
 		return 0;
 	window->from = from;
 	window->until = open_stretches(streams, from + MIN(until - from, MAX_WINDOW_NS));

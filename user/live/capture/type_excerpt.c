@@ -52,9 +52,45 @@ static int copy_elements(struct excerpt *excerpt, const struct btf_type *origina
 	return id;
 }
 
+/*
+ * Programs tell a tracepoint's versions apart by the typedef of its function. libbpf compares those
+ * through pointers and parameters, but takes any two structs for the same.
+ */
+static int copy_outline(struct excerpt *excerpt, uint32_t kernel_id)
+{
+	const struct btf_type *original = btf__type_by_id(excerpt->kernel, kernel_id);
+	int id, target;
+
+	if (!original || !kernel_id)
+		return original ? 0 : -EINVAL;
+	if (btf_is_mod(original) || btf_is_typedef(original))
+		return copy_outline(excerpt, original->type);
+	if (btf_is_composite(original))
+		return (btf_is_union(original) ? btf__add_union : btf__add_struct)(excerpt->btf,
+										   NULL, 0);
+	if (!btf_is_ptr(original) && !btf_is_func_proto(original))
+		return copy_type(excerpt, kernel_id);
+	target = copy_outline(excerpt, original->type);
+	id = target < 0 ? target : btf__add_type(excerpt->btf, excerpt->kernel, original);
+	if (id < 0)
+		return id;
+	copied(excerpt, id)->type = (uint32_t)target;
+	for (uint32_t i = 0; btf_is_func_proto(original) && i < btf_vlen(original); i++) {
+		int parameter = copy_outline(excerpt, btf_params(original)[i].type);
+
+		if (parameter < 0)
+			return parameter;
+		btf_params(copied(excerpt, id))[i].type = (uint32_t)parameter;
+	}
+	return id;
+}
+
 static int copy_underlying(struct excerpt *excerpt, const struct btf_type *original, int id)
 {
-	int underlying = copy_type(excerpt, original->type);
+	const struct btf_type *target = btf__type_by_id(excerpt->kernel, original->type);
+	int underlying = btf_is_typedef(original) && target && btf_is_ptr(target)
+				 ? copy_outline(excerpt, original->type)
+				 : copy_type(excerpt, original->type);
 
 	if (underlying < 0)
 		return underlying;

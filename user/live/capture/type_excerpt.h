@@ -2,7 +2,7 @@
  * The few hundred of the kernel's types that the programs can refer to. libbpf goes through every
  * type for each one that it relocates, so it is given these in place of the kernel's whole BTF.
  *
- * Layouts are the kernel's, but ids are not, and every pointer is to void.
+ * Layouts are the kernel's, but ids are not, and a pointer is to void unless a typedef names it.
  */
 #pragma once
 
