@@ -4,6 +4,7 @@ import contextlib
 import json
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import checks
@@ -52,7 +53,11 @@ def require_both_players(trace: Path) -> None:
     """The path must go through every round trip, or the walk would have had little to do."""
     command = [str(word) for word in (WEFT, "report", trace, "--json")]
     [path] = json.loads(subprocess.check_output(command))["paths"]
-    if path["time_ns"]["running"] < path["total_ns"] / 2 or len(path["causes"]) < 2:
+    shares = Counter[int]()
+    for cause in path["causes"]:
+        if cause["part"] in ("running", "runnable"):
+            shares[cause["tid"]] += cause["path_ns"]
+    if sum(3 * ns > path["total_ns"] for ns in shares.values()) != 2:
         raise SystemExit("bench: the path does not follow the ping-pong")
 
 
