@@ -3,6 +3,7 @@
 #include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 
+#include "base/thread.h"
 #include "base/util.h"
 #include "tag_table.h"
 
@@ -18,7 +19,7 @@ static void *make_map(void *argument)
 void early_tags__start(struct early_tags *tags)
 {
 	tags->fd = -1;
-	tags->is_running = pthread_create(&tags->thread, NULL, make_map, tags) == 0;
+	tags->is_running = thread__start("weft-tags", make_map, tags, &tags->thread) == 0;
 }
 
 static void wait_for_map(struct early_tags *tags)

@@ -4,7 +4,7 @@
 
 #if defined(__x86_64__)
 
-#include <capstone.h>
+#include "live/probes/disassembly.h"
 
 #define NOTRACK_PREFIX 0x3e
 #define PREFIX_OF_R8_TO_R15 0x41
@@ -102,28 +102,27 @@ static struct instruction classify(csh handle, const cs_insn *decoded, bool foll
 	return instruction;
 }
 
+struct decoding {
+	struct instruction_vector *instructions;
+	bool follows_add;
+};
+
+static bool add_instruction(void *context, csh handle, const cs_insn *decoded)
+{
+	struct decoding *decoding = context;
+	struct instruction instruction = classify(handle, decoded, decoding->follows_add);
+
+	decoding->follows_add =
+		decoded->id == X86_INS_ADD && decoded->detail->x86.operands[1].type == X86_OP_REG;
+	return vector__append(decoding->instructions, instruction) == 0;
+}
+
 bool instructions__decode(const uint8_t *code, size_t size, uint64_t address,
 			  struct instruction_vector *instructions)
 {
-	bool follows_add = false, stored = true;
-	cs_insn *decoded;
-	csh handle;
+	struct decoding decoding = { .instructions = instructions };
 
-	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-		return false;
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-	decoded = cs_malloc(handle);
-	while (decoded && stored && cs_disasm_iter(handle, &code, &size, &address, decoded)) {
-		struct instruction instruction = classify(handle, decoded, follows_add);
-
-		follows_add = decoded->id == X86_INS_ADD &&
-			      decoded->detail->x86.operands[1].type == X86_OP_REG;
-		stored = vector__append(instructions, instruction) == 0;
-	}
-	if (decoded)
-		cs_free(decoded, 1);
-	cs_close(&handle);
-	return stored && !size;
+	return disassembly__walk(code, size, address, add_instruction, &decoding) == size;
 }
 
 #elif defined(__aarch64__)

@@ -2,11 +2,10 @@
 
 #if defined(__x86_64__)
 
-#include <capstone.h>
-#include <stdbool.h>
 #include <sys/user.h>
 
 #include "base/util.h"
+#include "live/probes/disassembly.h"
 #include "live/probes/registers.h"
 
 #define MAX_FRAME_SIZE MIB
@@ -67,8 +66,9 @@ static bool grow_frame(const cs_insn *decoded, struct prologue *prologue)
 }
 
 /* Returns whether the instruction is part of the prologue. */
-static bool take_instruction(csh handle, const cs_insn *decoded, struct prologue *prologue)
+static bool take_instruction(void *context, csh handle, const cs_insn *decoded)
 {
+	struct prologue *prologue = context;
 	const cs_x86_op *first = &decoded->detail->x86.operands[0];
 	__u16 offset;
 
@@ -94,20 +94,8 @@ static bool take_instruction(csh handle, const cs_insn *decoded, struct prologue
 struct prologue prologue__measure(const uint8_t *code, size_t size)
 {
 	struct prologue prologue = { 0 };
-	uint64_t address = 0;
-	cs_insn *decoded;
-	csh handle;
 
-	if (cs_open(CS_ARCH_X86, CS_MODE_64, &handle) != CS_ERR_OK)
-		return prologue;
-	cs_option(handle, CS_OPT_DETAIL, CS_OPT_ON);
-	decoded = cs_malloc(handle);
-	while (decoded && cs_disasm_iter(handle, &code, &size, &address, decoded) &&
-	       take_instruction(handle, decoded, &prologue))
-		prologue.length += decoded->size;
-	if (decoded)
-		cs_free(decoded, 1);
-	cs_close(&handle);
+	prologue.length = (uint32_t)disassembly__walk(code, size, 0, take_instruction, &prologue);
 	return prologue;
 }
 

@@ -53,8 +53,8 @@ void chunk_queue__settle(struct chunk_queue *queue)
 {
 	struct queued_chunk *queued;
 
-	STAILQ_FOREACH(queued, &queue->ahead, link)
-	decode_pool__wait(queue->pool, &queued->job);
+	STAILQ_FOREACH (queued, &queue->ahead, link)
+		decode_pool__wait(queue->pool, &queued->job);
 }
 
 static bool may_read_ahead(struct chunk_queue *queue)

@@ -17,8 +17,8 @@ struct chunk_queue {
 	struct file_reader *file;
 	const char *name; /* for messages */
 	struct names *names;
-	struct decode_pool
-		*pool; /* or NULL, so as not to read ahead. Change it only at the start */
+	/* Or NULL, so as not to read ahead. Change it only at the start. */
+	struct decode_pool *pool;
 	struct chunk_decoder own_decoder;
 	STAILQ_HEAD(, queued_chunk) ahead;
 	uint32_t ahead_count;
