@@ -64,7 +64,6 @@ int wait_packets__add(struct wait_packets *waits, const struct live_thread *thre
 	if (!drafted)
 		return log__out_of_memory();
 	prefetch_for_append(drafted);
-	prefetch_for_append(draft->wait_names.data + draft->wait_names.size);
 	*drafted = (struct drafted_wait){
 		.begin_ns = begin_ns,
 		.end_ns = end_ns,
@@ -79,5 +78,6 @@ int wait_packets__add(struct wait_packets *waits, const struct live_thread *thre
 	    keep_name(waits->tasks, drafted->facts.holder_tid, &drafted->holder_name, draft) ||
 	    keep_name(waits->tasks, drafted->facts.waker.tid, &drafted->waker_name, draft))
 		return log__out_of_memory();
+	prefetch_for_append(draft->wait_names.data + draft->wait_names.size);
 	return 0;
 }
