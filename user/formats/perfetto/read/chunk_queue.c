@@ -7,7 +7,6 @@
 /* For all the readers of a pool. One that has a chunk ahead already may use only half. */
 #define AHEAD_BUDGET_BYTES (32 * MIB)
 #define MIN_EXPECTED_BYTES MIB
-#define SPARE_CHUNKS 2
 
 struct queued_chunk {
 	STAILQ_ENTRY(queued_chunk) link;
@@ -65,7 +64,7 @@ static bool may_read_ahead(struct chunk_queue *queue)
 	if (!queue->pool || queue->has_read_all)
 		return false;
 	threads = decode_pool__thread_count(queue->pool);
-	return threads && queue->ahead_count < threads + SPARE_CHUNKS &&
+	return queue->ahead_count < threads &&
 	       queue->pool->promised_bytes + queue->expected_bytes <= budget &&
 	       file_reader__has_input(queue->file);
 }
