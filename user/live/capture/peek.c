@@ -5,10 +5,10 @@
 #include <string.h>
 
 #include "base/errand.h"
-#include "base/io.h"
 #include "base/proc.h"
 #include "base/util.h"
 #include "gil_layout.h"
+#include "live/capture/titled_line.h"
 #include "live/left_out.h"
 
 #define SMALLEST_PAGE 4096
@@ -45,10 +45,8 @@ static void read_memory(void *data)
 static void read_command_line(void *data)
 {
 	struct peek *peek = data;
-	ssize_t got =
-		io__read_file(proc__path(peek->tid, "cmdline").text, peek->bytes, peek->size + 1);
 
-	peek->size = (size_t)MAX(got, 0);
+	peek->size = titled_line__read(peek->tid, peek->bytes, peek->size + 1);
 }
 
 static size_t fetch(const struct errand_kind *kind, struct peek *peek, const char *what,
