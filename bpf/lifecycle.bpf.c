@@ -8,6 +8,11 @@
 #include "tracking.h"
 
 #define MAX_MOVED_THREADS 256
+#define MAX_EXEC_ARGS (RECORD_ARGS_MAX + RECORD_ARGS_END_MAX)
+
+_Static_assert(sizeof(struct record_exec) + RECORD_EXE_MAX + MAX_EXEC_ARGS <=
+		       sizeof(struct scratch),
+	       "an exec's record fits its scratch space");
 
 static __always_inline __u32 newborn_tags(__u64 child, __u32 creator_tags, bool is_thread)
 {
@@ -51,13 +56,20 @@ static __always_inline __u64 read_exec_text(struct record_exec *record, struct t
 	__u64 exe_size = bounded(bpf_probe_read_kernel_str(record->text, RECORD_EXE_MAX, filename),
 				 RECORD_EXE_MAX);
 	__u64 start = task->mm->arg_start;
-	__u64 args_size = task->mm->arg_end - start;
+	__u64 whole_size = task->mm->arg_end - start;
+	__u64 args_size =
+		bounded(whole_size < MAX_EXEC_ARGS ? whole_size : MAX_EXEC_ARGS, MAX_EXEC_ARGS);
+	char *args = record->text + exe_size;
 
 	record->head.small = exe_size;
-	args_size =
-		bounded(args_size < RECORD_ARGS_MAX ? args_size : RECORD_ARGS_MAX, RECORD_ARGS_MAX);
-	if (bpf_probe_read_user(record->text + exe_size, args_size, (void *)start))
+	if (bpf_probe_read_user(args, args_size, (void *)start))
 		return exe_size;
+	if (whole_size > MAX_EXEC_ARGS) {
+		bpf_probe_read_user(args + RECORD_ARGS_MAX, RECORD_ARGS_END_MAX,
+				    (void *)(start + whole_size - RECORD_ARGS_END_MAX));
+		__builtin_memcpy(args + RECORD_ARGS_MAX, RECORD_ARGS_CUT,
+				 sizeof(RECORD_ARGS_CUT) - 1);
+	}
 	return exe_size + args_size;
 }
 

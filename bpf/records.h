@@ -15,6 +15,9 @@
 #define RECORD_PATH_MAX 4096
 #define RECORD_EXE_MAX 1024
 #define RECORD_ARGS_MAX 4096
+/* An exec also keeps the end of a longer command line, where a compiler's source file is. */
+#define RECORD_ARGS_END_MAX 3072
+#define RECORD_ARGS_CUT "..."
 #define MAX_TARGET_PIDS 64
 #define MAX_NESTED_IDS 4
 
