@@ -37,6 +37,7 @@ enum record_type {
 	RECORD_MAPPING,
 	RECORD_METRICS,
 	RECORD_OMISSION, /* a head with an omission_kind in small and a count in tid */
+	RECORD_TITLE,	 /* a head with a leader's tid, and then its command line as it is now */
 };
 
 struct record {

@@ -106,6 +106,7 @@ static struct stitcher_config configure_stitcher(const struct capture *capture, 
 		.command_pid =
 			config->target == TARGET_COMMAND ? config->pids[0] : config->command_pid,
 		.read_rank = peek__rank,
+		.looks_for_titles = config->record_text && proc_numbers_as_we_do(),
 		.withholds_names = !config->record_text,
 		.variables = capture->variables,
 		.syscalls = &config->syscalls,

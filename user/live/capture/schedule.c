@@ -36,7 +36,8 @@ struct schedule {
 	struct buffer surveyed;
 	bool needs_census, follows_activity;
 	uint64_t listed_task_changes;
-	uint64_t census_allowed_at, watch_list_due, open_calls_due, clocks_due, unseen_due;
+	uint64_t census_allowed_at, titles_allowed_at;
+	uint64_t watch_list_due, open_calls_due, clocks_due, unseen_due;
 	struct reported_until reported_until;
 	struct unseen_counts unseen;
 	struct record_gap_end final_losses[]; /* by CPU */
@@ -128,6 +129,18 @@ static int take_census(struct schedule *schedule)
 	end = now_of(schedule);
 	schedule->census_allowed_at =
 		end + MAX((end - start) * CENSUS_REST_FACTOR, MIN_CENSUS_REST_NS);
+	return error;
+}
+
+/* Its share of the time is limited like that of a census, since a target may fork thousands. */
+static int take_titles(struct schedule *schedule)
+{
+	uint64_t start = now_of(schedule), end;
+	int error = survey__titles(schedule->stitcher, schedule->config.clock_offset_ns,
+				   &schedule->surveyed);
+
+	end = now_of(schedule);
+	schedule->titles_allowed_at = end + (end - start) * CENSUS_REST_FACTOR;
 	return error;
 }
 
@@ -226,6 +239,8 @@ static int run_due(struct surveyor *surveyor)
 		error = survey__clocks(schedule->config.clock_offset_ns, &schedule->surveyed);
 	if (!error && now >= schedule->census_allowed_at && schedule->needs_census)
 		error = take_census(schedule);
+	if (!error && now >= schedule->titles_allowed_at)
+		error = take_titles(schedule);
 	if (!error && schedule->config.open_call_ns &&
 	    is_due(&schedule->open_calls_due, now, OPEN_CALLS_PERIOD_NS))
 		error = survey__open_calls(schedule->config.programs, schedule->config.open_call_ns,
@@ -267,6 +282,8 @@ static int run_last(struct surveyor *surveyor, uint64_t *end_ts)
 	/* The loss or the arrival that calls for a census may not have been interleaved yet. */
 	if (read_final_losses(schedule) || schedule->config.capture->target == TARGET_CGROUP)
 		error = take_census(schedule);
+	if (!error)
+		error = take_titles(schedule);
 	if (!error)
 		error = take_waits(schedule, true);
 	if (!error)

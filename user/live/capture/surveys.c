@@ -15,10 +15,12 @@
 #include "live/capture/stack_peek.h"
 #include "live/left_out.h"
 #include "live/stacks/python_reader.h"
+#include "live/stitch/titles.h"
 
 /* Well under the kernel's buffer. If that overflowed, it would run the program twice for a task. */
 #define TASKS_PER_READ 16
 #define CLOCK_ATTEMPTS 8
+#define MAX_TITLES_NS (2 * NS_PER_MS)
 
 static int frame_head(struct buffer *frames, enum record_type type, int64_t clock_offset_ns)
 {
@@ -84,6 +86,29 @@ int survey__census(struct programs *programs, bool with_text, struct buffer *fra
 		error = frame_task(frames, tasks.data + at, with_args);
 	return error ? error
 		     : frame_head(frames, RECORD_CENSUS_END, programs__clock_offset(programs));
+}
+
+int survey__titles(struct stitcher *stitcher, int64_t clock_offset_ns, struct buffer *frames)
+{
+	struct {
+		struct record head;
+		char args[RECORD_ARGS_MAX];
+	} title;
+	uint64_t start = kernel_clock__now(clock_offset_ns), now = start;
+	struct title_look look;
+	int error = 0;
+
+	while (!error && now < start + MAX_TITLES_NS && titles__take_look(stitcher, now, &look)) {
+		size_t size = peek__command_line(look.pid, title.args);
+
+		/* Stamped after the read, so that it follows an exec whose words it may have. */
+		now = kernel_clock__now(clock_offset_ns);
+		title.head =
+			(struct record){ .type = RECORD_TITLE, .tid = look.kernel_pid, .ts = now };
+		if (size)
+			error = interleaver__frame(frames, &title, sizeof(title.head) + size);
+	}
+	return error;
 }
 
 static int frame_open_call(struct buffer *frames, const struct held_call *held, uint64_t now)

@@ -3,12 +3,16 @@
 
 #include "base/buffer.h"
 #include "live/capture/programs.h"
+#include "live/stitch/stitcher.h"
 
 /* After `unshare --pid` without a new /proc, a pid there is another process's. */
 bool proc_numbers_as_we_do(void);
 
 /* Every traced task with its state, its call and, if `with_text`, its command line and path. */
 int survey__census(struct programs *programs, bool with_text, struct buffer *frames);
+
+/* The command lines of the forked processes that are due a look, for 2 ms at most. */
+int survey__titles(struct stitcher *stitcher, int64_t clock_offset_ns, struct buffer *frames);
 
 /* The stacks of the traced tasks that are blocked. Naming kernel frames is slow. */
 int survey__blocked_stacks(struct programs *programs, bool with_kernel, struct buffer *frames);

@@ -22,6 +22,7 @@ struct stitcher_config {
 	uint32_t command_pid;			/* or 0 */
 	struct rank (*read_rank)(uint32_t pid); /* or NULL */
 	bool withholds_names;			/* of files, peers and cgroups */
+	bool looks_for_titles;			/* its caller takes the looks of titles.h */
 	const struct syscall_selection *syscalls;
 	uint64_t open_call_ns; /* with a minimum duration, when a call is reported as open; or 0 */
 	int64_t clock_offset_ns;

@@ -17,6 +17,7 @@
 #include "live/stitch/switches.h"
 #include "live/stitch/table.h"
 #include "live/stitch/tasks.h"
+#include "live/stitch/titles.h"
 #include "live/stitch/waits.h"
 
 /* The processor's own prefetcher can follow the records and threads of so many. */
@@ -45,6 +46,7 @@ void stitcher__destroy(struct stitcher *stitcher)
 	if (!stitcher)
 		return;
 	table__clear(stitcher);
+	title_looks__free(&stitcher->title_looks);
 	open_marks__clear(stitcher);
 	mark_names__free(&stitcher->mark_names);
 	sources__clear(stitcher);
@@ -162,6 +164,9 @@ int stitcher__record(struct stitcher *stitcher, uint32_t cpu, const struct recor
 		break;
 	case RECORD_RENAME:
 		tasks__rename(stitcher, body);
+		break;
+	case RECORD_TITLE:
+		titles__record(stitcher, record, size);
 		break;
 	case RECORD_EXIT:
 		tasks__exit(stitcher, cpu, body);

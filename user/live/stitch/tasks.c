@@ -13,6 +13,7 @@
 #include "live/stitch/spans.h"
 #include "live/stitch/switches.h"
 #include "live/stitch/table.h"
+#include "live/stitch/titles.h"
 
 #define KERNEL_TASK_DEAD 0x80
 
@@ -77,8 +78,10 @@ static void announce_birth(struct stitcher *stitcher, uint32_t cpu, struct threa
 	if (creator) {
 		cpus__see_running(stitcher, cpu, creator);
 		thread->prio = creator->prio;
-		if (!is_thread)
+		if (!is_thread) {
 			set_command(process, command_line__share(creator->process->command));
+			titles__note_fork(stitcher, process);
+		}
 		/* Perfetto takes the creator for the parent, which under CLONE_PARENT it is not. */
 		if (creator->info.pid == parent_pid)
 			event.fork.creator_tid = creator->tid;
@@ -257,6 +260,7 @@ void tasks__exec(struct stitcher *stitcher, uint32_t cpu, const struct record_ex
 	if (!thread->in_call)
 		spans__after_call(stitcher, thread);
 	thread->process->info.uid = record->uid;
+	thread->process->may_set_title = false;
 	find_rank(stitcher, thread->process, true);
 	set_command(thread->process,
 		    command_line__create(record->text, exe_size, record->text + exe_size,

@@ -12,6 +12,7 @@
 #include "live/stitch/mark_names.h"
 #include "live/stitch/nests.h"
 #include "live/stitch/open_call.h"
+#include "live/stitch/title_looks.h"
 #include "live/totals.h"
 #include "records.h"
 
@@ -36,6 +37,7 @@ struct process {
 	struct process_info info;
 	struct command_line *command; /* NULL while unknown */
 	bool command_is_stale;
+	bool may_set_title; /* it was forked, and has not called exec */
 	bool traced;
 	char name[THREAD_NAME_SIZE];
 	struct thread *threads;
@@ -139,6 +141,7 @@ struct stitcher {
 	uint64_t reported_omissions[OMISSION_KINDS]; /* how much of the totals is emitted */
 	struct idmap threads;			     /* by kernel tid */
 	struct idmap processes;			     /* by visible pid */
+	struct title_looks title_looks;
 	struct open_marks phases, operations;
 	struct mark_names mark_names;
 	uint32_t last_flow;
