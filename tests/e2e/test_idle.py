@@ -1,18 +1,16 @@
 """Real programs: what waits for work is idle, and what waits for a lock is not."""
 
 import itertools
-import os
-import pwd
 import re
 import shutil
 import signal
 import socket
 import sys
-from pathlib import Path
 
 import judge
 from harness import by_name, run, wait_until, weft
 from planted_waits import longest_wait_of
+from postgres import start_postgres
 
 CONTENDED = """
 import java.util.concurrent.*;
@@ -127,21 +125,6 @@ def test_a_redis_with_no_clients_is_idle(lab):
     )
 
 
-def start_postgres(lab):
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    programs = programs.parent if programs else judge.missing("PostgreSQL")
-    nobody = pwd.getpwnam("nobody")
-    os.chown(lab.folder, nobody.pw_uid, nobody.pw_gid)
-    account = {"user": nobody.pw_uid, "group": nobody.pw_gid, "cwd": lab.folder}
-    made = run(programs / "initdb", "-N", "-U", "tester", "--locale=C", "data", **account)
-    assert made.returncode == 0, made.stderr
-    server = lab.spawn(
-        programs / "postgres", "-D", "data", "-F", "-h", "", "-k", lab.folder, **account
-    )
-    wait_until(lambda: run(programs / "pg_isready", "-h", lab.folder).returncode == 0, "PostgreSQL")
-    return server, [programs / "psql", "-XqAt", "-h", lab.folder, "-U", "tester", "postgres"]
-
-
 def ask(session, sql):
     session.stdin.write(f"{sql};\n")
     session.stdin.flush()
@@ -173,7 +156,10 @@ def test_a_backend_that_waits_for_a_row_lock_names_the_one_that_had_it(lab):
         and any(c["tid"] == waiter_pid and c["wait_ns"] > 0.1e9 for c in row["threads"])
     ]
     assert holder_pid in [row["ended_by"][0]["tid"] for row in slow if row["ended_by"]]
-    assert re.search(rf"The most waiting, .* by postgres {holder_pid}\.", opening(trace))
+    assert re.search(
+        rf"The most waiting, .* by postgres: tester postgres \[local] {holder_pid}\.",
+        opening(trace),
+    )
     [backend] = [row for row in report["threads"] if row["tid"] == waiter_pid]
     assert backend["time_ns"]["input"] - backend["idle_ns"] > 0.29e9
     assert by_name(report["stuck"]) and any(

@@ -91,16 +91,16 @@ static void a_path_is_whole_or_says_that_it_is_not(void **state)
 
 static void a_thread_keeps_its_name_when_it_is_credited_after_its_exit(void **state)
 {
-	const struct live_thread holder = { .is_described = true, .info.name = "holder" };
+	const uint32_t holder = 3;
 	struct credits credits = { 0 };
 
 	(void)state;
-	credits__add(&credits, (struct waker){ .tid = 7 }, &holder, 30);
-	credits__add(&credits, (struct waker){ .tid = 7 }, NULL, 5);
-	credits__add(&credits, (struct waker){ .tid = 8 }, NULL, 1);
-	assert_string_equal(credits.of[0].name, "holder");
+	credits__add(&credits, (struct waker){ .tid = 7 }, holder, 30);
+	credits__add(&credits, (struct waker){ .tid = 7 }, 0, 5);
+	credits__add(&credits, (struct waker){ .tid = 8 }, 0, 1);
+	assert_int_equal(credits.of[0].entry, holder);
 	assert_int_equal(credits.of[0].wait_ns, 35);
-	assert_string_equal(credits.of[1].name, "(unknown)");
+	assert_string_equal(credit__names(&credits.of[1], NULL).name, "(unknown)");
 }
 
 int main(void)

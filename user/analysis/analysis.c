@@ -23,18 +23,22 @@ struct analyser *analyser__create(const struct trace_header *headers, struct sta
 	size_t count = MAX(headers->host_count, 1);
 	struct analyser *analyser =
 		calloc(1, sizeof(*analyser) + count * sizeof(struct host_analysis));
-	struct report *report = analyser ? report__create(headers, names, only_phase) : NULL;
+	struct roster *roster = roster__create(state);
+	struct report *report =
+		analyser && roster ? report__create(headers, names, only_phase) : NULL;
 	struct slot_sizes sizes = { .process = sizeof(struct timed_process),
 				    .thread = sizeof(struct timed_thread),
 				    .slice = sizeof(struct timed_slice) };
-	struct state_slot slot = state__claim(state, sizes, SLICES_WITHOUT_ARGS);
+	struct state_slot slot = state__claim(state, sizes, SLICES_WITH_SPAN_ARGS);
 
 	state__follow_waits(state);
 	if (!report) {
 		free(analyser);
+		roster__destroy(roster);
 		names__destroy(names);
 		return NULL;
 	}
+	report->roster = roster;
 	for (size_t i = 0; i < count; i++) {
 		struct host_analysis *analysis = &analyser->hosts[i];
 
@@ -124,6 +128,15 @@ static void on_omission(struct host_analysis *analysis, enum omission_kind kind,
 		analysis->host->lost_events += count;
 }
 
+static void on_instant(struct host_analysis *analysis, const struct event *event)
+{
+	struct dump_reason *dump = &analysis->report->dump;
+
+	if (dump_reason__note(dump, event))
+		dump->thread = host_analysis__entry(analysis, dump->tid);
+	durations__instant(analysis, event);
+}
+
 static int consume(void *context, const struct event *event)
 {
 	struct host_analysis *analysis = &((struct analyser *)context)->hosts[event->host];
@@ -154,7 +167,7 @@ static int consume(void *context, const struct event *event)
 		durations__end(analysis, event);
 		break;
 	case EVENT_INSTANT:
-		durations__instant(analysis, event);
+		on_instant(analysis, event);
 		break;
 	case EVENT_SAMPLE:
 		on_sample(analysis, event);
@@ -196,7 +209,8 @@ static int consume(void *context, const struct event *event)
 		if (host_analysis__is_counting(analysis))
 			host_analysis__check(analysis,
 					     source_tables__add(&analysis->report->sources,
-								analysis->state, event));
+								analysis->state,
+								analysis->report->roster, event));
 		break;
 	case EVENT_COUNTER:
 	case EVENT_CLOCKS:

@@ -4,6 +4,7 @@
 
 #include "analysis/phases.h"
 #include "analysis/slowest.h"
+#include "analysis/span_args.h"
 #include "analysis/tallies.h"
 #include "analysis/thread_time.h"
 
@@ -25,6 +26,7 @@ void durations__start_timing(struct host_analysis *analysis, struct timed_thread
 	slice->kind = begin->slice.kind;
 	slice->began_counted = host_analysis__is_counting(analysis);
 	slice->tid = begin->tid;
+	slice->entry = thread ? thread->row.entry : host_analysis__entry(analysis, begin->tid);
 	slice->start_ns = analysis->now;
 	slice->counted_at_start = analysis->clocks.counted;
 	if (thread && slice->kind == SLICE_SYSCALL) {
@@ -127,17 +129,19 @@ static void weigh_call(struct host_analysis *analysis, const struct timed_thread
 		call->weight = 1;
 }
 
-static void tally_slice(struct host_analysis *analysis, struct timed_thread *thread,
-			const struct timed_slice *slice, struct instance instance, bool failed)
+static struct buffer *tally_slice(struct host_analysis *analysis, struct timed_thread *thread,
+				  const struct timed_slice *slice, struct instance instance,
+				  bool failed)
 {
 	enum tally_kind kind = tally_kind_of(slice);
 	enum slow_kind slow = kind == TALLY_SYSCALLS ? SLOW_SYSCALLS : SLOW_SPANS;
 	struct tally *tally = tallies__need(analysis, kind, slice->name);
 	/* An unfinished operation is ended when its room is needed, so its length is arbitrary. */
 	bool is_partial = kind == TALLY_OPERATIONS && instance.is_unfinished;
+	struct instance *listed = NULL;
 
 	if (!tally)
-		return;
+		return NULL;
 	tally->count++;
 	if (failed)
 		tally->errors++;
@@ -148,7 +152,7 @@ static void tally_slice(struct host_analysis *analysis, struct timed_thread *thr
 	if (kind == TALLY_SYSCALLS && thread)
 		weigh_call(analysis, thread, slice, tally, &instance);
 	if (slowest__admits(analysis, slow, instance.weight))
-		slowest__add(analysis, slow, instance);
+		listed = slowest__add(analysis, slow, instance);
 	if (kind == TALLY_OPERATIONS) {
 		add_wait(analysis, &tally->input, slice->input_ns, is_partial);
 		add_wait(analysis, &tally->output, slice->output_ns, is_partial);
@@ -158,11 +162,12 @@ static void tally_slice(struct host_analysis *analysis, struct timed_thread *thr
 		fit_split(&time, instance.duration_ns);
 		split__add(&tally->time, &time);
 	}
+	return listed && slow == SLOW_SPANS ? &listed->args : NULL;
 }
 
-void durations__end_timing(struct host_analysis *analysis, struct timed_thread *thread,
-			   const struct timed_slice *slice, struct timed_slice *outer,
-			   const struct event *end)
+struct buffer *durations__end_timing(struct host_analysis *analysis, struct timed_thread *thread,
+				     const struct timed_slice *slice, struct timed_slice *outer,
+				     const struct event *end)
 {
 	uint64_t cut_ns = end ? end->slice.cut_ns : 0;
 	struct instance instance;
@@ -174,7 +179,8 @@ void durations__end_timing(struct host_analysis *analysis, struct timed_thread *
 	instance.duration_ns = analysis->clocks.counted - slice->counted_at_start;
 	instance.is_unfinished = !end || event__has_arg(end, NAME_UNFINISHED);
 	instance.is_throttled = false;
-	instance.thread[0] = '\0';
+	instance.entry = slice->entry;
+	instance.args = (struct buffer){ 0 };
 	if (thread && thread->open_spans && slice->kind != SLICE_SYSCALL)
 		thread->open_spans--;
 	if (cut_ns)
@@ -192,18 +198,26 @@ void durations__end_timing(struct host_analysis *analysis, struct timed_thread *
 	else if (slice->kind == SLICE_OPERATION_OUTPUT && outer)
 		outer->output_ns += instance.duration_ns;
 	else if (slice->began_counted || instance.duration_ns)
-		tally_slice(analysis, thread, slice, instance,
-			    end && event__has_arg(end, NAME_ERRNO));
+		return tally_slice(analysis, thread, slice, instance,
+				   end && event__has_arg(end, NAME_ERRNO));
+	return NULL;
 }
 
 static void end_at(struct host_analysis *analysis, struct timed_thread *thread,
 		   const struct slice_stack *stack, uint32_t index, const struct event *end)
 {
 	const struct timed_slice *slice = timed_at(analysis, stack, index);
+	struct buffer *args;
 
-	if (slice->name)
-		durations__end_timing(analysis, thread, slice,
-				      index ? timed_at(analysis, stack, index - 1) : NULL, end);
+	if (!slice->name)
+		return;
+	args = durations__end_timing(analysis, thread, slice,
+				     index ? timed_at(analysis, stack, index - 1) : NULL, end);
+	if (args)
+		host_analysis__check(
+			analysis,
+			span_args__add_recorded(
+				args, stack, state__slice_at(analysis->state, stack, index), end));
 }
 
 void durations__end(struct host_analysis *analysis, const struct event *event)

@@ -15,7 +15,10 @@ void durations__finish(struct host_analysis *analysis);
 /* For a slice that the caller keeps itself, which must be zeroed. */
 void durations__start_timing(struct host_analysis *analysis, struct timed_thread *thread,
 			     struct timed_slice *slice, const struct event *begin);
-/* `outer` is NULL for the outermost, and `end` for a slice that is still open. */
-void durations__end_timing(struct host_analysis *analysis, struct timed_thread *thread,
-			   const struct timed_slice *slice, struct timed_slice *outer,
-			   const struct event *end);
+/*
+ * `outer` is NULL for the outermost, and `end` for a slice that is still open. For one of the
+ * slowest spans so far it gives the place for its arguments, and for any other NULL.
+ */
+struct buffer *durations__end_timing(struct host_analysis *analysis, struct timed_thread *thread,
+				     const struct timed_slice *slice, struct timed_slice *outer,
+				     const struct event *end);

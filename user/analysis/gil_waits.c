@@ -47,8 +47,7 @@ static void credit_holder(struct host_analysis *analysis, struct timed_gil *gil,
 	host_analysis__check(analysis, row ? 0 : -ENOMEM);
 	if (row)
 		credits__add(&row->ended_by, (struct waker){ .tid = tid },
-			     state__thread(analysis->state, analysis->index, tid),
-			     gil->uncredited_ns);
+			     host_analysis__entry(analysis, tid), gil->uncredited_ns);
 	gil->uncredited_ns = 0;
 }
 

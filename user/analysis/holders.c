@@ -1,6 +1,7 @@
 #include "analysis/holders.h"
 
 #include "analysis/gil_waits.h"
+#include "analysis/joins.h"
 
 #define MAX_ENDED_RING 64
 #define MAX_ENDED_DEADLOCKS 100
@@ -30,11 +31,14 @@ static void add_thread(struct host_analysis *analysis, struct stuck_threads *thr
 		       const struct live_thread *live, const struct wait *wait)
 {
 	const struct timed_thread *timed = slot_of(live, analysis->slot.thread);
-	const struct resource *resource = wait->blocking.resource;
+	union resource_space space;
+	const struct resource *resource =
+		joins__renamed(analysis->state, analysis->index, &wait->blocking, &space);
 	struct stuck_thread thread = {
 		.host = analysis->index,
 		.pid = live->info.pid,
 		.tid = live->tid,
+		.entry = timed->row.entry,
 		.resource = (struct resource *)(resource ? resource : analysis->report->unrecorded),
 		.wait = wait->blocking.wait,
 		.is_idle = timed->share == SHARE_IDLE,
@@ -48,6 +52,7 @@ static void add_thread(struct host_analysis *analysis, struct stuck_threads *thr
 		state__thread(analysis->state, analysis->index, thread.holder_tid);
 
 	memcpy(thread.name, live->info.name, sizeof(thread.name));
+	thread.holder_entry = roster__entry(analysis->report->roster, holder);
 	if (holder)
 		memcpy(thread.holder_name, holder->info.name, sizeof(thread.holder_name));
 	host_analysis__check(analysis, stuck_threads__add(threads, &thread));

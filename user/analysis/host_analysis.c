@@ -25,6 +25,7 @@ struct wait_row *host_analysis__count_wait(struct host_analysis *analysis,
 			       thread->share == SHARE_IDLE);
 	host_analysis__check(analysis, row ? histogram__add(&row->durations, wait_ns) : -ENOMEM);
 	if (row)
-		credits__add(&row->threads, (struct waker){ .tid = live->tid }, live, wait_ns);
+		credits__add(&row->threads, (struct waker){ .tid = live->tid }, thread->row.entry,
+			     wait_ns);
 	return row;
 }

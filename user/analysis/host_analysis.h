@@ -48,6 +48,7 @@ struct timed_slice {
 	uint8_t kind;
 	bool began_counted;
 	uint32_t tid;
+	uint32_t entry; /* of a span's thread in the roster, which may end first */
 	uint64_t start_ns, counted_at_start;
 	uint64_t idle_at_start, aside_at_start; /* of a syscall */
 	struct split time_at_start;		/* of a span */
@@ -137,6 +138,13 @@ static inline struct timed_thread *host_analysis__thread(const struct host_analy
 							 uint32_t tid)
 {
 	return host_analysis__timed(analysis, state__thread(analysis->state, analysis->index, tid));
+}
+
+/* In the roster. */
+static inline uint32_t host_analysis__entry(const struct host_analysis *analysis, uint32_t tid)
+{
+	return roster__entry(analysis->report->roster,
+			     state__thread(analysis->state, analysis->index, tid));
 }
 
 /* Adds a thread's wait to the resource's row. Gives that, or NULL if the wait does not count. */

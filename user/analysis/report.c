@@ -33,6 +33,14 @@ uint64_t report__process_activity(const void *row)
 	return split__activity(&((const struct process_row *)row)->time);
 }
 
+struct dump_sentence report__trigger(const struct report *report)
+{
+	return dump_reason__sentence(
+		&report->dump, report__label(report, report->dump.thread).text,
+		report->host_count > 1 ? report__host(report, report->dump.host) : NULL,
+		report->start_ns);
+}
+
 uint64_t report__cpu_count(const struct report *report)
 {
 	uint64_t count = 0;
@@ -110,6 +118,9 @@ void report__destroy(struct report *report)
 	row_file__free(&report->phases);
 	transfers__free(&report->transfers);
 	histogram__free(&report->run_queue);
+	for (int place = 0; place < MAX_SLOWEST; place++)
+		buffer__free(&report->slowest[SLOW_SPANS][place].args);
+	roster__destroy(report->roster);
 	wait_table__free(&report->waits);
 	free(report->unrecorded);
 	stuck_threads__free(&report->stuck);

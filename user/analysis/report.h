@@ -1,6 +1,7 @@
 /* What a trace comes to: the result of analysis, and the input of every kind of output. */
 #pragma once
 
+#include "analysis/dump_reason.h"
 #include "analysis/functions/profile.h"
 #include "analysis/histogram.h"
 #include "analysis/path/overview.h"
@@ -25,6 +26,7 @@ struct thread_row {
 	uint64_t start_ns;
 	struct split time;
 	char name[THREAD_NAME_SIZE];
+	uint32_t entry;	    /* in the roster */
 	struct split aside; /* how much of each part is idle or parked */
 	struct credits woken_by;
 };
@@ -35,6 +37,7 @@ struct process_row {
 	uint64_t start_ns, wall_ns;
 	struct split time;
 	char name[THREAD_NAME_SIZE];
+	struct label label;
 	char cmdline[CMDLINE_SIZE];
 };
 
@@ -100,7 +103,8 @@ struct instance {
 	uint64_t start_ns, duration_ns;
 	uint64_t weight; /* its duration, unless it was parked */
 	bool is_unfinished, is_throttled;
-	char thread[THREAD_NAME_SIZE];
+	uint32_t entry;	    /* of its thread, in the roster */
+	struct buffer args; /* of a span; see span_args.h */
 };
 
 struct host_report {
@@ -123,7 +127,9 @@ struct report {
 	size_t host_count;
 	uint64_t start_ns;
 	struct names *names;
-	const char *only_phase; /* or NULL */
+	struct roster *roster;
+	struct dump_reason dump; /* whose thread is an entry of the roster */
+	const char *only_phase;	 /* or NULL */
 	bool is_complete, has_sched;
 	bool has_uncounted_loss; /* a gap that outlasts the trace, or that a damaged chunk left */
 	uint64_t damaged_chunks;
@@ -165,6 +171,14 @@ static inline const char *report__host(const struct report *report, uint16_t hos
 {
 	return report->hosts[host].header.host;
 }
+
+static inline struct label report__label(const struct report *report, uint32_t entry)
+{
+	return roster__names(report->roster, entry).label;
+}
+
+/* What triggered a flight dump. Empty for any other trace. */
+struct dump_sentence report__trigger(const struct report *report);
 
 uint64_t report__cpu_count(const struct report *report);
 

@@ -28,6 +28,9 @@ void rows__process(struct host_analysis *analysis, const struct event *event)
 	process->row.ppid = info->ppid;
 	program__name(info, process->row.name);
 	program__command_line(info, process->row.cmdline);
+	process->row.label = label__of_process(info);
+	host_analysis__check(analysis,
+			     roster__process(analysis->report->roster, analysis->state, event));
 }
 
 /* Rows are numbered as their tasks are first traced, which is the order that they are listed in. */
@@ -55,13 +58,16 @@ void rows__thread(struct host_analysis *analysis, const struct event *event)
 	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
 	bool traced;
 
+	host_analysis__check(analysis,
+			     roster__thread(analysis->report->roster, analysis->state, event));
 	if (!live->process)
 		return;
 	if (!thread->process) {
 		*thread = (struct timed_thread){
 			.row = { .host = analysis->index,
 				 .pid = live->process->pid,
-				 .tid = live->tid },
+				 .tid = live->tid,
+				 .entry = roster__entry(analysis->report->roster, live) },
 			.part = PART_NONE,
 			.share = SHARE_NONE,
 		};

@@ -9,5 +9,7 @@ static inline bool slowest__admits(const struct host_analysis *analysis, enum sl
 	return weight > analysis->report->slowest[kind][MAX_SLOWEST - 1].weight;
 }
 
-/* Only for an instance that the list admits, since the last one makes way for it. */
-void slowest__add(struct host_analysis *analysis, enum slow_kind kind, struct instance instance);
+/* Only for an instance that the list admits, since the last one makes way for it. Gives
+ * its place, which holds until the next is added. */
+struct instance *slowest__add(struct host_analysis *analysis, enum slow_kind kind,
+			      struct instance instance);

@@ -9,6 +9,8 @@
 
 /* An event, with the begin of its slice if it is an end. */
 struct edge {
+	const struct state *state;
+	const struct roster *roster;
 	const struct event *event;
 	struct event begin;
 	bool is_end;
@@ -57,8 +59,14 @@ static bool is_named(const struct source_event *source, const char *name)
 }
 
 /* A new thread takes the place of the weakest candidate, so a frequent one is never forgotten. */
-static void credit_owner(struct disk_row *row, const struct source_event *begin)
+static uint32_t entry_of(const struct edge *edge, uint32_t tid)
 {
+	return roster__entry(edge->roster, state__thread(edge->state, edge->event->host, tid));
+}
+
+static void credit_owner(struct disk_row *row, const struct edge *edge)
+{
+	const struct source_event *begin = edge->event->source;
 	uint32_t tid = (uint32_t)source__count(begin, KEY_TID);
 	const char *name = source__text(begin, KEY_THREAD);
 	struct disk_owner *owner = row->owners;
@@ -70,11 +78,20 @@ static void credit_owner(struct disk_row *row, const struct source_event *begin)
 			owner = &row->owners[i];
 	if (owner->thread.tid != tid)
 		owner->requests = 0;
+	owner->thread.entry = entry_of(edge, tid);
 	owner->thread.tid = tid;
 	owner->thread.pid = (uint32_t)source__count(begin, KEY_PID);
 	text__clean_into(owner->thread.name, sizeof(owner->thread.name), name ? name : "");
 	owner->requests++;
 	owner->at_most++;
+}
+
+struct thread_names row_thread__names(const struct row_thread *thread, struct roster *roster)
+{
+	struct thread_names names = { .label = label__of_thread(thread->name, NULL, NULL) };
+
+	memcpy(names.name, thread->name, sizeof(names.name));
+	return thread->entry ? roster__names(roster, thread->entry) : names;
 }
 
 const struct disk_owner *disk_row__main_owner(const struct disk_row *row)
@@ -116,7 +133,7 @@ static int add_request(struct source_rows *table, const struct edge *edge)
 		row->writes++;
 		row->written_bytes += source__count(source, KEY_BYTES);
 	}
-	credit_owner(row, source);
+	credit_owner(row, edge);
 	return add_duration(&row->queue, source, KEY_QUEUE_NS);
 }
 
@@ -133,7 +150,9 @@ static int add_stall(struct source_rows *table, const struct live_thread *thread
 	if (!row)
 		return -ENOMEM;
 	if (row->head.order <= MAX_SOURCE_ROWS) {
-		row->thread = (struct row_thread){ .tid = event->tid, .pid = thread->info.pid };
+		row->thread = (struct row_thread){ .tid = event->tid,
+						   .pid = thread->info.pid,
+						   .entry = entry_of(edge, event->tid) };
 		memcpy(row->thread.name, thread->info.name, sizeof(row->thread.name));
 	}
 	row->count += edge->is_new;
@@ -187,10 +206,12 @@ static int add_tcp(struct source_rows *table, const struct edge *edge)
 }
 
 int source_tables__add(struct source_tables *tables, const struct state *state,
-		       const struct event *event)
+		       const struct roster *roster, const struct event *event)
 {
 	const struct source_event *source = event->source;
-	struct edge edge = { .event = event,
+	struct edge edge = { .state = state,
+			     .roster = roster,
+			     .event = event,
 			     .begin = *event,
 			     .is_end = source->type == SOURCE_END };
 	const char *track = source->track->text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/histogram.h"
+#include "analysis/roster.h"
 #include "base/vector.h"
 #include "model/state.h"
 
@@ -18,8 +19,9 @@ struct source_row {
 };
 
 struct row_thread {
-	uint32_t tid, pid; /* 0 if unknown */
-	char name[THREAD_NAME_SIZE];
+	uint32_t tid, pid;	     /* 0 if unknown */
+	uint32_t entry;		     /* in the roster, or 0 */
+	char name[THREAD_NAME_SIZE]; /* as the event gave it, for a thread with no entry */
 };
 
 struct disk_owner {
@@ -61,10 +63,12 @@ struct source_tables {
 
 /* `state` has just followed the event. Gives 0 or -ENOMEM, and prints nothing. */
 int source_tables__add(struct source_tables *tables, const struct state *state,
-		       const struct event *event);
+		       const struct roster *roster, const struct event *event);
 
 void source_tables__finish(struct source_tables *tables);
 void source_tables__free(struct source_tables *tables);
+
+struct thread_names row_thread__names(const struct row_thread *thread, struct roster *roster);
 
 /* The thread that submitted the most requests, or NULL if none is known. */
 const struct disk_owner *disk_row__main_owner(const struct disk_row *row);

@@ -16,6 +16,7 @@ struct stuck_thread {
 	uint64_t since_ns, duration_ns;
 	uint32_t holder_tid; /* or 0. For a file lock or a child it is a process's id */
 	char holder_name[THREAD_NAME_SIZE]; /* empty if the holder is not traced */
+	uint32_t entry, holder_entry;	    /* in the roster */
 };
 
 DEFINE_VECTOR(stuck_threads, struct stuck_thread);

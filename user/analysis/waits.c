@@ -2,6 +2,7 @@
 
 #include "analysis/gil_waits.h"
 #include "analysis/holders.h"
+#include "analysis/joins.h"
 #include "analysis/phases.h"
 #include "analysis/run_queues.h"
 #include "analysis/thread_time.h"
@@ -64,8 +65,7 @@ static void enter(struct host_analysis *analysis, const struct live_thread *live
 static void credit(const struct host_analysis *analysis, struct credits *credits,
 		   struct waker waker, uint64_t wait_ns)
 {
-	credits__add(credits, waker, state__thread(analysis->state, analysis->index, waker.tid),
-		     wait_ns);
+	credits__add(credits, waker, host_analysis__entry(analysis, waker.tid), wait_ns);
 }
 
 static bool is_from_a_device(const struct wait *wait)
@@ -104,6 +104,7 @@ static void count_wait(struct host_analysis *analysis, const struct live_thread 
 	struct timed_thread *thread = slot_of(live, analysis->slot.thread);
 	uint64_t wait_ns = thread_time__in_part(analysis, thread);
 	struct waker waker = wait->waker;
+	union resource_space space;
 	struct wait_row *row;
 
 	if (wait->waker.is_known)
@@ -116,7 +117,9 @@ static void count_wait(struct host_analysis *analysis, const struct live_thread 
 		gil_waits__unblock(analysis, live, wait);
 		return;
 	}
-	row = host_analysis__count_wait(analysis, live, wait->blocking.resource, wait_ns);
+	row = host_analysis__count_wait(
+		analysis, live,
+		joins__renamed(analysis->state, analysis->index, &wait->blocking, &space), wait_ns);
 	if (!row)
 		return;
 	if (thread->share == SHARE_IDLE || is_parked(wait))

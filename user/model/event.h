@@ -28,6 +28,7 @@
 #define MAX_TIME_NS (1ULL << 62) /* so that sums and differences cannot overflow */
 #define MAX_ARGS 16
 #define THREAD_NAME_SIZE 64
+#define INSTANT_LANE 1 /* of the marks that are moments */
 
 /* A switch over these has no default, so that the compiler finds every place for a new one. */
 enum __attribute__((packed)) event_kind {

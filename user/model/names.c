@@ -62,6 +62,8 @@ const struct name known_names[KNOWN_NAME_COUNT] = {
 	{ NAME_EXIT_SIGNAL, "exit_signal" },
 	{ NAME_TIME_NS, "time_ns" },
 	{ NAME_STATUS, "status" },
+	{ NAME_FLIGHT_DUMP, "flight dump" },
+	{ NAME_REASON, "reason" },
 };
 
 struct names *names__create(void)

@@ -203,10 +203,16 @@ static NEVER_INLINE void end_thread(struct state *state, const struct event *eve
 	TAILQ_REMOVE(&host->processes, thread->process, link);
 }
 
+static ALWAYS_INLINE bool keeps_args(const struct state *state, const struct event *begin)
+{
+	return state->slice_detail > SLICES_WITHOUT_ARGS &&
+	       (state->slice_detail == SLICES_WITH_ARGS || begin->slice.kind != SLICE_SYSCALL);
+}
+
 static ALWAYS_INLINE int push_slice(struct state *state, struct slice_stack *stack,
 				    const struct event *begin)
 {
-	bool keeps_payload = begin->kind == EVENT_SOURCE || state->slice_detail == SLICES_WITH_ARGS;
+	bool keeps_payload = begin->kind == EVENT_SOURCE || keeps_args(state, begin);
 	struct open_slice *slice = buffer__extend(&stack->slices, state->sizes.slice);
 	void *payload;
 

@@ -24,6 +24,7 @@ struct state_slot {
 enum slice_detail {
 	SLICES_IGNORED,
 	SLICES_WITHOUT_ARGS,
+	SLICES_WITH_SPAN_ARGS, /* but not those of syscalls, which are many */
 	SLICES_WITH_ARGS,
 };
 

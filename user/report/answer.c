@@ -48,7 +48,7 @@ static void print_busiest_thread(const struct report *report, const struct threa
 		if (busy.ns[part] > busy.ns[longest])
 			longest = part;
 	fputs("The busiest, ", stdout);
-	print_thread(report, row->name, row->tid, row->host);
+	print_thread(report, report__label(report, row->entry).text, row->tid, row->host);
 	if (percent(aside_ns, split__total(&row->time)) < 1)
 		fputs(", spent", stdout);
 	else
@@ -106,7 +106,8 @@ static void print_ending(const struct report *report, const struct wait_row *row
 		return;
 	if (timed_out)
 		fputs(", and next most by ", stdout);
-	print_thread(report, waker->name, waker->tid, row->host);
+	print_thread(report, credit__names(waker, report->roster).label.text, waker->tid,
+		     row->host);
 }
 
 static void print_longest_wait(const struct report *report, const struct wait_row *row)
@@ -176,7 +177,12 @@ static void print_bars(const struct report *report)
 void answer__print(const struct report *report, const struct thread_row *busiest, size_t rows)
 {
 	const struct split *time = &report->whole.sum.time;
+	struct dump_sentence trigger = report__trigger(report);
 
+	if (*trigger.text) {
+		text__print(stdout, trigger.text, 0);
+		putchar('\n');
+	}
 	printf("%s on ", units__time(report->whole.sum.duration_ns).text);
 	if (report->host_count > 1)
 		printf("%zu hosts", report->host_count);

@@ -1,7 +1,9 @@
 #include "report/json.h"
 
 #include <errno.h>
+#include <float.h>
 
+#include "analysis/span_args.h"
 #include "base/log.h"
 #include "base/util.h"
 #include "report/caveats.h"
@@ -47,6 +49,7 @@ static int write_process(struct json *json, const struct report *report, const v
 	json__integer(json, "pid", process->pid);
 	json__integer(json, "ppid", process->ppid);
 	json__text(json, "name", process->name);
+	json__text(json, "label", process->label.text);
 	json__text(json, "cmdline", process->cmdline);
 	json__integer(json, "start_ns", process->start_ns);
 	json__integer(json, "wall_ns", process->wall_ns);
@@ -62,9 +65,10 @@ static int write_thread(struct json *json, const struct report *report, const vo
 	json__integer(json, "pid", thread->pid);
 	json__integer(json, "tid", thread->tid);
 	json__text(json, "name", thread->name);
+	json__text(json, "label", report__label(report, thread->entry).text);
 	json__integer(json, "start_ns", thread->start_ns);
 	write_time(json, "wall_ns", &thread->time);
-	waits_json__credits(json, "woken_by", &thread->woken_by);
+	waits_json__credits(json, report, "woken_by", &thread->woken_by);
 	return 0;
 }
 
@@ -234,6 +238,25 @@ static void write_tallies(struct json *json, const struct report *report, const 
 	json__end_array(json);
 }
 
+static void write_args(struct json *json, struct bytes args)
+{
+	struct app_arg arg;
+
+	json__text(json, "args_text", span_args__text(args).text);
+	json__object(json, "args");
+	while (app_args__take(&args, &arg)) {
+		if (arg.type == APP_ARG_INT)
+			json__signed(json, arg.key, arg.number);
+		else if (arg.type == APP_ARG_REAL)
+			json__real(json, arg.key, arg.real, DBL_DIG);
+		else if (arg.type == APP_ARG_BOOL)
+			json__text(json, arg.key, arg.number ? "true" : "false");
+		else
+			json__text(json, arg.key, arg.text);
+	}
+	json__end_object(json);
+}
+
 static void write_slowest(struct json *json, const struct report *report)
 {
 	static const char *const keys[SLOW_KINDS] = { "syscalls", "spans", "run_queue" };
@@ -249,12 +272,14 @@ static void write_slowest(struct json *json, const struct report *report)
 					      : NULL);
 			json__text(json, "host", report__host(report, slow->host));
 			json__integer(json, "tid", slow->tid);
-			json__text(json, "thread", slow->thread);
+			json__text(json, "thread", roster__names(report->roster, slow->entry).name);
 			json__integer(json, "start_ns", slow->start_ns);
 			json__integer(json, "duration_ns", slow->duration_ns);
 			json__bool(json, "unfinished", slow->is_unfinished);
 			if (kind == SLOW_RUN_QUEUE)
 				json__bool(json, "throttled", slow->is_throttled);
+			if (kind == SLOW_SPANS)
+				write_args(json, bytes__of(&slow->args));
 			json__end_object(json);
 		}
 		json__end_array(json);
@@ -264,6 +289,8 @@ static void write_slowest(struct json *json, const struct report *report)
 
 static void write_summary(struct json *json, const struct report *report)
 {
+	struct dump_sentence trigger = report__trigger(report);
+
 	json__integer(json, "version", REPORT_JSON_VERSION);
 	json__object(json, "lost");
 	for (int kind = 0; kind < LOSS_KINDS; kind++)
@@ -279,6 +306,7 @@ static void write_summary(struct json *json, const struct report *report)
 	json__integer(json, "cpus", report__cpu_count(report));
 	json__text(json, "options", report->hosts->header.options);
 	json__text(json, "only_phase", report->only_phase);
+	json__text(json, "trigger", *trigger.text ? trigger.text : NULL);
 	json__integer(json, "start_ns", report->start_ns);
 	json__integer(json, "duration_ns", report->whole.sum.duration_ns);
 	json__integer(json, "process_count", report->process_count);
@@ -320,5 +348,7 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	waits_json__stuck(json, report, limit);
 	waits_json__deadlocks(json, report);
 	json__integer(json, "sampled_ns", report->profile.functions.running_ns);
+	if (!error)
+		error = roster__error(report->roster);
 	return error ? error : functions_json__write(json, &report->profile.functions, limit);
 }

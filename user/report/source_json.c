@@ -1,6 +1,7 @@
 #include "report/source_json.h"
 
-typedef void row_writer(struct json *json, const struct source_row *head);
+typedef void row_writer(struct json *json, const struct report *report,
+			const struct source_row *head);
 
 static void write_if_known(struct json *json, const char *key, bool is_known, uint64_t value)
 {
@@ -10,11 +11,13 @@ static void write_if_known(struct json *json, const char *key, bool is_known, ui
 		json__text(json, key, NULL);
 }
 
-static void write_thread(struct json *json, const struct row_thread *thread)
+static void write_thread(struct json *json, const struct report *report,
+			 const struct row_thread *thread)
 {
 	write_if_known(json, "pid", thread->tid, thread->pid);
 	write_if_known(json, "tid", thread->tid, thread->tid);
-	json__text(json, "name", thread->tid ? thread->name : NULL);
+	json__text(json, "name",
+		   thread->tid ? row_thread__names(thread, report->roster).name : NULL);
 }
 
 static void write_durations(struct json *json, const char *prefix,
@@ -35,7 +38,8 @@ static void write_durations(struct json *json, const char *prefix,
 	}
 }
 
-static void write_disk(struct json *json, const struct source_row *head)
+static void write_disk(struct json *json, const struct report *report,
+		       const struct source_row *head)
 {
 	const struct disk_row *row = (const struct disk_row *)head;
 	const struct disk_owner *owner = disk_row__main_owner(row);
@@ -55,17 +59,18 @@ static void write_disk(struct json *json, const struct source_row *head)
 		return;
 	}
 	json__object(json, "main_owner");
-	write_thread(json, &owner->thread);
+	write_thread(json, report, &owner->thread);
 	json__integer(json, "requests", owner->requests);
 	json__end_object(json);
 }
 
-static void write_stalls(struct json *json, const struct source_row *head)
+static void write_stalls(struct json *json, const struct report *report,
+			 const struct source_row *head)
 {
 	const struct reclaim_row *row = (const struct reclaim_row *)head;
 
 	json__text(json, "kind", head->name);
-	write_thread(json, &row->thread);
+	write_thread(json, report, &row->thread);
 	json__integer(json, "count", row->count);
 	json__integer(json, "unfinished", row->unfinished);
 	json__integer(json, "total_ns", row->total_ns);
@@ -73,10 +78,12 @@ static void write_stalls(struct json *json, const struct source_row *head)
 	write_if_known(json, "pages", row->has_pages, row->pages);
 }
 
-static void write_peer(struct json *json, const struct source_row *head)
+static void write_peer(struct json *json, const struct report *report,
+		       const struct source_row *head)
 {
 	const struct peer_row *row = (const struct peer_row *)head;
 
+	(void)report;
 	json__text(json, "peer", head->name);
 	json__integer(json, "opened", row->opened);
 	json__integer(json, "accepted", row->accepted);
@@ -103,7 +110,7 @@ void source_json__write(struct json *json, const struct report *report, size_t l
 
 			json__object(json, NULL);
 			json__text(json, "host", report__host(report, row->host));
-			lists[list].write(json, row);
+			lists[list].write(json, report, row);
 			json__end_object(json);
 		}
 		json__end_array(json);

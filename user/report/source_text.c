@@ -8,10 +8,12 @@ static void add_head(struct table *table, const struct report *report, const str
 	table__text(table, report->host_count > 1 ? report__host(report, row->host) : NULL);
 }
 
-static void add_thread(struct table *table, const struct row_thread *thread)
+static void add_thread(struct table *table, const struct report *report,
+		       const struct row_thread *thread)
 {
 	if (thread && thread->tid)
-		table__cell(table, "%s %u", thread->name, thread->tid);
+		table__cell(table, "%s %u", row_thread__names(thread, report->roster).label.text,
+			    thread->tid);
 	else
 		table__text(table, "-");
 }
@@ -32,7 +34,7 @@ static void print_disks(const struct report *report, size_t rows)
 	const struct source_rows *disks = &report->sources.disks;
 	struct table table = table__start(
 		"Disk requests",
-		"<disk|?<host|requests|failed|read|written|queued|p99|in service|p99|<most from");
+		"<disk|?<host|requests|failed|read|written|queued|p99|in service|p99|<*most from");
 
 	for (size_t i = 0; i < MIN(disks->rows.count, rows); i++) {
 		const struct disk_row *row = (const struct disk_row *)disks->rows.items[i];
@@ -45,7 +47,7 @@ static void print_disks(const struct report *report, size_t rows)
 		table__size(&table, row->written_bytes);
 		add_durations(&table, &row->queue);
 		add_durations(&table, &row->service);
-		add_thread(&table, owner ? &owner->thread : NULL);
+		add_thread(&table, report, owner ? &owner->thread : NULL);
 	}
 	table__finish(&table, disks->rows.count);
 }
@@ -54,13 +56,13 @@ static void print_reclaim(const struct report *report, size_t rows)
 {
 	const struct source_rows *stalls = &report->sources.reclaim;
 	struct table table = table__start("Stalls for memory",
-					  "<kind|?<host|<thread|count|total|max|pages freed");
+					  "<kind|?<host|<*thread|count|total|max|pages freed");
 
 	for (size_t i = 0; i < MIN(stalls->rows.count, rows); i++) {
 		const struct reclaim_row *row = (const struct reclaim_row *)stalls->rows.items[i];
 
 		add_head(&table, report, &row->head);
-		add_thread(&table, &row->thread);
+		add_thread(&table, report, &row->thread);
 		table__count(&table, row->count);
 		table__time(&table, row->total_ns);
 		table__time(&table, row->max_ns);

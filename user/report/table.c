@@ -3,11 +3,13 @@
 #include <stdarg.h>
 #include <string.h>
 
+#include "analysis/programs.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 
 #define MAX_CELL_WIDTH 44
+#define MAX_CHARACTER_BYTES 4
 
 /* Steps over `sign` if the text starts with it. */
 static bool take(const char **text, char sign)
@@ -29,6 +31,7 @@ struct table table__start(const char *title, const char *headings)
 
 		is_optional[column] = take(&headings, '?');
 		table.is_left[column] = take(&headings, '<');
+		table.is_uncut[column] = take(&headings, '*');
 		length = strcspn(headings, "|");
 		table__cell(&table, "%.*s", (int)length, headings);
 		headings += length;
@@ -59,6 +62,16 @@ void table__cell(struct table *table, const char *format, ...)
 	table__text(table, text);
 }
 
+/* Its end says most, but what is kept of a very long one ends somewhere in its middle. */
+void table__command_line(struct table *table, const char *cmdline)
+{
+	char end[MAX_CELL_WIDTH];
+
+	if (cmdline && strlen(cmdline) + MAX_CHARACTER_BYTES < CMDLINE_SIZE)
+		cmdline = text__keep_end(end, sizeof(end), cmdline);
+	table__text(table, cmdline);
+}
+
 void table__time(struct table *table, uint64_t ns)
 {
 	table__text(table, ns ? units__time(ns).text : "-");
@@ -74,25 +87,31 @@ void table__size(struct table *table, uint64_t bytes)
 	table__text(table, bytes ? units__size(bytes).text : "-");
 }
 
+/* With no `out` it only measures. */
+static size_t print_cell(FILE *out, const struct table *table, size_t index)
+{
+	return text__print(out, table->cells.items[index],
+			   table->is_uncut[index % table->columns] ? 0 : MAX_CELL_WIDTH);
+}
+
 static void print_rows(const struct table *table, size_t rows)
 {
-	const char **cells = table->cells.items;
 	size_t widths[MAX_COLUMNS] = { 0 }, last = table->columns - 1;
 
 	while (last && table->is_hidden[last])
 		last--;
 
 	for (size_t i = 0; i < rows * table->columns; i++)
-		widths[i % table->columns] = MAX(widths[i % table->columns],
-						 text__print(NULL, cells[i], MAX_CELL_WIDTH));
+		widths[i % table->columns] =
+			MAX(widths[i % table->columns], print_cell(NULL, table, i));
 	for (size_t i = 0; i < rows * table->columns; i++) {
 		size_t column = i % table->columns;
-		int padding = (int)(widths[column] - text__print(NULL, cells[i], MAX_CELL_WIDTH));
+		int padding = (int)(widths[column] - print_cell(NULL, table, i));
 
 		if (table->is_hidden[column])
 			continue;
 		printf("  %*s", table->is_left[column] ? 0 : padding, "");
-		text__print(stdout, cells[i], MAX_CELL_WIDTH);
+		print_cell(stdout, table, i);
 		if (column == last)
 			putchar('\n');
 		else if (table->is_left[column])

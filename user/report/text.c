@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "analysis/span_args.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "base/util.h"
@@ -169,8 +170,9 @@ static void print_splits(const struct report *report, enum tally_kind kind, cons
 static int print_processes(const struct report *report, size_t rows)
 {
 	CLEANUP(ranking__free) struct ranking top = ranking__empty(rows);
-	struct table table = table__start("Processes, busiest first",
-					  "<command line|?<host|pid|thread time|" SPLIT_HEADINGS);
+	struct table table =
+		table__start("Processes, busiest first",
+			     "<*process|?<host|pid|thread time|" SPLIT_HEADINGS "|?<command line");
 	int error = row_file__rank(&report->processes, report__process_activity, &top);
 
 	for (size_t i = 0; i < ranking__count(&top) && report->has_sched && !error; i++) {
@@ -179,10 +181,12 @@ static int print_processes(const struct report *report, size_t rows)
 		error = row_file__get(&report->processes, ranking__index(&top, i), &row);
 		if (error)
 			break;
-		table__text(&table, row.cmdline);
+		table__text(&table, row.label.text);
 		table__text(&table, host_of(report, row.host));
 		table__cell(&table, "%u", row.pid);
 		add_split(&table, &row.time);
+		table__command_line(&table,
+				    strcmp(row.cmdline, row.label.text) ? row.cmdline : NULL);
 	}
 	table__finish(&table, report->process_count);
 	return error;
@@ -192,21 +196,22 @@ static void print_threads(const struct report *report, const struct thread_rows 
 {
 	struct table table =
 		table__start("Threads, busiest first",
-			     "<thread|?<host|tid|wall|" SPLIT_HEADINGS "|<kept waiting most by");
+			     "<*thread|?<host|tid|wall|" SPLIT_HEADINGS "|<*kept waiting most by");
 
 	for (size_t i = 0; i < top->count && report->has_sched; i++) {
 		const struct thread_row *row = &top->items[i];
 		const struct credit *waker = row->woken_by.of;
+		struct label waker_label = credit__names(waker, report->roster).label;
 
-		table__text(&table, row->name);
+		table__text(&table, report__label(report, row->entry).text);
 		table__text(&table, host_of(report, row->host));
 		table__cell(&table, "%u", row->tid);
 		add_split(&table, &row->time);
 		if (waker->tid)
-			table__cell(&table, "%s %u, %s", waker->name, waker->tid,
+			table__cell(&table, "%s %u, %s", waker_label.text, waker->tid,
 				    units__time(waker->wait_ns).text);
 		else if (waker->wait_ns)
-			table__cell(&table, "%s, %s", waker->name,
+			table__cell(&table, "%s, %s", waker_label.text,
 				    units__time(waker->wait_ns).text);
 		else
 			table__text(&table, "-");
@@ -295,18 +300,23 @@ static const char *name_of_instance(const struct instance *slow)
 static void print_slowest(const struct report *report)
 {
 	struct table table = table__start(
-		"Slowest of each kind", "<what|took|<thread|?<host|from the start|ts in Perfetto");
+		"Slowest of each kind",
+		"<what|took|<*thread|?<host|from the start|ts in Perfetto|?<*arguments");
 
 	for (int kind = 0; kind < SLOW_KINDS; kind++) {
 		for (const struct instance *slow = report->slowest[kind];
 		     slow < report->slowest[kind] + SLOWEST_SHOWN && slow->duration_ns; slow++) {
+			struct args_text args = span_args__text(bytes__of(&slow->args));
+
 			table__text(&table, name_of_instance(slow));
 			table__cell(&table, "%s%s", units__time(slow->duration_ns).text,
 				    slow->is_unfinished ? "+" : "");
-			table__cell(&table, "%s %u", slow->thread, slow->tid);
+			table__cell(&table, "%s %u", report__label(report, slow->entry).text,
+				    slow->tid);
 			table__text(&table, host_of(report, slow->host));
 			add_offset(&table, report, slow->start_ns);
 			table__cell(&table, "%" PRIu64, slow->start_ns);
+			table__text(&table, *args.text ? args.text : NULL);
 		}
 	}
 	table__finish(&table, 0);
@@ -362,5 +372,5 @@ int report_text__print(const struct report *report, size_t rows)
 	print_run_queue(report);
 	print_slowest(report);
 	caveats__print_notes(report->omitted);
-	return error;
+	return error ? error : roster__error(report->roster);
 }

@@ -9,13 +9,14 @@ static void write_id(struct json *json, const char *key, uint32_t id)
 		json__text(json, key, NULL);
 }
 
-void waits_json__credits(struct json *json, const char *key, const struct credits *credits)
+void waits_json__credits(struct json *json, const struct report *report, const char *key,
+			 const struct credits *credits)
 {
 	json__array(json, key);
 	for (int i = 0; i < MAX_CREDITS && credits->of[i].wait_ns; i++) {
 		json__object(json, NULL);
 		json__integer(json, "tid", credits->of[i].tid);
-		json__text(json, "name", credits->of[i].name);
+		json__text(json, "name", credit__names(&credits->of[i], report->roster).name);
 		json__integer(json, "wait_ns", credits->of[i].wait_ns);
 		json__end_object(json);
 	}
@@ -37,8 +38,8 @@ static void write_wait(struct json *json, const struct report *report, const str
 	json__integer(json, "max_ns", row->durations.max);
 	json__bool(json, "idle", row->is_idle);
 	json__integer(json, "parked_ns", row->parked_ns);
-	waits_json__credits(json, "threads", &row->threads);
-	waits_json__credits(json, "ended_by", &row->ended_by);
+	waits_json__credits(json, report, "threads", &row->threads);
+	waits_json__credits(json, report, "ended_by", &row->ended_by);
 }
 
 void waits_json__waits(struct json *json, const struct report *report, size_t limit)

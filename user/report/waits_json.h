@@ -4,7 +4,8 @@
 #include "analysis/report.h"
 #include "base/json_writer.h"
 
-void waits_json__credits(struct json *json, const char *key, const struct credits *credits);
+void waits_json__credits(struct json *json, const struct report *report, const char *key,
+			 const struct credits *credits);
 void waits_json__waits(struct json *json, const struct report *report, size_t limit);
 
 /* The keys of one thread, inside an object that the caller has begun. */

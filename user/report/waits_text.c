@@ -50,9 +50,10 @@ void waits_text__resource(const struct resource *resource, enum wait_kind wait)
 	text__print(stdout, resource->name, MAX_NAME_WIDTH);
 }
 
-static const char *holder_name(const struct stuck_thread *thread)
+static struct label holder_label(const struct report *report, const struct stuck_thread *thread)
 {
-	return thread->holder_name[0] ? thread->holder_name : "(not in trace)";
+	return thread->holder_name[0] ? report__label(report, thread->holder_entry)
+				      : (struct label){ "(not in trace)" };
 }
 
 static const char *relation_to_holder(const struct stuck_thread *thread)
@@ -63,16 +64,16 @@ static const char *relation_to_holder(const struct stuck_thread *thread)
 						       : ", held by";
 }
 
-void waits_text__stuck_thread(const struct stuck_thread *thread)
+static void print_stuck_thread(const struct report *report, const struct stuck_thread *thread)
 {
-	text__print(stdout, thread->name, 0);
+	text__print(stdout, report__label(report, thread->entry).text, 0);
 	printf(" %u waits %s ", thread->tid,
 	       thread->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
 	waits_text__resource(thread->resource, thread->wait);
 	if (!thread->holder_tid)
 		return;
 	printf("%s ", relation_to_holder(thread));
-	text__print(stdout, holder_name(thread), 0);
+	text__print(stdout, holder_label(report, thread).text, 0);
 	printf(" %u", thread->holder_tid);
 }
 
@@ -94,7 +95,7 @@ void waits_text__deadlocks(const struct report *report)
 		puts(endings[deadlock->ending]);
 		vector__for_each (&deadlock->ring, thread) {
 			fputs("  ", stdout);
-			waits_text__stuck_thread(thread);
+			print_stuck_thread(report, thread);
 			putchar('\n');
 		}
 	}
@@ -113,15 +114,17 @@ static void add_resource(struct table *table, const struct resource *resource)
 		table__text(table, resource->name);
 }
 
-static void add_credit(struct table *table, const struct credits *credits)
+static void add_credit(struct table *table, const struct report *report,
+		       const struct credits *credits)
 {
 	const struct credit *most = credits->of;
 	const char *more = credits->of[1].wait_ns ? ", ..." : "";
+	struct label label = credit__names(most, report->roster).label;
 
 	if (most->tid)
-		table__cell(table, "%s %u%s", most->name, most->tid, more);
+		table__cell(table, "%s %u%s", label.text, most->tid, more);
 	else
-		table__cell(table, "%s%s", most->wait_ns ? most->name : "-", more);
+		table__cell(table, "%s%s", most->wait_ns ? label.text : "-", more);
 }
 
 static const char *host_of(const struct report *report, uint16_t host)
@@ -144,8 +147,8 @@ static void add_wait(struct table *table, const struct report *report, const str
 	else
 		table__time(table, histogram__percentile(&row->durations, 99));
 	table__time(table, row->durations.max);
-	add_credit(table, &row->threads);
-	add_credit(table, &row->ended_by);
+	add_credit(table, report, &row->threads);
+	add_credit(table, report, &row->ended_by);
 }
 
 static int print_waits(const struct report *report, size_t rows)
@@ -153,7 +156,7 @@ static int print_waits(const struct report *report, size_t rows)
 	CLEANUP(ranking__free) struct ranking top = ranking__empty(rows);
 	struct table table = table__start(
 		"Waits, besides idle ones",
-		"<kind|<for|?<host|count|total|?parked|p99|max|<waited most|<ended most by");
+		"<kind|<for|?<host|count|total|?parked|p99|max|<*waited most|<*ended most by");
 	const struct wait_table *waits = &report->waits;
 	size_t count = 0;
 	int error = 0;
@@ -176,14 +179,14 @@ static int print_waits(const struct report *report, size_t rows)
 static void add_stuck(struct table *table, const struct report *report,
 		      const struct stuck_thread *thread)
 {
-	table__cell(table, "%s %u", thread->name, thread->tid);
+	table__cell(table, "%s %u", report__label(report, thread->entry).text, thread->tid);
 	table__text(table, host_of(report, thread->host));
 	table__cell(table, "%s%s", units__time(thread->duration_ns).text,
 		    thread->began_unseen ? "+" : "");
 	table__text(table, wait_names[thread->wait]);
 	add_resource(table, thread->resource);
 	if (thread->holder_tid)
-		table__cell(table, "%s %u", holder_name(thread), thread->holder_tid);
+		table__cell(table, "%s %u", holder_label(report, thread).text, thread->holder_tid);
 	else
 		table__text(table, NULL);
 }
@@ -198,7 +201,7 @@ static int print_stuck(const struct report *report, size_t rows)
 {
 	CLEANUP(ranking__free) struct ranking top = ranking__empty(rows);
 	struct table table = table__start("Still stuck at the end, besides idle threads",
-					  "<thread|?<host|since|<part|<kind|<for|?<held by");
+					  "<*thread|?<host|since|<part|<kind|<for|?<*held by");
 	size_t count = 0;
 	int error = 0;
 

@@ -9,9 +9,6 @@ const char *waits_text__introduction(const struct resource *resource, enum wait_
 /* As "the mutex accounts" or "room in pipe:[81]". `wait` may be WAIT_OTHER if it is not known. */
 void waits_text__resource(const struct resource *resource, enum wait_kind wait);
 
-/* As "worker 4411 waits for the mutex accounts, held by main 4410", with no line end. */
-void waits_text__stuck_thread(const struct stuck_thread *thread);
-
 void waits_text__deadlocks(const struct report *report);
 
 /* Gives 0, or an error that it has printed. */

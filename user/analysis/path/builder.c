@@ -32,7 +32,9 @@ struct path_builder *path_builder__create(const struct question *question,
 	builder->names = names;
 	builder->exit_group = names__intern(names, "sys_exit_group");
 	builder->now = 1; /* since a time of 0 means none */
-	builder->slot = state__claim(state, sizes, SLICES_WITHOUT_ARGS);
+	builder->slot = state__claim(state, sizes,
+				     question->kind == SUBJECT_SPAN ? SLICES_WITH_SPAN_ARGS
+								    : SLICES_WITHOUT_ARGS);
 	state__follow_waits(state);
 	for (size_t i = 0; i < count; i++)
 		builder->hosts[i].has_all_calls =
@@ -103,6 +105,17 @@ static void on_slice_end(struct path_builder *builder, const struct event *end)
 	if (slice && slice->call_role)
 		replies__end_call(builder, slice->call_role, end);
 	subjects__end_slice(builder, end);
+}
+
+static void on_instant(struct path_builder *builder, const struct event *event)
+{
+	struct dump_reason *dump = &builder->survey->dump;
+	const struct followed_thread *thread;
+
+	if (!dump_reason__note(dump, event))
+		return;
+	thread = builder__traced(builder, event->host, dump->tid);
+	dump->thread = thread ? thread->id : 0;
 }
 
 static void on_app(struct path_builder *builder, const struct event *event)
@@ -178,8 +191,10 @@ static void follow(struct path_builder *builder, const struct event *event)
 	case EVENT_END:
 		survey->is_complete = true;
 		break;
-	case EVENT_WAIT:
 	case EVENT_INSTANT:
+		on_instant(builder, event);
+		break;
+	case EVENT_WAIT:
 	case EVENT_COUNTER:
 	case EVENT_METRICS:
 	case EVENT_CLOCKS:

@@ -63,6 +63,7 @@ struct followed_thread {
 	uint64_t heeded_kill_ns;
 	uint64_t traced_ns, ran_ns, on_cpu_ns, died_ns;
 	struct event_loop loop;
+	struct longest_span longest_span;
 };
 
 struct followed_slice {
@@ -97,7 +98,7 @@ struct path_builder {
 	VECTOR(uint8_t) call_roles; /* by a syscall's name id */
 	struct idmap app_lanes;
 	struct path_subject busiest;
-	uint64_t busiest_ran_ns;
+	uint64_t busiest_ran_ns, slowest_span_ns;
 	struct rank first_rank;
 	bool has_command;
 	struct followed_host hosts[];

@@ -72,6 +72,15 @@ uint32_t graph__new_id(struct graph *graph, struct row_file *file)
 	return (uint32_t)row_file__reserve(file);
 }
 
+struct label graph__label(struct graph *graph, uint32_t id)
+{
+	struct graph_thread thread = graph__thread(graph, id);
+	struct graph_process process = graph__process(graph, thread.process);
+
+	return label__of_thread(thread.name, process.program ? process.program->text : NULL,
+				&process.label);
+}
+
 /* A blob is its size and then its bytes, in rows that follow each other. */
 uint32_t graph__add_blob(struct graph *graph, uint64_t key, const void *bytes, size_t size)
 {

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "analysis/labels.h"
 #include "analysis/programs.h"
 #include "analysis/row_file.h"
 #include "analysis/split.h"
@@ -43,6 +44,15 @@ struct turn {
 	bool is_message; /* which left at `woken_ns`, and arrived at `running_ns` */
 };
 
+/* From this share of some time, a span is said to fill it. */
+#define FILLING_PERCENT 80
+
+/* The longest of a thread's, or the innermost one that fills that. */
+struct longest_span {
+	const struct name *name; /* or NULL */
+	uint64_t ns;
+};
+
 struct graph_thread {
 	uint16_t host;
 	uint32_t pid, tid, process;
@@ -52,6 +62,7 @@ struct graph_thread {
 	uint64_t rested_ns; /* when its last rest began */
 	uint64_t ended_ns;  /* or 0 */
 	char name[THREAD_NAME_SIZE];
+	struct longest_span longest_span;
 };
 
 struct graph_process {
@@ -63,6 +74,7 @@ struct graph_process {
 	uint64_t start_ns;
 	struct rank rank;
 	const struct name *program;
+	struct label label;
 };
 
 struct time_range {
@@ -135,6 +147,8 @@ static inline struct graph_process graph__process(struct graph *graph, uint32_t 
 {
 	return *(struct graph_process *)graph__row(graph, &graph->processes, id, false);
 }
+
+struct label graph__label(struct graph *graph, uint32_t id); /* of a thread */
 
 /* Equal keys mean equal bytes, and get the same id while they are recent. */
 uint32_t graph__add_blob(struct graph *graph, uint64_t key, const void *bytes, size_t size);

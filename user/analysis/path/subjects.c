@@ -15,6 +15,7 @@ struct app_lane {
 	uint32_t tid;
 	uint32_t too_deep;
 	VECTOR(struct path_subject) open; /* with no name if it is not wanted */
+	struct args_stack args;
 };
 
 static bool matches(const struct question *question, enum subject_kind kind,
@@ -77,17 +78,25 @@ static bool fit_to_window(const struct path_survey *survey, struct path_subject 
 	return true;
 }
 
-static void add(struct path_builder *builder, struct path_subject subject)
+/* Returns whether it is the longest so far of the spans that are asked about. */
+static bool add(struct path_builder *builder, struct path_subject subject)
 {
 	struct path_survey *survey = builder->survey;
 
 	subject.start_ns = MIN(subject.start_ns, subject.end_ns);
 	subject.anchor_ns = subject.end_ns;
-	if (!fit_to_window(survey, &subject))
+	if (!fit_to_window(survey, &subject)) {
 		survey->outside_window += subject.kind == survey->question.kind;
-	else if (!builder->graph->error)
+		return false;
+	}
+	if (!builder->graph->error)
 		graph__check(builder->graph,
 			     row_file__put(&survey->subjects, survey->subjects.count, &subject));
+	if (survey->question.kind != SUBJECT_SPAN ||
+	    path_subject__duration(&subject) <= builder->slowest_span_ns)
+		return false;
+	builder->slowest_span_ns = path_subject__duration(&subject);
+	return true;
 }
 
 /* `live` may be NULL. */
@@ -133,11 +142,13 @@ void subjects__begin_slice(struct path_builder *builder, const struct event *eve
 }
 
 /* `end` is NULL if it never came. */
-static void end_slice(struct path_builder *builder, const struct open_slice *open,
-		      const struct live_thread *live, const struct event *end)
+static void end_slice(struct path_builder *builder, const struct slice_stack *stack,
+		      const struct open_slice *open, const struct live_thread *live,
+		      const struct event *end)
 {
 	const struct followed_slice *slice = slot_of(open, builder->slot.slice);
 	const struct event *begin = &open->begin;
+	CLEANUP(buffer__free) struct buffer args = { 0 };
 	struct path_subject subject = {
 		.name = begin->slice.name,
 		.start_ns = begin->ts,
@@ -163,7 +174,25 @@ static void end_slice(struct path_builder *builder, const struct open_slice *ope
 	end_on(builder, &subject, live);
 	if (end && end->slice.cut_ns)
 		subject.end_ns = MIN(subject.end_ns, end->slice.cut_ns);
-	add(builder, subject);
+	if (!add(builder, subject))
+		return;
+	graph__check_memory(builder->graph, span_args__add_recorded(&args, stack, open, end));
+	builder->survey->slowest_args = span_args__text(bytes__of(&args));
+}
+
+/* Inner spans end first, and keep their place against an outer one that they fill. */
+static void note_length(struct path_builder *builder, const struct live_thread *live,
+			const struct open_slice *open, uint64_t end_ns)
+{
+	const struct event *begin = &open->begin;
+	struct time_range window = window_of(builder->survey);
+	struct followed_thread *thread = builder__of(builder, live);
+	uint64_t ns = end_ns - MIN(end_ns, begin->ts);
+
+	if (begin->slice.lane || begin->ts >= window.end_ns || end_ns <= window.start_ns)
+		return;
+	if (thread && thread->longest_span.ns < ns / 100 * FILLING_PERCENT)
+		thread->longest_span = (struct longest_span){ begin->slice.name, ns };
 }
 
 static bool is_followed(const struct path_builder *builder, const struct open_slice *open)
@@ -173,9 +202,15 @@ static bool is_followed(const struct path_builder *builder, const struct open_sl
 
 void subjects__end_slice(struct path_builder *builder, const struct event *event)
 {
-	if (is_followed(builder, builder->state->slice))
-		end_slice(builder, builder->state->slice,
-			  state__thread(builder->state, event->host, event->tid), event);
+	const struct state *state = builder->state;
+	const struct open_slice *open = state->slice;
+
+	if (open && kind_of(&open->begin) == SUBJECT_SPAN)
+		note_length(builder, state__thread(state, event->host, event->tid), open,
+			    event->slice.cut_ns ? event->slice.cut_ns : builder->now);
+	if (is_followed(builder, open))
+		end_slice(builder, state->stack, open,
+			  state__thread(state, event->host, event->tid), event);
 }
 
 static void end_open_slices(struct path_builder *builder, const struct slice_stack *stack,
@@ -184,8 +219,10 @@ static void end_open_slices(struct path_builder *builder, const struct slice_sta
 	for (uint32_t i = stack->depth; i--;) {
 		struct open_slice *open = state__slice_at(builder->state, stack, i);
 
+		if (kind_of(&open->begin) == SUBJECT_SPAN)
+			note_length(builder, live, open, builder->now);
 		if (is_followed(builder, open))
-			end_slice(builder, open, live, NULL);
+			end_slice(builder, stack, open, live, NULL);
 		((struct followed_slice *)slot_of(open, builder->slot.slice))->is_wanted = false;
 	}
 }
@@ -204,9 +241,10 @@ void subjects__app_track(struct path_builder *builder, const struct event *event
 		*lane = (struct app_lane){ .host = event->host, .tid = track->tid };
 }
 
-static void begin_app_slice(struct path_builder *builder, struct app_lane *lane, const char *text)
+static void begin_app_slice(struct path_builder *builder, struct app_lane *lane,
+			    const struct app_event *app)
 {
-	const struct name *name = names__intern(builder->names, text);
+	const struct name *name = names__intern(builder->names, app->name);
 	struct followed_slice first = begin_on(builder, lane->host, lane->tid);
 	struct path_subject subject = { .name = is_wanted(builder, SUBJECT_SPAN, name) ? name
 										       : NULL,
@@ -217,18 +255,28 @@ static void begin_app_slice(struct path_builder *builder, struct app_lane *lane,
 					.host = lane->host,
 					.kind = SUBJECT_SPAN };
 
-	graph__check_memory(builder->graph, vector__append(&lane->open, subject));
+	graph__check_memory(builder->graph, args_stack__push(&lane->args, app->args) ||
+						    vector__append(&lane->open, subject));
 }
 
-static void end_app_slice(struct path_builder *builder, struct app_lane *lane, bool is_unfinished)
+/* `end` is NULL if it never came. */
+static void end_app_slice(struct path_builder *builder, struct app_lane *lane,
+			  const struct app_event *end)
 {
 	struct path_subject subject = *vector__pop(&lane->open);
+	struct bytes first_args = args_stack__pop(&lane->args);
+	CLEANUP(buffer__free) struct buffer args = { 0 };
 
 	if (!subject.name)
 		return;
-	subject.is_unfinished = is_unfinished;
+	subject.is_unfinished = !end;
 	end_on(builder, &subject, state__thread(builder->state, lane->host, lane->tid));
-	add(builder, subject);
+	if (!add(builder, subject))
+		return;
+	graph__check_memory(builder->graph,
+			    span_args__add_imported(&args, first_args) ||
+				    (end && span_args__add_imported(&args, end->args)));
+	builder->survey->slowest_args = span_args__text(bytes__of(&args));
 }
 
 void subjects__app_event(struct path_builder *builder, const struct event *event)
@@ -241,11 +289,11 @@ void subjects__app_event(struct path_builder *builder, const struct event *event
 	if (app->type == APP_BEGIN && lane->open.count == MAX_APP_DEPTH)
 		lane->too_deep++;
 	else if (app->type == APP_BEGIN)
-		begin_app_slice(builder, lane, app->name);
+		begin_app_slice(builder, lane, app);
 	else if (app->type == APP_END && lane->too_deep)
 		lane->too_deep--;
 	else if (app->type == APP_END && lane->open.count)
-		end_app_slice(builder, lane, false);
+		end_app_slice(builder, lane, app);
 }
 
 /* A process that still runs is explained by its main thread, and one that ended by its last. */
@@ -322,8 +370,9 @@ void subjects__finish(struct path_builder *builder)
 
 	idmap__for_each (&builder->app_lanes, lane) {
 		while (lane->open.count)
-			end_app_slice(builder, lane, true);
+			end_app_slice(builder, lane, NULL);
 		vector__free(&lane->open);
+		args_stack__free(&lane->args);
 	}
 	idmap__clear(&builder->app_lanes, free);
 	survey->lacks_command = survey->question.kind == SUBJECT_COMMAND && !builder->has_command;

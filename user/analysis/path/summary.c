@@ -15,7 +15,8 @@ struct path_task path_task__of(struct graph *graph, uint32_t id)
 {
 	struct graph_thread thread = graph__thread(graph, id);
 	struct path_task task = { thread.host, graph__process(graph, thread.process).is_kernel,
-				  thread.pid, thread.tid, "" };
+				  thread.pid,  thread.tid,
+				  "",	       graph__label(graph, id) };
 
 	memcpy(task.name, thread.name, sizeof(task.name));
 	return task;
@@ -26,7 +27,9 @@ struct path_task path_task__of_waker(struct graph *graph, const struct waker_sit
 {
 	if (site->thread)
 		return path_task__of(graph, site->thread);
-	return (struct path_task){ .host = host, .tid = site->tid, .name = "thread" };
+	return (struct path_task){
+		.host = host, .tid = site->tid, .name = "thread", .label = { "thread" }
+	};
 }
 
 static const struct resource *keep_resource(struct path_summary *summary, struct graph *graph,
@@ -113,6 +116,14 @@ static void group_cause(struct graph *graph, struct cause_groups groups[GROUPING
 	}
 }
 
+static void note_span(struct path_finding *finding, struct longest_span span)
+{
+	if (span.ns >= finding->ns / 100 * FILLING_PERCENT) {
+		finding->span = span.name;
+		finding->span_ns = span.ns;
+	}
+}
+
 static void add_finding(struct path_summary *summary, const struct path_tally *tally,
 			const struct cause_group *group)
 {
@@ -136,6 +147,7 @@ static void add_finding(struct path_summary *summary, const struct path_tally *t
 				 cause->program ? cause->program->text : "");
 		return;
 	}
+	note_span(finding, graph__thread(graph, cause->thread).longest_span);
 	if (group->held_ns > group->ns / 2)
 		finding->lock = keep_resource(summary, graph, group->heaviest_with_lock->lock);
 	if (function && function->ns > cause->ns / 3) {

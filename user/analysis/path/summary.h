@@ -1,6 +1,7 @@
 /* What a path comes to, in a few lines' worth of facts that outlast the graph. */
 #pragma once
 
+#include "analysis/labels.h"
 #include "analysis/split.h"
 #include "base/arena.h"
 #include "base/vector.h"
@@ -16,6 +17,7 @@ struct path_task {
 	bool is_kernel;
 	uint32_t pid, tid;
 	char name[THREAD_NAME_SIZE];
+	struct label label; /* of a thread */
 };
 
 /* A thread that waited for the next one in a chain. */
@@ -40,6 +42,8 @@ struct path_finding {
 	bool is_behind_untraced, other_is_main;
 	struct stack_frame frame; /* with no function, if none stands out */
 	double function_percent;
+	const struct name *span; /* of which one instance is about as long as this; or NULL */
+	uint64_t span_ns;
 	uint64_t ns;
 };
 

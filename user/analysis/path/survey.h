@@ -1,10 +1,12 @@
 /* What one pass over a trace has found, for a question about its critical path. */
 #pragma once
 
+#include "analysis/dump_reason.h"
 #include "analysis/path/parallelism.h"
 #include "analysis/path/question.h"
 #include "analysis/path/samples.h"
 #include "analysis/path/stages.h"
+#include "analysis/span_args.h"
 #include "model/header.h"
 
 struct host_link {
@@ -27,7 +29,9 @@ struct path_survey {
 	struct idmap links; /* of struct host_link */
 	uint64_t outside_window, unfinished_operations, unmatched_reads;
 	uint64_t omitted[OMISSION_KINDS];
-	uint64_t damaged_chunks; /* for its reader to fill in */
+	uint64_t damaged_chunks;       /* for its reader to fill in */
+	struct args_text slowest_args; /* of the longest span that was asked about */
+	struct dump_reason dump;       /* whose thread is one of the graph's */
 	uint32_t last_app_track;
 	bool has_sched, has_several_ranks, has_goroutines, is_complete;
 	bool lacks_command; /* so the thread that ran most stands in */

@@ -86,6 +86,7 @@ void path_tasks__process(struct path_builder *builder, const struct event *event
 		.start_ns = process->life.start_ns,
 		.rank = info->rank,
 		.program = process->life.name,
+		.label = label__of_process(info),
 	};
 	if (!builder->survey->question.is_for_report) {
 		row.cmdline = graph__add_text(graph, cmdline);
@@ -158,6 +159,7 @@ void path_tasks__end_thread(struct path_builder *builder, const struct live_thre
 		return;
 	subjects__end_thread(builder, live);
 	row = graph__row(graph, &graph->threads, thread->id, true);
+	row->longest_span = thread->longest_span;
 	row->rested_ns = thread->rested_ns;
 	row->ended_ns = thread->is_dead ? thread->died_ns : 0;
 	row->serves_many = thread->serves_many;

@@ -1,5 +1,6 @@
 #include "analysis/path/turns.h"
 
+#include "analysis/joins.h"
 #include "analysis/path/replies.h"
 #include "analysis/path/rules.h"
 
@@ -194,6 +195,14 @@ static void follow_gil(struct path_builder *builder, uint16_t host, struct follo
 	}
 }
 
+static uint32_t add_resource(struct path_builder *builder, uint16_t host, const struct wait *wait)
+{
+	union resource_space space;
+
+	return graph__add_resource(builder->graph,
+				   joins__renamed(builder->state, host, &wait->blocking, &space));
+}
+
 /* The wait is the state's latest. */
 static void end_wait(struct path_builder *builder, uint16_t host, struct followed_thread *thread,
 		     struct waking_thread waker)
@@ -207,6 +216,8 @@ static void end_wait(struct path_builder *builder, uint16_t host, struct followe
 		    &(struct wake_up){ thread, waker.thread, wait, thread->next.woken_ns,
 				       builder->hosts[host].has_all_calls },
 		    waker);
+	if (resource__is(resource, RESOURCE_JOIN))
+		thread->next.resource = add_resource(builder, host, wait);
 	if (resource__is(resource, RESOURCE_GIL))
 		follow_gil(builder, host, thread);
 	if (resource__is(resource, RESOURCE_FUTEX))
@@ -376,7 +387,7 @@ static struct turn unfinished_turn(struct path_builder *builder, const struct li
 	if (thread->is_blocked)
 		turn.woken_ns = builder->now;
 	if (thread->is_blocked && live->waits.is_waiting)
-		turn.resource = graph__add_resource(builder->graph, wait->blocking.resource);
+		turn.resource = add_resource(builder, live->host, wait);
 	return turn;
 }
 

@@ -15,6 +15,32 @@ struct dumper dumper__init(struct piece_files files, struct compression compress
 	return (struct dumper){ .files = files, .compression = compression };
 }
 
+struct reason_mark {
+	const struct dump_request *request; /* NULL once it is written */
+	uint64_t ts;
+};
+
+/* A dump says why it was written in a mark of its own, which viewers show and merging keeps. */
+static int put_reason(void *context, const struct event *next, const struct sink *sink)
+{
+	struct reason_mark *mark = context;
+	const struct dump_request *request = mark->request;
+	struct arg args[2];
+
+	if (!request || (next->ts < mark->ts && next->kind != EVENT_END))
+		return 0;
+	mark->request = NULL;
+	args[0] = arg__text(NAME_REASON, request->clause ? request->clause : request->reason);
+	args[1] = arg__int(NAME_TID, request->tid);
+	return sink__put(sink, &(struct event){ .kind = EVENT_INSTANT,
+						.ts = MIN(mark->ts, next->ts),
+						.slice = { .name = &known_names[NAME_FLIGHT_DUMP],
+							   .kind = SLICE_MARK,
+							   .lane = INSTANT_LANE,
+							   .args = args,
+							   .arg_count = request->tid ? 2 : 1 } });
+}
+
 /* A dump that fails half-way keeps its whole chunks. */
 static int write_dump(struct dumper *dumper, struct timeline *timeline)
 {
@@ -24,6 +50,10 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 	struct cut cut = { .from_ns = request->from_ns - MIN(request->from_ns, start_ns),
 			   .to_ns = request->to_ns - MIN(request->to_ns, start_ns),
 			   .shortens_blocks = true };
+	/* The cap on memory may have pushed the moment out, and then the mark follows the
+	 * checkpoint. */
+	struct reason_mark mark = { request, MAX(request->reason_ns,
+						 timeline__headers(timeline)->resumes_ns + 1) };
 	int error = piece_files__open(&dumper->files), commit_error = 0;
 	off_t size;
 
@@ -32,7 +62,8 @@ static int write_dump(struct dumper *dumper, struct timeline *timeline)
 	error = export__write(timeline, &cut, &perfetto_format,
 			      &(struct export_target){ .fd = output->fd,
 						       .name = output->path,
-						       .compression = dumper->compression },
+						       .compression = dumper->compression,
+						       .additions = { put_reason, &mark } },
 			      &events);
 	size = lseek(output->fd, 0, SEEK_END);
 	if (size > 0)

@@ -19,7 +19,10 @@ DEFINE_VECTOR(segment_vector, struct segment);
 struct dump_request {
 	uint64_t from_ns, to_ns; /* after the first, up to the second; 0 is the end */
 	uint64_t moment;	 /* of its cause */
-	char reason[512];
+	char reason[512];	 /* for the terminal */
+	const char *clause; /* the same for the trace, to follow "because"; NULL if `reason` does */
+	uint64_t reason_ns; /* when that came about */
+	uint32_t tid;	    /* in which thread, or 0 */
 };
 
 struct dumper {

@@ -39,6 +39,14 @@ struct flight {
 	atomic_uint_fast64_t asked_at, size;
 };
 
+/* Why a dump is written when no trigger has fired. */
+struct plain_reason {
+	const char *phrase, *clause;
+};
+
+static const struct plain_reason asked = { "asked for by SIGUSR1", "SIGUSR1 asked for it" };
+static const struct plain_reason ended = { "the end of the recording", "the recording ended" };
+
 static int check_output(struct destination *base)
 {
 	struct flight *self = (void *)base;
@@ -157,17 +165,22 @@ static bool segment_is_full(const struct flight *self, uint64_t now)
 	return splitter__is_due(&self->splitter, now, segment_bytes(self), max_ns);
 }
 
-static void request_dump(struct flight *self, uint64_t now, const char *plain_reason)
+static void request_dump(struct flight *self, uint64_t now, const struct plain_reason *plain)
 {
 	const struct firing fired = self->watch.fired;
-	struct dump_request request = { wanted_from(self, now), now, first_cause(self, now), "" };
+	struct dump_request request = { .from_ns = wanted_from(self, now),
+					.to_ns = now,
+					.moment = first_cause(self, now) };
 	uint64_t asked_at = self->asked_at;
 
+	request.reason_ns = fired.ts ? fired.ts : request.moment;
+	request.tid = fired.ts ? fired.tid : 0;
+	request.clause = fired.ts ? NULL : plain->clause;
 	if (fired.ts)
 		snprintf(request.reason, sizeof(request.reason), "%.256s had lasted %s",
 			 fired.name->text, units__time(fired.trigger->ns).text);
 	else
-		snprintf(request.reason, sizeof(request.reason), "%s", plain_reason);
+		snprintf(request.reason, sizeof(request.reason), "%s", plain->phrase);
 	if (asked_at <= now)
 		atomic_compare_exchange_strong(&self->asked_at, &asked_at, 0);
 	self->watch.fired.ts = 0;
@@ -194,13 +207,12 @@ static bool request_is_ready(const struct flight *self, const struct event *wate
 
 static int on_watermark(struct flight *self, const struct event *watermark)
 {
-	static const char asked[] = "asked for by SIGUSR1";
 	const uint64_t now = watermark->ts;
 	bool is_free = !self->dumper.is_busy, dumps;
 	int error = is_free ? dumper__wait(&self->dumper) : 0;
 
 	if (is_free && !self->request.moment && dump_is_due(self, now))
-		request_dump(self, now, asked);
+		request_dump(self, now, &asked);
 	dumps = request_is_ready(self, watermark);
 	self->size = self->held_bytes + trace_writer__size(self->splitter.writer);
 	if (error || (!dumps && !segment_is_full(self, now)))
@@ -208,7 +220,7 @@ static int on_watermark(struct flight *self, const struct event *watermark)
 	error = end_segment(self, now);
 	if (!error && (dumps || dump_is_urgent(self, now, is_free))) {
 		if (!self->request.moment)
-			request_dump(self, now, asked);
+			request_dump(self, now, &asked);
 		error = dump(self, now);
 	}
 	drop_old_segments(self, now);
@@ -223,7 +235,7 @@ static int on_end(struct flight *self, uint64_t now)
 		error = dump(self, now);
 	if (error)
 		return error;
-	request_dump(self, now, "the end of the recording");
+	request_dump(self, now, &ended);
 	return dump(self, now);
 }
 

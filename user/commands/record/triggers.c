@@ -72,6 +72,7 @@ static void on_begin(struct trigger_watch *watch, const struct event *event)
 	struct firing *open = slot_of(watch->state->slice, watch->slot.slice);
 
 	open->name = event->slice.name;
+	open->tid = event->slice.lane ? 0 : event->tid;
 	open->trigger = find_trigger(watch, open->name);
 	open->ts = open->trigger ? event->ts + open->trigger->ns : 0;
 	check(watch, open, event->ts);

@@ -13,7 +13,8 @@ struct trigger {
 DEFINE_VECTOR(trigger_vector, struct trigger);
 
 struct firing {
-	uint64_t ts; /* 0 for none */
+	uint64_t ts;  /* 0 for none */
+	uint32_t tid; /* 0 for a slice that belongs to no one thread */
 	const struct name *name;
 	const struct trigger *trigger;
 };

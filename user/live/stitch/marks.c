@@ -14,7 +14,6 @@
 #include "live/stitch/spans.h"
 #include "weft.h"
 
-#define INSTANT_LANE 1
 #define MARK_TEXT_SIZE CLEAN_SIZE(sizeof(((struct weft_mark *)0)->name))
 
 _Static_assert(sizeof(struct weft_mark) == sizeof(struct record_mark) - sizeof(struct record) &&

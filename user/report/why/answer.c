@@ -8,6 +8,7 @@
 #define MAX_SENTENCES 3
 /* An instance that takes this many times the median deserves a look of its own. */
 #define OUTLIER_RATIO 3
+#define PLAIN_IN_A_SHELL "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.:/"
 
 static void print_ratio(FILE *out, uint64_t ns, uint64_t median_ns)
 {
@@ -60,6 +61,66 @@ static void print_outlier(FILE *out, const struct explanation *explanation)
 	fprintf(out, "The slowest took %s, ", units__time(path_subject__duration(&slowest)).text);
 	print_ratio(out, path_subject__duration(&slowest), median_ns);
 	fputs(" the median; `--slowest 1` says why.\n", out);
+}
+
+static void print_args(FILE *out, const struct explanation *explanation)
+{
+	const char *args = explanation->survey->slowest_args.text;
+
+	if (!*args)
+		return;
+	fputs(explanation->summary.count > 1 ? "The slowest one's arguments: " : "Its arguments: ",
+	      out);
+	text__print(out, args, 0);
+	fputc('\n', out);
+}
+
+/* So that the hint can be pasted into a shell. */
+static void print_quoted(FILE *out, const char *word)
+{
+	bool is_plain = !word[strspn(word, PLAIN_IN_A_SHELL)];
+
+	if (is_plain) {
+		fputs(word, out);
+		return;
+	}
+	fputc('\'', out);
+	for (const char *at = word; *at; at += *at == '\'') {
+		size_t length = strcspn(at, "'");
+		AUTO_FREE char *part = strndup(at, length);
+
+		text__print(out, part ? part : "", 0);
+		at += length;
+		if (*at)
+			fputs("'\\''", out);
+	}
+	fputc('\'', out);
+}
+
+/* For a question that names no subject. */
+static void print_span_hint(FILE *out, const struct explanation *explanation)
+{
+	const struct path_survey *survey = explanation->survey;
+	const struct path_finding *finding = explanation->summary.findings;
+
+	if (!finding->span || (survey->question.kind != SUBJECT_COMMAND && !survey->lacks_command))
+		return;
+	text__print(out, path_sentences__task(&finding->task, survey->headers).text, 0);
+	fprintf(out, " spent %s in one span; `--span ", units__time(finding->span_ns).text);
+	print_quoted(out, finding->span->text);
+	fputs(" --slowest 1` explains the longest of that name.\n", out);
+}
+
+static void print_trigger(FILE *out, const struct path_survey *survey)
+{
+	const struct dump_reason *dump = &survey->dump;
+	const char *host = survey->graph->host_count > 1 ? survey->headers[dump->host].host : NULL;
+	struct label label = graph__label(survey->graph, dump->thread);
+
+	if (!dump->dump_count)
+		return;
+	text__print(out, dump_reason__sentence(dump, label.text, host, survey->start_ns).text, 0);
+	fputc('\n', out);
 }
 
 struct path_text why_answer__rank(const struct late_rank *rank, const struct trace_header *headers)
@@ -126,7 +187,10 @@ void why_answer__print(FILE *out, const struct explanation *explanation)
 		path_sentences__chain(out, &explanation->summary, survey->headers);
 		print_differences(out, explanation);
 		print_outlier(out, explanation);
+		print_args(out, explanation);
+		print_span_hint(out, explanation);
 	}
+	print_trigger(out, survey);
 	for (size_t i = 0; i < MIN(stragglers->count, MAX_SENTENCES); i++)
 		if (stragglers->items[i].stands_out)
 			print_straggler(out, &stragglers->items[i], survey->headers);

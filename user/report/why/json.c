@@ -35,6 +35,7 @@ static void write_thread(const struct writer *writer, const struct cause_group *
 	json__integer(json, "pid", thread.pid);
 	json__integer(json, "tid", thread.tid);
 	json__text(json, "name", thread.name);
+	json__text(json, "label", graph__label(writer->graph, group->id).text);
 	split_json__write(json, "time_ns", &group->time);
 	json__integer(json, "queued_ns",
 		      path_tally__queued_ns(&writer->explanation->tally, group->id));
@@ -49,6 +50,7 @@ static void write_process(const struct writer *writer, const struct cause_group 
 	json__text(json, "host", writer->headers[process.host].host);
 	json__integer(json, "pid", process.pid);
 	json__text(json, "name", process.program ? process.program->text : NULL);
+	json__text(json, "label", process.label.text);
 	json__text(json, "cmdline", graph__text(writer->graph, process.cmdline, text));
 	write_rank(json, process.rank);
 }

@@ -34,7 +34,7 @@ struct path_text path_sentences__task(const struct path_task *task,
 	bool names_host = headers->host_count > 1;
 
 	if (task->tid)
-		snprintf(words.text, sizeof(words.text), "%s %u%s%s", task->name, task->tid,
+		snprintf(words.text, sizeof(words.text), "%s %u%s%s", task->label.text, task->tid,
 			 names_host ? " on " : "", names_host ? headers[task->host].host : "");
 	else if (*task->name)
 		snprintf(words.text, sizeof(words.text), "%s", task->name);

@@ -63,12 +63,12 @@ static void add_split(const struct page_of_text *page, struct table *table,
 static void print_threads(const struct page_of_text *page)
 {
 	const struct cause_groups *threads = &page->explanation->tables.threads;
-	struct table table = table__start("Threads", "<name|tid|?<host|" SPLIT_HEADINGS);
+	struct table table = table__start("Threads", "<*name|tid|?<host|" SPLIT_HEADINGS);
 
 	for (size_t i = 0; i < MIN(threads->rows.count, page->rows); i++) {
 		struct graph_thread thread = graph__thread(page->graph, threads->rows.items[i].id);
 
-		table__text(&table, thread.name);
+		table__text(&table, graph__label(page->graph, threads->rows.items[i].id).text);
 		table__cell(&table, "%u", thread.tid);
 		add_host(page, &table, thread.host);
 		add_split(page, &table, &threads->rows.items[i]);
@@ -93,21 +93,21 @@ static void print_programs(const struct page_of_text *page)
 static void print_processes(const struct page_of_text *page)
 {
 	const struct cause_groups *processes = &page->explanation->tables.processes;
-	struct table table =
-		table__start("Processes", "<name|pid|?<host|?rank|on the path|share|<command line");
+	struct table table = table__start(
+		"Processes", "<*name|pid|?<host|?rank|on the path|share|<command line");
 
 	for (size_t i = 0; i < MIN(processes->rows.count, page->rows); i++) {
 		struct graph_process process =
 			graph__process(page->graph, processes->rows.items[i].id);
 		char cmdline[CMDLINE_SIZE];
 
-		table__text(&table, process.program ? process.program->text : NULL);
+		table__text(&table, process.program ? process.label.text : NULL);
 		table__cell(&table, "%u", process.pid);
 		add_host(page, &table, process.host);
 		table__text(&table,
 			    process.rank.is_known ? units__count(process.rank.number).text : NULL);
 		add_share(page, &table, processes->rows.items[i].ns);
-		add_end(&table, graph__text(page->graph, process.cmdline, cmdline));
+		table__command_line(&table, graph__text(page->graph, process.cmdline, cmdline));
 	}
 	table__finish(&table, processes->rows.count);
 }
@@ -116,7 +116,7 @@ static void print_resources(const struct page_of_text *page)
 {
 	const struct cause_groups *resources = &page->explanation->tables.resources;
 	struct table table =
-		table__start("Resources", "<kind|<name|?<host|on the path|share|?in its holder");
+		table__start("Resources", "<kind|<*name|?<host|on the path|share|?in its holder");
 
 	for (size_t i = 0; i < MIN(resources->rows.count, page->rows); i++) {
 		const struct cause_group *group = &resources->rows.items[i];
@@ -124,7 +124,11 @@ static void print_resources(const struct page_of_text *page)
 		const struct resource *resource = cause_group__resource(group, page->graph, &space);
 
 		table__text(&table, resource_kind_names[resource->kind]);
-		add_end(&table, resource->name);
+		if (group->is_cpu_holder && group->id != UNTRACED_THREAD)
+			table__cell(&table, "%s %u", graph__label(page->graph, group->id).text,
+				    graph__thread(page->graph, group->id).tid);
+		else
+			add_end(&table, resource->name);
 		add_host(page, &table, group->heaviest->host);
 		add_share(page, &table, group->ns);
 		add_optional_time(&table, group->held_ns);
@@ -136,14 +140,20 @@ static void add_build_step(const struct page_of_text *page, struct table *table,
 			   const struct cause_group *step)
 {
 	struct graph_process process = graph__process(page->graph, step->id);
+	struct graph_process mostly_in = graph__process(
+		page->graph, graph__thread(page->graph, step->heaviest->thread).process);
 	uint64_t start_ns = page->explanation->survey->start_ns;
 	char text[CMDLINE_SIZE];
 
 	table__time(table, process.start_ns - MIN(process.start_ns, start_ns));
 	add_share(page, table, step->ns);
-	table__text(table, step->heaviest->program ? step->heaviest->program->text : NULL);
+	/* A cause that was folded has only its program. */
+	if (mostly_in.program)
+		table__text(table, mostly_in.label.text);
+	else
+		table__text(table, step->heaviest->program ? step->heaviest->program->text : NULL);
 	add_end(table, graph__text(page->graph, process.target, text));
-	add_end(table, graph__text(page->graph, process.cmdline, text));
+	table__command_line(table, graph__text(page->graph, process.cmdline, text));
 }
 
 /* The longest ones, in the order in which they ran. */
@@ -153,7 +163,7 @@ static void print_build_steps(const struct page_of_text *page)
 	CLEANUP(ranking__free)
 	struct ranking longest = ranking__empty(page->rows * STEP_ROWS_FACTOR);
 	struct table table = table__start(
-		"The build's commands", "began at|on the path|share|<mostly in|?<target|<command");
+		"The build's commands", "began at|on the path|share|<*mostly in|?<target|<command");
 	AUTO_VECTOR struct u64_vector places = { 0 };
 
 	for (size_t i = 0; i < steps->rows.count; i++)

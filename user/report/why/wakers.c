@@ -15,7 +15,7 @@ void why_wakers__print(const struct explanation *explanation, size_t rows)
 	const struct path_survey *survey = explanation->survey;
 	const struct waker_rows *list = &explanation->tables.wakers;
 	struct table table = table__start("Where the wakers of long waits were",
-					  "<waiter|<for|count|waited|<waker|<function|<where");
+					  "<*waiter|<for|count|waited|<*waker|<function|<where");
 
 	for (size_t i = 0; i < MIN(list->count, rows); i++) {
 		const struct waker_row *row = list->items[i];
