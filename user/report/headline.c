@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "analysis/change.h"
+#include "analysis/path_growth.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "report/phrases.h"
@@ -154,6 +154,19 @@ static void print_cause(FILE *out, const struct change *change)
 		fprintf(out, " and %s", part_phrases[change->second_cause]);
 }
 
+static void say_path(struct line *line, const struct change *change)
+{
+	struct path_growth growths[MAX_GROWTHS];
+
+	if (!path_growth__find(change, growths))
+		return;
+	fprintf(next_sentence(line), "Its critical path has %s %s of ",
+		units__time(path_growth__size(growths)).text,
+		change->wall.delta_ns > 0 ? "more" : "less");
+	text__print(line->out, path_sentences__item(growths->item).text, 0);
+	fputc('.', line->out);
+}
+
 static void say_wall(struct line *line, const struct pick *pick)
 {
 	struct change change;
@@ -167,6 +180,7 @@ static void say_wall(struct line *line, const struct pick *pick)
 	fputs(change.wall.delta_ns > 0 ? " slower" : " faster", line->out);
 	print_cause(line->out, &change);
 	fputc('.', line->out);
+	say_path(line, &change);
 }
 
 static void say_cpu(struct line *line, const struct pick *pick)
