@@ -34,7 +34,7 @@ static inline void report_on(const char *path)
 {
 	struct report *report;
 
-	if (load_report(path, NULL, NULL, &report) == 0) {
+	if (load_report(path, (struct report_scope){ .is_for_page = true }, &report) == 0) {
 		report_text__print(report, 3);
 		report_html__write("/dev/null", report);
 	}

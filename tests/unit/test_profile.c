@@ -243,7 +243,8 @@ static void a_full_table_keeps_the_heavy_functions(void **unused)
 {
 	struct bench bench = start(NULL);
 	struct report *report;
-	const struct call_node *last;
+	const struct call_node *nodes, *last;
+	uint64_t children_ns = 0;
 	char stack[32];
 
 	(void)unused;
@@ -261,6 +262,13 @@ static void a_full_table_keeps_the_heavy_functions(void **unused)
 	last = vector__last(&report->profile.running_stacks.nodes);
 	assert_string_equal(last->frame.function->text, "late");
 	assert_int_equal(last->total_ns, 2 * PERIOD);
+	/* No sample ended in main, so its time is all in its children or known to be dropped. */
+	nodes = report->profile.running_stacks.nodes.items;
+	assert_string_equal(nodes[2].frame.function->text, "main");
+	for (const struct call_node *node = nodes; node <= last; node++)
+		children_ns += node->parent == 2 ? node->total_ns : 0;
+	assert_true(nodes[2].dropped_ns > 0);
+	assert_int_equal(children_ns + nodes[2].dropped_ns, nodes[2].total_ns);
 	report__destroy(report);
 }
 

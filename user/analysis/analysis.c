@@ -220,6 +220,11 @@ static int consume(void *context, const struct event *event)
 	return analysis->error;
 }
 
+void analyser__keep_stack_choices(struct analyser *analyser)
+{
+	analyser->hosts->report->profile.keeps_choices = true;
+}
+
 struct sink analyser__sink(struct analyser *analyser)
 {
 	return (struct sink){ consume, analyser };

@@ -16,6 +16,9 @@ struct analyser;
 struct analyser *analyser__create(const struct trace_header *headers, struct state *state,
 				  struct names *names, const char *only_phase);
 
+/* Before the first event. Only a page has a use for them; see enum stack_choice. */
+void analyser__keep_stack_choices(struct analyser *analyser);
+
 struct sink analyser__sink(struct analyser *analyser);
 
 /* Frees the analyser and gives its report, even on failure. The caller destroys the report. */

@@ -67,7 +67,8 @@ static int load_side(const struct compare_options *options, enum side side,
 	for (size_t i = 0; i < options->traces[side].count && !error; i++) {
 		struct report *report;
 
-		error = load_report(options->traces[side].items[i], NULL, NULL, &report);
+		error = load_report(options->traces[side].items[i], (struct report_scope){ 0 },
+				    &report);
 		if (!error)
 			error = comparison__add(comparison, side, report);
 		report__destroy(report);

@@ -32,9 +32,10 @@ static int pass_one_host(void *context, const struct event *event)
 
 /* With a filter, `headers` and `state` are those of what it lets through. */
 static int analyse(struct single_pass *pass, const struct trace_header *headers,
-		   struct state *state, struct host_filter *filter, const char *only_phase,
+		   struct state *state, struct host_filter *filter, struct report_scope scope,
 		   struct report **report)
 {
+	const char *only_phase = scope.only_phase;
 	struct question question = { .kind = only_phase ? SUBJECT_PHASE : SUBJECT_COMMAND,
 				     .pattern = only_phase,
 				     .is_for_report = true };
@@ -52,6 +53,8 @@ static int analyse(struct single_pass *pass, const struct trace_header *headers,
 			analyser__finish(analyser, report);
 		return log__out_of_memory();
 	}
+	if (scope.is_for_page)
+		analyser__keep_stack_choices(analyser);
 	sink = tee__sink(&tee, sink, path_builder__sink(builder));
 	if (filter) {
 		filter->sink = state__sink(state, sink);
@@ -66,10 +69,10 @@ static int analyse(struct single_pass *pass, const struct trace_header *headers,
 	return error ? error : last_error;
 }
 
-static int analyse_host(struct single_pass *pass, const char *name, const char *only_phase,
-			struct report **report)
+static int analyse_host(struct single_pass *pass, struct report_scope scope, struct report **report)
 {
 	const struct trace_header *headers = single_pass__headers(pass);
+	const char *name = scope.only_host;
 	AUTO_STATE state = state__create(1);
 	struct host_filter filter = { 0 };
 	struct trace_header alone;
@@ -83,27 +86,25 @@ static int analyse_host(struct single_pass *pass, const char *name, const char *
 				 name);
 	alone = headers[filter.host];
 	alone.host_count = 1;
-	return state ? analyse(pass, &alone, state, &filter, only_phase, report)
-		     : log__out_of_memory();
+	return state ? analyse(pass, &alone, state, &filter, scope, report) : log__out_of_memory();
 }
 
-int load_report(const char *path, const char *only_phase, const char *only_host,
-		struct report **report)
+int load_report(const char *path, struct report_scope scope, struct report **report)
 {
 	struct single_pass *pass = NULL;
 	int error = single_pass__open(path, &pass);
 
 	*report = NULL;
-	if (!error && only_host)
-		error = analyse_host(pass, only_host, only_phase, report);
+	if (!error && scope.only_host)
+		error = analyse_host(pass, scope, report);
 	else if (!error)
 		error = analyse(pass, single_pass__headers(pass), single_pass__state(pass), NULL,
-				only_phase, report);
+				scope, report);
 	single_pass__close(pass);
-	if (!error && only_phase && !(*report)->phases.count)
+	if (!error && scope.only_phase && !(*report)->phases.count)
 		error = log__fail(
 			ENOENT,
 			"%s has no phase named '%s'; `weft report` without --phase lists them",
-			path, only_phase);
+			path, scope.only_phase);
 	return error;
 }

@@ -56,7 +56,10 @@ static int run(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	log__hold_warnings();
-	error = load_report(options.trace, options.phase, options.host, &report);
+	error = load_report(
+		options.trace,
+		(struct report_scope){ options.phase, options.host, options.html != NULL },
+		&report);
 	log__release_warnings();
 	if (!error && options.html)
 		error = page_path__check(options.html);

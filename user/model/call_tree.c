@@ -5,22 +5,24 @@
 #include "base/hash.h"
 
 #define MAX_NODES 100000
+#define DROPPED UINT32_MAX
 
-static uint64_t key_of(uint32_t parent, const struct stack_frame *frame)
+static uint64_t key_of(uint32_t parent, uint64_t owner, const struct stack_frame *frame)
 {
-	uint64_t words[] = { parent, !frame->module,
+	uint64_t words[] = { (uint64_t)parent << 1 | !frame->module, owner,
 			     frame->module ? frame__function_key(frame) : frame->function->id };
 
 	return hash__words(words, ARRAY_SIZE(words));
 }
 
-int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame)
+static int descend(struct call_tree *tree, uint32_t *at, uint64_t owner,
+		   const struct stack_frame *frame)
 {
-	uint64_t key = key_of(*at, frame);
+	uint64_t key = key_of(*at, owner, frame);
 	uintptr_t child = (uintptr_t)idmap__get(&tree->children, key);
 
 	if (!child) {
-		struct call_node added = { .frame = *frame, .parent = *at };
+		struct call_node added = { .frame = *frame, .parent = *at, .owner = owner };
 
 		if (!vector__reach(&tree->nodes, 0))
 			return -ENOMEM;
@@ -34,6 +36,11 @@ int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_
 	}
 	*at = (uint32_t)child;
 	return 1;
+}
+
+int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame)
+{
+	return descend(tree, at, 0, frame);
 }
 
 /* No child outweighs its parent, so what is left is a tree. */
@@ -54,30 +61,34 @@ static int drop_lighter_half(struct call_tree *tree)
 	for (size_t i = 1; i < count; i++) {
 		struct call_node node = tree->nodes.items[i];
 
-		if (node.total_ns <= weights[count / 2])
-			continue;
 		node.parent = places[node.parent];
+		if (node.total_ns <= weights[count / 2]) {
+			places[i] = DROPPED;
+			if (node.parent != DROPPED)
+				tree->nodes.items[node.parent].dropped_ns += node.total_ns;
+			continue;
+		}
 		places[i] = (uint32_t)tree->nodes.count++;
 		tree->nodes.items[places[i]] = node;
-		if (idmap__put(&tree->children, key_of(node.parent, &node.frame),
+		if (idmap__put(&tree->children, key_of(node.parent, node.owner, &node.frame),
 			       (void *)(uintptr_t)places[i]))
 			return -ENOMEM;
 	}
 	return 0;
 }
 
-static int add_frame(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame,
-		     uint64_t ns)
+static int add_frame(struct call_tree *tree, uint32_t *at, uint64_t owner,
+		     const struct stack_frame *frame, uint64_t ns)
 {
-	int result = call_tree__descend(tree, at, frame);
+	int result = descend(tree, at, *at ? 0 : owner, frame);
 
 	if (result > 0)
 		tree->nodes.items[*at].total_ns += ns;
 	return result;
 }
 
-int call_tree__add(struct call_tree *tree, const struct name *const *titles,
-		   const struct sample *sample, uint64_t ns)
+int call_tree__add_for(struct call_tree *tree, uint64_t owner, const struct name *const *titles,
+		       const struct sample *sample, uint64_t ns)
 {
 	uint32_t at = 0;
 	int result = 1;
@@ -88,9 +99,10 @@ int call_tree__add(struct call_tree *tree, const struct name *const *titles,
 		return -ENOMEM;
 	tree->nodes.items[0].total_ns += ns;
 	for (; *titles && result > 0; titles++)
-		result = add_frame(tree, &at, &(struct stack_frame){ .function = *titles }, ns);
+		result = add_frame(tree, &at, owner, &(struct stack_frame){ .function = *titles },
+				   ns);
 	for (uint32_t depth = 0; depth < sample->depth && result > 0; depth++)
-		result = add_frame(tree, &at, &sample->frames[depth], ns);
+		result = add_frame(tree, &at, owner, &sample->frames[depth], ns);
 	return MIN(result, 0);
 }
 

@@ -5,11 +5,16 @@
 #include "base/vector.h"
 #include "model/frame.h"
 
+/* What a flame graph calls the frames that it leaves out, so that their time is no one else's. */
+#define NARROW_FRAMES "(too narrow to keep)"
+
 /* A parent comes before its children. The first node is the root, and has no frame. */
 struct call_node {
 	struct stack_frame frame; /* with no line. A program's or a thread's has no module */
 	uint32_t parent;
+	uint64_t owner; /* tells apart children of the root that have one name; or 0 */
 	uint64_t total_ns;
+	uint64_t dropped_ns; /* of total_ns, in children that were dropped for want of room */
 };
 
 struct call_tree {
@@ -22,11 +27,17 @@ struct call_tree {
 int call_tree__descend(struct call_tree *tree, uint32_t *at, const struct stack_frame *frame);
 
 /*
- * Adds the sample's stack beneath `titles`, which end with NULL. A full tree first drops its
- * lighter nodes, whose time stays in their parents. Gives 0 or -ENOMEM.
+ * Adds the sample's stack beneath `titles`, which end with NULL. The first title gets `owner`. A
+ * full tree first drops its lighter nodes, whose time stays in their parents. Gives 0 or -ENOMEM.
  */
-int call_tree__add(struct call_tree *tree, const struct name *const *titles,
-		   const struct sample *sample, uint64_t ns);
+int call_tree__add_for(struct call_tree *tree, uint64_t owner, const struct name *const *titles,
+		       const struct sample *sample, uint64_t ns);
+
+static inline int call_tree__add(struct call_tree *tree, const struct name *const *titles,
+				 const struct sample *sample, uint64_t ns)
+{
+	return call_tree__add_for(tree, 0, titles, sample, ns);
+}
 
 struct frame_text call_tree__label(const struct call_tree *tree, size_t index);
 

@@ -100,6 +100,24 @@ static int add_to_phases(struct profile *profile, uint16_t host,
 	return 0;
 }
 
+/* With no `phase`, to the choice of its process alone. */
+static int add_to_choices(struct profile *profile, uint16_t host, const struct name *phase,
+			  const struct profiled_sample *profiled, uint64_t ns)
+{
+	struct call_tree *trees =
+		profiled->stack.is_blocked ? profile->blocked_choices : profile->running_choices;
+	const struct name *titles[] = { phase ? phase : profiled->program, profiled->program,
+					NULL };
+	const struct sample *sample = profiled->sample;
+
+	if (!profile->keeps_choices || !ns)
+		return 0;
+	if (phase && call_tree__add(&trees[CHOICE_OF_PHASE], titles, sample, ns))
+		return -ENOMEM;
+	return call_tree__add_for(&trees[phase ? CHOICE_OF_BOTH : CHOICE_OF_PROCESS],
+				  stack_owner__of(host, sample->pid), titles, sample, ns);
+}
+
 int profile__add(struct profile *profile, const struct host_phases *host,
 		 const struct profiled_sample *profiled)
 {
@@ -118,10 +136,15 @@ int profile__add(struct profile *profile, const struct host_phases *host,
 		error = error ? error : add_to(&profile->names.items[i].functions, profiled, ns);
 		if (profiled->needs_phase)
 			counted_ns = ns;
+		else if (!error)
+			error = add_to_choices(profile, host->host, profile->names.items[i].name,
+					       profiled, ns);
 	}
 	if (error || !counted_ns)
 		return error;
 	error = add_to(&profile->functions, profiled, counted_ns);
+	if (!error)
+		error = add_to_choices(profile, host->host, NULL, profiled, counted_ns);
 	return error ? error
 		     : call_tree__add(profiled->stack.is_blocked ? &profile->blocked_stacks
 								 : &profile->running_stacks,
@@ -163,4 +186,8 @@ void profile__free(struct profile *profile)
 	function_table__free(&profile->functions);
 	call_tree__free(&profile->running_stacks);
 	call_tree__free(&profile->blocked_stacks);
+	for (int choice = 0; choice < STACK_CHOICES; choice++) {
+		call_tree__free(&profile->running_choices[choice]);
+		call_tree__free(&profile->blocked_choices[choice]);
+	}
 }

@@ -20,10 +20,38 @@ struct phase_profile {
 	struct function_table functions;
 };
 
+/*
+ * The stacks once more, for a page's choice of phase and process. Each child of a root is one
+ * choice: its title is the phase's name if there is one, and its owner the process.
+ */
+enum stack_choice {
+	CHOICE_OF_PHASE,
+	CHOICE_OF_PROCESS,
+	CHOICE_OF_BOTH,
+	STACK_CHOICES,
+};
+
+static inline uint64_t stack_owner__of(uint16_t host, uint32_t pid)
+{
+	return (uint64_t)host << 32 | pid;
+}
+
+static inline uint16_t stack_owner__host(uint64_t owner)
+{
+	return (uint16_t)(owner >> 32);
+}
+
+static inline uint32_t stack_owner__pid(uint64_t owner)
+{
+	return (uint32_t)owner;
+}
+
 struct profile {
 	struct function_table functions;
 	uint64_t period_ns; /* the longest between samples */
 	struct call_tree running_stacks, blocked_stacks;
+	bool keeps_choices;
+	struct call_tree running_choices[STACK_CHOICES], blocked_choices[STACK_CHOICES];
 	VECTOR(struct named_profile) names;
 	VECTOR(struct phase_profile) phases;
 };

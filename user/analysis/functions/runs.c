@@ -6,6 +6,7 @@
 #define LEAST_BOX_SHARE 1000
 /* A larger difference is not chance: the samples and the switches cover different things. */
 #define MAX_SCALE 1.25
+#define LEFT_OUT UINT32_MAX
 
 static const struct name *intern(struct names *names, const struct name *name)
 {
@@ -45,39 +46,57 @@ static int add_function(struct function_runs *runs, struct names *names,
 	return compared->runs ? 0 : -ENOMEM;
 }
 
+static int add_time(struct function_runs *runs, enum side side, uint32_t place, uint64_t ns)
+{
+	if (!vector__reach(&runs->new_stacks.nodes, place) || !vector__reach(&runs->base_ns, place))
+		return -ENOMEM;
+	if (side == SIDE_BASE)
+		runs->base_ns.items[place] += ns;
+	else
+		runs->new_stacks.nodes.items[place].total_ns += ns;
+	return 0;
+}
+
+/* Moves `place` to the child of that name, or to LEFT_OUT if there is no room for it. */
+static int add_box(struct function_runs *runs, enum side side, uint32_t *place,
+		   const struct name *name, uint64_t ns)
+{
+	int result = call_tree__descend(&runs->new_stacks, place,
+					&(struct stack_frame){ .function = name });
+
+	if (!result)
+		*place = LEFT_OUT;
+	return result > 0 ? add_time(runs, side, *place, ns) : result;
+}
+
 /* Programs and paths often differ between the sides, so they are left out. */
 static int add_stacks(struct function_runs *runs, struct names *names, enum side side,
 		      const struct call_tree *tree)
 {
 	AUTO_FREE uint32_t *places = calloc(tree->nodes.count + 1, sizeof(*places));
+	const struct name *narrow = names__intern(names, NARROW_FRAMES);
+	uint64_t total_ns = tree->nodes.count ? tree->nodes.items->total_ns : 0;
+	int error = places ? add_time(runs, side, 0, total_ns) : -ENOMEM;
 
-	if (!places || !vector__reach(&runs->new_stacks.nodes, 0) ||
-	    !vector__reach(&runs->base_ns, 0))
-		return -ENOMEM;
-	for (size_t i = 0; i < tree->nodes.count; i++) {
+	for (size_t i = 1; i < tree->nodes.count && !error; i++) {
 		const struct call_node *node = &tree->nodes.items[i];
-		struct stack_frame frame = { .function = intern(names, node->frame.function) };
-		int result = 1;
+		uint64_t narrow_ns = node->dropped_ns;
+		uint32_t at = places[node->parent];
 
-		if (i && !node->parent)
-			continue;
-		places[i] = node->total_ns < tree->nodes.items->total_ns / LEAST_BOX_SHARE
-				    ? UINT32_MAX
-				    : places[node->parent];
-		if (i && places[i] != UINT32_MAX)
-			result = call_tree__descend(&runs->new_stacks, &places[i], &frame);
-		if (!result || places[i] == UINT32_MAX) {
-			places[i] = UINT32_MAX;
-			continue;
+		if (at != LEFT_OUT && node->total_ns < total_ns / LEAST_BOX_SHARE) {
+			narrow_ns = node->total_ns;
+			places[i] = LEFT_OUT;
+		} else {
+			if (at != LEFT_OUT && node->parent)
+				error = add_box(runs, side, &at,
+						intern(names, node->frame.function),
+						node->total_ns);
+			places[i] = at;
 		}
-		if (result < 0 || !vector__reach(&runs->base_ns, places[i]))
-			return -ENOMEM;
-		if (side == SIDE_BASE)
-			runs->base_ns.items[places[i]] += node->total_ns;
-		else
-			runs->new_stacks.nodes.items[places[i]].total_ns += node->total_ns;
+		if (!error && narrow_ns && at != LEFT_OUT)
+			error = add_box(runs, side, &at, narrow, narrow_ns);
 	}
-	return 0;
+	return error;
 }
 
 /* A thread that is often preempted gets more or fewer samples by chance, but its time is exact. */
