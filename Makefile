@@ -6,6 +6,7 @@ BPFTOOL ?= $(or $(shell tools/find-bpftool),bpftool)
 PROTOC_C ?= protoc-c
 PKG_CONFIG ?= pkg-config
 PYTHON ?= python3
+DYGRAPHS ?= /usr/share/javascript/dygraphs/dygraph.min.js
 CFLAGS ?= -O2 -g
 
 Q := $(if $(V),,@)
@@ -17,7 +18,8 @@ BPF_ARCH := $(if $(filter aarch64,$(MACHINE)),arm64,x86)
 PACKAGES := libbpf libprotobuf-c libzstd zlib liblzma libdw capstone yajl
 
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-psabi
-BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -pthread $(WARNINGS)
+BASE_FLAGS := -std=gnu11 -D_GNU_SOURCE -DWEFT_VERSION='"$(VERSION)"' -DDYGRAPHS='"$(DYGRAPHS)"' \
+	-pthread $(WARNINGS)
 INCLUDES := -Iuser -Ibpf -Iinclude -isystem $(BUILD)/gen \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 # These have no pkg-config file.
@@ -54,11 +56,14 @@ $(BUILD)/%.o: %.c | $(PROTOS:=.h) $(SKELETON)
 	@mkdir -p $(@D)
 	$(Q)$(CC) $(BASE_FLAGS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
 
-$(BUILD)/user/report/page.o: $(wildcard user/report/assets/*)
+$(BUILD)/user/report/page.o: $(wildcard user/report/assets/*) $(DYGRAPHS)
 $(BUILD)/user/formats/svg/export.o: user/formats/svg/zoom.js
 
 # A new commit rebuilds only the files that name the version.
 $(patsubst %.c,$(BUILD)/%.o,$(shell grep -l WEFT_VERSION $(USER_SOURCES))): $(BUILD)/gen/version
+
+$(DYGRAPHS):
+	$(error $@ is missing. Install libjs-dygraphs, or set DYGRAPHS to a dygraph.min.js)
 
 $(BUILD)/gen/version: FORCE
 	@mkdir -p $(@D)

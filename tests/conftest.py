@@ -7,14 +7,13 @@ from pathlib import Path
 import judge
 import pytest
 
-pytest.register_assert_rewrite("harness", "planted_waits", "skips", "source_checks")
+pytest.register_assert_rewrite("harness", "planted_waits", "reader", "skips", "source_checks")
 from harness import Lab  # noqa: E402
 
 pytest_plugins = ["skips"]
 
 
-@pytest.fixture
-def lab():
+def make_lab():
     """The folder is on a real disk, and is removed with whatever was recorded into it."""
     if os.geteuid() != 0:
         judge.missing("root")
@@ -24,6 +23,11 @@ def lab():
     yield lab
     lab.close()
     shutil.rmtree(lab.folder)
+
+
+lab = pytest.fixture(make_lab, name="lab")
+# For what a file's tests share.
+shared_lab = pytest.fixture(make_lab, name="shared_lab", scope="module")
 
 
 def pytest_configure():

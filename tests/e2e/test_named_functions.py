@@ -102,7 +102,7 @@ def test_why_shows_where_the_waker_was(lab):
     assert re.search(rf"woken by worker \d+ from send_answer \(handoff.c:{line}\)", text)
     assert rows_of(text, "Where the wakers")[0][-2:] == ["send_answer", f"handoff.c:{line}"]
     assert "send_answer" in on_page(
-        lab, page, "[...document.querySelectorAll('tbody')].pop().textContent"
+        lab, page, "document.querySelector('table[aria-label*=wakers]').textContent"
     )
 
 

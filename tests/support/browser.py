@@ -31,7 +31,7 @@ class Tab:
     def __init__(self, lab, url):
         script = 'exec "$@" --remote-debugging-pipe --window-size=1500,1000 3<&0 4>&1 >/dev/null'
         self.process = lab.spawn("sh", "-c", script, "sh", *command(lab), stderr=subprocess.DEVNULL)
-        self.session, self.sent = {}, 0
+        self.session, self.sent, self.events = {}, 0, []
         target = self.call("Target.createTarget", url=url)
         self.session = self.call("Target.attachToTarget", flatten=True, **target)
 
@@ -44,6 +44,7 @@ class Tab:
             reply = json.loads("".join(iter(lambda: self.process.stdout.read(1) or "\0", "\0")))
             if reply.get("id") == self.sent:
                 return reply.get("result", {})
+            self.events.append(reply)
 
     def evaluate(self, script):
         """None if it throws, as it may while the page loads."""

@@ -10,7 +10,7 @@ $(BUILD)/weft.notices $(BUILD)/weft-static.notices: %.notices: % tools/packaging
 	$(call say,GEN,$@)
 	$(Q)$(PYTHON) -B tools/packaging/notices.py $(addprefix --unpacked ,$(UNPACKED)) \
 		--own . --own $(BUILD) --generator $(BPFTOOL) --generator $(PROTOC_C) \
-		$<.map $(USER_SOURCES:%.c=$(BUILD)/%.d) $(BPF_OBJECTS:.o=.d) >$@
+		--embedded $(DYGRAPHS) $<.map $(USER_SOURCES:%.c=$(BUILD)/%.d) $(BPF_OBJECTS:.o=.d) >$@
 
 relink-kit: $(RELINK_KIT).tar.gz
 

@@ -17,13 +17,13 @@ from pathlib import Path
 COMMON_LICENCES = Path("/usr/share/common-licenses")
 # The LGPL's third version is a list of additions to the GPL's, and asks for a copy of both.
 ALSO_NEEDS = {"LGPL-3": "GPL-3"}
-LINKED_SUFFIXES = (".a", ".o")
+LINKED_SUFFIXES = (".a", ".o", ".js")
 INTRODUCTION = """\
 Notices of other projects' code in weft
 
-The program holds code from the packages below: linked in, compiled from their
-headers, or written by their generators. A copyright file covers a whole source
-package, so it may also name files and licences that weft does not use.
+The program holds code from the packages below: linked in, embedded, compiled
+from their headers, or written by their generators. A copyright file covers a
+whole source package, so it may also name files and licences that weft does not use.
 The distribution publishes each source under the name and version given here.
 docs/building.md in weft's manual says how to relink with changed libraries.
 """
@@ -131,6 +131,7 @@ def parse_arguments() -> argparse.Namespace:
     add = parser.add_argument
     add("--own", type=Path, action="append", default=[], help="a folder of weft's own files")
     add("--generator", action="append", default=[], help="a program that wrote compiled code")
+    add("--embedded", action="append", default=[], help="a script that the binary holds")
     add("--unpacked", type=Path, help="a folder that tools/debian-unpack made")
     add("link_map", type=Path)
     add("dependencies", type=Path, nargs="*", help="what the compiler's -MD -MP wrote")
@@ -140,6 +141,7 @@ def parse_arguments() -> argparse.Namespace:
 def foreign_files(arguments: argparse.Namespace) -> set[Path]:
     names = linked_files(arguments.link_map).union(*map(included_files, arguments.dependencies))
     names |= {shutil.which(program) or program for program in arguments.generator}
+    names.update(arguments.embedded)
     files = {Path(name).resolve() for name in names}
     own = {file for folder in arguments.own for file in files if folder.resolve() in file.parents}
     # The cache of unpacked packages may lie inside the source tree.

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/log.h"
 #include "base/util.h"
 
 uint64_t report__lost(const struct report *report, enum loss_kind kind)
@@ -26,6 +27,21 @@ uint64_t report__total_lost_in_gaps(const struct report *report)
 uint64_t report__thread_activity(const void *row)
 {
 	return split__activity(&((const struct thread_row *)row)->time);
+}
+
+int report__busiest_threads(const struct report *report, size_t limit, struct thread_rows *rows)
+{
+	CLEANUP(ranking__free) struct ranking top = ranking__empty(limit);
+	int error = row_file__rank(&report->threads, report__thread_activity, &top);
+
+	for (size_t i = 0; i < ranking__count(&top) && !error; i++) {
+		struct thread_row *row = vector__add(rows);
+
+		if (!row)
+			return log__out_of_memory();
+		error = row_file__get(&report->threads, ranking__index(&top, i), row);
+	}
+	return error;
 }
 
 uint64_t report__process_activity(const void *row)

@@ -31,6 +31,8 @@ struct thread_row {
 	struct credits woken_by;
 };
 
+DEFINE_VECTOR(thread_rows, struct thread_row);
+
 struct process_row {
 	uint16_t host;
 	uint32_t pid, ppid;
@@ -185,6 +187,9 @@ uint64_t report__cpu_count(const struct report *report);
 /* In gaps and in omissions, so that what was recorded and what was lost add up to what happened. */
 uint64_t report__lost(const struct report *report, enum loss_kind kind);
 uint64_t report__total_lost_in_gaps(const struct report *report);
+
+/* Fills an empty list, the busiest first. Prints any failure. */
+int report__busiest_threads(const struct report *report, size_t limit, struct thread_rows *rows);
 
 /* For row_file__rank. */
 uint64_t report__thread_activity(const void *row);

@@ -20,13 +20,14 @@ static double percent(uint64_t amount, uint64_t whole)
 	return whole ? 100.0 * (double)amount / (double)whole : 0;
 }
 
-static void print_thread(const struct report *report, const char *name, uint32_t tid, uint16_t host)
+static void print_thread(FILE *out, const struct report *report, const char *name, uint32_t tid,
+			 uint16_t host)
 {
-	text__print(stdout, name, 0);
-	printf(" %u", tid);
+	text__print(out, name, 0);
+	fprintf(out, " %u", tid);
 	if (report->host_count > 1) {
-		fputs(" on ", stdout);
-		text__print(stdout, report__host(report, host), 0);
+		fputs(" on ", out);
+		text__print(out, report__host(report, host), 0);
 	}
 }
 
@@ -38,7 +39,8 @@ static const char *phrase_of(const struct split *time, enum part part)
 	return is_quota ? "held back by a CPU quota" : part_phrases[part];
 }
 
-static void print_busiest_thread(const struct report *report, const struct thread_row *row)
+static void print_busiest_thread(FILE *out, const struct report *report,
+				 const struct thread_row *row)
 {
 	struct split busy = split__since(row->time, &row->aside);
 	uint64_t aside_ns = split__total(&row->aside);
@@ -47,18 +49,19 @@ static void print_busiest_thread(const struct report *report, const struct threa
 	for (int part = PART_RUNNABLE; part < PART_OTHER; part++)
 		if (busy.ns[part] > busy.ns[longest])
 			longest = part;
-	fputs("The busiest, ", stdout);
-	print_thread(report, report__label(report, row->entry).text, row->tid, row->host);
+	fputs("The busiest, ", out);
+	print_thread(out, report, report__label(report, row->entry).text, row->tid, row->host);
 	if (percent(aside_ns, split__total(&row->time)) < 1)
-		fputs(", spent", stdout);
+		fputs(", spent", out);
 	else
-		printf(", was %s for %.0f%% of its time. It spent",
-		       split__share(&row->time, SHARE_IDLE) == aside_ns ? "idle" : "idle or parked",
-		       percent(aside_ns, split__total(&row->time)));
-	printf(" %.0f%% of %s running and %.0f%% %s.\n",
-	       percent(busy.ns[PART_RUNNING], split__total(&busy)),
-	       percent(aside_ns, split__total(&row->time)) < 1 ? "its time" : "the rest",
-	       percent(busy.ns[longest], split__total(&busy)), phrase_of(&busy, longest));
+		fprintf(out, ", was %s for %.0f%% of its time. It spent",
+			split__share(&row->time, SHARE_IDLE) == aside_ns ? "idle"
+									 : "idle or parked",
+			percent(aside_ns, split__total(&row->time)));
+	fprintf(out, " %.0f%% of %s running and %.0f%% %s.\n",
+		percent(busy.ns[PART_RUNNING], split__total(&busy)),
+		percent(aside_ns, split__total(&row->time)) < 1 ? "its time" : "the rest",
+		percent(busy.ns[longest], split__total(&busy)), phrase_of(&busy, longest));
 }
 
 /* A child or a join only stands for another thread's time, and the others have their sentences. */
@@ -88,7 +91,7 @@ static const struct wait_row *longest_wait(const struct report *report, enum res
 }
 
 /* A wait that times out may have had nothing to do with its resource, or be one of a series. */
-static void print_ending(const struct report *report, const struct wait_row *row)
+static void print_ending(FILE *out, const struct report *report, const struct wait_row *row)
 {
 	const struct credit *waker = row->ended_by.of, *last = waker + MAX_CREDITS - 1;
 	bool timed_out = !waker->tid && waker->cause == CAUSE_TIMER &&
@@ -97,45 +100,47 @@ static void print_ending(const struct report *report, const struct wait_row *row
 
 	if (!waker->tid && !timed_out)
 		return;
-	printf(", %s %sby %s",
-	       row->resource->kind == RESOURCE_GIL ? "which was held" : "and was ended",
-	       waker->wait_ns < row->durations.total ? "most " : "", timed_out ? "a timer" : "");
+	fprintf(out, ", %s %sby %s",
+		row->resource->kind == RESOURCE_GIL ? "which was held" : "and was ended",
+		waker->wait_ns < row->durations.total ? "most " : "", timed_out ? "a timer" : "");
 	while (waker < last && !waker->tid)
 		waker++;
 	if (!waker->tid)
 		return;
 	if (timed_out)
-		fputs(", and next most by ", stdout);
-	print_thread(report, credit__names(waker, report->roster).label.text, waker->tid,
+		fputs(", and next most by ", out);
+	print_thread(out, report, credit__names(waker, report->roster).label.text, waker->tid,
 		     row->host);
 }
 
-static void print_longest_wait(const struct report *report, const struct wait_row *row)
+static void print_longest_wait(FILE *out, const struct report *report, const struct wait_row *row)
 {
-	printf("The most waiting, %s, was %s ", units__time(wait_row__slow_ns(row)).text,
-	       row->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
-	waits_text__resource(row->resource, WAIT_OTHER);
-	print_ending(report, row);
-	puts(".");
+	fprintf(out, "The most waiting, %s, was %s ", units__time(wait_row__slow_ns(row)).text,
+		row->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
+	waits_text__resource(out, row->resource, WAIT_OTHER);
+	print_ending(out, report, row);
+	fputs(".\n", out);
 }
 
-static void print_causes(const struct report *report)
+static void print_causes(FILE *out, const struct report *report)
 {
 	const struct wait_row *row = longest_wait(report, RESOURCE_QUOTA);
 
 	if (row) {
-		fputs("The CPU quota of ", stdout);
-		text__print(stdout, row->resource->name, 0);
-		printf(" throttled its threads for %s.\n", units__time(row->durations.total).text);
+		fputs("The CPU quota of ", out);
+		text__print(out, row->resource->name, 0);
+		fprintf(out, " throttled its threads for %s.\n",
+			units__time(row->durations.total).text);
 	}
 	row = longest_wait(report, RESOURCE_CPU);
 	if (row)
-		printf("Threads waited at least %s for CPUs that untraced work held; "
-		       "`weft record -a` shows whose.\n",
-		       units__time(row->durations.total).text);
+		fprintf(out,
+			"Threads waited at least %s for CPUs that untraced work held; "
+			"`weft record -a` shows whose.\n",
+			units__time(row->durations.total).text);
 	row = longest_wait(report, RESOURCE_KINDS);
 	if (row)
-		print_longest_wait(report, row);
+		print_longest_wait(out, report, row);
 }
 
 static void print_bar(const char *phrase, uint64_t ns, uint64_t total_ns)
@@ -174,41 +179,60 @@ static void print_bars(const struct report *report)
 	}
 }
 
+static bool can_split(const struct report *report)
+{
+	return report->has_sched && split__total(&report->whole.sum.time);
+}
+
+void answer__size(FILE *out, const struct report *report)
+{
+	const struct phase_row *whole = &report->whole.sum;
+
+	fprintf(out, "%s on ", units__time(whole->duration_ns).text);
+	if (report->host_count > 1)
+		fprintf(out, "%zu hosts", report->host_count);
+	else
+		text__print(out, report__host(report, 0), 0);
+	if (report->only_phase) {
+		fputs(" in the phase ", out);
+		text__print(out, report->only_phase, 0);
+	}
+	fprintf(out, ", %s thread%s", units__count(report->thread_count).text,
+		report->thread_count == 1 ? "" : "s");
+	if (can_split(report))
+		fprintf(out, ", %.1f of %" PRIu64 " CPUs in use.\n",
+			percent(whole->time.ns[PART_RUNNING], whole->duration_ns) / 100,
+			report__cpu_count(report));
+	else
+		fputs(". There are no scheduling events, so their time cannot be split.\n", out);
+}
+
+void answer__sums(FILE *out, const struct report *report, const struct thread_row *busiest)
+{
+	if (busiest && can_split(report))
+		print_busiest_thread(out, report, busiest);
+	functions_text__leaders(out, report);
+	if (can_split(report))
+		print_causes(out, report);
+}
+
 void answer__print(const struct report *report, const struct thread_row *busiest, size_t rows)
 {
-	const struct split *time = &report->whole.sum.time;
 	struct dump_sentence trigger = report__trigger(report);
 
 	if (*trigger.text) {
 		text__print(stdout, trigger.text, 0);
 		putchar('\n');
 	}
-	printf("%s on ", units__time(report->whole.sum.duration_ns).text);
-	if (report->host_count > 1)
-		printf("%zu hosts", report->host_count);
-	else
-		text__print(stdout, report__host(report, 0), 0);
-	if (report->only_phase) {
-		fputs(" in the phase ", stdout);
-		text__print(stdout, report->only_phase, 0);
-	}
-	printf(", %s thread%s", units__count(report->thread_count).text,
-	       report->thread_count == 1 ? "" : "s");
-	if (!report->has_sched || !split__total(time)) {
-		puts(". There are no scheduling events, so their time cannot be split.");
-		functions_text__leaders(stdout, report);
+	answer__size(stdout, report);
+	if (!can_split(report)) {
+		answer__sums(stdout, report, busiest);
 		return;
 	}
-	printf(", %.1f of %" PRIu64 " CPUs in use.\n",
-	       percent(time->ns[PART_RUNNING], report->whole.sum.duration_ns) / 100,
-	       report__cpu_count(report));
 	why_overview__print(stdout, report, rows);
-	waits_text__deadlocks(report);
+	waits_text__deadlocks(stdout, report);
 	if (report->paths.summaries.count)
 		puts("\nOver all threads, on the path or not:");
-	if (busiest)
-		print_busiest_thread(report, busiest);
-	functions_text__leaders(stdout, report);
-	print_causes(report);
+	answer__sums(stdout, report, busiest);
 	print_bars(report);
 }

@@ -12,6 +12,7 @@
 #include "report/headline.h"
 #include "report/json.h"
 #include "report/page.h"
+#include "report/page/flames.h"
 #include "report/why/sentences.h"
 #include "report/why/summary_json.h"
 
@@ -58,6 +59,7 @@ static void write_finding(struct json *json, const char *prefix, const struct fi
 	json__real(json, prefixed(key, prefix, "detectable_percent"), finding->detectable_percent,
 		   PERCENT_DIGITS);
 	json__bool(json, prefixed(key, prefix, "too_noisy"), finding->is_too_noisy);
+	json__signed(json, prefixed(key, prefix, "direction"), finding__direction(finding));
 }
 
 static void write_path(struct json *json, const struct change *change)
@@ -190,18 +192,18 @@ int comparison_json__write(struct json *json, const void *comparison)
 	return write_comparison(json, comparison, ALL_ROWS);
 }
 
-static int write_page_data(struct json *json, const void *context)
+static int write_page_data(struct json *json, const void *context, size_t rows)
 {
 	const struct comparison *comparison = context;
 	const struct function_runs *runs = &comparison->function_runs;
-	int error = functions_json__flame(json, "stacks", &runs->new_stacks, runs->base_ns.items);
+	int error = page_flames__of_comparison(json, runs, rows);
 
 	json__object(json, "row_counts");
 	for (int list = 0; list < LISTS; list++)
 		json__integer(json, list_keys[list], comparison_rows__count(comparison, list));
 	json__integer(json, "functions", comparison->functions.count);
 	json__end_object(json);
-	return error ? error : write_comparison(json, comparison, PAGE_ROWS);
+	return error ? error : write_comparison(json, comparison, rows);
 }
 
 int comparison_json__write_page(const char *path, const struct comparison *comparison)

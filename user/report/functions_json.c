@@ -1,11 +1,5 @@
 #include "report/functions_json.h"
 
-#include "base/log.h"
-
-/* A box narrower than the graph's width divided by this could not be seen. */
-#define FLAME_RESOLUTION 2000
-#define MAX_FLAME_BOXES 10000
-
 static void write_line(struct json *json, const char *key, uint64_t line)
 {
 	if (line)
@@ -71,54 +65,6 @@ int functions_json__write(struct json *json, const struct function_table *table,
 	for (size_t i = 0; i < all.count; i++)
 		if (i < limit || is_among(&blocked, limit, all.items[i]))
 			write_function(json, all.items[i]);
-	json__end_array(json);
-	return 0;
-}
-
-static uint64_t width_of(const struct call_tree *tree, const uint64_t *base_ns, size_t index)
-{
-	return tree->nodes.items[index].total_ns + (base_ns ? base_ns[index] : 0);
-}
-
-/* Deep stacks can have too many boxes, and then the narrowest give way. */
-static uint64_t least_width(const struct call_tree *tree, const uint64_t *base_ns)
-{
-	uint64_t least_ns = tree->nodes.count ? width_of(tree, base_ns, 0) / FLAME_RESOLUTION : 0;
-
-	for (;; least_ns += least_ns / 2 + 1) {
-		size_t count = 0;
-
-		for (size_t i = 0; i < tree->nodes.count; i++)
-			count += width_of(tree, base_ns, i) >= least_ns;
-		if (count <= MAX_FLAME_BOXES || least_ns > MAX_TIME_NS)
-			return least_ns;
-	}
-}
-
-int functions_json__flame(struct json *json, const char *key, const struct call_tree *tree,
-			  const uint64_t *base_ns)
-{
-	const struct call_node *nodes = tree->nodes.items;
-	size_t count = tree->nodes.count;
-	AUTO_FREE uint32_t *places = calloc(count + 1, sizeof(*places));
-	uint64_t least_ns = least_width(tree, base_ns);
-	uint32_t written = 0;
-
-	if (!places)
-		return log__out_of_memory();
-	json__array(json, key);
-	for (size_t i = 0; i < count; i++) {
-		if (width_of(tree, base_ns, i) < least_ns)
-			continue;
-		places[i] = written++;
-		json__array(json, NULL);
-		json__integer(json, NULL, places[nodes[i].parent]);
-		json__text(json, NULL, call_tree__label(tree, i).text);
-		json__integer(json, NULL, nodes[i].total_ns);
-		if (base_ns)
-			json__integer(json, NULL, base_ns[i]);
-		json__end_array(json);
-	}
 	json__end_array(json);
 	return 0;
 }

@@ -1,9 +1,8 @@
-/* Functions and flame graphs, as the JSON and the pages have them. */
+/* Functions, as the JSON and the pages have them. */
 #pragma once
 
 #include "analysis/functions/table.h"
 #include "base/json_writer.h"
-#include "model/call_tree.h"
 
 /* The keys that say which function it is, with its name under `name_key`. */
 void functions_json__frame(struct json *json, const char *name_key,
@@ -14,10 +13,3 @@ void functions_json__frame(struct json *json, const char *name_key,
  * a CPU or in blocks.
  */
 int functions_json__write(struct json *json, const struct function_table *table, size_t limit);
-
-/*
- * Each box is [parent's place in the list, name, nanoseconds]. With `base_ns`, which has a figure
- * for each node, that follows.
- */
-int functions_json__flame(struct json *json, const char *key, const struct call_tree *tree,
-			  const uint64_t *base_ns);

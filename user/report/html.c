@@ -1,59 +1,25 @@
-/* The page's data: the report's JSON with its lists cut short, plus series and call trees. */
+/* The page's data: the report's JSON with its lists cut short, plus sentences, charts and flames.
+ */
 #include "report/html.h"
 
-#include <errno.h>
-#include <math.h>
-
-#include "base/log.h"
-#include "base/util.h"
-#include "report/functions_json.h"
-#include "report/functions_text.h"
+#include "report/answer.h"
 #include "report/json.h"
 #include "report/page.h"
-#include "report/why/overview.h"
+#include "report/page/charts.h"
+#include "report/page/flames.h"
+#include "report/waits_text.h"
+#include "report/why/sentences.h"
 #include "report/why/summary_json.h"
 
-#define CHART_DIGITS 4
+struct opening {
+	const struct report *report;
+	const struct thread_row *busiest; /* or NULL */
+};
 
-static void write_device(struct json *json, const struct device_series *device, size_t points)
-{
-	struct gauge labels[MAX_GAUGES], gauges[MAX_GAUGES];
-	int count = metrics__gauges(&device->identity, labels);
-	char title[METRIC_DEVICE_SIZE + 16];
-
-	metrics__title(&device->identity, title);
-	for (int i = 0; i < count; i++) {
-		json__object(json, NULL);
-		json__text(json, "source", title);
-		json__text(json, "device", device->identity.device);
-		json__text(json, "name", labels[i].name);
-		json__text(json, "unit", labels[i].unit);
-		json__array(json, "values");
-		for (size_t point = 0; point < points; point++) {
-			struct metrics reading;
-			bool was_read = series__point(device, point, &reading);
-
-			metrics__gauges(&reading, gauges);
-			json__real(json, NULL, was_read ? gauges[i].value : NAN, CHART_DIGITS);
-		}
-		json__end_array(json);
-		json__end_object(json);
-	}
-}
-
-static void write_series(struct json *json, const struct report *report)
-{
-	const struct series *series = &report->series;
-	uint64_t span_ns = report->end_ns - series->start_ns;
-	const struct device_series *device;
-
-	json__integer(json, "timeline_ns", span_ns);
-	json__integer(json, "step_ns", series->width_ns);
-	json__array(json, "series");
-	idmap__for_each (&series->devices, device)
-		write_device(json, device, MIN(span_ns / series->width_ns + 1, SERIES_POINTS));
-	json__end_array(json);
-}
+struct one_path {
+	const struct path_summary *summary;
+	const struct trace_header *headers;
+};
 
 static void write_row_counts(struct json *json, const struct report *report)
 {
@@ -65,33 +31,98 @@ static void write_row_counts(struct json *json, const struct report *report)
 	json__integer(json, "operations", report__count(report, TALLY_OPERATIONS));
 	json__integer(json, "waits", report->waits.rows.count);
 	json__integer(json, "stuck", report->stuck.count);
+	json__integer(json, "disks", report->sources.disks.rows.count);
+	json__integer(json, "reclaim", report->sources.reclaim.rows.count);
+	json__integer(json, "connections", report->sources.peers.rows.count);
+	json__integer(json, "phase_paths", report->paths.phases_left_out);
 	json__end_object(json);
 }
 
-static void print_leaders(FILE *out, const void *report)
+static void print_subject(FILE *out, const void *context)
 {
-	functions_text__leaders(out, report);
+	path_sentences__subject(out, ((const struct one_path *)context)->summary);
 }
 
-static int write_data(struct json *json, const void *context)
+static void print_finding(FILE *out, const void *context)
+{
+	const struct one_path *path = context;
+
+	if (path->summary->finding_count)
+		path_sentences__finding(out, path->summary, 0, path->headers);
+}
+
+static void print_chain(FILE *out, const void *context)
+{
+	const struct one_path *path = context;
+
+	path_sentences__chain(out, path->summary, path->headers);
+}
+
+/* An item for each of `paths`. Only the first is shown with its chain. */
+static int write_path_sentences(struct json *json, const struct path_overview *paths)
+{
+	int error = 0;
+
+	json__array(json, "path_sentences");
+	for (size_t i = 0; i < paths->summaries.count && !error; i++) {
+		struct one_path path = { &paths->summaries.items[i], paths->headers };
+
+		json__object(json, NULL);
+		error = path_json__printed(json, "took", print_subject, &path);
+		if (!error)
+			error = path_json__printed(json, "finding", print_finding, &path);
+		if (!error && !i)
+			error = path_json__printed(json, "chain_text", print_chain, &path);
+		json__end_object(json);
+	}
+	json__end_array(json);
+	return error;
+}
+
+static void print_size(FILE *out, const void *context)
+{
+	answer__size(out, ((const struct opening *)context)->report);
+}
+
+static void print_deadlocks(FILE *out, const void *context)
+{
+	waits_text__deadlocks(out, ((const struct opening *)context)->report);
+}
+
+static void print_sums(FILE *out, const void *context)
+{
+	const struct opening *opening = context;
+
+	answer__sums(out, opening->report, opening->busiest);
+}
+
+static int write_opening(struct json *json, const struct report *report)
+{
+	AUTO_VECTOR struct thread_rows busiest = { 0 };
+	int error = report__busiest_threads(report, 1, &busiest);
+	struct opening opening = { report, busiest.items };
+
+	if (!error)
+		error = path_json__printed(json, "size_text", print_size, &opening);
+	if (!error)
+		error = path_json__printed(json, "deadlock_text", print_deadlocks, &opening);
+	if (!error)
+		error = path_json__printed(json, "sums_text", print_sums, &opening);
+	return error ? error : write_path_sentences(json, &report->paths);
+}
+
+static int write_data(struct json *json, const void *context, size_t rows)
 {
 	const struct report *report = context;
-	int error = report_json__write(json, report, PAGE_ROWS);
+	int error = report_json__write(json, report, rows);
 
 	json__bool(json, "has_sched", report->has_sched);
 	split_json__write(json, "aside_ns", &report->aside);
 	write_row_counts(json, report);
-	write_series(json, report);
+	page_charts__write(json, report);
 	if (!error)
-		error = why_overview__write_text(json, report);
-	if (!error)
-		error = path_json__printed(json, "function_text", print_leaders, report);
-	if (!error)
-		error = functions_json__flame(json, "running_stacks",
-					      &report->profile.running_stacks, NULL);
-	return error ? error
-		     : functions_json__flame(json, "blocked_stacks",
-					     &report->profile.blocked_stacks, NULL);
+		error = write_opening(json, report);
+	return error ? error : page_flames__of_report(json, report, rows);
 }
 
 int report_html__write(const char *path, const struct report *report)

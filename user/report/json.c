@@ -15,6 +15,8 @@
 
 /* Of those on a CPU, and of those in blocks. */
 #define PHASE_FUNCTIONS 20
+/* A page shows this many for each name, and none for single phases. */
+#define PAGE_PHASE_FUNCTIONS 3
 
 typedef int row_writer(struct json *json, const struct report *report, const void *row);
 
@@ -121,6 +123,15 @@ static int write_phase(struct json *json, const struct report *report, const voi
 	json__integer(json, "index", phase->index);
 	json__text(json, "host", report__host(report, phase->host));
 	write_figures(json, phase, &listed->traffic);
+	return 0;
+}
+
+static int write_phase_with_functions(struct json *json, const struct report *report,
+				      const void *row)
+{
+	const struct phase_row *phase = &((const struct listed_phase *)row)->row;
+
+	write_phase(json, report, row);
 	return functions_json__write(
 		json, profile__of_phase(&report->profile, phase->host, phase->name, phase->index),
 		PHASE_FUNCTIONS);
@@ -160,7 +171,8 @@ static int write_phase_totals(struct json *json, const struct report *report, si
 		json__integer(json, "total_ns", total->added_up_ns);
 		write_figures(json, &total->sum, NULL);
 		error = functions_json__write(
-			json, profile__of_name(&report->profile, total->sum.name), PHASE_FUNCTIONS);
+			json, profile__of_name(&report->profile, total->sum.name),
+			limit == ALL_ROWS ? PHASE_FUNCTIONS : PAGE_PHASE_FUNCTIONS);
 		json__end_object(json);
 	}
 	json__end_array(json);
@@ -273,6 +285,7 @@ static void write_slowest(struct json *json, const struct report *report)
 			json__text(json, "host", report__host(report, slow->host));
 			json__integer(json, "tid", slow->tid);
 			json__text(json, "thread", roster__names(report->roster, slow->entry).name);
+			json__text(json, "label", report__label(report, slow->entry).text);
 			json__integer(json, "start_ns", slow->start_ns);
 			json__integer(json, "duration_ns", slow->duration_ns);
 			json__bool(json, "unfinished", slow->is_unfinished);
@@ -330,7 +343,8 @@ int report_json__write(struct json *json, const struct report *report, size_t li
 	error = write_phase_totals(json, report, limit);
 	if (!error)
 		error = write_rows(json, report, "phases", &report->phases, weigh_phase,
-				   write_phase, limit);
+				   limit == ALL_ROWS ? write_phase_with_functions : write_phase,
+				   limit);
 	write_tallies(json, report, "commands", TALLY_COMMANDS, limit);
 	if (!error)
 		error = write_rows(json, report, "processes", &report->processes,

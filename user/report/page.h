@@ -3,7 +3,7 @@
 
 #include "base/json_writer.h"
 
-#define PAGE_ROWS 500 /* in a table */
+#define PAGE_ROWS 500 /* in a table, at most */
 
 enum page_kind {
 	PAGE_REPORT,
@@ -11,6 +11,8 @@ enum page_kind {
 	PAGE_WHY,
 };
 
-/* `write_data` fills an open object. */
-int page__write(const char *path, enum page_kind kind, json_filler *write_data,
+/* Fills an open object. It is called again with fewer `rows` if the page comes out too large. */
+typedef int page_filler(struct json *json, const void *context, size_t rows);
+
+int page__write(const char *path, enum page_kind kind, page_filler *write_data,
 		const void *context);

@@ -18,6 +18,8 @@ static void write_thread(struct json *json, const struct report *report,
 	write_if_known(json, "tid", thread->tid, thread->tid);
 	json__text(json, "name",
 		   thread->tid ? row_thread__names(thread, report->roster).name : NULL);
+	json__text(json, "label",
+		   thread->tid ? row_thread__names(thread, report->roster).label.text : NULL);
 }
 
 static void write_durations(struct json *json, const char *prefix,

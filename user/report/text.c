@@ -24,8 +24,6 @@
 /* Phases are listed in order, not by size, and are often many, so their tables get more rows. */
 #define PHASE_ROWS_FACTOR 4
 
-DEFINE_VECTOR(thread_rows, struct thread_row);
-
 static double percent(uint64_t amount, uint64_t whole)
 {
 	return whole ? 100.0 * (double)amount / (double)whole : 0;
@@ -322,25 +320,10 @@ static void print_slowest(const struct report *report)
 	table__finish(&table, 0);
 }
 
-static int load_busiest_threads(const struct report *report, size_t limit, struct thread_rows *rows)
-{
-	CLEANUP(ranking__free) struct ranking top = ranking__empty(limit);
-	int error = row_file__rank(&report->threads, report__thread_activity, &top);
-
-	for (size_t i = 0; i < ranking__count(&top) && !error; i++) {
-		struct thread_row *row = vector__add(rows);
-
-		if (!row)
-			return log__out_of_memory();
-		error = row_file__get(&report->threads, ranking__index(&top, i), row);
-	}
-	return error;
-}
-
 int report_text__print(const struct report *report, size_t rows)
 {
 	AUTO_VECTOR struct thread_rows top_threads = { 0 };
-	int error = load_busiest_threads(report, rows, &top_threads);
+	int error = report__busiest_threads(report, rows, &top_threads);
 
 	if (error)
 		return error;

@@ -17,6 +17,8 @@ void waits_json__credits(struct json *json, const struct report *report, const c
 		json__object(json, NULL);
 		json__integer(json, "tid", credits->of[i].tid);
 		json__text(json, "name", credit__names(&credits->of[i], report->roster).name);
+		json__text(json, "label",
+			   credit__names(&credits->of[i], report->roster).label.text);
 		json__integer(json, "wait_ns", credits->of[i].wait_ns);
 		json__end_object(json);
 	}
@@ -74,8 +76,14 @@ void waits_json__stuck(struct json *json, const struct report *report, size_t li
 {
 	json__array(json, "stuck");
 	for (size_t i = 0; i < MIN(report->stuck.count, limit); i++) {
+		const struct stuck_thread *thread = &report->stuck.items[i];
+
 		json__object(json, NULL);
-		waits_json__stuck_thread(json, report, &report->stuck.items[i]);
+		waits_json__stuck_thread(json, report, thread);
+		json__text(json, "label", report__label(report, thread->entry).text);
+		json__text(json, "holder_label",
+			   thread->holder_name[0] ? report__label(report, thread->holder_entry).text
+						  : NULL);
 		json__end_object(json);
 	}
 	json__end_array(json);

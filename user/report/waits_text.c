@@ -44,10 +44,10 @@ const char *waits_text__introduction(const struct resource *resource, enum wait_
 	return phrases[resource->kind] ? phrases[resource->kind] : "";
 }
 
-void waits_text__resource(const struct resource *resource, enum wait_kind wait)
+void waits_text__resource(FILE *out, const struct resource *resource, enum wait_kind wait)
 {
-	fputs(waits_text__introduction(resource, wait), stdout);
-	text__print(stdout, resource->name, MAX_NAME_WIDTH);
+	fputs(waits_text__introduction(resource, wait), out);
+	text__print(out, resource->name, MAX_NAME_WIDTH);
 }
 
 static struct label holder_label(const struct report *report, const struct stuck_thread *thread)
@@ -64,20 +64,21 @@ static const char *relation_to_holder(const struct stuck_thread *thread)
 						       : ", held by";
 }
 
-static void print_stuck_thread(const struct report *report, const struct stuck_thread *thread)
+static void print_stuck_thread(FILE *out, const struct report *report,
+			       const struct stuck_thread *thread)
 {
-	text__print(stdout, report__label(report, thread->entry).text, 0);
-	printf(" %u waits %s ", thread->tid,
-	       thread->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
-	waits_text__resource(thread->resource, thread->wait);
+	text__print(out, report__label(report, thread->entry).text, 0);
+	fprintf(out, " %u waits %s ", thread->tid,
+		thread->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
+	waits_text__resource(out, thread->resource, thread->wait);
 	if (!thread->holder_tid)
 		return;
-	printf("%s ", relation_to_holder(thread));
-	text__print(stdout, holder_label(report, thread).text, 0);
-	printf(" %u", thread->holder_tid);
+	fprintf(out, "%s ", relation_to_holder(thread));
+	text__print(out, holder_label(report, thread).text, 0);
+	fprintf(out, " %u", thread->holder_tid);
 }
 
-void waits_text__deadlocks(const struct report *report)
+void waits_text__deadlocks(FILE *out, const struct report *report)
 {
 	static const char *const endings[] = {
 		[DEADLOCK_LASTS] = ":",
@@ -86,17 +87,17 @@ void waits_text__deadlocks(const struct report *report)
 	};
 
 	vector__for_each (&report->deadlocks, deadlock) {
-		printf("Deadlock of %zu thread%s", deadlock->ring.count,
-		       deadlock->ring.count == 1 ? "" : "s");
+		fprintf(out, "Deadlock of %zu thread%s", deadlock->ring.count,
+			deadlock->ring.count == 1 ? "" : "s");
 		if (report->host_count > 1) {
-			fputs(" on ", stdout);
-			text__print(stdout, report__host(report, deadlock->ring.items->host), 0);
+			fputs(" on ", out);
+			text__print(out, report__host(report, deadlock->ring.items->host), 0);
 		}
-		puts(endings[deadlock->ending]);
+		fprintf(out, "%s\n", endings[deadlock->ending]);
 		vector__for_each (&deadlock->ring, thread) {
-			fputs("  ", stdout);
-			print_stuck_thread(report, thread);
-			putchar('\n');
+			fputs("  ", out);
+			print_stuck_thread(out, report, thread);
+			fputc('\n', out);
 		}
 	}
 }

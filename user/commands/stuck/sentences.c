@@ -64,7 +64,7 @@ static void print_activity(const struct seen_thread *thread, bool is_plural)
 		printf(" %s%s %s ", is_plural ? "wait" : "waits",
 		       thread->state == STATE_UNINTERRUPTIBLE ? " uninterruptibly" : "",
 		       thread->resource->kind == RESOURCE_UNKNOWN ? "in" : "for");
-		waits_text__resource(thread->resource, thread->wait);
+		waits_text__resource(stdout, thread->resource, thread->wait);
 	}
 }
 

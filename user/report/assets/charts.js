@@ -1,90 +1,139 @@
-// The node's metrics on one time axis, with the phases shaded.
-const WIDTH = 1130, LEFT = 74, TOP = 16, PLOT_HEIGHT = 70, HEIGHT = TOP + PLOT_HEIGHT + 18;
-const LINE_COLOURS = ['#3b7dd8', '#e0453a', '#f09a2c', '#8a5cd0', '#2e9e5b', '#35b0b8', '#6b6259', '#d4569c'];
-const UNITS = {
-  '%': percent,
-  'B': value => value ? size(value) : '0',
-  'B/s': value => value ? `${size(value)}/s` : '0',
-  '/s': value => `${scaled(value, 1000, ['', 'k', 'M'])}/s`,
+// Charts on one time axis, which zoom together. dygraphs draws them. It treats labels as HTML, so
+// it is given only numbers.
+/* global Dygraph */
+const LINE_COLOURS = ['#3b7dd8', '#e0453a', '#f09a2c', '#8a5cd0', '#2e9e5b', '#35b0b8', '#8b8177', '#d4569c'];
+const LEAST_WINDOW_NS = 1000;
+const CURSOR_STOPS = 100;
+// The y axis reaches at least to `top`.
+const CHART_UNITS = {
+  '%': {show: percent, top: 100},
+  'B': {show: value => scaled(value, SIZE_UNITS), top: 1024, isBinary: true},
+  'B/s': {show: value => `${scaled(value, SIZE_UNITS)}/s`, top: 1024, isBinary: true},
+  '/s': {show: value => scaled(value, RATE_UNITS), top: 10},
+  '': {show: value => fixed(value, 1), top: 1},
 };
-const CHARTS = [
-  ['CPU', 'CPU', ['user', 'system', 'iowait', 'irq', 'steal']],
-  ['Memory', 'Memory', ['used', 'cached', 'dirty']],
-  ['Disk throughput', 'Disk', ['read', 'write']],
-  ['Disk utilisation', 'Disk', ['util']],
-  ['Network', 'Network', ['received', 'sent']],
-  ['Page faults', 'Paging', ['minor faults', 'major faults']],
-  ['Pressure', 'Pressure', ['some']],
-  ['Targets’ memory', 'Targets', ['RSS']],
-];
 
-const shape = (tag, attributes, ...children) =>
-  fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
-const xOf = ns => LEFT + (WIDTH - LEFT) * Math.min(ns / data.timeline_ns, 1);
-const labelOf = line => `${line.device} ${line.name}`.trim();
-const isOnSlowestHost = phase => data.phase_totals.every(total => total.name !== phase.name || total.slowest_host === phase.host);
-const markedPhases = data.phases.filter(phase => phase.name !== '(whole recording)' && isOnSlowestHost(phase));
-const cursors = [];
+// What the charts share: the range in view, and the step under the cursor. Times are from the trace's start.
+function timeView(startNs, endNs, stepNs) {
+  const listeners = {zoom: [], cursor: []};
+  const view = {startNs, endNs, stepNs, from: startNs, to: endNs, cursor: null, mark: null};
+  view.on = (kind, listener) => listeners[kind].push(listener);
+  view.stepAt = ns => Math.floor((ns - startNs) / stepNs);
+  view.stepsInView = () => [view.stepAt(view.from), Math.ceil((view.to - startNs) / stepNs) - 1];
+  view.point = step => {
+    view.cursor = step;
+    listeners.cursor.forEach(listener => listener());
+  };
+  // `mark` is whatever the range was chosen for.
+  view.zoom = (from, to, mark = null) => {
+    const width = Math.min(Math.max(to - from, LEAST_WINDOW_NS), endNs - startNs);
+    view.from = Math.max(startNs, Math.min(from, endNs - width));
+    view.to = view.from + width;
+    view.mark = mark;
+    listeners.zoom.forEach(listener => listener());
+    view.point(null);
+  };
+  view.zoomOut = () => view.zoom(startNs, endNs);
+  view.scale = factor => {
+    const middle = view.cursor === null ? (view.from + view.to) / 2 : startNs + (view.cursor + 0.5) * stepNs;
+    const half = factor * (view.to - view.from) / 2;
+    view.zoom(middle - half, middle + half);
+  };
+  view.pan = direction => {
+    const shift = direction * (view.to - view.from) / 2;
+    view.zoom(view.from + shift, view.to + shift);
+  };
+  return view;
+}
 
-function phaseShapes() {
-  let labelledUntil = 0;
-  // A phase that holds others leaves the room for labels to them.
-  const isOuter = outer => markedPhases.some(inner => inner !== outer && inner.start_ns >= outer.start_ns &&
-      inner.start_ns + inner.duration_ns <= outer.start_ns + outer.duration_ns);
-  return [...markedPhases].sort((a, b) => a.start_ns - b.start_ns).flatMap(phase => {
-    const x = xOf(phase.start_ns - data.start_ns), width = xOf(phase.start_ns - data.start_ns + phase.duration_ns) - x;
-    const shapes = [shape('rect', {class: 'phase', x, y: TOP, width, height: PLOT_HEIGHT})];
-    if (x >= labelledUntil && width > 24 && !isOuter(phase)) {
-      shapes.push(shape('text', {x: x + 3, y: TOP - 4}, [...phase.name].slice(0, width / 6.5).join('')));
-      labelledUntil = x + width;
-    }
-    return shapes;
+function moveCursor(view, direction) {
+  const [first, last] = view.stepsInView(), stride = Math.ceil((last - first + 1) / CURSOR_STOPS);
+  const entry = direction > 0 ? first : last;
+  view.point(view.cursor === null ? entry : Math.max(first, Math.min(last, view.cursor + direction * stride)));
+}
+
+// `extras` are further controls, which come first.
+function drawTimeControls(view, ...extras) {
+  const status = element('output', {class: 'range dim'});
+  const describe = () => {
+    const at = view.startNs + view.cursor * view.stepNs;
+    status.textContent = view.cursor === null ? `${seconds(view.from)} to ${seconds(view.to)}` : `at ${seconds(at)}, for ${time(view.stepNs)}`;
+  };
+  view.on('cursor', describe);
+  describe();
+  onEscape(currentSection, view.zoomOut);
+  return currentSection.appendChild(element('div', {class: 'time-controls'}, element('div', {class: 'controls'}, ...extras,
+      button('Zoom in', () => view.scale(1 / 2)), button('Zoom out', () => view.scale(2)),
+      button('Earlier', () => view.pan(-1)), button('Later', () => view.pan(1)), button('Show all', view.zoomOut), status)));
+}
+
+// Null if nothing was read in the range.
+function peakOf(line, view) {
+  const [first, last] = view.stepsInView();
+  const values = line.values.slice(first, last + 1).filter(value => value !== null);
+  return values.length ? Math.max(...values) : null;
+}
+
+function chartKey(line, colour, view) {
+  const figure = element('span', {class: 'figure'}), {show} = CHART_UNITS[line.unit];
+  const describe = () => {
+    figure.textContent = view.cursor === null ? orUnknown(peakOf(line, view), peak => `peak ${show(peak)}`) :
+        orUnknown(line.values[view.cursor] ?? null, show);
+  };
+  view.on('cursor', describe);
+  describe();
+  return key(colour, `${line.device || ''} ${line.name} `.trimStart(), figure);
+}
+
+function tickLabel(ns, view) {
+  const [factor, suffix] = unitFor(view.to, TIME_UNITS);
+  return ns ? Number((ns / factor).toPrecision(12)) + suffix : '0';
+}
+
+function graphOptions(lines, view, underlay) {
+  const unit = CHART_UNITS[lines[0].unit];
+  return {
+    labels: ['time', ...lines.map((_, i) => String(i))], colors: lines.map((_, i) => LINE_COLOURS[i % LINE_COLOURS.length]),
+    legend: 'never', stepPlot: true, strokeWidth: 1.4, rightGap: 0, gridLineColor: '#8c96a8', axisLineColor: '#8c96a8',
+    axisLabelFontSize: 11, underlayCallback: underlay,
+    // Without the library's touch gestures, which would take over the page's scrolling.
+    interactionModel: {mousedown: Dygraph.defaultInteractionModel.mousedown, willDestroyContextMyself: true},
+    axes: {
+      x: {axisLabelFormatter: ns => tickLabel(ns, view), axisLabelWidth: 100, pixelsPerLabel: 90, drawGrid: false},
+      y: {axisLabelFormatter: unit.show, axisLabelWidth: 74, pixelsPerLabel: 22, labelsKMG2: Boolean(unit.isBinary)},
+    },
+    highlightCallback: (event, ns, points, step) => view.point(step),
+    unhighlightCallback: () => view.point(null),
+    // A drag has moved this chart alone.
+    drawCallback: graph => {
+      const [from, to] = graph.xAxisRange();
+      if (from !== view.from || to !== view.to) view.zoom(from, to);
+    },
+  };
+}
+
+// `underlay` may draw behind the lines.
+function drawChart(title, lines, view, underlay = null) {
+  const plot = element('div', {'class': 'chart', 'tabindex': 0, 'role': 'img', 'aria-label': title});
+  const ranges = () => ({
+    dateWindow: [view.from, view.to],
+    valueRange: [0, 1.05 * Math.max(CHART_UNITS[lines[0].unit].top, ...lines.map(line => peakOf(line, view)))],
+  });
+  // One more row gives the last step its end.
+  const rows = [...lines[0].values, null].map((_, step) => [view.startNs + step * view.stepNs, ...lines.map(line => line.values[step] ?? null)]);
+  const options = graphOptions(lines, view, underlay);
+  put(element('h3', {class: 'legend'}, title, ' ', ...lines.map((line, i) => chartKey(line, options.colors[i], view))), plot);
+
+  const graph = new Dygraph(plot, rows, {...options, ...ranges()});
+  const sideways = direction => event => event.shiftKey ? view.pan(direction) : moveCursor(view, direction);
+  view.on('zoom', () => graph.updateOptions(ranges()));
+  view.on('cursor', () => graph.setSelection(view.cursor ?? false));
+  listen(plot, 'dblclick', view.zoomOut);
+  listen(plot, 'blur', () => view.point(null));
+  onKeys(plot, {
+    'ArrowLeft': sideways(-1), 'ArrowRight': sideways(1),
+    '+': () => view.scale(1 / 2), '=': () => view.scale(1 / 2), '-': () => view.scale(2),
   });
 }
 
-function axisShapes(top, format) {
-  const rough = data.timeline_ns / 10, power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find(factor => factor * power >= rough);
-  const shapes = [0, 0.5, 1].flatMap(share => {
-    const y = TOP + PLOT_HEIGHT * (1 - share);
-    return [shape('line', {class: 'grid', x1: LEFT, x2: WIDTH, y1: y, y2: y}),
-      shape('text', {'x': LEFT - 6, 'y': y + 4, 'text-anchor': 'end'}, format(top * share))];
-  });
-  for (let ns = 0; xOf(ns) < WIDTH - 30; ns += step) shapes.push(shape('text', {'x': xOf(ns), 'y': HEIGHT - 4, 'text-anchor': 'middle'}, ns ? time(ns) : '0'));
-  return shapes;
-}
-
-function lineShape(line, top, colour) {
-  const d = line.values.map((value, i) => value === null ? '' :
-      `${i && line.values[i - 1] !== null ? 'L' : 'M'}${xOf(i * data.step_ns).toFixed(1)} ` +
-      `${(TOP + PLOT_HEIGHT * (1 - value / top)).toFixed(1)}H${xOf((i + 1) * data.step_ns).toFixed(1)}`).join('');
-  return shape('path', {d, 'fill': 'none', 'stroke': colour, 'stroke-width': 1.4});
-}
-
-function drawChart(title, lines) {
-  const format = UNITS[lines[0].unit], colourOf = i => LINE_COLOURS[i % LINE_COLOURS.length];
-  const top = lines[0].unit === '%' ? 100 : Math.max(1, ...lines.map(line => Math.max(...line.values)));
-  const cursor = shape('line', {class: 'cursor', x1: -1, x2: -1, y1: TOP, y2: TOP + PLOT_HEIGHT});
-  const svg = shape('svg', {'viewBox': `0 0 ${WIDTH} ${HEIGHT}`, 'role': 'img', 'aria-label': title},
-      ...phaseShapes(), ...axisShapes(top, format), ...lines.map((line, i) => lineShape(line, top, colourOf(i))), cursor);
-  cursors.push(cursor);
-  onHover(svg, event => {
-    const box = svg.getBoundingClientRect(), x = Math.max(LEFT, (event.clientX - box.left) * WIDTH / box.width);
-    const ns = data.timeline_ns * (x - LEFT) / (WIDTH - LEFT), at = data.start_ns + ns;
-    const phases = markedPhases.filter(phase => at >= phase.start_ns && at <= phase.start_ns + phase.duration_ns);
-    cursors.forEach(other => fill(other, {x1: x, x2: x}, []));
-    return [[time(ns), ...phases.map(phase => phase.name)].join(' · '),
-      ...lines.map(line => `${labelOf(line)}: ${format(line.values[Math.floor(ns / data.step_ns)] || 0)}`)].join('\n');
-  });
-  main.append(element('h3', {}, title, ...lines.map((line, i) => key(labelOf(line), colourOf(i)))), svg);
-}
-
-function drawCharts() {
-  if (!data.series.length) return;
-  heading('The node over time', data.hosts.length > 1 ? 'the mean of the hosts; for memory, the highest' : '');
-  for (const [title, source, names] of CHARTS) {
-    const lines = data.series.filter(line => line.source.startsWith(source) && names.includes(line.name));
-    if (lines.length) drawChart(title, lines);
-    else if (source === 'Disk' || source === 'Network') main.append(element('h3', {}, title, ' ', element('span', {class: 'dim'}, 'no activity')));
-  }
-}
+const CHART_HINT = 'Drag to zoom. On a chart, the arrow keys read values, + and - zoom, and Escape shows all.';

@@ -3,14 +3,17 @@ const heldTime = row => row.own_blocked_ns - row.own_idle_ns;
 const blamedTime = row => row.users_code && !['child', 'join'].includes(row.blocked_for) ? heldTime(row) : 0;
 const usersFirst = (a, b) => blamedTime(b) - blamedTime(a) || heldTime(b) - heldTime(a);
 
-function drawFunctions() {
+function drawHottestFunctions() {
   table('Hottest functions', data.functions.filter(row => row.own_ns), [
-    ['function', row => row.qualified_name || row.name], ['where', row => placeOf(row)], ['own', row => row.own_ns, time],
-    ['share', row => 100 * row.own_ns / data.sampled_ns, percent], ['with callees', row => row.total_ns, time],
-    ['mostly in', row => row.mostly_in || ''],
+    functionColumn, textColumn('where', row => placeOf(row)), timeColumn('own', 'own_ns'),
+    figureColumn('share', row => 100 * row.own_ns / data.sampled_ns, percent), timeColumn('with callees', 'total_ns'),
+    optional(textColumn('mostly in', 'mostly_in')),
   ]);
+}
+
+function drawBlockedFunctions() {
   table('Where threads blocked', data.functions.filter(row => row.own_blocked_ns).sort(usersFirst), [
-    ['function', row => row.qualified_name || row.name], ['where', row => placeOf(row, row.blocked_line)], ['blocked', heldTime, time],
-    ['idle or parked', row => row.own_idle_ns, time], ['mostly for', row => row.blocked_for || ''],
+    functionColumn, textColumn('where', row => placeOf(row, row.blocked_line)), timeColumn('blocked', heldTime),
+    optional(timeColumn('idle or parked', 'own_idle_ns')), optional(textColumn('mostly for', 'blocked_for')),
   ]);
 }

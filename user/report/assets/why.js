@@ -1,21 +1,20 @@
 // The page of `weft why`: the answer, and each path as a waterfall with a row for each thread.
 const WATERFALL_ROWS = 40;
 const isMerged = data.row_counts.hosts > 1;
-const hostColumn = isMerged ? [['host', row => row.host]] : [];
-const timeColumn = (title, field) => [title, row => row[field], time];
-const pathColumns = [timeColumn('on the path', 'path_ns'), ['share', row => 100 * row.path_ns / data.total_ns, percent]];
-const threadName = segment => segment.tid ? `${segment.thread} ${segment.tid}${isMerged ? ` on ${segment.host}` : ''}` : '(no traced thread)';
+const hostColumn = hostColumns(isMerged);
+const countOf = list => ({total: data.row_counts[list]});
+const pathColumns = [timeColumn('on the path', 'path_ns'), figureColumn('share', row => 100 * row.path_ns / data.total_ns, percent)];
+const threadName = segment => segment.tid ? `${segment.label} ${segment.tid}${isMerged ? ` on ${segment.host}` : ''}` : '(no traced thread)';
 const rankName = row => row.rank === null ? row.host : `rank ${row.rank}${isMerged ? ` on ${row.host}` : ''}`;
-const orUnknown = format => value => value === null ? 'unknown' : format(value);
 
-function tipOf(segment) {
+function segmentText(segment) {
   return [
-    `${threadName(segment)}: ${PARTS[segment.part][0]}, ${time(segment.duration_ns)}`,
+    `${threadName(segment)}: ${PARTS[segment.part][0]} ${time(segment.duration_ns)}, from ${seconds(segment.start_ns - data.start_ns)}`,
     segment.resource && `${segment.kind} ${segment.resource}`,
     segment.timed_out && 'until a timeout',
     segment.lock && `while another waited for ${segment.lock}`,
     segment.ended_by && `ended by ${threadName(segment.ended_by)}`,
-  ].filter(Boolean).join('\n');
+  ].filter(Boolean).join('; ');
 }
 
 // In the order in which the path first comes to them. The lightest share one row.
@@ -34,65 +33,92 @@ function rowsOf(path) {
 
 function drawWaterfall(subject) {
   const share = ns => `${100 * ns / subject.duration_ns}%`;
-  const bar = segment => onHover(element('span', {
-    style: `left:${share(segment.start_ns - subject.start_ns)};width:${share(segment.duration_ns)};background:${PARTS[segment.part][1]}`,
-  }, segment.duration_ns > subject.duration_ns / 12 ? segment.resource || '' : ''), () => tipOf(segment));
-  const rows = [...rowsOf(subject.path)].flatMap(([name, segments]) => [
-    element('div', {class: 'left', title: name}, name),
-    element('div', {class: 'lane'}, ...segments.map(bar)),
-    element('div', {class: 'dim'}, time(sum(segments.map(segment => segment.duration_ns)))),
-  ]);
+  const boxOf = segment => ({
+    node: element('span', {
+      style: `left:${share(segment.start_ns - subject.start_ns)};width:${share(segment.duration_ns)};background:${PARTS[segment.part][1]}`,
+    }, segment.duration_ns > subject.duration_ns / 12 ? segment.resource || '' : ''),
+    text: segmentText(segment),
+  });
+  const rows = [...rowsOf(subject.path)].map(([name, segments]) => ({name, segments, boxes: segments.map(boxOf)}));
   const ticks = [0, 1, 2, 3, 4].map(quarter => element('span', {}, quarter ? time(subject.duration_ns * quarter / 4) : '0'));
-  heading(subject.name, `${time(subject.duration_ns)}, from ${((subject.start_ns - data.start_ns) / 1e9).toFixed(6)} s` +
-      (subject.grid_ns ? `; sampled every ${time(subject.grid_ns)}` : ''));
-  main.append(element('div', {class: 'waterfall'}, ...rows, element('div'), element('div', {class: 'ticks dim'}, ...ticks)));
+  const waterfall = element('div', {'class': 'waterfall', 'role': 'group', 'aria-label': subject.name});
+  const walker = boxWalker(waterfall, 'Point at a bar, or use the arrow keys, to read it.');
+  walker.show(rows.map(row => row.boxes), () => waterfall.append(...rows.flatMap(({name, segments, boxes}) => [
+    element('div', {}, name),
+    element('div', {class: 'lane'}, ...boxes.map(box => box.node)),
+    element('div', {class: 'dim'}, time(sum(segments.map(segment => segment.duration_ns)))),
+  ]), element('div'), element('div', {class: 'ticks dim'}, ...ticks)));
+  put(element('h3', {}, subject.name, ' ', element('small', {},
+      `${timeSoFar(subject.duration_ns, subject)}, from ${seconds(subject.start_ns - data.start_ns)}` +
+      (subject.grid_ns ? `; sampled every ${time(subject.grid_ns)}` : ''))), element('div', {}, waterfall, walker.readout));
+}
+
+function drawPaths() {
+  drawSplit(data.time_ns);
+  data.subjects.forEach(drawWaterfall);
+  if (data.row_counts.subjects > data.subjects.length) {
+    put(note(`These are the longest ${data.subjects.length} of ${count(data.row_counts.subjects)}. The tables add up all of them.`));
+  }
 }
 
 function drawParallelism() {
-  if (!data.parallelism.length) return;
-  const most = Math.max(1, ...data.parallelism.map(point => point.commands));
-  heading('Parallelism', `commands running, up to ${most.toFixed(1)}`);
-  main.append(element('div', {class: 'columns'}, ...data.parallelism.map(point => onHover(
-      element('span', {style: `height:${100 * point.commands / most}%`}),
-      () => `${time(point.start_ns - data.start_ns)}: ${point.commands.toFixed(1)} commands, ${point.cpus.toFixed(1)} CPUs in use`))));
+  const points = data.parallelism;
+  if (points.length < 2) return;
+  const startNs = points[0].start_ns - data.start_ns;
+  const stepNs = (points[points.length - 1].start_ns - points[0].start_ns) / (points.length - 1);
+  const view = timeView(startNs, startNs + points.length * stepNs, stepNs);
+  const lineOf = (name, field) => ({name, unit: '', values: points.map(point => point[field])});
+  put(note(CHART_HINT));
+  drawTimeControls(view);
+  drawChart('Parallelism', [lineOf('commands', 'commands'), lineOf('CPUs in use', 'cpus')], view);
 }
 
-drawAnswer(data.summary);
-drawWarnings();
-main.append(...data.notes.map(text => element('p', {class: 'dim note'}, `Note: ${text}`)));
-main.append(splitBar(data.time_ns), element('div', {},
-    ...partsOf(data.time_ns).map(part => key(`${PARTS[part][0]} ${shareOf(data.time_ns, part)}`, PARTS[part][1]))));
-data.subjects.forEach(drawWaterfall);
-if (data.row_counts.subjects > data.subjects.length) {
-  main.append(element('p', {class: 'dim'}, `These are the longest ${data.subjects.length} of ${count(data.row_counts.subjects)}. The tables add up all of them.`));
+function drawBuild() {
+  table('The build\'s commands', data.commands, [
+    textColumn('target', row => row.target || row.label), timeColumn('began at', row => row.start_ns - data.start_ns),
+    ...pathColumns, commandColumn,
+  ], countOf('commands'));
+  drawParallelism();
 }
-drawParallelism();
-table('The build\'s commands', data.commands, [
-  ['began at', row => row.start_ns - data.start_ns, time], ...pathColumns, ['target', row => row.target || ''], ['command', row => row.cmdline],
-], data.row_counts.commands);
-table('Ranks', data.stragglers.flatMap(shared => shared.ranks.map(rank => ({...shared, ...rank}))), [
-  ['in', row => row.name], ['rank', rankName], ['rounds', row => row.rounds, count], ['came last', row => row.came_last, count],
-  timeColumn('others waited', 'others_waited_ns'),
-]);
-table('Spark stages, and the slowest task of each', data.stages, [
-  ['stage', row => row.stage, String], ['tasks', row => row.tasks, count], timeColumn('median', 'median_ns'), timeColumn('max', 'max_ns'),
-  ['task', row => row.task, String], ['executor', row => row.executor], ['GC', row => row.gc_ns, orUnknown(time)],
-  ['shuffle fetch', row => row.shuffle_fetch_wait_ns, orUnknown(time)], ['shuffle write', row => row.shuffle_write_ns, orUnknown(time)],
-  ['shuffle read', row => row.shuffle_read_bytes, orUnknown(size)],
-]);
-table('Threads', data.threads, [
-  ['name', row => row.name], ['tid', row => row.tid, String], ...hostColumn, ...pathColumns,
-  ['split', row => row.time_ns.running / row.path_ns, (_, row) => splitBar(row.time_ns)],
-], data.row_counts.threads);
-table('Processes', data.processes, [
-  ['command line', row => row.cmdline], ['pid', row => row.pid, String], ...hostColumn, ...pathColumns,
-], data.row_counts.processes);
-table('Resources', data.resources, [
-  ['kind', row => row.kind], ['name', row => row.name], ...hostColumn, ...pathColumns, timeColumn('in its holder', 'held_ns'),
-], data.row_counts.resources);
-drawFunctions();
-table('Where the wakers of long waits were', data.wakers, [
-  ['waiter', threadName], ['for', row => row.kind || ''], ['name', row => row.resource || ''], ['count', row => row.count, count],
-  timeColumn('waited', 'wait_ns'), ['waker', row => threadName(row.waker)], ['function', row => row.waker.qualified_name || row.waker.function],
-  ['where', row => placeOf(row.waker)],
-], data.row_counts.wakers);
+
+function drawStragglers() {
+  table('Ranks', data.stragglers.flatMap(shared => shared.ranks.map(rank => ({...shared, ...rank}))), [
+    textColumn('rank', rankName), textColumn('in', 'name'), countColumn('rounds', 'rounds'), countColumn('came last', 'came_last'),
+    timeColumn('others waited', 'others_waited_ns'),
+  ]);
+  table('Spark stages, and the slowest task of each', data.stages, [
+    idColumn('stage'), countColumn('tasks', 'tasks'), timeColumn('median', 'median_ns'), timeColumn('max', 'max_ns'),
+    idColumn('task'), textColumn('executor', 'executor'), timeColumn('GC', 'gc_ns'), timeColumn('shuffle fetch', 'shuffle_fetch_wait_ns'),
+    timeColumn('shuffle write', 'shuffle_write_ns'), sizeColumn('shuffle read', 'shuffle_read_bytes'),
+  ]);
+}
+
+function drawWaits() {
+  table('Resources', data.resources, [
+    textColumn('name', 'name'), textColumn('kind', 'kind'), ...hostColumn, ...pathColumns, optional(timeColumn('in its holder', 'held_ns')),
+  ], countOf('resources'));
+  table('Where the wakers of long waits were', data.wakers, [
+    textColumn('waiter', threadName), textColumn('for', 'kind'), textColumn('name', 'resource'), countColumn('count', 'count'),
+    timeColumn('waited', 'wait_ns'), textColumn('waker', row => threadName(row.waker)),
+    textColumn('function', row => row.waker.qualified_name || row.waker.function), textColumn('where', row => placeOf(row.waker)),
+  ], countOf('wakers'));
+}
+
+function drawThreads() {
+  table('Threads', data.threads, [textColumn('thread', 'label'), idColumn('tid'), ...hostColumn, ...pathColumns, ...splitColumns()], countOf('threads'));
+  table('Processes', data.processes, [textColumn('process', 'label'), idColumn('pid'), ...hostColumn, ...pathColumns, commandColumn], countOf('processes'));
+}
+
+const [leadingLine, ...otherLines] = data.summary.split('\n');
+drawVerdict(leadingLine);
+drawLines(otherLines.join('\n'));
+put(...data.notes.map(text => note(`Note: ${text}`)));
+section('Critical path', drawPaths);
+section('Build', drawBuild);
+section('Stragglers', drawStragglers);
+section('Waits', drawWaits);
+section('Functions', () => {
+  drawHottestFunctions();
+  drawBlockedFunctions();
+});
+section('Threads', drawThreads);

@@ -256,7 +256,7 @@ int why_json__write(struct json *json, const void *explanation)
 	return write_explanation(json, explanation, ALL_ROWS);
 }
 
-static int write_page_data(struct json *json, const void *context)
+static int write_page_data(struct json *json, const void *context, size_t rows)
 {
 	const struct explanation *explanation = context;
 	const struct path_tables *tables = &explanation->tables;
@@ -270,7 +270,7 @@ static int write_page_data(struct json *json, const void *context)
 	json__integer(json, "commands", tables->build_steps.rows.count);
 	json__integer(json, "hosts", explanation->survey->graph->host_count);
 	json__end_object(json);
-	return write_explanation(json, explanation, PAGE_ROWS);
+	return write_explanation(json, explanation, rows);
 }
 
 int why_json__write_page(const char *path, const struct explanation *explanation)

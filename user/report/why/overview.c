@@ -57,13 +57,3 @@ void why_overview__write(struct json *json, const struct report *report)
 	}
 	json__end_array(json);
 }
-
-static void print_all(FILE *out, const void *report)
-{
-	why_overview__print(out, report, SIZE_MAX);
-}
-
-int why_overview__write_text(struct json *json, const struct report *report)
-{
-	return path_json__printed(json, "path_text", print_all, report);
-}

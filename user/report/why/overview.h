@@ -9,6 +9,3 @@ void why_overview__print(FILE *out, const struct report *report, size_t rows);
 
 /* The list `paths` of an open object. */
 void why_overview__write(struct json *json, const struct report *report);
-
-/* The same lines as the text has, under the key `path_text`. */
-int why_overview__write_text(struct json *json, const struct report *report);

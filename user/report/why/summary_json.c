@@ -15,6 +15,7 @@ void path_json__task(struct json *json, const struct path_task *task,
 		json__text(json, "tid", NULL);
 	}
 	json__text(json, "thread", task->tid || *task->name ? task->name : NULL);
+	json__text(json, "label", task->tid ? task->label.text : NULL);
 }
 
 void path_json__resource(struct json *json, const struct resource *resource)
