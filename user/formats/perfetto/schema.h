@@ -51,12 +51,15 @@ _Static_assert(TRACK_SLICE_BEGIN + SOURCE_COUNTER == TRACK_COUNTER_VALUE,
 #define TRACK_OLD_VIEWER (TRACK_FIXED + 2)
 #define TRACK_METRICS (TRACK_FIXED + 3) /* and the next */
 #define TRACK_OMISSIONS (TRACK_FIXED + 5)
+#define TRACK_OVERVIEW (TRACK_FIXED + 6)
 #define TRACK_GAUGES(hash) (1ULL << 60 | ((hash) & ((1ULL << 56) - 1)) << 4)
 #define TRACK_LOSS(cpu) (TRACK_FIXED + MAX_CPUS + (cpu))
 #define TRACK_COUNTER(name_id) (TRACK_FIXED + (1ULL << 32) + (name_id))
 #define TRACK_PROCESS(serial) (TRACK_FIXED + (2ULL << 32) + (serial))
 #define TRACK_APP(id) (TRACK_FIXED + (3ULL << 32) + (id))
 #define TRACK_SOURCE(serial) (TRACK_FIXED + (4ULL << 32) + (serial))
+#define TRACK_LIFETIME(process_track) (TRACK_FIXED + (5ULL << 32) + (uint32_t)(process_track))
+#define TRACK_OVERVIEW_LANE(number) (TRACK_FIXED + (6ULL << 32) + (number))
 
 /* What ends the names of a host's own tracks, in a merged trace. */
 #define TRACK_SUFFIX_SIZE 272

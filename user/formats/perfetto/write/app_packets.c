@@ -44,7 +44,7 @@ int app_packets__track(struct task_packets *tasks, const struct event *event, st
 	return error ? error : schema__append_packet(out, &packet);
 }
 
-static void annotate(Pf__Annotation *annotation, const struct app_arg *arg)
+void app_packets__annotate(Pf__Annotation *annotation, const struct app_arg *arg)
 {
 	pf__annotation__init(annotation);
 	annotation->name = (char *)arg->key;
@@ -72,7 +72,7 @@ static int append_track_event(const struct app_event *app, struct buffer *out)
 	if (!annotations || !list)
 		return -ENOMEM;
 	for (size_t i = 0; i < room && app_args__take(&args, &arg); message.n_annotations = ++i)
-		annotate(list[i] = &annotations[i], &arg);
+		app_packets__annotate(list[i] = &annotations[i], &arg);
 	message.annotations = list;
 	message.has_type = app->type != APP_UNTYPED;
 	message.type = app->type;

@@ -8,6 +8,7 @@
 #include "formats/perfetto/write/app_packets.h"
 #include "formats/perfetto/write/bundle_drafts.h"
 #include "formats/perfetto/write/lane_tracks.h"
+#include "formats/perfetto/write/lifetime_packets.h"
 #include "formats/perfetto/write/metric_tracks.h"
 #include "formats/perfetto/write/resource_table.h"
 #include "formats/perfetto/write/sample_encoder.h"
@@ -32,6 +33,7 @@ struct encoder {
 	struct wait_packets waits;
 	struct resource_table resources;
 	struct name_memo swapper;
+	struct lifetime_packets lifetimes;
 };
 
 struct encoder_slots encoder__claim(struct state *state)
@@ -43,6 +45,7 @@ struct encoder_slots encoder__claim(struct state *state)
 	slots.tasks = task_packets__claim(state);
 	slots.sources = source_packets__claim(state);
 	slots.waits = wait_packets__claim(state);
+	slots.lifetimes = lifetimes__claim(state);
 	return slots;
 }
 
@@ -63,6 +66,12 @@ struct encoder *encoder__create(struct state *state, const struct encoder_slots 
 						    .tasks = &encoder->tasks,
 						    .suffix = encoder->suffix };
 	encoder->waits = (struct wait_packets){ slots->waits, &encoder->tasks };
+	encoder->lifetimes = (struct lifetime_packets){
+		.lifetimes = { state, slots->lifetimes, start_ns },
+		.tasks = &encoder->tasks,
+		.suffix = encoder->suffix,
+	};
+	metric_tracks__init(&encoder->metrics, encoder->suffix, &encoder->draft.packets);
 	encoder->slices.last_ts = start_ns;
 	return encoder;
 }
@@ -76,6 +85,7 @@ void encoder__destroy(struct encoder *encoder)
 	sample_encoder__restart(&encoder->samples);
 	idmap__clear(&encoder->described_tracks, NULL);
 	metric_tracks__free(&encoder->metrics);
+	lifetime_packets__free(&encoder->lifetimes);
 	task_packets__free(&encoder->tasks);
 	resource_table__clear(&encoder->resources);
 	ties__free(&encoder->ties);
@@ -162,7 +172,7 @@ static int add_event(struct encoder *encoder, const struct event *event)
 	case EVENT_SAMPLE:
 		return sample_encoder__add(&encoder->samples, event, out);
 	case EVENT_METRICS:
-		return metric_tracks__add(&encoder->metrics, event, encoder->suffix, out);
+		return metric_tracks__add(&encoder->metrics, event);
 	case EVENT_SWITCH:
 		return add_to_bundle(encoder, event,
 				     find_thread(encoder, event->switched.next_tid));
@@ -170,9 +180,12 @@ static int add_event(struct encoder *encoder, const struct event *event)
 		return add_to_bundle(encoder, event, find_thread(encoder, event->tid));
 	case EVENT_FORK:
 		/* A new task has its creator's name. */
-		return add_to_bundle(encoder, event, find_thread(encoder, event->fork.creator_tid));
+		error = add_to_bundle(encoder, event,
+				      find_thread(encoder, event->fork.creator_tid));
+		return error ? error : lifetime_packets__follow(&encoder->lifetimes, event, out);
 	case EVENT_THREAD_END:
-		return add_to_bundle(encoder, event, encoder->tasks.state->ended_thread);
+		error = add_to_bundle(encoder, event, encoder->tasks.state->ended_thread);
+		return error ? error : lifetime_packets__follow(&encoder->lifetimes, event, out);
 	case EVENT_SOURCE:
 		return native_sources__have(event)
 			       ? add_to_bundle(encoder, event, NULL)
@@ -180,7 +193,8 @@ static int add_event(struct encoder *encoder, const struct event *event)
 	case EVENT_PROCESS:
 		return task_packets__process(&encoder->tasks, event, out);
 	case EVENT_THREAD:
-		return task_packets__thread(&encoder->tasks, event, out);
+		error = task_packets__thread(&encoder->tasks, event, out);
+		return error ? error : lifetime_packets__follow(&encoder->lifetimes, event, out);
 	case EVENT_THREAD_STATE:
 		return task_packets__state(&encoder->tasks, event, out);
 	case EVENT_WAIT:
@@ -255,6 +269,21 @@ int encoder__add_open_wait(struct encoder *encoder, const struct live_thread *th
 	if (!thread->waits.is_waiting || !wait__is_long(wait, end_ns))
 		return 0;
 	return wait_packets__add(&encoder->waits, thread, wait, end_ns, &encoder->draft);
+}
+
+int encoder__add_open_lifetime(struct encoder *encoder, const struct live_process *process)
+{
+	return lifetime_packets__add_open(&encoder->lifetimes, process, &encoder->draft.packets);
+}
+
+bool encoder__has_unchanged_metrics(const struct encoder *encoder)
+{
+	return gauge_changes__has_devices(&encoder->metrics.changes);
+}
+
+int encoder__add_unchanged_metrics(struct encoder *encoder)
+{
+	return gauge_changes__close_device(&encoder->metrics.changes);
 }
 
 const struct draft *encoder__draft(const struct encoder *encoder)

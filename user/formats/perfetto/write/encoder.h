@@ -8,7 +8,7 @@ struct encoder;
 
 /* All hosts' encoders share these. */
 struct encoder_slots {
-	struct state_slot ties, tasks, sources, waits;
+	struct state_slot ties, tasks, sources, waits, lifetimes;
 };
 
 struct encoder_slots encoder__claim(struct state *state);
@@ -23,6 +23,13 @@ int encoder__add(struct encoder *encoder, const struct event *event);
 /* For the wait that a thread is still in as the trace ends. */
 int encoder__add_open_wait(struct encoder *encoder, const struct live_thread *thread,
 			   uint64_t end_ns);
+
+/* Likewise for a process that is still alive. */
+int encoder__add_open_lifetime(struct encoder *encoder, const struct live_process *process);
+
+/* As the trace ends, each call adds the metrics of one device that have not changed. */
+bool encoder__has_unchanged_metrics(const struct encoder *encoder);
+int encoder__add_unchanged_metrics(struct encoder *encoder);
 
 /* Where the draft in hand always is. */
 const struct draft *encoder__draft(const struct encoder *encoder);

@@ -1,56 +1,46 @@
 #include "formats/perfetto/write/metric_tracks.h"
 
-#include <errno.h>
-#include <string.h>
+#include <stdio.h>
 
-#include "base/hash.h"
-#include "base/log.h"
 #include "formats/perfetto/schema.h"
+#include "formats/perfetto/write/drawn_packets.h"
 
-/* A track's UUID follows from its device, so the list of them can simply start again. */
-#define MAX_DEVICES 8192
+/* A device's tracks are its gauges', and then this one. */
+#define UNCHANGED_INDEX MAX_GAUGES
 
-struct device_tracks {
-	double last[MAX_GAUGES];
-};
+static int describe_parent(struct metric_tracks *tracks, bool is_one_cpu, uint64_t ts)
+{
+	char name[32 + TRACK_SUFFIX_SIZE];
 
-static int describe(uint64_t uuid, uint64_t parent, const char *name, const char *unit, uint64_t ts,
-		    struct buffer *out)
+	if (tracks->has_parent[is_one_cpu])
+		return 0;
+	tracks->has_parent[is_one_cpu] = true;
+	snprintf(name, sizeof(name), "Node metrics%s%s", is_one_cpu ? " by CPU" : "",
+		 tracks->suffix);
+	return drawn_packets__track(TRACK_METRICS + is_one_cpu, 0, name, ts, tracks->out);
+}
+
+static int describe_counter(struct metric_tracks *tracks, const struct gauge_point *point,
+			    uint64_t uuid)
 {
 	Pf__CounterDescriptor counter = PF__COUNTER_DESCRIPTOR__INIT;
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
-	Pf__Packet packet = schema__plain_packet(ts);
+	Pf__Packet packet = schema__plain_packet(point->ts);
+	bool is_one_cpu = metrics__is_of_one_cpu(point->metrics);
+	char gauge[GAUGE_NAME_SIZE], name[GAUGE_NAME_SIZE + 8 + TRACK_SUFFIX_SIZE];
+	int error = describe_parent(tracks, is_one_cpu, point->ts);
 
+	gauge_point__name(point, gauge);
+	/* Perfetto v47 keeps each track whose name starts with "CPU" open, above the processes. */
+	snprintf(name, sizeof(name), "%s%s%s", point->metrics->group == METRICS_CPU ? "Node " : "",
+		 gauge, tracks->suffix);
 	PB_SET(descriptor, uuid, uuid);
-	descriptor.has_parent = parent != 0;
-	descriptor.parent = parent;
-	descriptor.name = (char *)name;
-	counter.unit = (char *)unit;
-	descriptor.counter = unit ? &counter : NULL;
+	PB_SET(descriptor, parent, TRACK_METRICS + is_one_cpu);
+	descriptor.name = name;
+	counter.unit = (char *)point->gauge.unit;
+	descriptor.counter = &counter;
 	packet.track_descriptor = &descriptor;
-	return schema__append_packet(out, &packet);
-}
-
-static int describe_device(struct metric_tracks *tracks, const struct metrics *metrics,
-			   uint64_t first_track, const struct gauge *gauges, int count,
-			   const char *suffix, struct buffer *out)
-{
-	bool is_one_cpu = metrics->group == METRICS_CPU && metrics->device[0];
-	char title[METRIC_DEVICE_SIZE + 16], name[128 + TRACK_SUFFIX_SIZE];
-	int error = 0;
-
-	snprintf(name, sizeof(name), "Node metrics%s%s", is_one_cpu ? " by CPU" : "", suffix);
-	if (!tracks->has_parent[is_one_cpu])
-		error = describe(TRACK_METRICS + is_one_cpu, 0, name, NULL, metrics->begin_ns, out);
-	tracks->has_parent[is_one_cpu] = true;
-	metrics__title(metrics, title);
-	for (int i = 0; i < count && !error; i++) {
-		snprintf(name, sizeof(name), "%s %s (%s)%s", title, gauges[i].name, gauges[i].unit,
-			 suffix);
-		error = describe(first_track + (uint64_t)i, TRACK_METRICS + is_one_cpu, name,
-				 gauges[i].unit, metrics->begin_ns, out);
-	}
-	return error;
+	return error ? error : schema__append_packet(tracks->out, &packet);
 }
 
 static int append_value(uint64_t track, double value, uint64_t ts, struct buffer *out)
@@ -92,45 +82,43 @@ static int append_exact(const struct event *event, struct buffer *out)
 	return schema__append_packet(out, &packet);
 }
 
-/* A value holds until the next, so a rate is stamped where its interval begins, and only if new. */
-int metric_tracks__add(struct metric_tracks *tracks, const struct event *event, const char *suffix,
-		       struct buffer *out)
+static int put_point(void *context, const struct gauge_point *point)
 {
-	const struct metrics *metrics = event->metrics;
-	uint64_t first_track =
-		TRACK_GAUGES(hash__bytes(metrics->device, strlen(metrics->device)) * METRIC_GROUPS +
-			     metrics->group);
-	struct device_tracks *device = idmap__get(&tracks->devices, first_track);
-	struct gauge gauges[MAX_GAUGES];
-	int count = metrics__gauges(metrics, gauges), error = append_exact(event, out);
-	bool is_new = !device;
+	struct metric_tracks *tracks = context;
+	uint64_t track = TRACK_GAUGES(point->device) + point->index;
+	int error = point->is_first ? describe_counter(tracks, point, track) : 0;
 
-	/*
-	 * A device gets tracks once it does something. Between two ticks a CPU has nothing to say.
-	 */
-	if (error || (!count_values(metrics) && (is_new || metrics->group == METRICS_CPU)))
-		return error;
-	if (is_new && tracks->devices.count == MAX_DEVICES)
-		idmap__clear(&tracks->devices, free);
-	if (is_new) {
-		device = idmap__put_new(&tracks->devices, first_track, sizeof(*device));
-		error = device ? describe_device(tracks, metrics, first_track, gauges, count,
-						 suffix, out)
-			       : log__out_of_memory();
-	}
-	for (int i = 0; i < count && !error; i++) {
-		bool is_level = strcmp(gauges[i].unit, "B") == 0;
+	return error ? error : append_value(track, point->gauge.value, point->ts, tracks->out);
+}
 
-		if (is_new || gauges[i].value != device->last[i])
-			error = append_value(
-				first_track + (uint64_t)i, gauges[i].value,
-				is_level && !is_new ? metrics->end_ns : metrics->begin_ns, out);
-		device->last[i] = gauges[i].value;
-	}
-	return error;
+/* A viewer joins the devices' tracks into one, since they share a name. */
+static int put_unchanged(void *context, uint64_t device, const struct drawn_slice *slice)
+{
+	const struct metric_tracks *tracks = context;
+	uint64_t track = TRACK_GAUGES(device) + UNCHANGED_INDEX;
+	char name[sizeof(UNCHANGED_TRACK_NAME) + TRACK_SUFFIX_SIZE];
+	int error;
+
+	snprintf(name, sizeof(name), UNCHANGED_TRACK_NAME "%s", tracks->suffix);
+	error = drawn_packets__track(track, 0, name, slice->begin_ns, tracks->out);
+	return error ? error : drawn_packets__slice(slice, track, tracks->out);
+}
+
+void metric_tracks__init(struct metric_tracks *tracks, const char *suffix, struct buffer *out)
+{
+	*tracks = (struct metric_tracks){ .suffix = suffix, .out = out };
+	gauge_changes__init(&tracks->changes,
+			    (struct gauge_drawer){ put_point, put_unchanged, tracks });
 }
 
 void metric_tracks__free(struct metric_tracks *tracks)
 {
-	idmap__clear(&tracks->devices, free);
+	gauge_changes__free(&tracks->changes);
+}
+
+int metric_tracks__add(struct metric_tracks *tracks, const struct event *event)
+{
+	int error = append_exact(event, tracks->out);
+
+	return error ? error : gauge_changes__add(&tracks->changes, event->metrics);
 }

@@ -203,10 +203,10 @@ int task_packets__thread_track(struct task_packets *tasks, uint32_t tid, uint64_
 	return error;
 }
 
-int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
-				struct buffer *out)
+int task_packets__track_of_process(struct task_packets *tasks, const struct live_process *live,
+				   uint64_t *track, struct buffer *out)
 {
-	struct written_process *written = find_process(tasks, pid);
+	struct written_process *written = slot_of(live, tasks->slot.process);
 	Pf__ProcessDescriptor process = PF__PROCESS_DESCRIPTOR__INIT;
 	Pf__TrackDescriptor descriptor = PF__TRACK_DESCRIPTOR__INIT;
 	Pf__Packet packet;
@@ -215,12 +215,19 @@ int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64
 	if (!written || *track)
 		return 0;
 	*track = written->track = TRACK_PROCESS(++tasks->process_tracks);
-	PB_SET(process, pid, (int32_t)pid);
+	PB_SET(process, pid, (int32_t)live->pid);
 	PB_SET(descriptor, uuid, *track);
 	descriptor.process = &process;
 	packet = schema__plain_packet(written->first_ts);
 	packet.track_descriptor = &descriptor;
 	return schema__append_packet(out, &packet);
+}
+
+int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
+				struct buffer *out)
+{
+	return task_packets__track_of_process(tasks, state__process(tasks->state, tasks->host, pid),
+					      track, out);
 }
 
 void task_packets__free(struct task_packets *tasks)

@@ -43,3 +43,7 @@ int task_packets__thread_track(struct task_packets *tasks, uint32_t tid, uint64_
 /* The track to put a process's own tracks under, or 0 if the process is unknown. */
 int task_packets__process_track(struct task_packets *tasks, uint32_t pid, uint64_t *track,
 				struct buffer *out);
+
+/* The same for a process that may just have ended. */
+int task_packets__track_of_process(struct task_packets *tasks, const struct live_process *live,
+				   uint64_t *track, struct buffer *out);

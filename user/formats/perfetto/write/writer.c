@@ -99,10 +99,48 @@ static int send_chunks(struct trace_writer *writer)
 	return error;
 }
 
+static int send_if_full(struct trace_writer *writer, const struct pending_host *host)
+{
+	return draft__size(host->draft) >= writer->chunk_target ? send_chunks(writer) : 0;
+}
+
+/* Only the end tells which processes outlive the trace, and which metrics never change. */
+static int add_last_slices(struct trace_writer *writer, size_t index)
+{
+	const struct pending_host *host = &writer->hosts[index];
+	const struct live_process *process;
+	int error = 0;
+
+	TAILQ_FOREACH (process, &writer->state->hosts[index].processes, link) {
+		error = encoder__add_open_lifetime(host->encoder, process);
+		if (!error)
+			error = send_if_full(writer, host);
+		if (error)
+			return error;
+	}
+	while (!error && encoder__has_unchanged_metrics(host->encoder)) {
+		error = encoder__add_unchanged_metrics(host->encoder);
+		if (!error)
+			error = send_if_full(writer, host);
+	}
+	return error;
+}
+
+static int add_last_slices_of_all(struct trace_writer *writer)
+{
+	int error = 0;
+
+	for (size_t i = 0; i < writer->host_count && !error; i++)
+		error = add_last_slices(writer, i);
+	return error;
+}
+
 int trace_writer__flush(struct trace_writer *writer)
 {
-	int error = send_chunks(writer);
+	int error = add_last_slices_of_all(writer);
 
+	if (!error)
+		error = send_chunks(writer);
 	return error ? error : file_writer__drain(writer->file);
 }
 
@@ -125,8 +163,8 @@ static int add_open_waits(struct trace_writer *writer, uint64_t end_ns)
 		TAILQ_FOREACH (thread, &writer->state->hosts[i].threads, link) {
 			int error = encoder__add_open_wait(host->encoder, thread, end_ns);
 
-			if (!error && draft__size(host->draft) >= writer->chunk_target)
-				error = send_chunks(writer);
+			if (!error)
+				error = send_if_full(writer, host);
 			if (error)
 				return error;
 		}
@@ -147,6 +185,8 @@ static NEVER_INLINE int take_end(struct trace_writer *writer, const struct event
 {
 	int error = add_open_waits(writer, event->ts);
 
+	if (!error)
+		error = add_last_slices_of_all(writer);
 	if (!error)
 		error = encoder__add(writer->hosts[event->host].encoder, event);
 	if (error)
