@@ -22,8 +22,8 @@ struct export_target {
 
 struct export_format {
 	/*
-	 * Sets the sink's context, to be destroyed either way. `headers` last until the last event,
-	 * and so does `state`, which takes each event before the sink does.
+	 * Sets the sink's context, to be destroyed either way. `headers` last until `finish` has
+	 * run, and so does `state`, which takes each event before the sink does.
 	 */
 	int (*create)(const struct export_target *target, const struct trace_header *headers,
 		      struct state *state, struct sink *sink);

@@ -232,5 +232,7 @@ int cut__play(const struct cut *cut, struct timeline *timeline, struct piece_tak
 	window.checkpoint = checkpoint__init(window.state_before);
 	window.before = state__sink(window.state_before, checkpoint__sink(&window.checkpoint));
 	error = place_window(cut, timeline, &window);
-	return error ? error : play_window(cut, timeline, &window);
+	if (!error)
+		error = play_window(cut, timeline, &window);
+	return error ? error : taker.finish(taker.context);
 }

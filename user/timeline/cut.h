@@ -14,11 +14,12 @@ struct cut {
 
 /*
  * The piece's headers are known only when it begins, so its sink is made then. Both they and the
- * piece's state last until cut__play returns.
+ * piece's state last until `finish` has run, which it does even if the piece has no EVENT_END.
  */
 struct piece_taker {
 	int (*begin)(void *context, const struct trace_header *headers, struct state *state,
 		     struct sink *sink);
+	int (*finish)(void *context);
 	void *context;
 };
 

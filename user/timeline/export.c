@@ -29,15 +29,21 @@ static int begin_writing(void *context, const struct trace_header *headers, stru
 	return writing->format->create(writing->target, headers, state, &writing->sink);
 }
 
+static int finish_writing(void *context)
+{
+	const struct writing *writing = context;
+
+	return writing->format->finish(writing->sink.context, writing->event_count);
+}
+
 int export__write(struct timeline *timeline, const struct cut *cut,
 		  const struct export_format *format, const struct export_target *target,
 		  uint64_t *event_count)
 {
 	struct writing writing = { .format = format, .target = target };
-	int error = cut__play(cut, timeline, (struct piece_taker){ begin_writing, &writing });
+	int error = cut__play(cut, timeline,
+			      (struct piece_taker){ begin_writing, finish_writing, &writing });
 
-	if (!error)
-		error = format->finish(writing.sink.context, writing.event_count);
 	format->destroy(writing.sink.context);
 	*event_count = writing.event_count;
 	return error;
