@@ -1,4 +1,4 @@
-#include "formats/chrome/file.h"
+#include "formats/chrome/write/file.h"
 
 #include <errno.h>
 #include <inttypes.h>
