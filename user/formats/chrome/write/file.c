@@ -101,6 +101,9 @@ void chrome_file__end(struct chrome_file *file)
 void chrome_file__name(struct chrome_file *file, const char *what, struct chrome_row row,
 		       const char *name)
 {
+	/* Perfetto reports an empty name as an error. */
+	if (!*name)
+		return;
 	chrome_file__begin(file, "M", row, 0, what);
 	json__object(&file->json, "args");
 	json__text(&file->json, "name", name);
