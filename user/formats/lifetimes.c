@@ -5,6 +5,8 @@
 #define LIFETIME_CATEGORY "process"
 /* Without scheduling no event tells of a birth, but the description follows it this closely. */
 #define NEWBORN_NS NS_PER_MS
+/* COMMAND is forked early and held, and then starts this soon after the recording does. */
+#define LAUNCH_NS NS_PER_S
 #define ELLIPSIS "..."
 
 enum ending {
@@ -94,16 +96,23 @@ static bool close_life(const struct lifetimes *lifetimes, const struct live_proc
 	return true;
 }
 
+static bool has_just_begun(const struct lifetimes *lifetimes, const struct process_info *info,
+			   uint64_t ts)
+{
+	if (info->is_command)
+		return !lifetimes->is_resumed && ts < lifetimes->start_ns + LAUNCH_NS;
+	return info->start_ns > lifetimes->start_ns && ts < info->start_ns + NEWBORN_NS;
+}
+
 static void open_life(const struct lifetimes *lifetimes, const struct live_thread *thread,
 		      uint64_t ts)
 {
 	struct process_life *life = slot_of(thread->process, lifetimes->slot.process);
 	struct thread_life *own = slot_of(thread, lifetimes->slot.thread);
-	uint64_t start_ns = thread->process->info.start_ns;
-	bool is_young = start_ns >= lifetimes->start_ns && ts < start_ns + NEWBORN_NS;
 
 	life->is_open = true;
-	life->is_born_here = own->is_newborn_leader || (start_ns && is_young);
+	life->is_born_here =
+		own->is_newborn_leader || has_just_begun(lifetimes, &thread->process->info, ts);
 	/* Perfetto orders by time alone, and must know of the process first. */
 	life->begin_ns = ts + 1;
 	own->is_newborn_leader = false;

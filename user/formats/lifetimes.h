@@ -6,6 +6,7 @@
 #pragma once
 
 #include "formats/drawn_slice.h"
+#include "model/header.h"
 #include "model/state.h"
 
 #define LIFETIME_TRACK_NAME "Lifetime"
@@ -17,14 +18,22 @@ struct lifetime {
 	char command[MAX_APP_TEXT];
 };
 
+/* Of one host. What changes is kept in the slot. */
 struct lifetimes {
 	const struct state *state;
 	struct state_slot slot;
-	uint64_t start_ns; /* of the trace */
+	uint64_t start_ns; /* of the host's trace */
+	bool is_resumed;   /* that begins with a checkpoint */
 };
 
 /* All hosts share the one slot. */
 struct state_slot lifetimes__claim(struct state *state);
+
+static inline struct lifetimes lifetimes__init(const struct state *state, struct state_slot slot,
+					       const struct trace_header *header)
+{
+	return (struct lifetimes){ state, slot, header->start_ns, header->resumes_ns != 0 };
+}
 
 /* Takes births, and threads' descriptions and ends. Returns whether it has filled `ended`. */
 bool lifetimes__follow(const struct lifetimes *lifetimes, const struct event *event,

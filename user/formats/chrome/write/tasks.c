@@ -1,5 +1,6 @@
 #include "formats/chrome/write/tasks.h"
 
+#include "formats/lifetimes.h"
 #include "model/wait_slice.h"
 
 #define STATE_TRACK_NAME "State"
@@ -37,7 +38,7 @@ struct task_rows task_rows__init(struct chrome_rows *rows, struct state *state)
 		.rows = rows,
 		.state = state,
 		.slot = state__claim(state, sizes, SLICES_IGNORED),
-		.lifetimes = { state, lifetimes__claim(state), trace_header__start(rows->headers) },
+		.lifetime_slot = lifetimes__claim(state),
 	};
 }
 
@@ -183,6 +184,11 @@ void task_rows__on_found_state(struct task_rows *tasks, const struct event *even
 	change_state(tasks, event, event->tid, found);
 }
 
+static struct lifetimes lifetimes_of(const struct task_rows *tasks, size_t host)
+{
+	return lifetimes__init(tasks->state, tasks->lifetime_slot, &tasks->rows->headers[host]);
+}
+
 static void put_lifetime(struct task_rows *tasks, const struct lifetime *lifetime)
 {
 	uint64_t pid = chrome_rows__id(lifetime->process->host, lifetime->process->pid);
@@ -193,9 +199,10 @@ static void put_lifetime(struct task_rows *tasks, const struct lifetime *lifetim
 
 static void follow_lifetime(struct task_rows *tasks, const struct event *event)
 {
+	struct lifetimes lifetimes = lifetimes_of(tasks, event->host);
 	struct lifetime ended;
 
-	if (lifetimes__follow(&tasks->lifetimes, event, &ended))
+	if (lifetimes__follow(&lifetimes, event, &ended))
 		put_lifetime(tasks, &ended);
 }
 
@@ -246,10 +253,12 @@ void task_rows__finish(struct task_rows *tasks)
 	struct lifetime open;
 
 	for (size_t host = 0; host < tasks->state->host_count; host++) {
+		struct lifetimes lifetimes = lifetimes_of(tasks, host);
+
 		TAILQ_FOREACH (thread, &tasks->state->hosts[host].threads, link)
 			end_state(tasks, thread, STILL_OPEN);
 		TAILQ_FOREACH (process, &tasks->state->hosts[host].processes, link)
-			if (lifetimes__take_open(&tasks->lifetimes, process, &open))
+			if (lifetimes__take_open(&lifetimes, process, &open))
 				put_lifetime(tasks, &open);
 	}
 }

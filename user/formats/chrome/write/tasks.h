@@ -2,13 +2,11 @@
 #pragma once
 
 #include "formats/chrome/write/rows.h"
-#include "formats/lifetimes.h"
 
 struct task_rows {
 	struct chrome_rows *rows;
 	const struct state *state;
-	struct state_slot slot;
-	struct lifetimes lifetimes;
+	struct state_slot slot, lifetime_slot;
 };
 
 struct task_rows task_rows__init(struct chrome_rows *rows, struct state *state);

@@ -50,7 +50,7 @@ struct encoder_slots encoder__claim(struct state *state)
 }
 
 struct encoder *encoder__create(struct state *state, const struct encoder_slots *slots,
-				uint16_t host, const char *label, uint64_t start_ns)
+				uint16_t host, const char *label, const struct trace_header *header)
 {
 	struct encoder *encoder = calloc(1, sizeof(*encoder));
 
@@ -67,12 +67,12 @@ struct encoder *encoder__create(struct state *state, const struct encoder_slots 
 						    .suffix = encoder->suffix };
 	encoder->waits = (struct wait_packets){ slots->waits, &encoder->tasks };
 	encoder->lifetimes = (struct lifetime_packets){
-		.lifetimes = { state, slots->lifetimes, start_ns },
+		.lifetimes = lifetimes__init(state, slots->lifetimes, header),
 		.tasks = &encoder->tasks,
 		.suffix = encoder->suffix,
 	};
 	metric_tracks__init(&encoder->metrics, encoder->suffix, &encoder->draft.packets);
-	encoder->slices.last_ts = start_ns;
+	encoder->slices.last_ts = header->start_ns;
 	return encoder;
 }
 

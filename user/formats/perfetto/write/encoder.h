@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/perfetto/write/draft.h"
+#include "model/header.h"
 #include "model/state.h"
 
 struct encoder;
@@ -15,7 +16,8 @@ struct encoder_slots encoder__claim(struct state *state);
 
 /* `label` goes into the names of the host's tracks, and is NULL when the trace has one host. */
 struct encoder *encoder__create(struct state *state, const struct encoder_slots *slots,
-				uint16_t host, const char *label, uint64_t start_ns);
+				uint16_t host, const char *label,
+				const struct trace_header *header);
 void encoder__destroy(struct encoder *encoder);
 
 int encoder__add(struct encoder *encoder, const struct event *event);

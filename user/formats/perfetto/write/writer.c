@@ -47,7 +47,7 @@ int trace_writer__create(int fd, const char *name, const struct trace_header *he
 	for (size_t i = 0; i < count && !error; i++) {
 		writer->hosts[i].encoder =
 			encoder__create(state, &slots, (uint16_t)i,
-					count > 1 ? headers[i].host : NULL, headers[i].start_ns);
+					count > 1 ? headers[i].host : NULL, &headers[i]);
 		if (writer->hosts[i].encoder)
 			writer->hosts[i].draft = encoder__draft(writer->hosts[i].encoder);
 		else
