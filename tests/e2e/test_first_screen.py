@@ -104,6 +104,27 @@ def test_rotated_pieces_merge_into_one_life(lab):
     assert merged.rows(of_sleep) == [("sleep 0.9", None, None, 1)]
 
 
+def test_a_flight_recorders_dump_has_each_life_once(lab):
+    record(lab, "--flight", "1h", "--", "sh", "-c", "sleep 0.3; /bin/true; :")
+    [dump] = lab.folder.glob("*.pftrace")
+    assert [row[0] for row in Trace(dump).rows(NOTES)] == [
+        "sh -c sleep 0.3; /bin/true; :",
+        "sleep 0.3",
+        "true",
+    ]
+
+
+def test_a_life_ends_unfinished_with_its_recording(lab):
+    shell = lab.spawn_ready("sh", "-c", "echo ready; read go; cat; :")
+    recorder = lab.start("--marks", "targets", "-p", shell.pid)
+    shell.stdin.write("\nready\n")
+    shell.stdin.flush()
+    assert shell.stdout.readline() == "ready\n"
+    early = lab.finish(recorder, signal.SIGINT).path.rename(lab.folder / "early")
+    merged = lab.merge(early, record(lab, "--", "true").path)
+    assert merged.rows(NOTES)[0] == ("cat", None, "no longer traced", 1)
+
+
 def test_converting_a_torn_trace_draws_what_was_alive(lab):
     shell = lab.spawn_ready("sh", "-c", "echo ready; read go; cat; :")
     recorder = lab.start("--compress", "none", "-p", shell.pid)
@@ -179,7 +200,8 @@ def test_the_path_comes_first_and_the_processes_fit_the_screen(lab):
     script = """[...document.querySelectorAll('.track-shell h1, .track-group-panel h1')]
         .map(title => title.textContent)"""
     wait_until(lambda: "Misc Global Tracks" in (tab.evaluate(script) or []), "the tracks")
-    cpus = [f"Cpu {cpu}" for cpu in range(os.cpu_count())]
-    titles = [title for title in tab.evaluate(script) if title not in cpus]
+    # A kernel thread is there if it happened to wake a traced one.
+    ignored = [*(f"Cpu {cpu}" for cpu in range(os.cpu_count())), "Kernel threads"]
+    titles = [title for title in tab.evaluate(script) if title not in ignored]
     assert titles[:4] == ["Critical path", "Processes", "Ftrace Events", "Misc Global Tracks"]
     assert int(titles[4].split()[-1]) in {e.tid for e in trace.events("process")}

@@ -98,7 +98,8 @@ def test_a_trace_of_format_2_still_opens_whole(lab):
             "select dur from slice where name = 'imported'",
         ) == [[(1,), (11,), (22,)], [(1500,)]]
     arguments = """select name, display_value from slice join args using (arg_set_id)
-        where (key glob '*.rows' or key glob '*.began') and category is not 'thread_state'
+        where (key glob '*.rows' or key glob '*.began')
+        and ifnull(category, '') not in ('thread_state', 'process')
         order by name"""
     expected = [("imported", 7), ("sys_wait4", "before this piece")]
     as_json = lab.convert(trace.path, name="whole.json")
