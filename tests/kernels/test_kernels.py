@@ -245,7 +245,8 @@ def test_switches_waits_and_wakers(results, trace_of):
 @on(MACHINES)
 def test_marks(trace_of):
     slices, counter, [(flows,)] = trace_of("marks").ask(
-        "select name from slice where dur > 0 or name = 'checkpoint' order by ts, depth",
+        """select name from slice where (dur > 0 or name = 'checkpoint')
+        and ifnull(category, '') not in ('process', 'overview', 'metrics') order by ts, depth""",
         "select value from counter join counter_track t on track_id = t.id where name = 'queue'",
         "select count(*) from flow",
     )
