@@ -126,7 +126,9 @@ def test_attaching_after_the_main_thread_has_exited(lab, options):
             FRAMES,
             WORK,
             f"select cmdline from process where pid = {target.pid}",
-            "select max(value) from counter join track on track_id = track.id where name glob '*RSS*'",
+            """select max(value) from (
+                select value from counter join track on track_id = track.id where name glob '*RSS*'
+                union select real_value from args where key = 'debug.RSS')""",
         )
         assert ("keep_working",) in frames and calls > 0
         assert command == f"{program} headless" and resident >= 64 << 20
