@@ -178,6 +178,8 @@ def test_one_reading_is_shown_without_any_counter(lab):
     [memory] = [event for event in trace.events("metrics") if event["group"] == MEMORY]
     counters, unchanged = trace.ask(COUNTERS, UNCHANGED)
     assert counters == [] and ("Memory", "used", memory["value0"]) in unchanged
+    # The reading came after the command had gone, and so says nothing of it.
+    assert ("Targets", "RSS", 0) not in unchanged
 
 
 def test_the_path_comes_first_and_the_processes_fit_the_screen(lab):

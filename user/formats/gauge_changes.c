@@ -124,6 +124,15 @@ static int put_change(const struct gauge_drawer *drawer, struct gauged_device *d
 	return error ? error : drawer->put_point(drawer->context, &point);
 }
 
+/* A command that exits before the first reading was never measured, and did not use 0 bytes. */
+static bool found_no_target(const struct metrics *metrics)
+{
+	static const uint64_t zeroes[METRIC_VALUES];
+
+	return metrics->group == METRICS_TARGETS &&
+	       memcmp(metrics->values, zeroes, sizeof(zeroes)) == 0;
+}
+
 int gauge_changes__add(struct gauge_changes *changes, const struct metrics *metrics)
 {
 	uint64_t key = hash__bytes(metrics->device, strlen(metrics->device)) * METRIC_GROUPS +
@@ -136,7 +145,7 @@ int gauge_changes__add(struct gauge_changes *changes, const struct metrics *metr
 	if (metrics->group == METRICS_CPU && !metrics__cpu_total_ns(metrics->values))
 		return 0;
 	if (!device)
-		return add_device(changes, key, metrics);
+		return found_no_target(metrics) ? 0 : add_device(changes, key, metrics);
 	device->end_ns = MAX(device->end_ns, metrics->end_ns);
 	TAILQ_REMOVE(&changes->by_last_reading, device, link);
 	TAILQ_INSERT_TAIL(&changes->by_last_reading, device, link);
