@@ -72,6 +72,8 @@ function matchesText(stacks, query, figuresOf) {
       (unseen.length ? ` Too narrow to search: ${figuresOf(timesOf(unseen), all)}.` : '');
 }
 
+const isOfProcess = view => 'pid' in view;
+
 function processTitle({host, pid, root}) {
   const program = root.children[0]?.name;
   const row = data.processes.find(process => process.pid === pid && process.host === host && process.name === program);
@@ -80,12 +82,12 @@ function processTitle({host, pid, root}) {
 
 // Within one phase or the whole: everything, each program, and each process that has a view.
 function processChoices(views) {
-  const whole = views.find(view => !view.pid);
+  const whole = views.find(view => !isOfProcess(view));
   const programs = whole.root.children.filter(box => box.name !== NARROW_FRAMES).sort((a, b) => b.newNs - a.newNs);
   return [
     {title: '(all)', view: whole, boxes: whole.root.children},
     ...programs.map(box => ({title: `every ${box.name}`, view: whole, boxes: [box]})),
-    ...views.filter(view => view.pid).map(view => ({title: processTitle(view), view, boxes: view.root.children})),
+    ...views.filter(isOfProcess).map(view => ({title: processTitle(view), view, boxes: view.root.children})),
   ];
 }
 
@@ -93,7 +95,7 @@ const optionsOf = titles => titles.map(title => element('option', {}, title));
 
 // Calls `show` with the first choice, and with each later one.
 function viewChoosers(views, show) {
-  const phases = [undefined, ...views.filter(view => 'phase' in view && !view.pid).map(view => view.phase)];
+  const phases = [undefined, ...views.filter(view => 'phase' in view && !isOfProcess(view)).map(view => view.phase)];
   const phase = element('select', {}, ...optionsOf(['(all)', ...phases.slice(1)])), process = element('select');
   let choices = [];
   const showProcess = () => show(choices[process.selectedIndex]);

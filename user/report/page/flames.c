@@ -137,13 +137,14 @@ static int write_boxes(struct writer *writer, const struct flame *flame)
 static void write_view(const struct writer *writer, const struct flame *flame, size_t index)
 {
 	const struct call_node *node = &flame->tree->nodes.items[index];
+	bool has_process = flame->choice == CHOICE_OF_PROCESS || flame->choice == CHOICE_OF_BOTH;
 	struct json *json = writer->json;
 
 	json__object(json, NULL);
 	json__integer(json, "box", flame->boxes[index].place);
 	if (flame->choice == CHOICE_OF_PHASE || flame->choice == CHOICE_OF_BOTH)
 		json__text(json, "phase", node->frame.function->text);
-	if (flame->choice == CHOICE_OF_PROCESS || flame->choice == CHOICE_OF_BOTH) {
+	if (writer->report && has_process) {
 		json__text(json, "host",
 			   report__host(writer->report, stack_owner__host(node->owner)));
 		json__integer(json, "pid", stack_owner__pid(node->owner));
