@@ -6,7 +6,7 @@ import time
 
 import pytest
 from app_traces import event
-from harness import WEFT, Trace, by_name, go, wait_until, weft, workload
+from harness import WEFT, Trace, arg, by_name, go, wait_until, weft, workload
 from postgres import make_cluster, start_postgres
 from skips import skippable
 
@@ -183,6 +183,9 @@ def test_a_thread_goes_by_its_last_name_everywhere(lab):
             "named-late"
         }
     assert [row["name"] for row in report["waits"] if row["kind"] == "join"] == ["named-late"]
+    joins = f"select name from slice where category = 'wait' and {arg('kind')} = 'join'"
+    with skippable():
+        assert trace.rows(joins) == [("named-late",)]
     assert [(row["kind"], row["resource"]) for row in trace.why()["chain"]] == [
         ("join", "named-late")
     ]

@@ -1,7 +1,7 @@
 #include "analysis/holders.h"
 
 #include "analysis/gil_waits.h"
-#include "analysis/joins.h"
+#include "model/joins.h"
 
 #define MAX_ENDED_RING 64
 #define MAX_ENDED_DEADLOCKS 100

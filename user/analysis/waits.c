@@ -2,10 +2,10 @@
 
 #include "analysis/gil_waits.h"
 #include "analysis/holders.h"
-#include "analysis/joins.h"
 #include "analysis/phases.h"
 #include "analysis/run_queues.h"
 #include "analysis/thread_time.h"
+#include "model/joins.h"
 
 static int part_of(const struct blocking *blocking)
 {

@@ -1,8 +1,8 @@
 #include "analysis/path/turns.h"
 
-#include "analysis/joins.h"
 #include "analysis/path/replies.h"
 #include "analysis/path/rules.h"
+#include "model/joins.h"
 
 /* A wake-up that came longer before a block is not for that block. */
 #define EARLY_WAKE_NS NS_PER_MS

@@ -1,6 +1,7 @@
 #include "formats/chrome/write/tasks.h"
 
 #include "formats/lifetimes.h"
+#include "model/joins.h"
 #include "model/wait_slice.h"
 
 #define STATE_TRACK_NAME "State"
@@ -79,6 +80,7 @@ static void put_wait(struct task_rows *tasks, const struct live_thread *thread,
 {
 	struct thread_rows *own = rows_of(tasks, thread);
 	struct json *json = &tasks->rows->file.json;
+	union resource_space space;
 	struct wait_slice slice;
 
 	if (!thread || !thread->is_described || !wait__is_long(wait, end_ns))
@@ -86,8 +88,9 @@ static void put_wait(struct task_rows *tasks, const struct live_thread *thread,
 	if (!own->waits.ids.tid)
 		name_row(tasks, thread, &own->waits, WAIT_TRACK_NAME);
 	wait_slice__of(&slice, tasks->state, thread, wait);
-	chrome_rows__begin_event(tasks->rows, &own->waits, APP_BEGIN, wait->begin_ns,
-				 wait->blocking.resource->name);
+	chrome_rows__begin_event(
+		tasks->rows, &own->waits, APP_BEGIN, wait->begin_ns,
+		joins__renamed(tasks->state, thread->host, &wait->blocking, &space)->name);
 	json__text(json, "cat", WAIT_CATEGORY);
 	json__object(json, "args");
 	for (uint8_t i = 0; i < slice.note_count; i++)

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "formats/perfetto/write/wait_encoder.h"
+#include "model/joins.h"
 
 /* The slot holds when the thread's last slice ended, or 0 while it has no track. */
 struct state_slot wait_packets__claim(struct state *state)
@@ -48,7 +49,9 @@ int wait_packets__add(struct wait_packets *waits, const struct live_thread *thre
 	uint64_t *last_end_ns = slot_of(thread, waits->slot.thread), track = written->track;
 	/* Perfetto orders by time alone, and must know of the thread first. */
 	uint64_t begin_ns = MAX(wait->begin_ns, MAX(*last_end_ns, written->first_ts) + 1);
-	const char *name = wait->blocking.resource->name;
+	union resource_space space;
+	const char *name =
+		joins__renamed(waits->tasks->state, thread->host, &wait->blocking, &space)->name;
 	struct drafted_wait *drafted;
 	int error = 0;
 
