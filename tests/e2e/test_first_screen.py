@@ -204,6 +204,10 @@ def test_the_path_comes_first_and_the_processes_fit_the_screen(lab):
     wait_until(lambda: "Misc Global Tracks" in (tab.evaluate(script) or []), "the tracks")
     # A kernel thread is there if it happened to wake a traced one.
     ignored = [*(f"Cpu {cpu}" for cpu in range(os.cpu_count())), "Kernel threads"]
+    ignored += [f"CPU {part} (%)" for part in ("user", "system", "iowait", "irq", "steal")]
     titles = [title for title in tab.evaluate(script) if title not in ignored]
     assert titles[:4] == ["Critical path", "Processes", "Ftrace Events", "Misc Global Tracks"]
     assert int(titles[4].split()[-1]) in {e.tid for e in trace.events("process")}
+    bottom = f"""[...document.querySelectorAll('.track-group-panel h1')]
+        .find(title => title.textContent === {titles[4]!r}).getBoundingClientRect().bottom"""
+    assert tab.evaluate(bottom) < 700 + 30 * os.cpu_count()

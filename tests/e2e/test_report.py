@@ -159,7 +159,7 @@ def test_metrics_are_counter_tracks(lab):
     assert "Memory dirty (B)" in peaks
     assert any(re.fullmatch(r"Node CPU \d+ system \(%\)", name) for name in peaks)
     assert peaks["Network lo sent (B/s)"] > MIB and peaks["Targets RSS (B)"] > 390e6
-    assert peaks["Targets disk write (B/s)"] > MIB and 0 < peaks["Node CPU system (%)"] <= 100
+    assert peaks["Targets disk write (B/s)"] > MIB and 0 < peaks["CPU system (%)"] <= 100
     for gauge in ("write (B/s)", "write IOPS (/s)", "write latency (ms)"):
         assert any(
             re.fullmatch(rf"Disk \S+ {re.escape(gauge)}", name) and peak for name, peak in rows

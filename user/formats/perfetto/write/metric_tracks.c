@@ -31,9 +31,11 @@ static int describe_counter(struct metric_tracks *tracks, const struct gauge_poi
 	int error = describe_parent(tracks, is_one_cpu, point->ts);
 
 	gauge_point__name(point, gauge);
-	/* Perfetto v47 keeps each track whose name starts with "CPU" open, above the processes. */
-	snprintf(name, sizeof(name), "%s%s%s", point->metrics->group == METRICS_CPU ? "Node " : "",
-		 gauge, tracks->suffix);
+	/*
+	 * Perfetto v47 keeps each track whose name starts with "CPU" open, above the processes.
+	 * There is room for the node's five, but not for five of each CPU.
+	 */
+	snprintf(name, sizeof(name), "%s%s%s", is_one_cpu ? "Node " : "", gauge, tracks->suffix);
 	PB_SET(descriptor, uuid, uuid);
 	PB_SET(descriptor, parent, TRACK_METRICS + is_one_cpu);
 	descriptor.name = name;
