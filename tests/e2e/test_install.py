@@ -8,10 +8,12 @@ import sys
 from pathlib import Path
 
 import judge
+import manual
 import pytest
 from harness import BUILD, Trace, run, workload
 
 NOTICES = judge.ROOT / "tools/packaging/notices.py"
+README = judge.ROOT / "README.md"
 
 
 def succeed(*command, **options):
@@ -50,6 +52,40 @@ def owner_of_library(name):
     return succeed("dpkg", "-S", path).split(":")[0]
 
 
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def prose_of(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.M | re.S)
+
+
+def broken_links(folder):
+    for page in folder.rglob("*.md"):
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose_of(page)):
+            name, _, anchor = link.partition("#")
+            target = page.parent / name if name else page
+            if not target.is_file() or (anchor and anchor not in anchors_of(target)):
+                yield f"{page.name}: {link}"
+
+
+@pytest.fixture(scope="module")
+def package(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deb")
+    make("deb", f"DEBDIR={folder}")
+    version = succeed(BUILD / "weft", "--version").split()[1]
+    [package] = folder.glob(f"weft_{version}_*.deb")
+    return package
+
+
+@pytest.fixture
+def unpacked(lab, package):
+    succeed("dpkg-deb", "-x", package, lab.folder / "root")
+    return lab.folder / "root/usr"
+
+
 def test_install_and_uninstall(lab):
     stage = lab.folder / "a stage"
     places = [f"DESTDIR={stage}", "PREFIX=/opt/tools"]
@@ -73,22 +109,72 @@ def test_install_and_uninstall(lab):
     assert files_in(stage) == {"opt/tools/bin/other"}
 
 
-def test_the_package(lab):
-    make("deb", f"DEBDIR={lab.folder}")
-    version = succeed(BUILD / "weft", "--version").split()[1]
-    [package] = lab.folder.glob(f"weft_{version}_*.deb")
+def test_the_package(lab, package, unpacked):
     succeed("lintian", "--fail-on", "error", package)
-    succeed("dpkg-deb", "-x", package, lab.folder / "root")
-    weft = lab.folder / "root/usr/bin/weft"
+    weft = unpacked / "bin/weft"
     depends = re.findall(r"(?:^|, )([^ ,\n]+)", succeed("dpkg-deb", "-f", package, "Depends"))
     provided = {os.path.basename(path) for path in succeed("dpkg", "-L", *depends).split()}
     needed = set(re.findall(r"NEEDED +(\S+)", succeed("objdump", "-p", weft)))
     assert "libbpf.so.1" in needed and needed <= provided
-    notices = gzip.decompress((lab.folder / "root/usr/share/doc/weft/notices.gz").read_bytes())
+    notices = gzip.decompress((unpacked / "share/doc/weft/notices.gz").read_bytes())
     assert_has_notices(notices.decode(), "libiberty-dev", "libc6-dev", "libbpf-dev")
     built_using = re.findall(r"(\S+) \(=", succeed("dpkg-deb", "-f", package, "Built-Using"))
     assert {"libiberty", "glibc"} <= set(built_using) and "capstone" not in built_using
     assert_records_and_reports(weft, lab)
+
+
+def test_the_packages_manual_is_whole(unpacked):
+    folder = unpacked / "share/doc/weft"
+    assert files_in(folder / "docs") == files_in(judge.ROOT / "docs")
+    listed = re.findall(r"^\| \[.*?\]\(docs/(.*?)\)", (folder / "README.md").read_text(), re.M)
+    assert set(listed) >= {page.name for page in folder.glob("docs/*.md")}
+    assert list(broken_links(folder)) == []
+
+
+def test_the_readmes_answer_from_the_package(lab, unpacked):
+    with manual.Machine(lab.folder, unpacked) as machine:
+        machine.start_server()
+        _, why = map(machine.follow, manual.steps(README, "weft"))
+    why.says(
+        r"\Acurl took ",
+        r"^  curl .* waited for the socket 127\.0\.0\.1:8080",
+        r"^  server .* waited for the mutex index_lock",
+        r"^  indexer .* running .* in rebuild_index \(server\.c:\d+\)",
+    )
+
+
+def test_the_readmes_commands_from_the_package(lab, unpacked):
+    [block] = re.findall(r"```sh\n(.*?)```", manual.section(README, "Using it"), re.S)
+    commands = [line.split(" #")[0].strip() for line in block.splitlines()]
+    expected = {
+        "record -- make": r"recorded .* \d\d processes.*\n(.*\n)*weft: wrote weft\.pftrace",
+        "record -p": r"recorded .* 1 process, 2 threads",
+        "record -a": r"recorded .* \d+ processes.* 0 syscalls",
+        "record --stacks": r"recorded .* [\d,]+ stacks",
+        "why": r"sleeping .* in connect_to_cache \(app\.py:\d+\)",
+        "report": r"Hottest functions.*\n.*\n  count_primes ",
+        "open": r"^https://ui\.perfetto\.dev/.*url=http://127\.0\.0\.1:9001/",
+        "record --failed": r'db\.yaml".* = -1 ENOENT',
+        "stuck": r"in accept < main \(server\.c:\d+\)",
+        "doctor": "weft can record here",
+    }
+    commands += re.findall(r"`(sudo weft [^`]*)`", prose_of(README))
+    with manual.Machine(lab.folder, unpacked) as machine:
+        machine.start_server()
+        for command, (words, pattern) in zip(commands, expected.items(), strict=True):
+            assert f"weft {words}" in command
+            text = fetch_as_the_ui(machine, command) if words == "open" else machine.type(command)
+            assert re.search(pattern, text), text
+    assert "count_primes" in (machine.home / "report.html").read_text()
+    assert (machine.home / "weft.pftrace").stat().st_uid == manual.UID
+
+
+def fetch_as_the_ui(machine, command):
+    """`weft open` serves until the trace is fetched from its loopback port. Gives its URL."""
+    opened = machine.start(command)
+    url = opened.stdout.readline().strip()
+    machine.type(f"curl -sf '{url.partition('?url=')[2]}' | cmp - weft.pftrace")
+    return url
 
 
 def test_the_static_binary_stands_alone(lab):
