@@ -107,6 +107,8 @@ def test_the_man_page(share, options):
         assert {spelling for row in rows for spelling in row if spelling} >= options[name]
         help_words = run(WEFT, name, "--help").stdout.split()
         assert set(help_words) - set(text.split()) == {"Usage:", "Options:"}
+    files = re.findall(r"^ +share/(doc/\S+)$", done.stdout, re.M)
+    assert "doc/weft/docs/recipes.md" in files and all((share / name).is_file() for name in files)
 
 
 @pytest.mark.parametrize("offers", [bash_offers, zsh_offers])
@@ -116,6 +118,9 @@ def test_completion(share, options, offers):
         assert offers(share, f"{name} -") == spellings
     assert offers(share, "record --sched ") == {"all", "none"}
     assert offers(share, "record --stacks=") == {"dwarf", "fp"}
+    assert offers(share, "record --events ") == {"disk", "irq", "reclaim", "tcp"}
+    assert offers(share, "convert --compress ") == {"zstd", "deflate", "none"}
+    assert offers(share, "merge --clock ") == {"boottime", "monotonic", "realtime", "start"}
     assert offers(share, "record --user roo") == {"root"}
     assert offers(share, "record -d ") == set()
     assert "uname" in offers(share, "record -- unam")

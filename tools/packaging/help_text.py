@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 OPTION = re.compile(r"  (?:-(\w), |    )--([\w-]+)(\[=\S+\]| (?! )\S+)? +(\S.*)")
 HELP_COLUMN = 32
+# The values whose choices are in the option's description, as in "zstd[:LEVEL], deflate or none".
+DESCRIBED_VALUES = ("LIST", "CODEC", "CLOCK")
+DESCRIBED_CHOICES = re.compile(r"\w+(?:\[\S+\])?(?:, \w+)+,? (?:and|or) \w+")
 
 
 @dataclass
@@ -26,6 +29,8 @@ class Option:
     @property
     def choices(self) -> list[str]:
         """Literal values are in lower case, and placeholders in capitals."""
+        if self.value in DESCRIBED_VALUES and (listed := DESCRIBED_CHOICES.search(self.help)):
+            return re.findall(r"\b(?!and\b|or\b)[a-z]+", listed[0])
         words = self.value.removeprefix("[=").removesuffix("]").split("|")
         return [word for word in words if re.fullmatch(r"[a-z][a-z0-9-]*", word)]
 
