@@ -1,7 +1,8 @@
 """Python's threads, in which joins, locks and conditions all look alike."""
 
-from paths import MS, on_path
-from python_scenes import record
+import pytest
+from paths import MS, on_path, opening
+from python_scenes import command, record
 
 
 def test_a_join_is_an_arrival_and_a_lock_is_not(lab):
@@ -51,3 +52,55 @@ mark(9, "job")
     [gil] = [row for row in answer["resources"] if row["kind"] == "gil"]
     assert gil["held_ns"] > 0.75 * gil["path_ns"] > 50 * MS
     assert on_path(answer, "rival") >= 0.95 * gil["held_ns"]
+
+
+@pytest.mark.parametrize("syscalls", ["all", "none"])
+@pytest.mark.parametrize("order", ["late early", "early late"])
+def test_the_last_of_the_workers_on_pairs_of_sockets(lab, order, syscalls):
+    script = f"""
+import multiprocessing
+context = multiprocessing.get_context("fork")
+
+def work(role, jobs):
+    name(role)
+    while jobs.recv():
+        time.sleep(0.15 if role == "late" else 0.1)
+        jobs.send("done")
+    time.sleep(0.02 if role == "early" else 0)
+
+pairs = {{role: context.Pipe() for role in {order!r}.split()}}
+workers = [context.Process(target=work, args=(role, pair[1])) for role, pair in pairs.items()]
+[worker.start() for worker in workers]
+for _ in range(3):
+    time.sleep(0.05)  # so that each job wakes its worker
+    [pair[0].send("job") for pair in pairs.values()]
+    [pair[0].recv() for pair in pairs.values()]
+[pair[0].send(None) for pair in pairs.values()]
+[worker.join() for worker in workers]
+"""
+    trace = lab.record("--marks", "targets", "--syscalls", syscalls, "--", *command(script))
+    answer = trace.why()
+    assert on_path(answer, "late") > 2 * on_path(answer, "early")
+    assert "already busy" not in opening(trace)
+
+
+def test_the_last_of_the_servers_that_were_asked_at_once(lab):
+    script = """
+def serve(listener, seconds):
+    client, _ = listener.accept()
+    while client.recv(1):
+        time.sleep(seconds)
+        client.send(b"!")
+
+servers = []
+for role, seconds in (("early", 0.1), ("late", 0.15)):
+    listener = socket.create_server(("127.0.0.1", 0))
+    start(role, serve, listener, seconds)
+    servers.append(socket.create_connection(listener.getsockname()))
+for _ in range(3):
+    time.sleep(0.05)
+    [server.send(b"?") for server in servers]
+    [server.recv(1) for server in servers]
+"""
+    answer = record(lab, script).why()
+    assert on_path(answer, "late") >= 450 * MS and on_path(answer, "early") < 50 * MS

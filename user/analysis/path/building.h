@@ -7,7 +7,7 @@
 #include "model/state.h"
 
 struct followed_process {
-	uint32_t id, pid;
+	uint32_t id, pid, ppid;
 	bool is_build_tool, is_traced, is_command;
 	uint32_t build_step;
 	/* The exit or the signal that ends all its threads. */
@@ -38,7 +38,12 @@ struct followed_thread {
 	uint32_t input_turn; /* its latest after a wait for input */
 	struct followed_process *process;
 	bool is_traced, is_kernel, is_on_cpu, is_blocked, is_dead;
-	bool has_sent;	   /* on a socket */
+	bool has_sent; /* on a socket */
+	/* The first unnamed Unix socket that it used, and whether it began by reading that. */
+	struct first_pair {
+		int32_t fd;
+		bool is_known, was_read;
+	} first_pair;
 	bool awaits_peer;  /* its wait began while a socket owed it something */
 	struct turn next;  /* so far, while it is off the CPU */
 	uint64_t lock_key; /* of the queue that it is counted in, or 0 */
@@ -54,6 +59,7 @@ struct followed_thread {
 	uint64_t roused_ns;    /* the end of the last rest that a thread ended */
 	uint64_t futex_key;    /* that it last waited for */
 	uint64_t unblocked_ns; /* the end of its last wait of any kind */
+	uint64_t replied_ns;   /* the end of its last wait for a reply */
 	struct askers askers;
 	bool was_polling, serves_many;
 	/* Its last wait, if that was for a socket and a later read may name the sender. */

@@ -161,6 +161,16 @@ static void watch(struct connection *connection, uint64_t now)
 		connection->asked_ns = now;
 }
 
+static void note_first_pair(struct followed_thread *thread, const struct event *begin,
+			    enum call_role role)
+{
+	const char *protocol = event__text(begin, NAME_PROTOCOL);
+
+	if (protocol && strcmp(protocol, "UNIX") == 0 && !event__text(begin, NAME_PEER))
+		thread->first_pair =
+			(struct first_pair){ thread->loop.call_fd, true, role == CALL_READS };
+}
+
 uint8_t replies__begin_call(struct path_builder *builder, const struct event *begin)
 {
 	enum call_role role = role_of(builder, begin->slice.name);
@@ -178,6 +188,8 @@ uint8_t replies__begin_call(struct path_builder *builder, const struct event *be
 	loop->call_fd = number_of(begin, NAME_FD);
 	loop->call_peer = loop->sender.turn = 0;
 	loop->reads_waker = false;
+	if (is_transfer && !thread->first_pair.is_known)
+		note_first_pair(thread, begin, role);
 	if (role == CALL_POLLS)
 		loop->wait_before_call = thread->input_turn;
 	else if (role == CALL_WATCHES)

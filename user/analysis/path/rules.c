@@ -34,13 +34,26 @@ static enum path_rule rule_of_futex(const struct wake_up *wake_up)
 	return RULE_MAYBE_JOIN;
 }
 
+/*
+ * Neither of a pair of sockets was accepted, and each side's wait follows its own send. Taken for a
+ * reply, a worker's wait for its next job would keep the path on that worker, however early it was.
+ */
+static bool gets_work_from_pair(const struct wake_up *wake_up)
+{
+	const struct followed_thread *waiter = wake_up->waiter, *waker = wake_up->waker;
+
+	if (wake_up->shows_sends)
+		return !waiter->has_sent || (waiter->first_pair.was_read &&
+					     waiter->first_pair.fd == waiter->loop.call_fd);
+	return waker && waker->process && waiter->process &&
+	       waiter->process->ppid == waker->process->pid;
+}
+
 static enum path_rule rule_of_socket(const struct wake_up *wake_up, const struct resource *socket)
 {
 	if (socket->brings_work)
 		return wake_up->waiter->awaits_peer ? RULE_OTHER_WORK : RULE_ARRIVAL;
-	/* One of a pair that is only ever read serves as a pipe. */
-	if (wake_up->shows_sends && !wake_up->waiter->has_sent &&
-	    text__starts_with(socket->name, "socket:["))
+	if (text__starts_with(socket->name, "socket:[") && gets_work_from_pair(wake_up))
 		return RULE_ARRIVAL;
 	return RULE_REPLY;
 }

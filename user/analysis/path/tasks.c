@@ -75,6 +75,7 @@ void path_tasks__process(struct path_builder *builder, const struct event *event
 	program__name(info, program);
 	program__command_line(info, cmdline);
 	note_rank(builder, info->rank);
+	process->ppid = info->ppid;
 	process->is_build_tool = is_build_tool(program);
 	process->is_command |= info->is_command;
 	process->life.name = names__intern(builder->names, program);

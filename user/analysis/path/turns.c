@@ -150,7 +150,10 @@ static void choose_edge(struct path_builder *builder, struct followed_thread *th
 			graph__add_resource(builder->graph, wait->blocking.resource);
 }
 
-/* Leads a reply to an event loop through a turn that tells when it was asked for. */
+/*
+ * Leads a reply through a turn that tells when it was asked for, if it was one of several that were
+ * due at once: in an event loop, or because the thread has waited for another since it asked.
+ */
 static void follow_request(struct path_builder *builder, struct followed_thread *thread,
 			   struct followed_thread *waker)
 {
@@ -163,7 +166,7 @@ static void follow_request(struct path_builder *builder, struct followed_thread 
 		return;
 	waker->askers = (struct askers){ 0 };
 	thread->serves_many |= thread->was_polling && asked_ns < thread->unblocked_ns;
-	if (thread->was_polling)
+	if (thread->was_polling || asked_ns < thread->replied_ns)
 		wait->waker = graph__add_turn(builder->graph,
 					      &(struct turn){ .blocked_ns = asked_ns,
 							      .woken_ns = wait->woken_ns,
@@ -228,6 +231,8 @@ static void end_wait(struct path_builder *builder, uint16_t host, struct followe
 	}
 	thread->serves_many |= thread->next.rule == RULE_OTHER_WORK;
 	thread->unblocked_ns = thread->next.woken_ns;
+	if (thread->next.rule == RULE_REPLY)
+		thread->replied_ns = thread->next.woken_ns;
 	if (!rules__is_rest(&wait->blocking))
 		return;
 	thread->busy_since_ns = thread->next.woken_ns;
