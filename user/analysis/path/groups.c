@@ -118,6 +118,16 @@ const struct resource *cause_group__resource(const struct cause_group *group, st
 	return resource__make(space, (struct resource){ .kind = RESOURCE_CPU }, holder);
 }
 
+struct holder_label cause_group__holder_label(const struct cause_group *group, struct graph *graph)
+{
+	struct holder_label label = { "" };
+
+	if (group->is_cpu_holder && group->id != UNTRACED_THREAD)
+		snprintf(label.text, sizeof(label.text), "%s %u",
+			 graph__label(graph, group->id).text, graph__thread(graph, group->id).tid);
+	return label;
+}
+
 static int by_id(const void *first, const void *second)
 {
 	const struct cause_group *a = first, *b = second;

@@ -40,3 +40,10 @@ struct path_tables {
 /* `tables` starts zeroed. */
 void path_tables__fill(struct path_tables *tables, const struct path_tally *tally);
 void path_tables__free(struct path_tables *tables);
+
+struct holder_label {
+	char text[sizeof(struct label) + 16];
+};
+
+/* Of the traced thread that held a CPU, with its id. Empty for any other resource. */
+struct holder_label cause_group__holder_label(const struct cause_group *group, struct graph *graph);

@@ -209,6 +209,7 @@ void path_summary__fill(struct path_summary *summary, const struct path_tally *t
 
 	summary->count = tally->subject_count;
 	summary->total_ns = tally->total_ns;
+	summary->is_partial = tally->is_partial;
 	summary->time = tally->time;
 	idmap__for_each (&tally->causes, cause)
 		group_cause(graph, groups, cause);

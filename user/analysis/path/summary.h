@@ -60,6 +60,7 @@ struct path_summary {
 	const struct name *name; /* NULL if the subjects' names differ */
 	uint8_t kind;		 /* enum subject_kind */
 	uint64_t count, total_ns;
+	bool is_partial; /* so the subjects took longer */
 	struct split time;
 	struct path_link chain[MAX_CHAIN]; /* that leads to the first finding */
 	struct path_finding findings[MAX_FINDINGS];

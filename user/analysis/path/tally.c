@@ -264,6 +264,7 @@ void path_tally__add(struct path_tally *tally, const struct path_subject *subjec
 	uint64_t steps;
 
 	tally->subject_count++;
+	tally->is_partial |= subject->is_unfinished || subject->began_earlier;
 	tally->total_ns += path_subject__duration(subject);
 	steps = path__walk(tally->survey->graph, subject,
 			   &(struct path_visitor){ add_segment, add_queued, tally, false,

@@ -31,6 +31,7 @@ struct leading_function {
 struct path_tally {
 	struct path_survey *survey;
 	uint64_t subject_count, total_ns, network_ns, folded_ns, steps;
+	bool is_partial; /* some subject's begin or end was not seen */
 	struct split time;
 	struct idmap causes;
 	size_t cause_limit;

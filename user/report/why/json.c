@@ -75,9 +75,11 @@ static void write_resource(const struct writer *writer, const struct cause_group
 {
 	union resource_space space;
 	const struct resource *resource = cause_group__resource(group, writer->graph, &space);
+	struct holder_label holder = cause_group__holder_label(group, writer->graph);
 
 	json__text(writer->json, "kind", resource_kind_names[resource->kind]);
 	json__text(writer->json, "name", resource->name);
+	json__text(writer->json, "label", *holder.text ? holder.text : resource->name);
 	json__text(writer->json, "host", writer->headers[group->heaviest->host].host);
 	json__integer(writer->json, "held_ns", group->held_ns);
 }

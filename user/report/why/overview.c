@@ -51,6 +51,7 @@ void why_overview__write(struct json *json, const struct report *report)
 		json__text(json, "name", summary->name ? summary->name->text : NULL);
 		json__integer(json, "count", summary->count);
 		json__integer(json, "total_ns", summary->total_ns);
+		json__bool(json, "partial", summary->is_partial);
 		split_json__write(json, "time_ns", &summary->time);
 		path_json__summary(json, summary, report->paths.headers);
 		json__end_object(json);

@@ -71,7 +71,8 @@ void path_sentences__subject(FILE *out, const struct path_summary *summary)
 	else
 		fprintf(out, "%s %ss", units__count(summary->count).text,
 			subject_kind_names[summary->kind]);
-	fprintf(out, " took %s", units__time(summary->total_ns).text);
+	fprintf(out, " took %s%s", summary->is_partial ? "at least " : "",
+		units__time(summary->total_ns).text);
 	if (summary->count > 1 && summary->name)
 		fprintf(out, " in %s instances", units__count(summary->count).text);
 	else if (summary->count > 1)

@@ -120,13 +120,13 @@ static void print_resources(const struct page_of_text *page)
 
 	for (size_t i = 0; i < MIN(resources->rows.count, page->rows); i++) {
 		const struct cause_group *group = &resources->rows.items[i];
+		struct holder_label holder = cause_group__holder_label(group, page->graph);
 		union resource_space space;
 		const struct resource *resource = cause_group__resource(group, page->graph, &space);
 
 		table__text(&table, resource_kind_names[resource->kind]);
-		if (group->is_cpu_holder && group->id != UNTRACED_THREAD)
-			table__cell(&table, "%s %u", graph__label(page->graph, group->id).text,
-				    graph__thread(page->graph, group->id).tid);
+		if (*holder.text)
+			table__text(&table, holder.text);
 		else
 			add_end(&table, resource->name);
 		add_host(page, &table, group->heaviest->host);
