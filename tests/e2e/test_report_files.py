@@ -79,6 +79,11 @@ def test_an_imported_file_is_reported_as_its_conversion_is(lab):
             r"a is 66.7% faster.* b is 100.0% slower",
         ),
         (
+            [{"a": 900, "b": 100}] * 2,
+            [{"a": 1800, "b": 50}] * 2,
+            r"a is 100.0% slower.* b is 50.0% faster",
+        ),
+        (
             [{"a": 100}, {"a": 300}],
             [{"a": 300}, {"a": 500}],
             r"The runs are too noisy .* less than 425% .* of a, whose median moved by \+100.0%",

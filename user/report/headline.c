@@ -282,6 +282,8 @@ void headline__print(FILE *out, const struct comparison *comparison)
 	if (is_mostly_faster)
 		say_wall(&line, &picks[TOPIC_FASTER]);
 	say_wall(&line, &picks[TOPIC_SLOWER]);
+	if (!is_mostly_faster)
+		say_wall(&line, &picks[TOPIC_FASTER]);
 	if (picks[TOPIC_MORE_CPU].subject)
 		say_cpu(&line, &picks[TOPIC_MORE_CPU]);
 	else
