@@ -82,7 +82,7 @@ def expected_tables(report):
         "Hottest functions": [
             {"own": spelt(row["own_ns"]), "with callees": spelt(row["total_ns"])}
             for row in report["functions"]
-            if row["own_ns"]
+            if row["own_ns"] or (row["total_ns"] and row["users_code"])
         ],
         "Slowest of each kind": [
             {"took": so_far(row)} for rows in report["slowest"].values() for row in rows
@@ -164,8 +164,10 @@ def test_a_torn_trace_shows_what_is_unfinished(lab, reader):
     torn = Trace(lab.write("torn.pftrace", whole[:-40]))
     report, _ = check_page(lab, reader, torn)
     assert report["phases"][0]["unfinished"] and not report["complete"] and report["warnings"]
+    assert reader.text("h1").startswith("sh took at least ")
     assert reader.texts(".phase.unfinished") == ["load (unfinished)"]
     reader.open(write_page(lab, "why", torn.path, "--phase", "load")[0])
+    assert reader.text("h1").startswith("load took at least ")
     assert "+ (unfinished)" in reader.text("#critical-path h3")
 
 

@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 from harness import by_name
@@ -134,6 +135,10 @@ def test_charts_zoom_together(reader, report_page):
     go_to(reader, "Timeline")
     assert len(reader.texts(".chart")) >= 7
     whole = shown_range(reader)
+    middles = reader.ask(f"""[...{CHART}.querySelectorAll('.dygraph-axis-label-x')].map(
+        label => label.getBoundingClientRect()).map(box => box.x + box.width / 2)""")
+    gaps = [right - left for left, right in pairwise(middles)]
+    assert max(gaps) - min(gaps) < 2
     quarter = whole[1] / 4
     steps = [("Zoom in", 1, 3), ("Later", 2, 4), ("Earlier", 1, 3), ("Zoom out", 0, 4)]
     for title, begin, end in [*steps, ("Zoom in", 1, 3), ("Show all", 0, 4)]:
@@ -147,7 +152,7 @@ def test_charts_zoom_together(reader, report_page):
         reader.press("Escape")
     else:
         reader.drag(CHART, 0.6, 0.8)
-        assert 2 * quarter < shown_range(reader)[0] < shown_range(reader)[1] < 3.2 * quarter
+        assert shown_range(reader) == approx((0.6 * whole[1], 0.8 * whole[1]), abs=quarter / 4)
         reader.click(CHART, times=2)
     assert shown_range(reader) == whole
 

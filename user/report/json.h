@@ -4,7 +4,8 @@
 #include "base/json_writer.h"
 #include "report/split_json.h"
 
-#define PERCENT_DIGITS 4
+/* Enough that a page, which rounds them again, gets what the text has. */
+#define PERCENT_DIGITS 9
 #define REPORT_JSON_VERSION 1
 #define ALL_ROWS SIZE_MAX
 

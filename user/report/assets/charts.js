@@ -4,6 +4,8 @@
 const LINE_COLOURS = ['#3b7dd8', '#e0453a', '#f09a2c', '#8a5cd0', '#2e9e5b', '#35b0b8', '#8b8177', '#d4569c'];
 const LEAST_WINDOW_NS = 1000;
 const CURSOR_STOPS = 100;
+// Of a time. Without room for half of it past the plot's end, dygraphs moves the last one off its tick.
+const LABEL_WIDTH = 80;
 // The y axis reaches at least to `top`.
 const CHART_UNITS = {
   '%': {show: percent, top: 100},
@@ -94,12 +96,12 @@ function graphOptions(lines, view, underlay) {
   const unit = CHART_UNITS[lines[0].unit];
   return {
     labels: ['time', ...lines.map((_, i) => String(i))], colors: lines.map((_, i) => LINE_COLOURS[i % LINE_COLOURS.length]),
-    legend: 'never', stepPlot: true, strokeWidth: 1.4, rightGap: 0, gridLineColor: '#8c96a8', axisLineColor: '#8c96a8',
+    legend: 'never', stepPlot: true, strokeWidth: 1.4, rightGap: LABEL_WIDTH / 2, gridLineColor: '#8c96a8', axisLineColor: '#8c96a8',
     axisLabelFontSize: 11, underlayCallback: underlay,
     // Without the library's touch gestures, which would take over the page's scrolling.
     interactionModel: {mousedown: Dygraph.defaultInteractionModel.mousedown, willDestroyContextMyself: true},
     axes: {
-      x: {axisLabelFormatter: ns => tickLabel(ns, view), axisLabelWidth: 100, pixelsPerLabel: 90, drawGrid: false},
+      x: {axisLabelFormatter: ns => tickLabel(ns, view), axisLabelWidth: LABEL_WIDTH, pixelsPerLabel: 90, drawGrid: false},
       y: {axisLabelFormatter: unit.show, axisLabelWidth: 74, pixelsPerLabel: 22, labelsKMG2: Boolean(unit.isBinary)},
     },
     highlightCallback: (event, ns, points, step) => view.point(step),

@@ -69,9 +69,9 @@ function heading(title, remark = '') {
 const note = text => element('p', {class: 'dim note'}, text);
 const warning = text => element('p', {class: 'warning'}, text);
 
-// What follows the first sentence or clause is set smaller.
+// What follows the first sentence is set smaller.
 function drawVerdict(text) {
-  const [first, ...rest] = text.split(/(?<=[.;]) /);
+  const [first, ...rest] = text.split(/(?<=\.) /);
   put(...data.warnings.map(warning), element('h1', {id: 'verdict'}, first, ...rest.length ? [' ', element('small', {}, rest.join(' '))] : []));
   links.append(element('a', {href: '#verdict'}, 'Verdict'));
 }

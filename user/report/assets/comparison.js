@@ -36,7 +36,7 @@ function drawChanges(title, list, nameColumns, ...lastColumns) {
   table(title, rows, [
     ...nameColumns, sideColumn('base'), sideColumn('new'), ...findingColumns('', 'change', 'verdict'),
     ...rows.some(hasCpuTime) ? findingColumns('cpu_', 'CPU', 'CPU verdict') : [],
-    optional(textColumn('explained by', row => causesOf(row).join(', '))), ...lastColumns,
+    optional(textColumn('explained by, over all threads', row => causesOf(row).join(', '))), ...lastColumns,
   ], byDirection(list));
   table(`${title}: thread time, base and new`, rows.filter(hasCpuTime), [
     ...nameColumns, figureColumn('base above new', row => totalOf(row.new.time_ns), bothBars), ...Object.keys(PARTS).map(partColumn),

@@ -74,6 +74,12 @@ function matchesText(stacks, query, figuresOf) {
 
 const isOfProcess = view => 'pid' in view;
 
+// An interpreter's start alone can fill the graph's window.
+function showWidestMatch(graph) {
+  const [widest] = [...graph.querySelectorAll('.match')].sort((a, b) => b.offsetWidth - a.offsetWidth);
+  if (widest) graph.parentNode.scrollTop = widest.offsetTop - graph.parentNode.clientHeight / 2;
+}
+
 function processTitle({host, pid, root}) {
   const program = root.children[0]?.name;
   const row = data.processes.find(process => process.pid === pid && process.host === host && process.name === program);
@@ -147,7 +153,10 @@ function drawFlame(title, remark, views, look) {
     isInverted = isOn;
     rebuild();
   });
-  listen(search, 'input', () => zoomTo(focus));
+  listen(search, 'input', () => {
+    zoomTo(focus);
+    showWidestMatch(graph);
+  });
   const controls = element('div', {class: 'controls'}, ...choosers, inverter, button('Show all', () => zoomTo(root)), labelled('Search', search), total);
   const whole = element('div', {class: 'flame-graph'}, controls,
       element('div', {}, element('div', {class: 'flame-window'}, graph), walker.readout), caveat);

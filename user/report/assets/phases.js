@@ -34,14 +34,16 @@ function phaseBox(phase) {
     'class': phase.unfinished ? 'phase unfinished' : 'phase', 'style': `left:${left}%;width:${width}%`, 'aria-pressed': phase === mark,
   }, phaseTitle(phase) + (phase.unfinished ? ' (unfinished)' : ''));
   const text = `${placedTitle(phase)}: ${timeSoFar(phase.duration_ns, phase)}, from ${seconds(beginOf(phase))}`;
-  return {node, text, choose: () => zoomToPhase(phase), isFirst: phase === mark};
+  return {node, text, choose: () => zoomToPhase(phase)};
 }
 
 function phaseStrip() {
   const strip = element('div', {'class': 'phases', 'role': 'group', 'aria-label': 'Phases in time'});
   const walker = boxWalker(strip, 'Choose a phase to zoom to it.');
+  let lastChosen = null;
   const draw = () => {
-    const rows = phaseLanes.map(lane => lane.filter(isInView).map(phaseBox));
+    lastChosen = reportView.mark || lastChosen;
+    const rows = phaseLanes.map(lane => lane.filter(isInView).map(phase => ({...phaseBox(phase), isFirst: phase === lastChosen})));
     walker.show(rows, () => strip.replaceChildren(...rows.map(row => element('div', {class: 'lane'}, ...row.map(box => box.node)))));
   };
   reportView.on('zoom', draw);

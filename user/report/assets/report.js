@@ -26,7 +26,8 @@ function drawPaths() {
   drawLines(`${paths[0].took}. ${paths[0].count > 1 ? 'Their critical paths' : 'Its critical path'}:\n${paths[0].chain_text}`);
   drawSplit(paths[0].time_ns);
   table('The most on each phase\'s critical path', phasePaths, [
-    textColumn('phase', 'name'), countColumn('count', 'count'), timeColumn('took', 'total_ns'), {...textColumn('the most', 'finding'), isWide: true},
+    textColumn('phase', 'name'), countColumn('count', 'count'), figureColumn('took', 'total_ns', (ns, row) => time(ns) + (row.partial ? '+' : '')),
+    {...textColumn('the most', 'finding'), isWide: true},
   ]);
   if (data.row_counts.phase_paths) put(note(`weft why --phase NAME has the paths of ${plural(data.row_counts.phase_paths, 'more phase')}.`));
 }

@@ -49,12 +49,13 @@ function drawWaits() {
 
 function drawPhaseFunctions() {
   const MOST = 3;
-  const mainOnes = ({name, functions}) => [...new Set([
-    ...functions.filter(row => row.own_ns).slice(0, MOST), ...functions.filter(heldTime).sort(usersFirst).slice(0, MOST),
-  ])].map(row => ({...row, phase: name}));
+  const mainOnes = ({name: phase, functions}) => [
+    ...functions.filter(row => row.own_ns).slice(0, MOST).map(row => ({...row, phase, state: 'running', ns: row.own_ns})),
+    ...functions.filter(heldTime).sort(usersFirst).slice(0, MOST).map(
+        row => ({...row, phase, state: 'blocked', ns: heldTime(row), line: row.blocked_line})),
+  ];
   table('The phases\' main functions', data.phase_totals.filter(phase => phase.functions && !data.only_phase).flatMap(mainOnes), [
-    textColumn('phase', 'phase'), functionColumn, textColumn('where', row => placeOf(row, row.line || row.blocked_line)),
-    timeColumn('own', 'own_ns'), timeColumn('blocked', heldTime),
+    textColumn('phase', 'phase'), textColumn('state', 'state'), functionColumn, textColumn('where', row => placeOf(row)), timeColumn('own', 'ns'),
   ]);
 }
 

@@ -95,7 +95,7 @@ function drawStragglers() {
 
 function drawWaits() {
   table('Resources', data.resources, [
-    textColumn('name', 'name'), textColumn('kind', 'kind'), ...hostColumn, ...pathColumns, optional(timeColumn('in its holder', 'held_ns')),
+    textColumn('name', 'label'), textColumn('kind', 'kind'), ...hostColumn, ...pathColumns, optional(timeColumn('in its holder', 'held_ns')),
   ], countOf('resources'));
   table('Where the wakers of long waits were', data.wakers, [
     textColumn('waiter', threadName), textColumn('for', 'kind'), textColumn('name', 'resource'), countColumn('count', 'count'),
