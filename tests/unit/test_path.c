@@ -1,4 +1,5 @@
 /* The streaming walk against a plain one, which keeps every stretch of every thread in memory. */
+#include "analysis/path/askers.h"
 #include "analysis/path/builder.h"
 #include "analysis/path/explanation.h"
 #include "base/text.h"
@@ -25,6 +26,7 @@ struct stretch {
 	uint64_t start_ns, end_ns;
 	enum doing doing;
 	uint32_t waker;
+	uint64_t asked_ns; /* of a reply that was due while another was awaited; or 0 */
 };
 
 DEFINE_VECTOR(stretches, struct stretch);
@@ -46,6 +48,8 @@ struct world {
 		struct stretches past; /* whose last one goes on */
 		uint32_t parent;
 		bool is_in_span;
+		struct askers askers;
+		uint64_t replied_ns;
 	} threads[MAX_THREADS + 1];
 	struct stretches releases[LOCKS];
 	struct pieces expected; /* the latest first */
@@ -72,8 +76,8 @@ static void begin(struct world *world, uint32_t tid, enum doing doing)
 
 	if (past->count)
 		vector__last(past)->end_ns = world->now;
-	assert_int_equal(vector__append(past, (struct stretch){ world->now, UINT64_MAX, doing, 0 }),
-			 0);
+	assert_int_equal(
+		vector__append(past, (struct stretch){ world->now, UINT64_MAX, doing, 0, 0 }), 0);
 }
 
 static enum doing doing_of(const struct world *world, uint32_t tid)
@@ -127,6 +131,22 @@ static void leave_cpu(struct world *world, uint32_t tid, enum doing doing)
 	begin(world, tid, doing);
 }
 
+static void note_request(struct world *world, uint32_t tid, struct stretch *wait)
+{
+	struct askers *theirs = &world->threads[wait->waker].askers;
+	uint64_t asked_ns = askers__when(theirs, tid);
+
+	if (wait->doing == AWAITS_CONDITION)
+		world->threads[tid].askers = askers__pass_on(theirs, wait->waker, world->now);
+	if (wait->doing != AWAITS_REPLY)
+		return;
+	if (asked_ns)
+		*theirs = (struct askers){ 0 };
+	if (asked_ns < world->threads[tid].replied_ns)
+		wait->asked_ns = asked_ns;
+	world->threads[tid].replied_ns = world->now;
+}
+
 static void wake(struct world *world, uint32_t tid, uint32_t waker)
 {
 	struct stretch *wait = vector__last(&world->threads[tid].past);
@@ -141,10 +161,11 @@ static void wake(struct world *world, uint32_t tid, uint32_t waker)
 		return;
 	}
 	wait->waker = waker;
+	note_request(world, tid, wait);
 	if (wait->doing >= AWAITS_LOCK)
 		assert_int_equal(
 			vector__append(&world->releases[wait->doing - AWAITS_LOCK],
-				       (struct stretch){ world->now, world->now, RUNS, waker }),
+				       (struct stretch){ world->now, world->now, RUNS, waker, 0 }),
 			0);
 	put(world, event);
 	begin(world, tid, IS_RUNNABLE);
@@ -157,6 +178,8 @@ static void start_thread(struct world *world, uint32_t parent)
 	put(world, (struct event){ .kind = EVENT_FORK, .tid = tid, .fork = { parent, true } });
 	describe(world, tid, true);
 	world->threads[tid].parent = parent;
+	world->threads[tid].askers =
+		askers__pass_on(&world->threads[parent].askers, parent, world->now);
 	begin(world, tid, IS_RUNNABLE);
 }
 
@@ -238,7 +261,8 @@ static void explain(struct world *world, uint32_t tid, uint64_t from_ns, uint64_
 		const struct stretches *past = &world->threads[tid].past;
 		size_t count = count_before(past, to_ns);
 		const struct stretch *stretch = &past->items[count ? count - 1 : 0];
-		uint64_t since = MAX(from_ns, stretch->start_ns);
+		uint64_t since =
+			MAX(from_ns, stretch->asked_ns ? stretch->asked_ns : stretch->start_ns);
 
 		if (!count || stretch->doing == AWAITS_CONDITION) {
 			tid = count ? stretch->waker : world->threads[tid].parent;
