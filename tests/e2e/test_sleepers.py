@@ -37,6 +37,11 @@ def attach_and_fork(lab: Lab, *options: str) -> tuple[Popen[str], Popen[str]]:
     script = 'echo ready; read line; exec "$@"'
     target = lab.spawn_ready("sh", "-c", script, "sh", workload("sleepers"), SLEEPERS, mapped)
     weft = lab.start("-p", target.pid, "--syscalls", "read", *options)
+    # Its I/O counts from then on, and an exec can write the program's time of access.
+    wait_until(
+        lambda: any(reading["value0"] for reading in targets_readings(Trace(lab.path))),
+        "the first reading of the target",
+    )
     go(target)
     return weft, target
 
