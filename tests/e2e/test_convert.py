@@ -13,6 +13,7 @@ from harness import THREAD_SLICES, WEFT, arg, by_name, wait_until, weft, workloa
 from skips import skippable
 
 ON_CPU = "select count(*) from sched join thread using (utid) where tid != 0"
+MEMORY = 1  # a group of metrics
 CALLS = (
     f"select thread.name, count(*) from {THREAD_SLICES} where slice.name = 'sys_getppid' group by 1"
 )
@@ -102,7 +103,11 @@ def test_json_has_the_tracks_and_loads_in_catapult(lab):
     events = json.loads(text)["traceEvents"]
     begins = Counter(event["name"] for event in events if event["ph"] == "B")
     assert begins["middle"] == 1 and "caf\\\\xe9" in text
-    assert {"depth", "Memory used (B)"} <= {e["name"] for e in events if e["ph"] == "C"}
+    counters = {e["name"] for e in events if e["ph"] == "C"}
+    used = {reading["value0"] for reading in trace.events("metrics") if reading["group"] == MEMORY}
+    is_listed_as_flat = any(e.get("name", "").startswith("Memory: used ") for e in events)
+    assert "depth" in counters and used
+    assert ("Memory used (B)" in counters, is_listed_as_flat) == (len(used) > 1, len(used) == 1)
     with skippable():
         assert begins["sys_getppid"] == sum(count for _, count in trace.rows(CALLS))
         assert sum(
