@@ -69,7 +69,7 @@ def expected_tables(report):
 
     return {
         "Phases": [usage(row) for row in report["phases"]],
-        "Hosts": named(report["hosts"][: len(report["hosts"]) * (len(report["hosts"]) > 1)], usage),
+        "Hosts": named(report["hosts"], usage) if len(report["hosts"]) > 1 else [],
         "Spans": named(report["spans"], durations),
         "Syscalls": named(report["syscalls"], durations),
         "Threads": [task(row, "tid") for row in report["threads"]],

@@ -281,14 +281,15 @@ def test_a_flame_graph_of_one_phase_or_process(reader, report_page, report):
 def test_frames_that_are_left_out_give_their_time_to_no_function(lab, one_reader):
     script = "sum(eval(compile('sum(range(9000))', f'f{n}', 'eval')) for n in range(3000))"
     trace = lab.record("--stacks", "--frequency", 10000, "--", "/usr/bin/python3", "-c", script)
-    own = Counter()
-    for function in trace.report()["functions"]:
+    own, functions = Counter(), trace.report()["functions"]
+    for function in functions:
         own[function["name"]] += function["self_ns"]
     one_reader.by_keys = False
     reader = one_reader.open(write_page(lab, "report", trace.path)[0])
     reader.choose(find(".flame-graph input[type=checkbox]"))
     innermost = reader.ask(f"""Object.fromEntries([...{FLAME}.children].filter(
         box => box.offsetTop === 18).map(box => [box.textContent, box.ariaLabel]))""")
+    assert f" of {len(functions):,} functions; --json" in reader.text("#functions .note")
     narrow = innermost.pop("(too narrow to keep)")
     for name, said in innermost.items():
         assert times_in(said)[-1] <= own[name.split(" (")[0]] * 1.01

@@ -31,6 +31,7 @@ static void write_row_counts(struct json *json, const struct report *report)
 	json__integer(json, "operations", report__count(report, TALLY_OPERATIONS));
 	json__integer(json, "waits", report->waits.rows.count);
 	json__integer(json, "stuck", report->stuck.count);
+	json__integer(json, "functions", report->profile.functions.functions.count);
 	json__integer(json, "disks", report->sources.disks.rows.count);
 	json__integer(json, "reclaim", report->sources.reclaim.rows.count);
 	json__integer(json, "connections", report->sources.peers.rows.count);

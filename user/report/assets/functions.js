@@ -17,4 +17,7 @@ function drawBlockedFunctions() {
     functionColumn, textColumn('where', row => placeOf(row, row.blocked_line)), timeColumn('blocked', heldTime),
     optional(timeColumn('idle or parked', 'own_idle_ns')), optional(textColumn('mostly for', 'blocked_for')),
   ]);
+  if (data.row_counts.functions > data.functions.length) {
+    put(note(`These tables draw on ${count(data.functions.length)} of ${count(data.row_counts.functions)} functions; --json has them all.`));
+  }
 }

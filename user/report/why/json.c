@@ -268,6 +268,7 @@ static int write_page_data(struct json *json, const void *context, size_t rows)
 	json__integer(json, "threads", tables->threads.rows.count);
 	json__integer(json, "processes", tables->processes.rows.count);
 	json__integer(json, "resources", tables->resources.rows.count);
+	json__integer(json, "functions", explanation->tally.functions.functions.count);
 	json__integer(json, "wakers", tables->wakers.count);
 	json__integer(json, "commands", tables->build_steps.rows.count);
 	json__integer(json, "hosts", explanation->survey->graph->host_count);
