@@ -20,7 +20,7 @@
 /* Well under the kernel's buffer. If that overflowed, it would run the program twice for a task. */
 #define TASKS_PER_READ 16
 #define CLOCK_ATTEMPTS 8
-#define MAX_TITLES_NS (2 * NS_PER_MS)
+#define MAX_TITLES_NS (10 * NS_PER_MS)
 
 static int frame_head(struct buffer *frames, enum record_type type, int64_t clock_offset_ns)
 {

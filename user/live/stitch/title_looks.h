@@ -9,7 +9,8 @@ struct title_look {
 	uint32_t pid, kernel_pid;
 	uint64_t start_ns; /* tells the process from a later one with its pid */
 	uint64_t due_ns;
-	uint32_t round; /* how many looks came before */
+	uint64_t looked_ns; /* of the last look that was taken; or 0 */
+	uint32_t round;	    /* how many looks came before */
 };
 
 #define TITLE_LOOKS 3

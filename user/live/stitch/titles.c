@@ -30,6 +30,14 @@ static bool is_worth_a_look(const struct process *process)
 	return process && process->may_set_title && !process->command_is_stale;
 }
 
+/* A pool may have thousands of workers that only sleep, and so cannot have changed their titles. */
+static bool has_slept_since(const struct process *process, uint64_t ts)
+{
+	const struct thread *only = process->threads;
+
+	return only && !only->next && only->is_blocked && only->last_seen < ts;
+}
+
 bool titles__take_look(struct stitcher *stitcher, uint64_t ts, struct title_look *look)
 {
 	uint64_t now = trace_time(stitcher, ts);
@@ -41,8 +49,11 @@ bool titles__take_look(struct stitcher *stitcher, uint64_t ts, struct title_look
 		if (!is_worth_a_look(process) || process->info.start_ns != look->start_ns)
 			continue;
 		next.round++;
+		if (!has_slept_since(process, look->looked_ns))
+			next.looked_ns = now;
 		plan(stitcher, next, now);
-		return true;
+		if (next.looked_ns != look->looked_ns)
+			return true;
 	}
 	return false;
 }
